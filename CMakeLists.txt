@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(Framerace VERSION 0.1.0 DESCRIPTION "CPU against GPU workbench for vision algorithms" LANGUAGES CXX)
+
+option(FRAMERACE_CUDA "Build the CUDA back ends if nvcc is found" ON)
+option(FRAMERACE_APP "Build the program; without it only framerace::kernels, which needs no Qt" ${PROJECT_IS_TOP_LEVEL})
+option(FRAMERACE_VIDEO "Build the video and camera module" ON)
+option(FRAMERACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FRAMERACE_WERROR "Treat compiler warnings as errors" OFF)
+set(FRAMERACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+include(cmake/Toolchain.cmake)
+
+add_subdirectory(kernels)
+
+if(FRAMERACE_APP)
+    include(cmake/AppDependencies.cmake)
+    add_subdirectory(resources)
+    add_subdirectory(engine)
+    add_subdirectory(gui)
+    add_subdirectory(cli)
+    if(FRAMERACE_TESTS)
+        enable_testing()
+        add_subdirectory(tests)
+    endif()
+    add_subdirectory(installer)
+endif()

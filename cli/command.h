@@ -1,0 +1,42 @@
+#pragma once
+
+// What the subcommands share.
+
+#include "engine/core/job.h"
+
+#include <functional>
+#include <stop_token>
+
+namespace CLI {
+class App;
+}
+
+namespace framerace::cli {
+
+enum ExitStatus { Fine = 0, Differs = 1, BadInput = 2, Unavailable = 3, Interrupted = 130 };
+
+/// What a parsed subcommand does; returns an ExitStatus. The token is triggered by Ctrl-C or SIGTERM.
+/// main() turns exceptions into a message and the exit status.
+using Action = std::function<int(std::stop_token)>;
+
+/// The flags that make a Job: every algorithm's parameters, and the common ones.
+class JobOptions {
+public:
+    /// Registers the flags, which store into this object.
+    void addTo(CLI::App& command);
+    /// `base` with the flags that were given. Throws InputError, also for another algorithm's flag.
+    Job applyTo(Job base) const;
+
+private:
+    std::map<std::string, std::vector<std::string>> m_given;
+};
+
+/// Prints "framerace: " and the message on standard error.
+void report(const std::string& message);
+
+// Each adds subcommands that set `action` when they are chosen.
+void addInfoCommands(CLI::App& app, Action& action);
+void addRunCommands(CLI::App& app, Action& action);
+void addLabCommands(CLI::App& app, Action& action);
+
+} // namespace framerace::cli

@@ -1,0 +1,22 @@
+# What the program needs beyond the kernels.
+
+find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Widgets Svg PrintSupport)
+find_package(QCustomPlotQt6 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+add_compile_definitions(QT_NO_KEYWORDS)
+
+# Debian ships OpenCV's CMake package only with every module, so look for the few libraries directly.
+find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
+set(opencv_modules core imgproc objdetect)
+if(FRAMERACE_VIDEO)
+    list(APPEND opencv_modules videoio)
+endif()
+foreach(module IN LISTS opencv_modules)
+    find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
+    add_library(OpenCV::${module} UNKNOWN IMPORTED)
+    set_target_properties(OpenCV::${module} PROPERTIES
+        IMPORTED_LOCATION ${OPENCV_${module}_LIBRARY}
+        INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR})
+endforeach()

@@ -1,0 +1,72 @@
+# Compilers, flags and CUDA detection.
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+    endif()
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+    find_program(CCACHE_PROGRAM ccache)
+    if(CCACHE_PROGRAM)
+        set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+        set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+    endif()
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+set(FRAMERACE_WITH_CUDA OFF)
+if(FRAMERACE_CUDA)
+    find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(FRAMERACE_CUDA AND CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+    string(REGEX MATCH "release ([0-9]+)" _ "${nvcc_banner}")
+    if(CMAKE_MATCH_1 GREATER_EQUAL 12)
+        set(FRAMERACE_WITH_CUDA ON)
+    else()
+        message(STATUS "CUDA is off: ${CMAKE_CUDA_COMPILER} is older than CUDA 12")
+    endif()
+elseif(FRAMERACE_CUDA)
+    message(STATUS "CUDA is off: nvcc was not found")
+endif()
+
+if(FRAMERACE_WITH_CUDA)
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+        execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                        OUTPUT_VARIABLE capabilities ERROR_QUIET)
+        string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
+        list(TRANSFORM capabilities REPLACE "\\." "")
+        list(REMOVE_DUPLICATES capabilities)
+        if(NOT capabilities)
+            set(capabilities 90)
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES "${capabilities}" CACHE STRING "GPU architectures to build for")
+    endif()
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+    enable_language(CUDA)
+    if(CMAKE_VERSION VERSION_LESS 3.25.2) # Debian 12's CMake does not know that nvcc has C++20.
+        set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+        set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    endif()
+    set(CMAKE_CUDA_STANDARD 20)
+    find_package(CUDAToolkit 12 REQUIRED)
+endif()
+
+# Fused multiply-add would change results in the last bit, and with them edges and boxes.
+add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-lineinfo>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+if(FRAMERACE_WERROR)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+if(FRAMERACE_SANITIZE)
+    # GCC's flow analysis gives false alarms on instrumented code.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${FRAMERACE_SANITIZE};-fno-sanitize-recover=all>"
+                        "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;-fno-omit-frame-pointer;-Wno-maybe-uninitialized>")
+    add_link_options(-fsanitize=${FRAMERACE_SANITIZE})
+endif()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/core/job.h"
+
+#include <chrono>
+
+namespace framerace {
+
+using Clock = std::chrono::steady_clock;
+
+inline double millisecondsBetween(Clock::time_point from, Clock::time_point to) {
+    return std::chrono::duration<double, std::milli>(to - from).count();
+}
+
+/// One decoded picture of a source.
+struct Frame {
+    Image picture;          ///< Gray or BGR.
+    std::int64_t index = 0; ///< Position in the source.
+    double seconds = 0;     ///< Time in a video or since a camera started.
+    Clock::time_point captured;
+    std::string name; ///< The file or camera that it came from.
+    std::string note; ///< What decoding changed, such as the scaling of 16-bit values; mostly empty.
+};
+
+/// A frame made ready for an algorithm.
+struct Input {
+    Frame frame;  ///< Mirrored and brought to size; this is what the user sees.
+    Image pixels; ///< Of the same size; gray if it was converted beforehand.
+    Box region;   ///< The part that the algorithm sees. Outputs are relative to its corner.
+
+    ImageView view() const { return pixels.view().crop(region); }
+};
+
+/// Applies the job's framing. For an algorithm that works on gray, a colour picture is converted first,
+/// before any resizing, so the conversion is in no back end's time.
+Input makeInput(const Frame& frame, const Job& job, HostMemory memory = HostMemory::Pageable);
+
+/// The same result for a frame of a stream, which is seen once: unless it is resized, the back end gets the
+/// decoder's own buffer and converts the colours itself.
+Input makeStreamInput(const Frame& frame, const Job& job);
+
+} // namespace framerace

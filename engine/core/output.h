@@ -1,0 +1,67 @@
+#pragma once
+
+// What algorithms produce. The window and the exporters go by these kinds, never by algorithm name.
+
+#include "kernels/core/image.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace framerace {
+
+struct Mask {
+    Image pixels; ///< One channel: 255 where set, else 0.
+
+    std::int64_t count() const;
+};
+
+struct Detections {
+    std::vector<Detection> items;
+    std::vector<std::string> labels; ///< Indexed by Detection::label.
+};
+
+using Output = std::variant<Mask, Detections>;
+
+struct Agreement {
+    std::int64_t differences = 0; ///< Pixels or boxes.
+    std::string detail;           ///< Such as "12 pixels differ, the first at (3, 7)"; empty if identical.
+
+    bool identical() const { return differences == 0; }
+};
+
+/// Exact comparison. The order of boxes does not count; their label, neighbours and score do.
+Agreement compareOutputs(const Output& a, const Output& b);
+
+/// Such as "48,210 edge pixels" or "3 objects".
+std::string summarise(const Output& output);
+
+enum class Palette {
+    Gray,   ///< Opaque, black to white.
+    Heat,   ///< A sequential scale over 1 to 255; 0 lets the picture through.
+    Cyclic, ///< A colour wheel over 1 to 255; 0 is black.
+};
+
+struct ScalarMap {
+    Image values; ///< One channel, of the size that the algorithm was given.
+    Palette palette = Palette::Gray;
+    std::string lowLabel; ///< The ends of the legend; no legend if both are empty.
+    std::string highLabel;
+};
+
+/// How many windows entered each stage of a cascade; the last entry is how many passed them all.
+struct Funnel {
+    std::string label;
+    std::vector<std::int64_t> survivors;
+};
+
+/// A look inside an algorithm, made on request. Any of the parts may be absent.
+struct Inspection {
+    std::optional<ScalarMap> map;
+    std::optional<Detections> boxes;
+    std::vector<Funnel> funnels;
+};
+
+} // namespace framerace

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "kernels/core/geometry.h"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace framerace {
+
+/// In the order of ParamValue's alternatives.
+enum class ParamType { Flag, Integer, Real, Choice, Size, Files };
+
+using ParamValue = std::variant<bool, int, double, std::string, Size, std::vector<std::string>>;
+
+/// What a parameter of type Files accepts.
+struct FileKind {
+    std::string filter; ///< For a file dialog, such as "Cascades (*.xml *.xml.gz)".
+    /// Names of the files that come with the program. Each is a valid value.
+    std::function<std::vector<std::string>()> stock;
+    /// One line about a file or stock name. Reads the file; throws InputError if it is not usable.
+    std::function<std::string(const std::string&)> describe;
+};
+
+/// Describes one parameter. The form, the flags and the validation of presets all come from it.
+struct ParamSpec {
+    std::string id; ///< The flag without its dashes, and the key in presets.
+    std::string label;
+    std::string help;
+    ParamValue defaultValue; ///< Also gives the type.
+    double min = 0;          ///< Inclusive limits of Integer and Real.
+    double max = 0;
+    double sliderMax = 0; ///< Where a slider ends if that is short of `max`.
+    double step = 1;      ///< Of a slider or spin box.
+    bool odd = false;     ///< An Integer that must be odd.
+    std::vector<std::string> choices;
+    bool advanced = false; ///< Folded away in the form.
+    /// Set if the parameter has an effect only while another one has a certain value.
+    std::optional<std::pair<std::string, ParamValue>> activeWhen;
+    FileKind files;
+
+    ParamType type() const { return static_cast<ParamType>(defaultValue.index()); }
+
+    /// Throws InputError, naming the parameter, unless `value` has the right type and range.
+    void check(const ParamValue& value) const;
+    /// Reads and checks a value as it is typed on the command line. For Files, that is one file.
+    ParamValue parse(const std::string& text) const;
+};
+
+/// The text that ParamSpec::parse reads; several files are joined by ", ".
+std::string toText(const ParamValue& value);
+
+/// Reads "WxH". `what` names the value in the InputError.
+Size parseSize(const std::string& text, const std::string& what);
+
+/// Values by parameter id. Algorithm::defaults() gives a complete set.
+class Params {
+public:
+    const ParamValue& at(const std::string& id) const;
+    void set(const std::string& id, ParamValue value) { m_values[id] = std::move(value); }
+
+    bool flag(const std::string& id) const { return std::get<bool>(at(id)); }
+    int integer(const std::string& id) const { return std::get<int>(at(id)); }
+    double real(const std::string& id) const { return std::get<double>(at(id)); }
+    const std::string& choice(const std::string& id) const { return std::get<std::string>(at(id)); }
+    Size size(const std::string& id) const { return std::get<Size>(at(id)); }
+    const std::vector<std::string>& files(const std::string& id) const {
+        return std::get<std::vector<std::string>>(at(id));
+    }
+
+    const std::map<std::string, ParamValue>& values() const { return m_values; }
+    bool operator==(const Params&) const = default;
+
+private:
+    std::map<std::string, ParamValue> m_values;
+};
+
+} // namespace framerace

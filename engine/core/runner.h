@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/core/input.h"
+
+namespace framerace {
+
+/// Milliseconds on the host's clock. Upload and download are 0 on the CPU.
+struct PhaseTimes {
+    double prepare = 0; ///< Loading and allocation; not part of endToEnd.
+    double upload = 0;
+    double compute = 0;
+    double download = 0;
+    double endToEnd = 0;
+};
+
+/// The answer for one frame, with the frame itself.
+struct Result {
+    std::uint64_t jobId = 0; ///< Set by LiveSession.
+    Input input;
+    std::string backend; ///< Never "auto".
+    PhaseTimes times;
+    Output output;
+};
+
+/// The back end that a job runs on: the one it names, or for "auto" `cuda` if there is a GPU, else `cpu`.
+/// Throws UnavailableError with the reason; never falls back.
+const BackendSpec& chooseBackend(const Job& job);
+
+/// Makes a back end, and the contexts of its GPUs beforehand. Throws UnavailableError.
+std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources);
+
+enum class Timing {
+    Phases,   ///< Upload, compute and download one after the other, each timed.
+    EndToEnd, ///< The fastest route; only `prepare` and `endToEnd` are filled in.
+};
+
+/// Runs jobs on the calling thread, keeping each back end and its buffers for the next job.
+class Runner {
+public:
+    Result run(const Job& job, const Input& input, Timing timing = Timing::Phases, std::stop_token stop = {});
+
+private:
+    struct Kept {
+        Resources resources;
+        std::unique_ptr<Backend> backend;
+    };
+    std::string m_algorithm;
+    std::map<std::string, Kept> m_kept;
+};
+
+} // namespace framerace

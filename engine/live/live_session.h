@@ -1,0 +1,107 @@
+#pragma once
+
+#include "engine/core/colours.h"
+#include "engine/core/runner.h"
+#include "engine/media/source.h"
+
+namespace framerace {
+
+/// What the live view should show.
+struct LiveSetup {
+    Job job;
+    /// Back ends that race the job on the same frames. They take turns on a thread of their own and skip
+    /// frames as they must, so they never hold back the picture. The job's own back end is ignored here.
+    std::vector<std::string> rivals;
+    /// Another back end or other parameters of the same algorithm, run on every frame shown. Its input and
+    /// framing are ignored.
+    std::optional<Job> comparison;
+    std::string view; ///< One of the algorithm's views, or empty.
+
+    bool operator==(const LiveSetup&) const = default;
+};
+
+/// Everything drawn for one frame; all of it belongs to `result.input.frame`.
+struct Scene {
+    Result result;
+    std::optional<Result> comparison;
+    Agreement agreement; ///< Of the comparison with the result.
+    std::optional<Inspection> inspection;
+};
+
+/// One timed run of one back end on one frame.
+struct Lap {
+    std::string backend;
+    bool rival = false; ///< False for the job's own back end.
+    Clock::time_point finished;
+    PhaseTimes times;
+    Agreement agreement; ///< Of a rival with the job's own back end on that frame.
+    std::string problem; ///< Why a rival could not run; then the times mean nothing.
+};
+
+enum class SourceState { Opening, Ready, Reconnecting, Failed };
+
+struct SourceStatus {
+    SourceState state = SourceState::Opening;
+    SourceInfo info;
+    std::string message; ///< Why it is reconnecting or has failed, or which file of a folder was skipped.
+    bool playing = false;
+    double measuredFps = 0;   ///< Frames delivered per second, lately.
+    std::int64_t dropped = 0; ///< Frames that were overtaken before being taken, since the source was opened.
+};
+
+struct RecordingStatus {
+    bool active = false; ///< Stays true after stopRecording() until the file is complete.
+    std::int64_t frames = 0;
+    std::string path;
+    std::string error;
+};
+
+/// The newest state. Nothing in it belongs to an outdated set-up.
+struct LiveUpdate {
+    SourceStatus source;
+    std::shared_ptr<const Scene> scene; ///< Null unless there is a new one.
+    std::vector<Lap> laps;              ///< Those since the last update.
+    std::string error;                  ///< Why the set-up cannot run; stays until it can.
+    std::optional<Frame> bareFrame;     ///< A new frame that has no scene because of `error`.
+    bool busy = false;                  ///< The current set-up has given neither a scene nor an error yet.
+    RecordingStatus recording;
+};
+
+/// Plays a source through an algorithm on threads of its own, always working on the newest frame.
+/// No member but the destructor blocks, and none throws: problems arrive in updates.
+class LiveSession {
+public:
+    /// `notify` is called from any thread when an update is waiting, and then not again before take().
+    explicit LiveSession(std::function<void()> notify);
+    /// Cancels all work, completes a recording and joins the threads.
+    ~LiveSession();
+    LiveSession(const LiveSession&) = delete;
+    LiveSession& operator=(const LiveSession&) = delete;
+
+    /// Cancels the work of the previous set-up. A changed input is opened, and plays if it is a video or a
+    /// camera; otherwise the current frame is run again. Returns the id that its results carry.
+    std::uint64_t configure(const LiveSetup& setup);
+    /// Opens the current input afresh.
+    void reopen();
+
+    LiveUpdate take();
+
+    void setPlaying(bool playing);
+    void setLooping(bool looping);
+    void seek(std::int64_t frame);
+    /// Pauses and moves by `frames` from the newest frame.
+    void step(int frames);
+
+    /// Stops all decoding and computing, so that a benchmark has the machine to itself.
+    void setSuspended(bool suspended);
+
+    /// Writes every scene from now on, as a ResultWriter does. A video keeps the feed's real time.
+    void startRecording(const std::string& path, const OverlayStyle& style);
+    void stopRecording();
+
+private:
+    class Core;
+    std::unique_ptr<Core> m_core;
+};
+
+} // namespace framerace

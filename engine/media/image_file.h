@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/core/input.h"
+
+class QImage;
+
+namespace framerace {
+
+/// The most pixels that a picture may have, as a file or after resizing.
+inline constexpr std::int64_t maxPixels = std::int64_t{1} << 29;
+
+/// Decodes a still image, or "sample:NAME", upright and as gray or BGR. Throws InputError.
+Frame readImage(const std::string& path);
+
+/// Writes by extension, atomically. Throws InputError.
+void writeImage(const ImageView& image, const std::string& path);
+
+/// Shares the pixels and keeps them alive.
+QImage toQImage(const Image& image);
+
+/// Extensions, without the dot, of the still images that can be read here.
+std::vector<std::string> imageExtensions();
+
+/// The inputs that come with the program, such as "sample:astronaut".
+std::vector<std::string> samples();
+
+} // namespace framerace

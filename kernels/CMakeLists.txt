@@ -1,0 +1,23 @@
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(framerace_kernels STATIC
+    core/image.cpp
+    core/thread_pool.cpp)
+add_library(framerace::kernels ALIAS framerace_kernels)
+target_compile_features(framerace_kernels PUBLIC cxx_std_20)
+target_include_directories(framerace_kernels PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_definitions(framerace_kernels PUBLIC FRAMERACE_WITH_CUDA=$<BOOL:${FRAMERACE_WITH_CUDA}>)
+target_link_libraries(framerace_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy TBB::tbb fmt::fmt)
+
+if(FRAMERACE_WITH_CUDA)
+    target_sources(framerace_kernels PRIVATE cuda/devices.cpp cuda/runtime.cpp cuda/probe.cu)
+    target_link_libraries(framerace_kernels PUBLIC CUDA::cudart_static)
+else()
+    target_sources(framerace_kernels PRIVATE cuda/devices_absent.cpp)
+endif()
+
+add_subdirectory(canny)
+add_subdirectory(cascade)

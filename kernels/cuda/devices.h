@@ -1,0 +1,58 @@
+#pragma once
+
+// The GPUs of this machine. Works in every build and includes no CUDA header.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace framerace::cuda {
+
+struct DeviceInfo {
+    int index = 0;
+    std::string name;
+    std::string pciBusId;
+    int major = 0; ///< Compute capability.
+    int minor = 0;
+    int multiprocessors = 0;
+    std::size_t memoryBytes = 0;
+    std::size_t l2Bytes = 0;
+    std::size_t sharedBytesPerBlock = 0; ///< The most that a kernel can opt in to.
+};
+
+struct Platform {
+    std::vector<DeviceInfo> devices;
+    std::string whyOff;         ///< Why there are no devices; empty if there are some.
+    std::string runtimeVersion; ///< Empty in a build without CUDA.
+    std::string driverVersion;  ///< The newest CUDA version the driver supports; empty without a driver.
+};
+
+/// The first call loads the driver, which can take seconds.
+const Platform& platform();
+
+inline bool available() {
+    return !platform().devices.empty();
+}
+
+/// Throws UnavailableError, with the reason, if there is no such device.
+const DeviceInfo& device(int index);
+
+/// Creates the device's context if it has none yet, so that the cost stays out of later timings.
+/// Returns the milliseconds that creating it took. Throws UnavailableError.
+double createContext(int index);
+
+/// Page-locked host memory that every device can use. Throws UnavailableError.
+std::shared_ptr<std::uint8_t> allocatePinned(std::size_t bytes);
+
+struct MemoryUse {
+    std::size_t bytes = 0;       ///< Held now by DeviceBuffers, over all devices.
+    std::size_t allocations = 0; ///< Made since the process began.
+};
+MemoryUse memoryUse();
+
+/// Caps MemoryUse::bytes, for sharing a GPU; 0 lifts the cap. An allocation past it fails as out of memory.
+void setMemoryLimit(std::size_t bytes);
+
+} // namespace framerace::cuda

@@ -1,0 +1,38 @@
+// devices.h for a build without CUDA.
+
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+
+namespace framerace::cuda {
+
+namespace {
+[[noreturn]] void refuse() {
+    throw UnavailableError("CUDA is off: " + platform().whyOff);
+}
+} // namespace
+
+const Platform& platform() {
+    static const Platform none{
+        .whyOff = "this build has no CUDA code; install CUDA Toolkit 12 or later (nvcc) and build again"};
+    return none;
+}
+
+const DeviceInfo& device(int /*index*/) {
+    refuse();
+}
+
+double createContext(int /*index*/) {
+    refuse();
+}
+
+std::shared_ptr<std::uint8_t> allocatePinned(std::size_t /*bytes*/) {
+    refuse();
+}
+
+MemoryUse memoryUse() {
+    return {};
+}
+
+void setMemoryLimit(std::size_t /*bytes*/) {}
+
+} // namespace framerace::cuda

@@ -1,0 +1,28 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+add_library(framerace_test_support STATIC support/support.cpp)
+target_link_libraries(framerace_test_support PUBLIC framerace::kernels Qt6::Test Qt6::Gui)
+set_source_files_properties(support/support.cpp PROPERTIES
+    COMPILE_DEFINITIONS FRAMERACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# framerace_test(NAME [SOURCES extra.cpp...] [LIBRARIES target...] [LABELS label...])
+# Builds NAME.cpp as the suite build/tests/NAME. The label `gpu` marks suites with cases that need a GPU.
+function(framerace_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+    add_executable(${name} ${name}.cpp ${arg_SOURCES})
+    target_link_libraries(${name} PRIVATE framerace_test_support ${arg_LIBRARIES})
+    set_target_properties(${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES
+        LABELS "${arg_LABELS}" TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    if("gpu" IN_LIST arg_LABELS)
+        set_property(GLOBAL APPEND PROPERTY FRAMERACE_GPU_TESTS ${name})
+    endif()
+endfunction()
+
+add_subdirectory(canny)
+add_subdirectory(cascade)
+add_subdirectory(engine)
+add_subdirectory(lab)
+add_subdirectory(gui)
+add_subdirectory(cli)
