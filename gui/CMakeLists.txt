@@ -1,4 +1,4 @@
-add_library(framerace_gui STATIC fonts.cpp)
+add_library(framerace_gui STATIC application.cpp fonts.cpp)
 set_target_properties(framerace_gui PROPERTIES AUTOMOC ON)
 target_link_libraries(framerace_gui
     PUBLIC framerace_engine Qt6::Widgets
