@@ -1,0 +1,1 @@
+target_sources(framerace_kernels PRIVATE canny.cpp serial.cpp)

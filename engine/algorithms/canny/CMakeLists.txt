@@ -1,0 +1,1 @@
+target_sources(framerace_engine PRIVATE canny_algorithm.cpp canny_opencv.cpp)

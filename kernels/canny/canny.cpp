@@ -1,0 +1,118 @@
+#include "kernels/canny/canny.h"
+
+#include "kernels/canny/implementation.h"
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+namespace framerace::canny {
+
+namespace {
+
+void requireOdd(const char* name, int value, int max) {
+    if (value < 1 || value > max || value % 2 == 0)
+        throw InputError(fmt::format("the {} must be an odd number from 1 to {}, not {}", name, max, value));
+}
+
+std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
+    if (execution.target == Target::Cuda)
+        throw UnavailableError("Canny has no CUDA back end yet");
+    return makeSerial();
+}
+
+} // namespace
+
+void validate(const Params& params) {
+    requireOdd("filter size", params.filterSize, maxFilterSize);
+    if (params.gradient == Gradient::Wide)
+        requireOdd("aperture", params.aperture, maxAperture);
+    else if (params.aperture != 3 && params.aperture != 5 && params.aperture != 7)
+        throw InputError(fmt::format("the aperture of the sobel gradient must be 3, 5 or 7, not {}; the wide "
+                                     "gradient takes any odd size",
+                                     params.aperture));
+    if (!std::isfinite(params.sigma) || params.sigma < 0)
+        throw InputError(fmt::format("sigma must be 0 or a positive number, not {}", params.sigma));
+    if (!std::isfinite(params.low) || !std::isfinite(params.high))
+        throw InputError(
+            fmt::format("the thresholds must be finite, not {} and {}", params.low, params.high));
+}
+
+void validateImage(const ImageView& image) {
+    constexpr int maxSide = 1 << 28; // Leaves room for a row's bytes and mirrored positions in an int.
+    framerace::validate(image);
+    if (image.channels != 1 && image.channels != 3)
+        throw InputError(fmt::format("Canny takes a gray or BGR image, not {} channels", image.channels));
+    if (image.size().area() > std::numeric_limits<int>::max() || image.width > maxSide ||
+        image.height > maxSide)
+        throw InputError(fmt::format("{}x{} is too large: Canny takes under 2^31 pixels, 2^28 to a side",
+                                     image.width, image.height));
+}
+
+Image MaskView::toImage() const {
+    if (format == MaskFormat::Bytes)
+        return Image::copyOf({data, size.width, size.height, 1, stride});
+    Image image(size, 1);
+    for (int y = 0; y < size.height; ++y) {
+        const std::uint8_t* bits = data + y * stride;
+        std::uint8_t* bytes = image.row(y);
+        for (int x = 0; x < size.width; ++x)
+            bytes[x] = (bits[x >> 3] >> (x & 7) & 1) * 255;
+    }
+    return image;
+}
+
+Image detect(const ImageView& image, const Params& params, const Execution& execution, std::stop_token stop) {
+    Detector detector(execution);
+    detector.prepare(image, params);
+    detector.process(std::move(stop));
+    return detector.result().toImage();
+}
+
+Detector::Detector(const Execution& execution) : m_implementation(makeImplementation(execution)) {}
+Detector::~Detector() = default;
+Detector::Detector(Detector&&) noexcept = default;
+Detector& Detector::operator=(Detector&&) noexcept = default;
+
+void Detector::prepare(const ImageView& image, const Params& params) {
+    m_prepared = false;
+    validateImage(image);
+    validate(params);
+    m_implementation->prepare(image, params);
+    m_prepared = true;
+}
+
+Implementation& Detector::prepared() const {
+    if (!m_prepared)
+        throw InputError("the Canny detector has no image: call prepare() first");
+    return *m_implementation;
+}
+
+void Detector::upload() {
+    prepared().upload();
+}
+
+void Detector::compute(std::stop_token stop) {
+    prepared().compute(stop);
+}
+
+void Detector::download() {
+    prepared().download();
+}
+
+void Detector::process(std::stop_token stop) {
+    prepared().process(stop);
+}
+
+MaskView Detector::result() const {
+    return prepared().result();
+}
+
+Traffic Detector::traffic() const {
+    return m_prepared ? m_implementation->traffic() : Traffic{};
+}
+
+} // namespace framerace::canny

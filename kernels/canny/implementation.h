@@ -1,0 +1,28 @@
+#pragma once
+
+#include "kernels/canny/canny.h"
+
+namespace framerace::canny {
+
+/// A Detector on one target. It is given only valid images and parameters.
+class Implementation {
+public:
+    virtual ~Implementation() = default;
+
+    virtual void prepare(const ImageView& image, const Params& params) = 0;
+    virtual void upload() {}
+    virtual void compute(const std::stop_token& stop) = 0;
+    virtual void download() {}
+    virtual void process(const std::stop_token& stop) { compute(stop); }
+    virtual MaskView result() const = 0;
+    virtual Traffic traffic() const { return {}; }
+};
+
+std::unique_ptr<Implementation> makeSerial();
+std::unique_ptr<Implementation> makeCpu(int threads);
+std::unique_ptr<Implementation> makeCuda(const std::vector<int>& gpus);
+
+/// Throws InputError unless the image is gray or BGR and small enough for 32-bit pixel indices.
+void validateImage(const ImageView& image);
+
+} // namespace framerace::canny
