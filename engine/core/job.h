@@ -42,6 +42,7 @@ Job defaultJob(const std::string& algorithm);
 /// Throws InputError for what is wrong in the job itself. Looks at neither files nor devices.
 void check(const Job& job);
 
+Json toJson(const ParamValue& value);
 Json toJson(const Job& job);
 /// Absent keys take their defaults; unknown keys and invalid values throw InputError.
 Job jobFromJson(const Json& json);
@@ -55,5 +56,7 @@ std::string toCommandLine(const Job& job);
 
 /// Reads "all" or "0,1". Throws InputError, or UnavailableError for "all" without a GPU.
 std::vector<int> parseGpuSet(const std::string& text);
+/// Reads "resize" or "tile". Throws InputError.
+Fit parseFit(const std::string& text);
 
 } // namespace framerace

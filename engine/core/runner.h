@@ -22,8 +22,8 @@ struct Result {
     Output output;
 };
 
-/// The back end that a job runs on: the one it names, or for "auto" `cuda` if there is a GPU, else `cpu`.
-/// Throws UnavailableError with the reason; never falls back.
+/// The back end that a job runs on: the one it names, or for "auto" `cuda` if there is a GPU or the job names
+/// a set of them, else `cpu`. Throws UnavailableError with the reason; never falls back.
 const BackendSpec& chooseBackend(const Job& job);
 
 /// Makes a back end, and the contexts of its GPUs beforehand. Throws UnavailableError.

@@ -1,0 +1,1 @@
+target_sources(framerace_engine PRIVATE image_file.cpp)

@@ -12,6 +12,13 @@ inline constexpr std::int64_t maxPixels = std::int64_t{1} << 29;
 /// Decodes a still image, or "sample:NAME", upright and as gray or BGR. Throws InputError.
 Frame readImage(const std::string& path);
 
+/// True for a sample, and for a file whose extension or first bytes are a still image's. Throws InputError if
+/// it cannot be read.
+bool isImageFile(const std::string& path);
+
+/// True if writeImage() knows the path's extension.
+bool canWriteImage(const std::string& path);
+
 /// Writes by extension, atomically. Throws InputError.
 void writeImage(const ImageView& image, const std::string& path);
 

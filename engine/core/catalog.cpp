@@ -1,0 +1,24 @@
+#include "engine/core/catalog.h"
+
+#include "engine/core/text.h"
+#include "kernels/core/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace framerace {
+
+const std::vector<Algorithm>& catalog() {
+    static const std::vector<Algorithm> algorithms{};
+    return algorithms;
+}
+
+const Algorithm& findAlgorithm(const std::string& id) {
+    const auto found = std::ranges::find(catalog(), id, &Algorithm::id);
+    if (found == catalog().end())
+        throw InputError(fmt::format("there is no algorithm '{}'; there are {}", id, joinIds(catalog())));
+    return *found;
+}
+
+} // namespace framerace

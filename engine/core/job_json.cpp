@@ -1,0 +1,83 @@
+// A Job as it stands in presets and result files.
+
+#include "engine/core/catalog.h"
+#include "engine/core/job.h"
+#include "engine/core/json_fields.h"
+
+namespace framerace {
+
+namespace {
+
+ParamValue paramFromJson(const ParamSpec& spec, const Json& json) {
+    if (json.is_string())
+        return spec.parse(json.get<std::string>());
+    if (spec.type() != ParamType::Files)
+        return spec.parse(dumpJson(json));
+    return field(Json{{spec.id, json}}, spec.id, std::vector<std::string>());
+}
+
+Framing framingFromJson(const Json& json) {
+    Framing framing{.mirror = field(json, "mirror", false),
+                    .fit = parseFit(field<std::string>(json, "fit", "resize"))};
+    if (const auto size = field<std::string>(json, "size", ""); !size.empty())
+        framing.size = parseSize(size, "size");
+    if (const auto region = field(json, "region", std::vector<int>()); region.size() == 4)
+        framing.region = Box{region[0], region[1], region[2], region[3]};
+    else if (!region.empty())
+        throw InputError("region must be [x, y, width, height]");
+    return framing;
+}
+
+} // namespace
+
+Json toJson(const ParamValue& value) {
+    return std::visit(
+        []<typename T>(const T& held) -> Json {
+            if constexpr (std::is_same_v<T, Size>)
+                return toText(held);
+            else
+                return held;
+        },
+        value);
+}
+
+Json toJson(const Job& job) {
+    Json params = Json::object();
+    for (const ParamSpec& spec : findAlgorithm(job.algorithm).params)
+        params[spec.id] = toJson(job.params.at(spec.id));
+
+    Json json{{"algorithm", job.algorithm}, {"params", params}, {"input", job.input}};
+    if (job.framing.mirror)
+        json["mirror"] = true;
+    if (job.framing.size)
+        json["size"] = toText(*job.framing.size);
+    json["fit"] = job.framing.fit == Fit::Tile ? "tile" : "resize";
+    if (const auto& box = job.framing.region)
+        json["region"] = {box->x, box->y, box->width, box->height};
+    json["backend"] = job.backend;
+    json["threads"] = job.resources.threads;
+    json["gpus"] = job.resources.gpus;
+    return json;
+}
+
+Job jobFromJson(const Json& json) {
+    requireKnownKeys(
+        json,
+        {"algorithm", "params", "input", "mirror", "size", "fit", "region", "backend", "threads", "gpus"},
+        "job");
+    Job job = defaultJob(field<std::string>(json, "algorithm", ""));
+    const Json params = field(json, "params", Json::object());
+    if (!params.is_object())
+        throwWrongType("params", params);
+    for (const auto& entry : params.items())
+        job.params.set(entry.key(),
+                       paramFromJson(findAlgorithm(job.algorithm).param(entry.key()), entry.value()));
+    job.input = field(json, "input", job.input);
+    job.framing = framingFromJson(json);
+    job.backend = field(json, "backend", job.backend);
+    job.resources = {field(json, "threads", 0), field(json, "gpus", job.resources.gpus)};
+    check(job);
+    return job;
+}
+
+} // namespace framerace

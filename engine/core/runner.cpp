@@ -1,0 +1,69 @@
+#include "engine/core/runner.h"
+
+#include "engine/core/catalog.h"
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+
+#include <fmt/core.h>
+
+namespace framerace {
+
+namespace {
+
+double timed(const auto& work) {
+    const auto start = Clock::now();
+    work();
+    return millisecondsBetween(start, Clock::now());
+}
+
+} // namespace
+
+const BackendSpec& chooseBackend(const Job& job) {
+    std::string id = job.backend;
+    // Naming GPUs is asking for them, so that their absence is an error and not a quiet run on the CPU.
+    if (id == "auto")
+        id = job.resources.gpus != Resources().gpus || cuda::available() ? "cuda" : "cpu";
+    const BackendSpec& spec = findAlgorithm(job.algorithm).backend(id);
+    if (const std::string why = whyUnavailable(spec, job.params, job.resources); !why.empty())
+        throw UnavailableError(fmt::format("the {} back end cannot run: {}", id, why));
+    return spec;
+}
+
+std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources) {
+    if (spec.kind == BackendKind::Gpu)
+        for (const int index : resources.gpus)
+            cuda::createContext(index);
+    return spec.create(resources);
+}
+
+Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_token stop) {
+    check(job);
+    const BackendSpec& spec = chooseBackend(job);
+    if (m_algorithm != job.algorithm)
+        m_kept.clear();
+    m_algorithm = job.algorithm;
+
+    Kept& kept = m_kept[spec.id];
+    if (!kept.backend || kept.resources != job.resources) {
+        kept.backend.reset(); // Frees its memory before the next one takes any.
+        kept = {job.resources, createBackend(spec, job.resources)};
+    }
+    Backend& backend = *kept.backend;
+
+    PhaseTimes times;
+    times.prepare = timed([&] { backend.prepare(input.view(), job.params); });
+    throwIfStopped(stop);
+    if (timing == Timing::EndToEnd) {
+        times.endToEnd = timed([&] { backend.process(stop); });
+    } else if (spec.kind != BackendKind::Gpu) {
+        times.endToEnd = times.compute = timed([&] { backend.process(stop); });
+    } else {
+        times.upload = timed([&] { backend.upload(); });
+        times.compute = timed([&] { backend.compute(stop); });
+        times.download = timed([&] { backend.download(); });
+        times.endToEnd = times.upload + times.compute + times.download;
+    }
+    return {.input = input, .backend = spec.id, .times = times, .output = backend.output()};
+}
+
+} // namespace framerace

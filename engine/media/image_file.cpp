@@ -1,0 +1,210 @@
+#include "engine/media/image_file.h"
+
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "kernels/core/error.h"
+
+#include <fmt/core.h>
+
+#include <QBuffer>
+#include <QImage>
+#include <QImageReader>
+#include <QImageWriter>
+
+#include <algorithm>
+#include <filesystem>
+#include <mutex>
+
+namespace framerace {
+
+namespace {
+
+constexpr std::string_view samplePrefix = "sample:";
+
+std::string fileOf(const std::string& input) {
+    if (!input.starts_with(samplePrefix))
+        return input;
+    const auto known = samples();
+    if (std::ranges::count(known, input) == 0)
+        throw InputError(fmt::format("{}: there is no such sample; there are {}", input, join(known, ", ")));
+    return dataPath(fmt::format("samples/{}.png", input.substr(samplePrefix.size())));
+}
+
+/// Qt fills the missing part of a cut-off JPEG with gray and reports success.
+bool lacksJpegEnd(std::string_view bytes) {
+    constexpr int startOfScan = 0xDA;
+    const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
+    // Skip the header's segments, since a thumbnail among them has an end marker of its own.
+    std::size_t at = 2;
+    while (at + 4 <= bytes.size() && byte(at) == 0xFF && byte(at + 1) != startOfScan)
+        at += byte(at + 1) == 0xFF ? 1 : 2 + byte(at + 2) * 256 + byte(at + 3);
+    return bytes.find("\xFF\xD9", at) == std::string_view::npos;
+}
+
+QImage decode(const std::string& path) {
+    const std::string bytes = readFile(fileOf(path));
+    if (bytes.empty())
+        throw InputError(path + ": the file is empty");
+    // maxPixels takes the place of Qt's limit, which refuses pictures of 64 MP.
+    static std::once_flag once;
+    std::call_once(once, [] { QImageReader::setAllocationLimit(maxPixels * 8 >> 20); });
+
+    QByteArray data = QByteArray::fromRawData(bytes.data(), std::ssize(bytes));
+    QBuffer buffer(&data);
+    QImageReader reader(&buffer);
+    reader.setAutoTransform(true);
+    const std::string format = reader.format().toUpper().toStdString();
+    if (format.empty())
+        throw InputError(path + ": not an image in a known format");
+    if (const QSize size = reader.size(); std::int64_t{size.width()} * size.height() > maxPixels)
+        throw InputError(fmt::format("{}: {}x{} is more than the limit of {}", path, size.width(),
+                                     size.height(), counted(maxPixels, "pixel", "pixels")));
+    QImage image = reader.read();
+    if (image.isNull() || (format == "JPEG" && lacksJpegEnd(bytes)))
+        throw InputError(fmt::format("{}: the {} data is corrupt or cut off", path, format));
+    return image;
+}
+
+/// Sensors often fill only the low 10 to 14 of 16 bits, which would come out nearly black.
+std::string stretchDeepValues(QImage& image) {
+    const bool gray = image.format() == QImage::Format_Grayscale16;
+    if (!gray && image.format() != QImage::Format_RGBX64 && image.format() != QImage::Format_RGBA64)
+        return {};
+    const auto forEachValue = [&](const auto& visit) {
+        for (int y = 0; y < image.height(); ++y) {
+            auto* values = reinterpret_cast<std::uint16_t*>(image.scanLine(y));
+            for (qsizetype i = 0; i < qsizetype{image.width()} * (gray ? 1 : 4); ++i)
+                if (gray || i % 4 != 3)
+                    visit(values[i]);
+        }
+    };
+    unsigned low = 0xFFFF;
+    unsigned high = 0;
+    forEachValue([&](unsigned value) {
+        low = std::min(low, value);
+        high = std::max(high, value);
+    });
+    if (high == low || high - low >= 0x4000)
+        return {};
+    forEachValue([&](std::uint16_t& value) { value = (value - low) * 0xFFFF / (high - low); });
+    return fmt::format("16-bit values from {} to {} were scaled to 0 to 255", low, high);
+}
+
+/// Lays the picture on white, so that colours hidden under transparency give no edges.
+void flatten(QImage& image) {
+    image.convertTo(QImage::Format_ARGB32_Premultiplied);
+    for (int y = 0; y < image.height(); ++y) {
+        auto* pixels = reinterpret_cast<QRgb*>(image.scanLine(y));
+        for (int x = 0; x < image.width(); ++x)
+            pixels[x] += (255 - qAlpha(pixels[x])) * 0x01010101U;
+    }
+}
+
+Image toImage(QImage image) {
+    const bool storedGray = image.format() == QImage::Format_Grayscale8 ||
+                            image.format() == QImage::Format_Grayscale16 ||
+                            (image.colorCount() > 0 && image.isGrayscale());
+    const bool gray = storedGray && !image.hasAlphaChannel();
+    if (image.hasAlphaChannel())
+        flatten(image);
+    // Qt's conversions to gray go through the colour space, which would change the stored values.
+    const bool direct = image.format() == QImage::Format_Grayscale8;
+    if (!direct)
+        image.convertTo(QImage::Format_BGR888);
+    if (image.isNull())
+        throw std::bad_alloc();
+
+    const ImageView view{image.constBits(), image.width(), image.height(), direct ? 1 : 3,
+                         static_cast<std::size_t>(image.bytesPerLine())};
+    if (direct || !gray)
+        return Image::copyOf(view);
+    Image single(view.size(), 1);
+    for (int y = 0; y < view.height; ++y)
+        for (int x = 0; x < view.width; ++x)
+            single.row(y)[x] = view.row(y)[x * 3];
+    return single;
+}
+
+QImage wrap(const ImageView& view, QImageCleanupFunction release = nullptr, void* owner = nullptr) {
+    return {view.data,
+            view.width,
+            view.height,
+            static_cast<qsizetype>(view.stride),
+            view.channels == 1 ? QImage::Format_Grayscale8 : QImage::Format_BGR888,
+            release,
+            owner};
+}
+
+/// Qt's writer would pass the values through a colour conversion.
+std::string encodeBinaryPgm(const ImageView& image) {
+    std::string bytes = fmt::format("P5\n{} {}\n255\n", image.width, image.height);
+    for (int y = 0; y < image.height; ++y)
+        bytes.append(reinterpret_cast<const char*>(image.row(y)), image.width);
+    return bytes;
+}
+
+} // namespace
+
+Frame readImage(const std::string& path) {
+    QImage image = decode(path);
+    std::string note = stretchDeepValues(image);
+    return {.picture = toImage(std::move(image)),
+            .captured = Clock::now(),
+            .name = path,
+            .note = std::move(note)};
+}
+
+bool isImageFile(const std::string& path) {
+    if (path.starts_with(samplePrefix) || std::ranges::count(imageExtensions(), extensionOf(path)) > 0)
+        return true;
+    QByteArray start = QByteArray::fromStdString(readFile(path, 4096));
+    QBuffer buffer(&start);
+    return !QImageReader(&buffer).format().isEmpty();
+}
+
+bool canWriteImage(const std::string& path) {
+    return QImageWriter::supportedImageFormats().contains(QByteArray::fromStdString(extensionOf(path)));
+}
+
+void writeImage(const ImageView& image, const std::string& path) {
+    const std::string format = extensionOf(path);
+    if (!canWriteImage(path))
+        throw InputError(path + ": cannot write this kind of picture; use .png, .pgm, .ppm, .jpg or .bmp");
+    if (format == "pgm" && image.channels == 1) {
+        writeFileAtomically(path, encodeBinaryPgm(image));
+        return;
+    }
+    QBuffer buffer;
+    QImageWriter writer(&buffer, QByteArray::fromStdString(format));
+    if (format == "jpg" || format == "jpeg")
+        writer.setQuality(95);
+    if (!writer.write(wrap(image)))
+        throw InputError(fmt::format("{}: cannot be written: {}", path, writer.errorString().toStdString()));
+    writeFileAtomically(path, {buffer.data().constData(), static_cast<std::size_t>(buffer.data().size())});
+}
+
+QImage toQImage(const Image& image) {
+    if (image.empty())
+        return {};
+    return wrap(
+        image.view(), [](void* owner) { delete static_cast<Image*>(owner); }, new Image(image));
+}
+
+std::vector<std::string> imageExtensions() {
+    std::vector<std::string> extensions;
+    for (const QByteArray& format : QImageReader::supportedImageFormats())
+        extensions.push_back(format.toStdString());
+    return extensions;
+}
+
+std::vector<std::string> samples() {
+    std::vector<std::string> names;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(dataPath("samples"), ignored))
+        if (entry.path().extension() == ".png")
+            names.push_back(std::string(samplePrefix) + entry.path().stem().string());
+    std::ranges::sort(names);
+    return names;
+}
+
+} // namespace framerace
