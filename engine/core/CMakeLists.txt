@@ -3,6 +3,7 @@ target_sources(framerace_engine PRIVATE
     catalog.cpp
     colours.cpp
     files.cpp
+    host.cpp
     input.cpp
     job.cpp
     job_json.cpp

@@ -15,7 +15,6 @@ namespace framerace {
 
 namespace {
 
-constexpr int maxThreads = 4096;
 constexpr std::size_t maxGpuWorkers = 64;
 
 void check(const Framing& framing) {

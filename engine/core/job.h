@@ -8,6 +8,8 @@ namespace framerace {
 
 using Json = nlohmann::ordered_json;
 
+inline constexpr int maxThreads = 4096;
+
 /// How an input is brought to another size.
 enum class Fit {
     Resize, ///< OpenCV's INTER_LINEAR_EXACT.

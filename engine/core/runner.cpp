@@ -50,6 +50,7 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
     }
     Backend& backend = *kept.backend;
 
+    const auto started = Clock::now();
     PhaseTimes times;
     times.prepare = timed([&] { backend.prepare(input.view(), job.params); });
     throwIfStopped(stop);
@@ -63,7 +64,8 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
         times.download = timed([&] { backend.download(); });
         times.endToEnd = times.upload + times.compute + times.download;
     }
-    return {.input = input, .backend = spec.id, .times = times, .output = backend.output()};
+    return {
+        .input = input, .backend = spec.id, .times = times, .output = backend.output(), .started = started};
 }
 
 } // namespace framerace

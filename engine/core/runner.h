@@ -20,6 +20,7 @@ struct Result {
     std::string backend; ///< Never "auto".
     PhaseTimes times;
     Output output;
+    Clock::time_point started; ///< When work on the frame began.
 };
 
 /// The back end that a job runs on: the one it names, or for "auto" `cuda` if there is a GPU or the job names

@@ -67,12 +67,16 @@ struct LiveUpdate {
     RecordingStatus recording;
 };
 
+using SourceOpener = std::function<std::unique_ptr<Source>(const std::string& input)>;
+using FrameRunner = std::function<Result(const Job&, const Input&, std::stop_token)>;
+
 /// Plays a source through an algorithm on threads of its own, always working on the newest frame.
 /// No member but the destructor blocks, and none throws: problems arrive in updates.
 class LiveSession {
 public:
     /// `notify` is called from any thread when an update is waiting, and then not again before take().
-    explicit LiveSession(std::function<void()> notify);
+    /// `opener` and `runner`, if set, take the place of openSource() and of the back ends.
+    explicit LiveSession(std::function<void()> notify, SourceOpener opener = {}, FrameRunner runner = {});
     /// Cancels all work, completes a recording and joins the threads.
     ~LiveSession();
     LiveSession(const LiveSession&) = delete;

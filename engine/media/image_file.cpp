@@ -154,8 +154,13 @@ Frame readImage(const std::string& path) {
             .note = std::move(note)};
 }
 
+bool isImageName(const std::string& path) {
+    static const auto extensions = imageExtensions();
+    return path.starts_with(samplePrefix) || std::ranges::count(extensions, extensionOf(path)) > 0;
+}
+
 bool isImageFile(const std::string& path) {
-    if (path.starts_with(samplePrefix) || std::ranges::count(imageExtensions(), extensionOf(path)) > 0)
+    if (isImageName(path))
         return true;
     QByteArray start = QByteArray::fromStdString(readFile(path, 4096));
     QBuffer buffer(&start);

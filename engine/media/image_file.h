@@ -12,8 +12,9 @@ inline constexpr std::int64_t maxPixels = std::int64_t{1} << 29;
 /// Decodes a still image, or "sample:NAME", upright and as gray or BGR. Throws InputError.
 Frame readImage(const std::string& path);
 
-/// True for a sample, and for a file whose extension or first bytes are a still image's. Throws InputError if
-/// it cannot be read.
+/// True for a sample, and for a path with a still image's extension.
+bool isImageName(const std::string& path);
+/// Also true for a file that begins like a still image. Throws InputError if it cannot be read.
 bool isImageFile(const std::string& path);
 
 /// True if writeImage() knows the path's extension.

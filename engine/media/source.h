@@ -34,7 +34,8 @@ public:
 };
 
 /// Opens an image, a video, a folder of images, "sample:NAME" or a cameraInput(). Frames of videos and
-/// cameras are decoded into reused buffers of the kind `memory`. Throws InputError or UnavailableError.
+/// cameras are decoded into reused buffers of the kind `memory`, pinned only where there is a GPU. Throws
+/// InputError or UnavailableError.
 std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory = HostMemory::Pageable);
 
 /// The first frame of any input.

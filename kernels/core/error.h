@@ -1,7 +1,9 @@
 #pragma once
 
+#include <new>
 #include <stdexcept>
 #include <stop_token>
+#include <string>
 
 namespace framerace {
 
@@ -28,6 +30,11 @@ class Cancelled : public Error {
 public:
     Cancelled() : Error("cancelled") {}
 };
+
+/// What to tell the user about any exception.
+inline std::string messageOf(const std::exception& error) {
+    return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+}
 
 inline void throwIfStopped(const std::stop_token& stop) {
     if (stop.stop_requested())

@@ -1,0 +1,175 @@
+// `devices` and `list`.
+
+#include "cli/command.h"
+#include "engine/core/catalog.h"
+#include "engine/core/host.h"
+#include "engine/core/json_fields.h"
+#include "engine/core/preset.h"
+#include "engine/core/text.h"
+#include "engine/media/cameras.h"
+#include "engine/media/image_file.h"
+#include "kernels/core/thread_pool.h"
+#include "kernels/cuda/devices.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+namespace framerace::cli {
+
+namespace {
+
+Json devicesAsJson() {
+    const cuda::Platform& platform = cuda::platform();
+    Json json{{"cpu", {{"name", cpuName()}, {"threads", availableThreads()}}},
+              {"cuda",
+               {{"available", cuda::available()},
+                {"reason", platform.whyOff},
+                {"runtime", platform.runtimeVersion},
+                {"driver", platform.driverVersion}}},
+              {"gpus", Json::array()},
+              {"cameras", Json::array()}};
+    for (const cuda::DeviceInfo& gpu : platform.devices)
+        json["gpus"].push_back({{"index", gpu.index},
+                                {"name", gpu.name},
+                                {"compute_capability", fmt::format("{}.{}", gpu.major, gpu.minor)},
+                                {"multiprocessors", gpu.multiprocessors},
+                                {"memory_bytes", gpu.memoryBytes}});
+    for (const Camera& camera : listCameras()) {
+        Json modes = Json::array();
+        for (const CameraMode& mode : camera.modes)
+            modes.push_back({{"input", cameraInput(camera.index, mode)},
+                             {"width", mode.size.width},
+                             {"height", mode.size.height},
+                             {"fps", mode.fps},
+                             {"format", mode.format}});
+        json["cameras"].push_back({{"input", cameraInput(camera.index)},
+                                   {"name", camera.name},
+                                   {"problem", camera.problem},
+                                   {"modes", modes}});
+    }
+    return json;
+}
+
+void printDevices() {
+    fmt::print("CPU       {}, {}\n", cpuName(), counted(availableThreads(), "thread", "threads"));
+    const cuda::Platform& platform = cuda::platform();
+    if (cuda::available())
+        fmt::print("CUDA      runtime {}, driver {}\n", platform.runtimeVersion, platform.driverVersion);
+    else
+        fmt::print("CUDA is off: {}\n", platform.whyOff);
+    for (const cuda::DeviceInfo& gpu : platform.devices)
+        fmt::print("GPU {:<5} {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB\n", gpu.index,
+                   gpu.name, gpu.major, gpu.minor, gpu.multiprocessors,
+                   static_cast<double>(gpu.memoryBytes) / (1 << 30));
+    const auto cameras = listCameras();
+    if (cameras.empty())
+        fmt::print("No camera is connected\n");
+    for (const Camera& camera : cameras) {
+        fmt::print("{:<9} {}{}\n", cameraInput(camera.index), camera.name,
+                   camera.problem.empty() ? "" : ": " + camera.problem);
+        for (const CameraMode& mode : camera.modes)
+            fmt::print("          {}{}\n", cameraInput(camera.index, mode),
+                       mode == camera.modes.front() ? "  (preferred)" : "");
+    }
+}
+
+bool numeric(const ParamSpec& spec) {
+    return spec.type() == ParamType::Integer || spec.type() == ParamType::Real;
+}
+
+Json paramAsJson(const ParamSpec& spec) {
+    static constexpr std::array typeNames{"flag", "integer", "real", "choice", "size", "files"};
+    Json json{{"id", spec.id},
+              {"type", typeNames.at(spec.defaultValue.index())},
+              {"default", toJson(spec.defaultValue)},
+              {"help", spec.help}};
+    if (numeric(spec))
+        json.update({{"min", spec.min}, {"max", spec.max}});
+    if (spec.odd)
+        json["odd"] = true;
+    if (!spec.choices.empty())
+        json["choices"] = spec.choices;
+    if (spec.files.stock)
+        json["stock"] = spec.files.stock();
+    return json;
+}
+
+Json catalogAsJson() {
+    Json json{{"algorithms", Json::array()}, {"presets", Json::array()}, {"samples", samples()}};
+    for (const Algorithm& algorithm : catalog()) {
+        Json entry{{"id", algorithm.id}, {"title", algorithm.title}, {"summary", algorithm.summary}};
+        for (const ParamSpec& spec : algorithm.params)
+            entry["parameters"].push_back(paramAsJson(spec));
+        for (const BackendSpec& backend : algorithm.backends) {
+            const std::string why = whyUnavailable(backend, algorithm.defaults(), {});
+            entry["backends"].push_back({{"id", backend.id}, {"available", why.empty()}, {"reason", why}});
+        }
+        json["algorithms"].push_back(entry);
+    }
+    for (const Preset& preset : stockPresets())
+        json["presets"].push_back(
+            {{"id", preset.id}, {"name", preset.name}, {"description", preset.description}});
+    return json;
+}
+
+/// Prints the text indented, broken between words.
+void printParagraph(const std::string& text) {
+    constexpr std::size_t lineWidth = 88;
+    std::string line;
+    for (const std::string& word : split(text, ' ')) {
+        if (!line.empty() && line.size() + word.size() > lineWidth)
+            fmt::print("     {}\n", std::exchange(line, {}));
+        line += " " + word;
+    }
+    fmt::print("     {}\n", line);
+}
+
+void printCatalog() {
+    for (const Algorithm& algorithm : catalog()) {
+        fmt::print("{}: {}\n", algorithm.id, algorithm.title);
+        printParagraph(algorithm.summary);
+        for (const BackendSpec& backend : algorithm.backends) {
+            const std::string why = whyUnavailable(backend, algorithm.defaults(), {});
+            fmt::print("  back end {}{}\n", backend.id, why.empty() ? "" : " (" + why + ")");
+        }
+        for (const ParamSpec& spec : algorithm.params) {
+            const std::string values =
+                numeric(spec) ? fmt::format("{}{} to {}", spec.odd ? "odd, " : "", spec.min, spec.max)
+                              : join(spec.choices, "|");
+            fmt::print("  --{} ({}default {})\n", spec.id, values.empty() ? "" : values + "; ",
+                       toText(spec.defaultValue));
+            printParagraph(spec.help);
+            if (spec.files.stock)
+                printParagraph("Stock: " + join(spec.files.stock(), ", "));
+        }
+        fmt::print("\n");
+    }
+    fmt::print("Presets\n");
+    for (const Preset& preset : stockPresets())
+        fmt::print("  {:<24} {}\n", preset.id, preset.name);
+    fmt::print("\nSamples\n  {}\n", join(samples(), ", "));
+}
+
+void addListing(CLI::App& command, Action& action, Json (*asJson)(), void (*print)()) {
+    const CLI::Option* json = command.add_flag("--json", "Print JSON");
+    command.callback([=, &action] {
+        action = [=](std::stop_token) {
+            if (json->count() > 0)
+                fmt::print("{}\n", dumpJson(asJson()));
+            else
+                print();
+            return Fine;
+        };
+    });
+}
+
+} // namespace
+
+void addInfoCommands(CLI::App& app, Action& action) {
+    addListing(*app.add_subcommand("devices", "Show the CPU, GPUs and cameras"), action, devicesAsJson,
+               printDevices);
+    addListing(*app.add_subcommand("list", "Show algorithms, parameters, back ends and presets"), action,
+               catalogAsJson, printCatalog);
+}
+
+} // namespace framerace::cli

@@ -1,0 +1,109 @@
+#include "cli/command.h"
+#include "engine/core/catalog.h"
+#include "engine/core/text.h"
+#include "kernels/core/error.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+namespace framerace::cli {
+
+namespace {
+
+std::string typeName(const ParamSpec& spec) {
+    switch (spec.type()) {
+    case ParamType::Integer:
+        return "N";
+    case ParamType::Choice:
+        return join(spec.choices, "|");
+    case ParamType::Size:
+        return "WxH";
+    case ParamType::Files:
+        return "FILE";
+    default:
+        return "X";
+    }
+}
+
+Box parseRegion(const std::string& text) {
+    std::vector<int> numbers;
+    for (const std::string& part : split(text, ','))
+        numbers.push_back(toNumber<int>(part).value_or(-1));
+    if (numbers.size() != 4 || std::ranges::min(numbers) < 0)
+        throw InputError(fmt::format("region must be X,Y,WIDTH,HEIGHT, not '{}'", text));
+    return {numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
+/// Returns false if `id` is not one of the flags common to all algorithms.
+bool applyCommon(Job& job, const std::string& id, const std::string& text) {
+    if (id == "backend")
+        job.backend = text;
+    else if (id == "gpus")
+        job.resources.gpus = parseGpuSet(text);
+    else if (id == "threads")
+        job.resources.threads =
+            std::get<int>(ParamSpec{.id = id, .defaultValue = 0, .max = maxThreads}.parse(text));
+    else if (id == "size")
+        job.framing.size = parseSize(text, id);
+    else if (id == "fit")
+        job.framing.fit = parseFit(text);
+    else if (id == "region")
+        job.framing.region = parseRegion(text);
+    else if (id == "mirror")
+        job.framing.mirror = std::get<bool>(ParamSpec{.id = id, .defaultValue = false}.parse(text));
+    else
+        return false;
+    return true;
+}
+
+} // namespace
+
+void JobOptions::addTo(CLI::App& command) {
+    // Values stay text until the algorithm is known, since two algorithms may share a flag's name.
+    const auto add = [&](const std::string& id, const std::string& type, const std::string& help,
+                         const std::string& group) {
+        if (m_given.contains(id))
+            return;
+        auto& given = m_given[id];
+        CLI::Option* option = command.add_option(
+            "--" + id,
+            [&given](const CLI::results_t& texts) {
+                given = texts;
+                return true;
+            },
+            help);
+        option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->type_name(type)->group(group);
+        if (type.empty())
+            option->expected(0)->default_str("");
+    };
+    const std::string common = "Input and hardware";
+    add("backend", "NAME", "auto (default), serial, cpu, opencv or cuda", common);
+    add("gpus", "all|0,1", "The GPU set; a device may be named twice (default 0)", common);
+    add("threads", "N", "CPU threads (default: every core)", common);
+    add("size", "WxH", "Bring the input to this size", common);
+    add("fit", "resize|tile", "How --size is reached (default resize)", common);
+    add("region", "X,Y,W,H", "Work on this part of the picture only", common);
+    add("mirror", "", "Flip the picture left to right", common);
+    for (const Algorithm& algorithm : catalog()) {
+        for (const ParamSpec& spec : algorithm.params) {
+            const bool flag = spec.type() == ParamType::Flag;
+            add(spec.id, flag ? "" : typeName(spec),
+                flag ? spec.label : fmt::format("{} (default {})", spec.label, toText(spec.defaultValue)),
+                "Parameters of " + algorithm.id);
+        }
+    }
+}
+
+Job JobOptions::applyTo(Job base) const {
+    const Algorithm& algorithm = findAlgorithm(base.algorithm);
+    for (const auto& [id, texts] : m_given) {
+        if (texts.empty() || applyCommon(base, id, texts.back()))
+            continue;
+        const ParamSpec& spec = algorithm.param(id);
+        base.params.set(id, spec.type() == ParamType::Files ? ParamValue(texts) : spec.parse(texts.back()));
+    }
+    check(base);
+    return base;
+}
+
+} // namespace framerace::cli

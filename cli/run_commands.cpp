@@ -1,0 +1,256 @@
+// `run` and `verify`.
+
+#include "cli/command.h"
+#include "engine/core/catalog.h"
+#include "engine/core/preset.h"
+#include "engine/core/text.h"
+#include "engine/live/export.h"
+#include "engine/live/pipeline.h"
+#include "engine/live/report.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <limits>
+
+namespace framerace::cli {
+
+namespace {
+
+struct Request {
+    std::string algorithm;
+    std::vector<std::string> inputs;
+    JobOptions options;
+    std::int64_t frames = std::numeric_limits<std::int64_t>::max();
+    std::string output;
+    bool json = false;
+
+    /// Also fills in the inputs, if a preset is to supply them.
+    Job resolve() {
+        const bool preset = looksLikePreset(algorithm);
+        Job job = options.applyTo(preset ? loadPreset(algorithm).job : defaultJob(algorithm));
+        if (inputs.empty() && !preset)
+            throw InputError(
+                fmt::format("name an input: an image, a video, a folder, camera:0 or {}", job.input));
+        if (inputs.empty())
+            inputs = {job.input};
+        return job;
+    }
+};
+
+/// Thrown by a handler when --frames is reached.
+struct Enough {};
+
+/// Lines go out as they come, so that a pipe can follow a camera.
+void printLine(const std::string& line) {
+    if (std::fputs((line + "\n").c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+        throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
+}
+
+std::string frameName(const Frame& frame, SourceKind kind) {
+    const bool moving = kind == SourceKind::Video || kind == SourceKind::Camera;
+    return moving ? fmt::format("{} frame {}", frame.name, frame.index) : frame.name;
+}
+
+/// Feeds the inputs through a pipeline. A bad file is reported, and the rest go on.
+class Batch {
+public:
+    using Consumer = std::function<void(const Result&, const SourceInfo&)>;
+
+    Batch(const Job& job, const Request& request) : m_request(request), m_pipeline(job) {}
+
+    int run(const Consumer& consume, const std::stop_token& stop) {
+        for (const std::string& input : m_request.inputs) {
+            bool consuming = false;
+            try {
+                runOne(input, stop, [&](const Result& result, const SourceInfo& info) {
+                    consuming = true;
+                    consume(result, info);
+                    consuming = false;
+                });
+            } catch (const SourceLost& error) {
+                report(error.what());
+                return Unavailable;
+            } catch (const InputError& error) {
+                if (consuming)
+                    throw;
+                skip(error.what());
+            }
+        }
+        return m_status;
+    }
+
+private:
+    void skip(const std::string& message) {
+        // A bad model file fails for every input in the same words.
+        if (message != std::exchange(m_lastMessage, message))
+            report(message);
+        m_status = BadInput;
+    }
+
+    void runOne(const std::string& input, const std::stop_token& stop, const Consumer& consume) {
+        const auto source = openSource(input, m_pipeline.hostMemory());
+        const SourceInfo info = source->info();
+        const bool camera = info.kind == SourceKind::Camera;
+        if (camera)
+            report(fmt::format("{}: {}, {}", input, info.name, info.detail));
+
+        std::int64_t done = 0;
+        std::int64_t seen = 0;
+        Clock::time_point start;
+        const auto take = [&](const Result& result) {
+            const Frame& frame = result.input.frame;
+            if (!frame.note.empty())
+                report(frame.name + ": " + frame.note);
+            if (done == 0)
+                start = result.started;
+            consume(result, info);
+            seen = frame.index + 1;
+            if (++done == m_request.frames)
+                throw Enough();
+        };
+        try {
+            m_pipeline.run(*source, {take, [&](const std::string& message) { skip(message); }}, stop);
+        } catch (const Enough&) {
+            // As asked.
+        } catch (const Cancelled&) {
+            if (!camera) // Ctrl-C is the usual end of a camera's run.
+                throw;
+        }
+        if (done > 1)
+            report(fmt::format("{}: {} at {:.1f} frames/s{}", input, counted(done, "frame", "frames"),
+                               1000.0 * static_cast<double>(done) / millisecondsBetween(start, Clock::now()),
+                               camera ? fmt::format(", {} dropped", seen - done) : ""));
+    }
+
+    const Request& m_request;
+    Pipeline m_pipeline;
+    int m_status = Fine;
+    std::string m_lastMessage;
+};
+
+int run(Request& request, const std::stop_token& stop) {
+    const Job job = request.resolve();
+    Batch batch(job, request);
+    std::unique_ptr<ResultWriter> writer;
+    const auto consume = [&](const Result& result, const SourceInfo& info) {
+        if (!writer && !request.output.empty())
+            writer =
+                makeWriter(request.output, {.bareMasks = true,
+                                            .several = request.inputs.size() > 1 ||
+                                                       (info.kind != SourceKind::Still && request.frames > 1),
+                                            .fps = info.fps,
+                                            .realTime = info.kind == SourceKind::Camera,
+                                            .inputs = request.inputs});
+        if (writer)
+            writer->write(result);
+        const Frame& frame = result.input.frame;
+        printLine(request.json ? toJsonLine(result)
+                               : fmt::format("{}: {}, {}, {:.2f} ms on {}", frameName(frame, info.kind),
+                                             toText(frame.picture.size()), summarise(result.output),
+                                             result.times.endToEnd, result.backend));
+    };
+    const int status = batch.run(consume, stop);
+    if (writer)
+        writer->finish();
+    return status;
+}
+
+/// Holds the other back ends to the reference's result.
+class Verifier {
+public:
+    explicit Verifier(Job job) : m_job(std::move(job)), m_algorithm(findAlgorithm(m_job.algorithm)) {
+        // A back end or GPU set that was asked for must run; of the others, those that can.
+        const bool asked = m_job.backend != "auto" || m_job.resources.gpus != Resources().gpus;
+        m_required = asked ? chooseBackend(m_job).id : "";
+        for (const BackendSpec& spec : m_algorithm.backends) {
+            if (spec.kind == BackendKind::Reference)
+                m_reference = spec.id;
+            else if (m_job.backend == "auto" || m_job.backend == spec.id)
+                m_others.push_back(&spec);
+        }
+    }
+
+    Job referenceJob() const { return on(m_reference); }
+    int status() const { return m_status; }
+
+    void verify(const Result& reference, SourceKind kind, const std::stop_token& stop) {
+        printLine(fmt::format("{}: {} on {}", frameName(reference.input.frame, kind),
+                              summarise(reference.output), reference.backend));
+        for (const BackendSpec* spec : m_others)
+            printLine(fmt::format("  {:<7} {}", spec->id, verdict(*spec, reference, stop)));
+    }
+
+private:
+    Job on(const std::string& backend) const {
+        Job job = m_job;
+        job.backend = backend;
+        return job;
+    }
+
+    std::string verdict(const BackendSpec& spec, const Result& reference, const std::stop_token& stop) {
+        if (const std::string why = whyUnavailable(spec, m_job.params, m_job.resources); !why.empty())
+            return "skipped: " + why;
+        try {
+            const Result result = m_runner.run(on(spec.id), reference.input, Timing::EndToEnd, stop);
+            const Agreement agreement = m_algorithm.compare(reference.output, result.output);
+            if (agreement.identical())
+                return "identical";
+            m_status = Differs;
+            return "DIFFERS: " + agreement.detail;
+        } catch (const UnavailableError& error) {
+            // A peer may refuse a file that we read; a failure of our own is never a skip.
+            if (spec.kind != BackendKind::Peer || spec.id == m_required)
+                throw;
+            return std::string("skipped: ") + error.what();
+        }
+    }
+
+    Job m_job;
+    const Algorithm& m_algorithm;
+    std::string m_reference;
+    std::string m_required;
+    std::vector<const BackendSpec*> m_others;
+    Runner m_runner;
+    int m_status = Fine;
+};
+
+int verify(Request& request, const std::stop_token& stop) {
+    Verifier verifier(request.resolve());
+    const int status = Batch(verifier.referenceJob(), request)
+                           .run([&](const Result& result,
+                                    const SourceInfo& info) { verifier.verify(result, info.kind, stop); },
+                                stop);
+    return verifier.status() != Fine ? verifier.status() : status;
+}
+
+std::shared_ptr<Request> addRequest(CLI::App& command, Action& action,
+                                    int (*perform)(Request&, const std::stop_token&)) {
+    auto request = std::make_shared<Request>();
+    command.add_option("algorithm", request->algorithm, joinIds(catalog()) + ", or a preset")->required();
+    command.add_option("input", request->inputs,
+                       "Images, videos, folders of images, camera:N or sample:NAME");
+    command.add_option("--frames", request->frames, "Stop after this many frames of each input")
+        ->check(CLI::Range(std::int64_t{1}, request->frames).description(""))
+        ->type_name("N");
+    request->options.addTo(command);
+    command.callback(
+        [=, &action] { action = [=](std::stop_token stop) { return perform(*request, stop); }; });
+    return request;
+}
+
+} // namespace
+
+void addRunCommands(CLI::App& app, Action& action) {
+    CLI::App& command = *app.add_subcommand("run", "Run an algorithm on images, videos or a camera");
+    const auto request = addRequest(command, action, run);
+    command
+        .add_option("-o,--output", request->output, "A picture, a folder/, a video, or a .csv or .jsonl file")
+        ->type_name("PATH");
+    command.add_flag("--json", request->json, "Print one line of JSON for each frame");
+
+    addRequest(*app.add_subcommand("verify", "Compare every available back end with the reference"), action,
+               verify);
+}
+
+} // namespace framerace::cli

@@ -1,0 +1,41 @@
+#include "engine/core/host.h"
+
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+namespace framerace {
+
+std::string cpuName() {
+    std::ifstream file("/proc/cpuinfo");
+    for (std::string line; std::getline(file, line);)
+        if (const auto colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos)
+            return line.substr(colon + 2);
+    return "unknown CPU";
+}
+
+void configureProcess() {
+    // Failures are reported with their cause; the libraries' own logs would only repeat them.
+    ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+    // How long closing can be held up by a camera that never sends its first frame.
+    ::setenv("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3", 0);
+
+    if (const std::string plugins = installedPath("lib/framerace/qt-plugins");
+        std::filesystem::exists(plugins))
+        ::setenv("QT_PLUGIN_PATH", plugins.c_str(), 1);
+
+    if (const char* limit = std::getenv("FRAMERACE_GPU_MEMORY_MB")) {
+        const auto megabytes = toNumber<std::uint32_t>(limit);
+        if (!megabytes)
+            throw InputError(std::string("FRAMERACE_GPU_MEMORY_MB must be a whole number, not '") + limit +
+                             "'");
+        cuda::setMemoryLimit(std::size_t{*megabytes} << 20);
+    }
+}
+
+} // namespace framerace

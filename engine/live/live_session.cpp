@@ -1,0 +1,335 @@
+// Frames go from the player to a lane, which makes the scene, and scenes go on to the race. Each hand-over is
+// a mailbox in which the newest wins, so nothing queues up behind a slow step.
+
+#include "engine/live/live_session.h"
+
+#include "engine/live/player.h"
+#include "engine/live/recorder.h"
+#include "engine/live/scene_maker.h"
+
+#include <atomic>
+
+namespace framerace {
+
+namespace {
+
+/// A thread that works through a mailbox.
+template <typename Item>
+class Worker {
+public:
+    Worker(const FrameRunner& runner, std::function<void(SceneMaker&, const Item&)> work)
+        : m_thread([this, runner, work = std::move(work)](const std::stop_token& stop) {
+              SceneMaker maker(runner);
+              while (const auto item = m_mailbox.pop(stop))
+                  work(maker, *item);
+          }) {}
+
+    std::optional<Item> post(Item item) { return m_mailbox.replace(std::move(item)); }
+
+private:
+    Channel<Item> m_mailbox;
+    std::jthread m_thread;
+};
+
+struct Heat {
+    Ticket ticket;
+    std::shared_ptr<const Scene> scene;
+};
+
+/// Bounds the memory if nobody takes updates.
+constexpr std::size_t maxLaps = 4096;
+
+} // namespace
+
+class LiveSession::Core {
+public:
+    Core(std::function<void()> notify, SourceOpener opener, FrameRunner runner)
+        : m_notify(std::move(notify)),
+          m_runner(std::move(runner)),
+          m_race(m_runner, [this](SceneMaker& maker, const Heat& heat) { race(maker, heat); }),
+          m_player(std::move(opener), [this](Player::Event event) { receive(std::move(event)); }) {}
+
+    ~Core() {
+        m_notified = true; // Silences what the threads still report as they end.
+        const std::scoped_lock lock(m_mutex);
+        m_suspended = true;
+        m_work.request_stop();
+    }
+
+    Player& player() { return m_player; }
+
+    std::uint64_t configure(const LiveSetup& setup) {
+        const Change change(*this);
+        const bool sameInput = m_setup && m_setup->job.input == setup.job.input;
+        m_setup = std::make_shared<const LiveSetup>(setup);
+        ++m_jobId;
+        if (sameInput && m_update.source.state != SourceState::Failed)
+            restart();
+        else
+            openInput();
+        return m_jobId;
+    }
+
+    void reopen() {
+        const Change change(*this);
+        if (m_setup)
+            openInput();
+    }
+
+    void setSuspended(bool suspended) {
+        const Change change(*this);
+        m_player.setSuspended(suspended);
+        if (std::exchange(m_suspended, suspended) != suspended)
+            restart();
+    }
+
+    LiveUpdate take() {
+        const std::scoped_lock lock(m_mutex);
+        m_notified = false;
+        LiveUpdate update = m_update;
+        if (!m_recorders.empty())
+            update.recording = m_recorders.back()->status();
+        forgetResults();
+        return update;
+    }
+
+    void startRecording(const std::string& path, const OverlayStyle& style) {
+        stopRecording();
+        const Change change(*this);
+        std::erase_if(m_recorders, [](const auto& recorder) { return !recorder->status().active; });
+        WriterOptions options{
+            .style = style, .several = true, .fps = m_update.source.info.fps, .realTime = true};
+        if (m_setup)
+            options.inputs = {m_setup->job.input};
+        m_recorders.push_back(std::make_shared<Recorder>(path, options, [this] { notify(); }));
+    }
+
+    void stopRecording() {
+        const std::scoped_lock lock(m_mutex);
+        if (!m_recorders.empty())
+            m_recorders.back()->finish();
+    }
+
+private:
+    /// Holds the lock, and tells the listener afterwards.
+    class Change {
+    public:
+        explicit Change(Core& core) : m_core(core) { m_core.m_mutex.lock(); }
+        ~Change() {
+            m_core.m_mutex.unlock();
+            m_core.notify();
+        }
+        Change(const Change&) = delete;
+        Change& operator=(const Change&) = delete;
+
+    private:
+        Core& m_core;
+    };
+
+    void notify() {
+        if (!m_notified.exchange(true) && m_notify)
+            m_notify();
+    }
+
+    // These need the lock.
+
+    void forgetResults() {
+        m_update.scene.reset();
+        m_update.bareFrame.reset();
+        m_update.laps.clear();
+    }
+
+    void openInput() {
+        m_frame.reset();
+        m_update.source = {};
+        m_update.error.clear();
+        restart();
+        m_player.open(m_setup->job.input, ++m_opening);
+    }
+
+    void restart() {
+        std::exchange(m_work, {}).request_stop();
+        forgetResults();
+        const SourceState state = m_update.source.state;
+        m_update.busy = m_setup && !m_suspended &&
+                        (m_frame || state == SourceState::Opening || state == SourceState::Ready);
+        dispatch();
+    }
+
+    void dispatch() {
+        if (!m_frame || m_suspended)
+            return;
+        Ticket ticket{m_setup, m_jobId, m_work.get_token(), *m_frame, m_frameSerial, m_update.source.playing};
+        const Job& job = m_setup->job;
+        std::size_t lane = 0;
+        if (ticket.streaming && job.resources.gpus.size() > 1 &&
+            (job.backend == "cuda" || job.backend == "auto")) {
+            lane = m_frameSerial % job.resources.gpus.size();
+            ticket.gpu = job.resources.gpus[lane];
+        }
+        while (m_lanes.size() <= lane)
+            m_lanes.push_back(std::make_unique<Worker<Ticket>>(
+                m_runner, [this](SceneMaker& maker, const Ticket& next) { work(maker, next); }));
+        const auto overtaken = m_lanes[lane]->post(std::move(ticket));
+        if (overtaken && overtaken->streaming && !overtaken->stop.stop_requested())
+            ++m_update.source.dropped;
+    }
+
+    /// False if the ticket is outdated, or a lane has already shown a later frame.
+    bool admit(const Ticket& ticket) {
+        if (ticket.stop.stop_requested())
+            return false;
+        if (ticket.frameSerial < m_shownSerial) {
+            ++m_update.source.dropped;
+            return false;
+        }
+        m_shownSerial = ticket.frameSerial;
+        m_update.busy = false;
+        return true;
+    }
+
+    void addLap(Lap lap) {
+        if (m_update.laps.size() < maxLaps)
+            m_update.laps.push_back(std::move(lap));
+    }
+
+    // These run on the other threads.
+
+    void receive(Player::Event event) {
+        const Change change(*this);
+        if (event.opening != m_opening)
+            return;
+        event.status.dropped = m_update.source.dropped;
+        m_update.source = std::move(event.status);
+        if (event.frame) {
+            m_frame = std::move(event.frame);
+            ++m_frameSerial;
+            dispatch();
+        } else if (!m_frame && !m_update.source.message.empty()) {
+            m_update.busy = false;
+        }
+    }
+
+    void work(SceneMaker& maker, const Ticket& ticket) {
+        try {
+            throwIfStopped(ticket.stop);
+            show(ticket, std::make_shared<const Scene>(maker.makeScene(ticket)));
+        } catch (const std::exception& error) {
+            const Change change(*this);
+            if (admit(ticket)) {
+                m_update.error = messageOf(error);
+                m_update.scene.reset();
+                m_update.bareFrame = ticket.frame;
+            }
+        }
+    }
+
+    void show(const Ticket& ticket, const std::shared_ptr<const Scene>& scene) {
+        std::shared_ptr<Recorder> recorder;
+        {
+            const Change change(*this);
+            if (!admit(ticket))
+                return;
+            m_update.error.clear();
+            m_update.bareFrame.reset();
+            m_update.scene = scene;
+            addLap(
+                {.backend = scene->result.backend, .finished = Clock::now(), .times = scene->result.times});
+            if (!ticket.setup->rivals.empty())
+                m_race.post({ticket, scene});
+            if (!m_recorders.empty())
+                recorder = m_recorders.back();
+        }
+        if (recorder)
+            recorder->add(scene);
+    }
+
+    void race(SceneMaker& maker, const Heat& heat) {
+        const Result& leader = heat.scene->result;
+        try {
+            for (const std::string& backend : heat.ticket.setup->rivals) {
+                throwIfStopped(heat.ticket.stop);
+                if (backend == leader.backend)
+                    continue;
+                Lap lap = maker.race(backend, heat.ticket, leader);
+                const Change change(*this);
+                if (!heat.ticket.stop.stop_requested())
+                    addLap(std::move(lap));
+            }
+        } catch (const Cancelled&) {
+            return;
+        }
+    }
+
+    std::function<void()> m_notify;
+    FrameRunner m_runner;
+    std::atomic<bool> m_notified = false;
+
+    std::mutex m_mutex;
+    std::shared_ptr<const LiveSetup> m_setup;
+    std::uint64_t m_jobId = 0;
+    std::uint64_t m_opening = 0;
+    std::stop_source m_work; ///< Stops what was begun for the current set-up.
+    bool m_suspended = false;
+    std::optional<Frame> m_frame;
+    std::uint64_t m_frameSerial = 0;
+    std::uint64_t m_shownSerial = 0;
+    LiveUpdate m_update;
+
+    // Threads are joined from the last to the first, each before those that it feeds.
+    std::vector<std::shared_ptr<Recorder>>
+        m_recorders; ///< The last is current; the others may still be finishing.
+    Worker<Heat> m_race;
+    std::vector<std::unique_ptr<Worker<Ticket>>> m_lanes;
+    Player m_player;
+};
+
+LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner) {
+    if (!opener)
+        opener = [](const std::string& input) { return openSource(input, HostMemory::Pinned); };
+    m_core = std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner));
+}
+
+LiveSession::~LiveSession() = default;
+
+std::uint64_t LiveSession::configure(const LiveSetup& setup) {
+    return m_core->configure(setup);
+}
+
+void LiveSession::reopen() {
+    m_core->reopen();
+}
+
+LiveUpdate LiveSession::take() {
+    return m_core->take();
+}
+
+void LiveSession::setPlaying(bool playing) {
+    m_core->player().setPlaying(playing);
+}
+
+void LiveSession::setLooping(bool looping) {
+    m_core->player().setLooping(looping);
+}
+
+void LiveSession::seek(std::int64_t frame) {
+    m_core->player().seek(frame);
+}
+
+void LiveSession::step(int frames) {
+    m_core->player().step(frames);
+}
+
+void LiveSession::setSuspended(bool suspended) {
+    m_core->setSuspended(suspended);
+}
+
+void LiveSession::startRecording(const std::string& path, const OverlayStyle& style) {
+    m_core->startRecording(path, style);
+}
+
+void LiveSession::stopRecording() {
+    m_core->stopRecording();
+}
+
+} // namespace framerace

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/live/live_session.h"
+
+namespace framerace {
+
+/// A frame with what is to be done to it.
+struct Ticket {
+    std::shared_ptr<const LiveSetup> setup;
+    std::uint64_t jobId = 0;
+    std::stop_token stop; ///< Triggered when the set-up is outdated.
+    Frame frame;
+    std::uint64_t frameSerial = 0; ///< Rises with every frame delivered.
+    bool streaming = false;        ///< More frames are on their way, so this one is seen only once.
+    std::optional<int> gpu;        ///< Set if the GPUs of the set take frames in turn.
+};
+
+/// Does the work of one thread of the live view, keeping back ends and the prepared input between tickets.
+class SceneMaker {
+public:
+    /// `runner` takes the place of the back ends if it is set.
+    explicit SceneMaker(FrameRunner runner) : m_substitute(std::move(runner)) {}
+
+    Scene makeScene(const Ticket& ticket);
+    /// Times a rival on the input of `leader`. Throws only Cancelled.
+    Lap race(const std::string& backend, const Ticket& ticket, const Result& leader);
+
+private:
+    Input inputFor(const Ticket& ticket, const Job& job);
+    Result run(Runner& runner, const Job& job, const Input& input, const Ticket& ticket);
+
+    struct Prepared {
+        std::uint64_t frameSerial = 0;
+        Framing framing;
+        bool gray = false;
+        HostMemory memory = HostMemory::Pageable;
+
+        bool operator==(const Prepared&) const = default;
+    };
+
+    FrameRunner m_substitute;
+    Runner m_runner;
+    Runner m_comparisonRunner;
+    std::vector<std::pair<Prepared, Input>>
+        m_inputs; ///< Of the job and its comparison, for the newest frame.
+};
+
+} // namespace framerace

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kernels/core/image.h"
+
+namespace framerace {
+
+/// Hands out BGR images whose memory comes back when their last copy is gone, so a stream allocates only
+/// until it has as many buffers as it has frames in flight. The images may outlive the pool.
+class FramePool {
+public:
+    /// HostMemory::Pinned holds only where there is a GPU.
+    explicit FramePool(HostMemory memory);
+    Image take(Size size);
+
+private:
+    struct Shelf;
+    HostMemory m_memory;
+    std::shared_ptr<Shelf> m_shelf;
+};
+
+} // namespace framerace
