@@ -151,7 +151,7 @@ void printCatalog() {
 }
 
 void addListing(CLI::App& command, Action& action, Json (*asJson)(), void (*print)()) {
-    const CLI::Option* json = command.add_flag("--json", "Print JSON");
+    const CLI::Option* json = command.add_flag("--json")->description("Print JSON");
     command.callback([=, &action] {
         action = [=](std::stop_token) {
             if (json->count() > 0)
