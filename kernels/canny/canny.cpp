@@ -21,7 +21,7 @@ void requireOdd(const char* name, int value, int max) {
 std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
     if (execution.target == Target::Cuda)
         throw UnavailableError("Canny has no CUDA back end yet");
-    return makeSerial();
+    return execution.target == Target::Cpu ? makeCpu(execution.threads) : makeSerial();
 }
 
 } // namespace

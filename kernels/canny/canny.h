@@ -69,6 +69,22 @@ struct MaskView {
 Image detect(const ImageView& image, const Params& params = {}, const Execution& execution = {},
              std::stop_token stop = {});
 
+enum class Step {
+    Blurred,    ///< The smoothed image; smoothed channels are shown as their gray value.
+    Magnitude,  ///< 0 to 255 for gradients of size 0 to magnitudeRange().
+    Direction,  ///< 1 to 255 for one clockwise turn from the right; 0 up to the low threshold.
+    Suppressed, ///< The peaks before hysteresis: weakPeak, strongPeak or 0.
+};
+
+constexpr std::uint8_t weakPeak = 128;
+constexpr std::uint8_t strongPeak = 255;
+
+/// The gradient at which Step::Magnitude saturates, in the units of the thresholds.
+double magnitudeRange(const Params& params);
+
+/// A one-channel picture of an intermediate step, made on the CPU. Throws InputError or Cancelled.
+Image drawStep(const ImageView& image, const Params& params, Step step, std::stop_token stop = {});
+
 class Implementation;
 
 /// Finds edges in image after image. Its buffers only grow, so a stream of frames allocates nothing.

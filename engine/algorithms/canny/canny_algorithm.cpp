@@ -1,6 +1,9 @@
 #include "engine/algorithms/canny/canny_algorithm.h"
 
 #include "engine/algorithms/canny/canny_opencv.h"
+#include "kernels/core/error.h"
+
+#include <fmt/core.h>
 
 namespace framerace {
 
@@ -97,6 +100,33 @@ std::vector<ParamSpec> paramSpecs() {
     };
 }
 
+std::vector<ViewSpec> views() {
+    return {
+        {"blurred", "Blurred", "The picture after smoothing."},
+        {"magnitude", "Gradient magnitude", "The size of the gradient, up to twice the high threshold."},
+        {"direction", "Gradient direction", "Where brightness rises, for gradients above the low threshold."},
+        {"suppressed", "Suppressed", "The weak and strong peaks of the gradient, before hysteresis."},
+    };
+}
+
+Inspection inspect(const ImageView& image, const Params& values, const std::string& view,
+                   std::stop_token stop) {
+    using canny::Step;
+    const canny::Params params = toCannyParams(values);
+    const auto show = [&](Step step, Palette palette, const std::string& low, const std::string& high) {
+        return Inspection{.map = ScalarMap{canny::drawStep(image, params, step, stop), palette, low, high}};
+    };
+    if (view == "blurred")
+        return show(Step::Blurred, Palette::Gray, "", "");
+    if (view == "magnitude")
+        return show(Step::Magnitude, Palette::Heat, "0", fmt::format("{:g}+", canny::magnitudeRange(params)));
+    if (view == "direction")
+        return show(Step::Direction, Palette::Cyclic, "0°", "360°");
+    if (view == "suppressed")
+        return show(Step::Suppressed, Palette::Heat, "weak", "strong");
+    throw InputError(fmt::format("canny has no view '{}'", view));
+}
+
 RandomCase randomCase(Params params, std::mt19937& random) {
     const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
     const auto oneIn = [&](int count) { return between(1, count) == 1; };
@@ -160,6 +190,8 @@ Algorithm cannyAlgorithm() {
         .backends = backends,
         .worksOnGray = [](const Params& values) { return values.choice("color") == "gray"; },
         .checkTogether = [](const Params& values) { canny::validate(toCannyParams(values)); },
+        .views = views(),
+        .inspect = inspect,
         .randomCase = randomCase,
     };
 }
