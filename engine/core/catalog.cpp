@@ -1,5 +1,6 @@
 #include "engine/core/catalog.h"
 
+#include "engine/algorithms/canny/canny_algorithm.h"
 #include "engine/core/text.h"
 #include "kernels/core/error.h"
 
@@ -10,7 +11,7 @@
 namespace framerace {
 
 const std::vector<Algorithm>& catalog() {
-    static const std::vector<Algorithm> algorithms{};
+    static const std::vector<Algorithm> algorithms{cannyAlgorithm()};
     return algorithms;
 }
 
