@@ -1,6 +1,7 @@
 #include "engine/core/catalog.h"
 
 #include "engine/algorithms/canny/canny_algorithm.h"
+#include "engine/algorithms/cascade/cascade_algorithm.h"
 #include "engine/core/text.h"
 #include "kernels/core/error.h"
 
@@ -11,7 +12,7 @@
 namespace framerace {
 
 const std::vector<Algorithm>& catalog() {
-    static const std::vector<Algorithm> algorithms{cannyAlgorithm()};
+    static const std::vector<Algorithm> algorithms{cannyAlgorithm(), cascadeAlgorithm()};
     return algorithms;
 }
 
