@@ -21,3 +21,4 @@ endif()
 
 add_subdirectory(canny)
 add_subdirectory(cascade)
+add_subdirectory(measure)

@@ -1,0 +1,224 @@
+#include "engine/bench/analysis.h"
+
+#include "engine/bench/wording.h"
+#include "engine/core/catalog.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+namespace framerace::bench {
+
+namespace {
+
+constexpr double bytesPerMsAtOneGbPerS = 1e6;
+
+double finiteOrNone(double value) {
+    return std::isfinite(value) && value > 0 ? value : noValue;
+}
+
+BackendKind kindOf(const Results& results, const std::string& backend) {
+    return findAlgorithm(results.job.algorithm).backend(backend).kind;
+}
+
+/// The sum of one of the bandwidths over the point's cards.
+double gpuBandwidth(const Results& results, const Point& point, double measure::GpuBandwidth::*which) {
+    double sum = 0;
+    for (const int card : point.cards()) {
+        const GpuRecord* record = results.machine.gpu(card);
+        sum += record ? record->bandwidth.*which : noValue;
+    }
+    return sum;
+}
+
+double copyMs(const Results& results, const Point& point) {
+    return point.upload.by(results.plan.statistic).value + point.download.by(results.plan.statistic).value;
+}
+
+std::string lowerCaseStart(std::string text) {
+    if (text.size() > 1 && std::islower(static_cast<unsigned char>(text[1])))
+        text[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(text[0])));
+    return text;
+}
+
+} // namespace
+
+Estimate timeOf(const Results& results, const Point& point, Span span) {
+    if (!point.counts())
+        return {};
+    return (span == Span::Compute ? point.compute : point.endToEnd).by(results.plan.statistic);
+}
+
+Speedup speedupOf(const Results& results, const Point& point, const std::string& baseline, Span span) {
+    const Point* over = nullptr;
+    for (const Point& other : results.beside(point)) {
+        const bool eligible = baseline.empty() ? !other.onGpu() : other.backend == baseline;
+        if (eligible && &other != &point && other.counts() &&
+            (!over || timeOf(results, other, span).value < timeOf(results, *over, span).value))
+            over = &other;
+    }
+    if (!over)
+        return {};
+    return {ratioOf(timeOf(results, *over, span), timeOf(results, point, span)), over};
+}
+
+Estimate megapixelsPerSecond(const Results& results, const Point& point) {
+    return ratioOf(Estimate::exactly(static_cast<double>(point.size.area()) / 1000), timeOf(results, point));
+}
+
+std::optional<std::size_t> workerAxis(const Results& results, const Point& point) {
+    if (kindOf(results, point.backend) == BackendKind::Reference)
+        return {};
+    return results.plan.axisIndex(point.onGpu() ? gpusAxis : threadsAxis);
+}
+
+Estimate efficiencyOf(const Results& results, const Point& point) {
+    const auto axis = workerAxis(results, point);
+    if (!axis || !point.counts() || point.sharesCard())
+        return {};
+    const auto workers = [&](const Point& of) { return std::stod(of.setting[*axis]); };
+    const std::size_t otherAxis = 1 - *axis;
+    const Point* fewest = &point;
+    for (const Point& other : results.points)
+        if (other.backend == point.backend && other.counts() &&
+            (point.setting.size() == 1 || other.setting[otherAxis] == point.setting[otherAxis]) &&
+            workers(other) < workers(*fewest))
+            fewest = &other;
+    if (fewest == &point)
+        return Estimate::exactly(1);
+    return ratioOf(timeOf(results, *fewest), timeOf(results, point))
+        .scaled(workers(*fewest) / workers(point));
+}
+
+double copyShare(const Results& results, const Point& point) {
+    const double prepare = results.plan.firstCall ? point.prepare.by(results.plan.statistic).value : 0;
+    const double copies = copyMs(results, point);
+    return finiteOrNone(copies / (prepare + copies + timeOf(results, point, Span::Compute).value));
+}
+
+double memoryShare(const Results& results, const Point& point) {
+    const double bandwidth = point.onGpu() ? gpuBandwidth(results, point, &measure::GpuBandwidth::memory)
+                                           : results.machine.memoryBandwidth;
+    return finiteOrNone(static_cast<double>(point.leastBytes) / (bandwidth * bytesPerMsAtOneGbPerS) /
+                        timeOf(results, point, Span::Compute).value);
+}
+
+double busShare(const Results& results, const Point& point) {
+    if (!point.counts() || !point.onGpu())
+        return noValue;
+    const double ideal = static_cast<double>(point.traffic.uploaded) /
+                             gpuBandwidth(results, point, &measure::GpuBandwidth::upload) +
+                         static_cast<double>(point.traffic.downloaded) /
+                             gpuBandwidth(results, point, &measure::GpuBandwidth::download);
+    return finiteOrNone(ideal / bytesPerMsAtOneGbPerS / copyMs(results, point));
+}
+
+double joulesPerFrame(const Point& point) {
+    if (!point.counts() || !(point.onGpu() ? point.gpuJoules : point.cpuJoules))
+        return noValue;
+    return finiteOrNone(point.cpuJoules.value_or(0) + point.gpuJoules.value_or(0));
+}
+
+std::string subjectOf(const Results& results) {
+    for (const BackendKind kind :
+         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::Reference})
+        for (const Point& point : results.points)
+            if (point.measured() && kindOf(results, point.backend) == kind)
+                return point.backend;
+    return "";
+}
+
+std::string referenceOf(const Results& results) {
+    for (const BackendSpec& spec : findAlgorithm(results.job.algorithm).backends)
+        if (spec.kind == BackendKind::Reference)
+            return spec.id;
+    return "";
+}
+
+std::string describeRivals(const Results& results, const std::string& subject) {
+    std::vector<std::string> rivals;
+    bool tunedRaced = false;
+    for (const Point& point : results.points) {
+        if (point.counts() && !point.onGpu() && point.backend != subject) {
+            addOnce(rivals, point.backend);
+            tunedRaced = tunedRaced || kindOf(results, point.backend) == BackendKind::Cpu;
+        }
+    }
+    if (rivals.size() > 1 && tunedRaced)
+        return "the fastest CPU back end";
+    return (rivals.size() > 1 ? "the faster of " : "") + phrase(rivals, " and ");
+}
+
+std::optional<double> positionOf(const std::string& axis, const std::string& value) {
+    if (axis == sizeAxis)
+        return static_cast<double>(parseSize(value, axis).area()) / 1e6;
+    return finiteNumber(value);
+}
+
+bool isNumeric(const Axis& axis) {
+    std::set<double> positions;
+    for (const std::string& value : axis.values)
+        if (const auto position = positionOf(axis.name, value))
+            positions.insert(*position);
+    return positions.size() == axis.values.size();
+}
+
+std::string axisTitle(const std::string& algorithm, const std::string& axis) {
+    if (axis == sizeAxis)
+        return "Image size";
+    if (axis == threadsAxis)
+        return "CPU threads";
+    return axis == gpusAxis ? "GPUs" : findAlgorithm(algorithm).param(axis).label;
+}
+
+std::string describeValue(const std::string& axis, const std::string& value) {
+    return axis == sizeAxis ? phrase(split(value, 'x'), "×") : value;
+}
+
+std::string describeChoice(const Results& results, const std::string& axis, const std::string& value) {
+    if (axis == sizeAxis)
+        return describeValue(axis, value);
+    const char* plural = value == "1" ? "" : "s";
+    if (axis == threadsAxis)
+        return fmt::format("{} thread{}", value, plural);
+    if (axis == gpusAxis) {
+        const Point probe{.gpus = jobAt(results.job, {.axes = {{axis}}}, {value}).resources.gpus};
+        const std::size_t cards = probe.cards().size();
+        return probe.sharesCard()
+                   ? fmt::format("{} workers on {}", value, cards == 1 ? "one card" : "shared cards")
+                   : fmt::format("{} GPU{}", value, plural);
+    }
+    return lowerCaseStart(axisTitle(results.job.algorithm, axis)) + " " + value;
+}
+
+std::string describePosition(const Results& results, const std::string& axis, double position) {
+    if (axis == sizeAxis)
+        return formatShort(position, 2) + "\u00A0MP";
+    return lowerCaseStart(axisTitle(results.job.algorithm, axis)) + " " + formatShort(position);
+}
+
+std::string describeSetting(const Results& results, const Setting& setting) {
+    std::vector<std::string> parts(setting.size());
+    for (std::size_t index = 0; index < setting.size(); ++index)
+        parts[index] = describeChoice(results, results.plan.axes[index].name, setting[index]);
+    return phrase(parts, ", ");
+}
+
+std::optional<BreakEven> findBreakEven(const std::vector<std::pair<double, double>>& curve) {
+    const auto wins = [&](std::size_t index) { return curve[index].second > 1; };
+    if (curve.empty() || wins(0) == wins(curve.size() - 1))
+        return {};
+    const bool winsAbove = !wins(0);
+    std::size_t left = winsAbove ? curve.size() - 2 : 0;
+    while (wins(left) == wins(left + 1))
+        left = winsAbove ? left - 1 : left + 1;
+
+    // A straight line on logarithmic axes, as times follow power laws.
+    const auto [x0, y0] = curve[left];
+    const auto [x1, y1] = curve[left + 1];
+    const double share = std::log(y0) / std::log(y0 / y1);
+    return BreakEven{x0 > 0 ? x0 * std::pow(x1 / x0, share) : std::lerp(x0, x1, share), winsAbove};
+}
+
+} // namespace framerace::bench

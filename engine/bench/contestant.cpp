@@ -1,0 +1,266 @@
+#include "engine/bench/contestant.h"
+
+#include "engine/bench/wording.h"
+#include "kernels/core/error.h"
+#include "kernels/measure/trace.h"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+#include <thread>
+
+namespace framerace::bench {
+
+namespace {
+
+constexpr int samplesPerTurn = 3;
+/// Cold caches and sleeping threads are lost in a call of this length, so it gets no warm-up.
+constexpr double longCallMs = 100;
+constexpr double warmUpMs = 3;
+constexpr int mostWarmUpCalls = 30;
+/// Some six steps of NVML's energy counter.
+constexpr double energySpanMs = 600;
+
+/// A token that is triggered with `outer`, or when the time is up.
+class Deadline {
+public:
+    Deadline(const std::stop_token& outer, std::optional<double> milliseconds)
+        : m_link(outer, [this] { m_source.request_stop(); }) {
+        if (milliseconds)
+            m_timer = std::jthread([this, milliseconds](std::stop_token done) { wait(done, *milliseconds); });
+    }
+
+    std::stop_token token() const { return m_source.get_token(); }
+
+private:
+    void wait(std::stop_token done, double milliseconds) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any().wait_for(
+            lock, done, std::chrono::duration<double, std::milli>(milliseconds), [] { return false; });
+        m_source.request_stop();
+    }
+
+    std::stop_source m_source;
+    std::stop_callback<std::function<void()>> m_link;
+    std::jthread m_timer;
+};
+
+std::size_t bytesOf(const Output& output) {
+    const auto* mask = std::get_if<Mask>(&output);
+    return mask ? mask->pixels.bytes() : 0;
+}
+
+} // namespace
+
+Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const Track& track,
+                       int machineThreads)
+    : m_spec(spec), m_track(track), m_point{.setting = setting, .backend = spec.id} {
+    const Resources& resources = track.job.resources;
+    if (spec.kind == BackendKind::Gpu)
+        m_point.gpus = resources.gpus;
+    else if (spec.kind != BackendKind::Reference)
+        m_point.threads =
+            resources.threads > 0 ? std::min(resources.threads, machineThreads) : machineThreads;
+}
+
+void Contestant::skip(SkipCause cause, const std::string& reason) {
+    m_point = {.setting = m_point.setting,
+               .backend = m_point.backend,
+               .threads = m_point.threads,
+               .gpus = m_point.gpus,
+               .skipped = reason.empty() ? "it failed without a reason" : reason,
+               .skipCause = cause};
+    m_backend.reset();
+    m_output.reset();
+}
+
+void Contestant::skipIfUnavailable() {
+    const Job& job = m_track.job;
+    if (const std::string why = m_spec.whyUnsupported ? m_spec.whyUnsupported(job.params) : ""; !why.empty())
+        skip(SkipCause::Unsupported, why);
+    else if (const auto absent = m_track.rig.whyUnavailable(m_spec, job.params, job.resources);
+             !absent.empty())
+        skip(SkipCause::Unavailable, absent);
+}
+
+void Contestant::attempt(const std::function<void()>& step) {
+    throwIfStopped(m_track.stop);
+    if (!running())
+        return;
+    const measure::TraceRange range(m_spec.id);
+    try {
+        step();
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const InputError& error) {
+        m_inputError = std::current_exception();
+        skip(SkipCause::Failed, error.what());
+    } catch (const std::exception& error) {
+        skip(SkipCause::Failed, messageOf(error));
+    }
+}
+
+template <typename Call>
+double Contestant::time(const char* phase, const Call& call) {
+    throwIfStopped(m_track.stop);
+    const measure::TraceRange range(phase);
+    const double begin = m_track.rig.now();
+    call();
+    return m_track.rig.now() - begin;
+}
+
+double Contestant::createAndPrepare() {
+    m_backend.reset();
+    return time("prepare", [&] {
+        m_backend = m_track.rig.create(m_spec, m_track.job.resources);
+        m_backend->prepare(m_track.image, m_track.job.params);
+    });
+}
+
+void Contestant::answer(std::optional<double> limitMs) {
+    if (m_output)
+        return;
+    attempt([&] {
+        m_firstPrepareMs = createAndPrepare();
+        const Deadline deadline(m_track.stop, limitMs);
+        try {
+            m_callMs = time("answer", [&] { m_backend->process(deadline.token()); });
+        } catch (const Cancelled&) {
+            throwIfStopped(m_track.stop);
+            m_callMs = limitMs.value_or(0);
+            skip(SkipCause::TooSlow, fmt::format("one call takes longer than the time cap of {} s",
+                                                 formatShort(m_callMs / 1000)));
+            return;
+        }
+        m_output = m_backend->output();
+        m_point.answer = summarise(*m_output);
+        m_point.size = m_track.image.size();
+        m_point.traffic = m_backend->traffic();
+        // A GPU may hold its output in a tighter form than the caller gets.
+        m_point.leastBytes = m_track.image.rowBytes() * m_track.image.height +
+                             (m_point.onGpu() ? m_point.traffic.downloaded : bytesOf(*m_output));
+    });
+}
+
+void Contestant::runPhases() {
+    m_backend->upload();
+    m_backend->compute(m_track.stop);
+    m_backend->download();
+}
+
+void Contestant::checkAgainst(const Contestant& referee) {
+    attempt([&] {
+        Agreement agreement = m_track.algorithm.compare(*referee.m_output, *m_output);
+        if (agreement.identical() && m_point.onGpu()) {
+            runPhases();
+            agreement = m_track.algorithm.compare(*referee.m_output, m_backend->output());
+        }
+        m_point.agrees = agreement.identical();
+        m_point.difference = agreement.detail;
+        m_point.checkedAgainst = referee.m_spec.id;
+    });
+}
+
+void Contestant::start(const StopRule& rule) {
+    if (!running())
+        return;
+    m_rule = rule;
+    m_spentMs = m_callMs;
+    m_output.reset();
+    if (!m_track.plan.firstCall)
+        m_point.prepare.add(m_firstPrepareMs);
+    if (!m_point.onGpu() && m_callMs >= longCallMs && 2 * m_callMs > rule.capMs)
+        record(m_firstPrepareMs, m_callMs);
+}
+
+bool Contestant::wantsSamples() const {
+    return running() && !m_rule.satisfied(m_point.endToEnd, m_spentMs, m_callMs);
+}
+
+void Contestant::flushIfAsked() {
+    if (m_track.plan.flushCache)
+        m_track.rig.flushCaches(m_point.cards());
+}
+
+void Contestant::warmUp() {
+    double spent = 0;
+    for (int call = 0; call < mostWarmUpCalls && spent < warmUpMs; ++call)
+        spent += time("warm-up", [&] { m_backend->process(m_track.stop); });
+}
+
+/// On the CPU there is nothing to copy, so one call gives both the whole and the computing.
+void Contestant::record(double prepareMs, double processMs) {
+    m_callMs = processMs;
+    if (m_track.plan.firstCall) {
+        m_point.prepare.add(prepareMs);
+        m_callMs += prepareMs;
+    }
+    m_point.endToEnd.add(m_callMs);
+    if (!m_point.onGpu())
+        m_point.compute.add(processMs);
+}
+
+void Contestant::sampleEndToEnd() {
+    flushIfAsked();
+    const double prepareMs = m_track.plan.firstCall ? createAndPrepare() : 0;
+    record(prepareMs, time("end to end", [&] { m_backend->process(m_track.stop); }));
+}
+
+void Contestant::samplePhases() {
+    if (m_track.plan.firstCall)
+        createAndPrepare();
+    flushIfAsked();
+    m_point.upload.add(time("upload", [&] { m_backend->upload(); }));
+    flushIfAsked(); // The upload has just put the input into the GPU's cache.
+    m_point.compute.add(time("compute", [&] { m_backend->compute(m_track.stop); }));
+    m_point.download.add(time("download", [&] { m_backend->download(); }));
+}
+
+void Contestant::takeTurn() {
+    attempt([&] {
+        Rig& rig = m_track.rig;
+        const double origin = rig.now() - m_spentMs;
+        const bool brief = m_callMs < longCallMs;
+        rig.settle();
+        if (brief)
+            warmUp();
+        for (int left = brief ? samplesPerTurn : 1; left > 0 && wantsSamples(); --left) {
+            sampleEndToEnd();
+            m_spentMs = rig.now() - origin;
+        }
+        if (m_point.onGpu()) {
+            if (brief)
+                runPhases(); // This route has buffers and graphs of its own to warm.
+            while (m_point.compute.count() < m_point.endToEnd.count())
+                samplePhases();
+        }
+        m_spentMs = rig.now() - origin;
+    });
+}
+
+void Contestant::measureEnergy() {
+    attempt([&] {
+        Rig& rig = m_track.rig;
+        if (m_callMs > 2 * energySpanMs || !rig.readsPower(m_point.cards()))
+            return;
+        rig.settle();
+        int frames = 0;
+        double spentMs = 0;
+        const Power power = rig.powerDuring(m_point.cards(), [&] {
+            for (const double begin = rig.now(); spentMs < energySpanMs; ++frames) {
+                if (m_track.plan.firstCall)
+                    createAndPrepare();
+                time("energy", [&] { m_backend->process(m_track.stop); });
+                spentMs = rig.now() - begin;
+            }
+        });
+        const double secondsPerFrame = spentMs / 1000 / frames;
+        if (power.cpuWatts)
+            m_point.cpuJoules = *power.cpuWatts * secondsPerFrame;
+        if (power.gpuWatts)
+            m_point.gpuJoules = *power.gpuWatts * secondsPerFrame;
+    });
+}
+
+} // namespace framerace::bench

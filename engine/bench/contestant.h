@@ -1,0 +1,73 @@
+#pragma once
+
+#include "engine/bench/results.h"
+#include "engine/bench/rig.h"
+
+namespace framerace::bench {
+
+/// What all back ends share at one setting.
+struct Track {
+    const Algorithm& algorithm;
+    const Plan& plan;
+    const Job& job;
+    Rig& rig;
+    std::stop_token stop;
+    ImageView image;
+};
+
+/// One back end at one setting. A failure in any step turns its point into a skipped one and ends its part in
+/// the race; only Cancelled is passed on.
+class Contestant {
+public:
+    Contestant(const BackendSpec& spec, const Setting& setting, const Track& track, int machineThreads);
+
+    const BackendSpec& spec() const { return m_spec; }
+    const Point& point() const { return m_point; }
+    bool running() const { return m_point.measured(); }
+    bool hasAnswer() const { return running() && m_output; }
+    /// How long its last call took.
+    double callMs() const { return m_callMs; }
+    /// The InputError that ended it, if any.
+    std::exception_ptr inputError() const { return m_inputError; }
+
+    void skip(SkipCause cause, const std::string& reason);
+    void skipIfUnavailable();
+
+    /// Allocates and computes the answer, unless that was done before. With a limit, gives up after that
+    /// long.
+    void answer(std::optional<double> limitMs = {});
+    /// Compares the answer, and on a GPU also that of the separate phases, with the referee's.
+    void checkAgainst(const Contestant& referee);
+
+    /// Starts the sampling. A call so slow that the rule allows no second one is itself the only sample.
+    void start(const StopRule& rule);
+    bool wantsSamples() const;
+    /// Takes a few samples, free of what the previous back end left behind.
+    void takeTurn();
+    void measureEnergy();
+
+private:
+    void attempt(const std::function<void()>& step);
+    template <typename Call>
+    double time(const char* phase, const Call& call);
+    double createAndPrepare();
+    void flushIfAsked();
+    void warmUp();
+    void record(double prepareMs, double processMs);
+    void sampleEndToEnd();
+    void samplePhases();
+    void runPhases();
+
+    const BackendSpec& m_spec;
+    const Track& m_track;
+    Point m_point;
+    std::unique_ptr<Backend> m_backend;
+    std::optional<Output> m_output;
+    std::exception_ptr m_inputError;
+    StopRule m_rule;
+    double m_firstPrepareMs = 0;
+    double m_callMs = 0;
+    double m_spentMs = 0;
+};
+
+} // namespace framerace::bench

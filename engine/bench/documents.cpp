@@ -1,0 +1,213 @@
+#include "engine/bench/documents.h"
+
+#include "engine/bench/verdict.h"
+#include "engine/bench/wording.h"
+
+#include <QString>
+#include <fmt/core.h>
+
+#include <cstring>
+
+namespace framerace::bench {
+
+namespace {
+
+/// Control characters become spaces, and bytes that are not UTF-8 the replacement character.
+std::string oneLine(const std::string& text) {
+    std::string line = QString::fromStdString(text).toStdString();
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+    return line;
+}
+
+std::string markdownText(const std::string& text) {
+    std::string escaped;
+    for (const char character : oneLine(text)) {
+        if (character == '<' || character == '&')
+            escaped += character == '<' ? "&lt;" : "&amp;";
+        else
+            escaped.append(std::strchr("\\`*_[]>|#~$!", character) ? "\\" : "").push_back(character);
+    }
+    return escaped;
+}
+
+std::string latexText(const std::string& text) {
+    static const std::map<char16_t, const char*> spellings{{u'\\', "\\textbackslash{}"},
+                                                           {u'~', "\\textasciitilde{}"},
+                                                           {u'^', "\\textasciicircum{}"},
+                                                           {u'<', "\\textless{}"},
+                                                           {u'>', "\\textgreater{}"},
+                                                           {u'|', "\\textbar{}"},
+                                                           {u'[', "{[}"},
+                                                           {u']', "{]}"},
+                                                           {u'*', "{*}"},
+                                                           {u'×', "$\\times$"},
+                                                           {u'±', "$\\pm$"},
+                                                           {u'–', "--"},
+                                                           {u'\u00A0', "\\,"}};
+    QString escaped;
+    for (const QChar character : QString::fromStdString(oneLine(text))) {
+        if (const auto known = spellings.find(character.unicode()); known != spellings.end())
+            escaped += known->second;
+        else
+            escaped.append(QStringView(u"&%$#_{}").contains(character) ? "\\" : "").append(character);
+    }
+    return escaped.toStdString();
+}
+
+std::string htmlText(const std::string& text) {
+    return QString::fromStdString(oneLine(text)).toHtmlEscaped().toStdString();
+}
+
+std::vector<std::string> titlesOf(const Table& table) {
+    std::vector<std::string> titles(table.columns.size());
+    std::transform(table.columns.begin(), table.columns.end(), titles.begin(),
+                   std::mem_fn(&Table::Column::title));
+    return titles;
+}
+
+/// Unlike phrase(), keeps empty cells.
+std::string tableRow(const std::vector<std::string>& cells, std::string (*escape)(const std::string&),
+                     const char* separator) {
+    std::string row;
+    for (const std::string& cell : cells)
+        row.append(&cell == cells.data() ? "" : separator).append(escape(cell));
+    return row;
+}
+
+std::string captionWithGaps(const Results& run) {
+    std::string caption = captionOf(run);
+    for (const std::string& gap : gapsOf(run))
+        caption += " " + gap + ".";
+    return caption;
+}
+
+std::string htmlTable(const Table& table) {
+    const auto cell = [&](const char* tag, std::size_t column, const std::string& text) {
+        const Table::Column& about = table.columns[column];
+        const bool explained = std::strcmp(tag, "th") == 0 && !about.help.empty();
+        return fmt::format("<{0}{1}{2}>{3}</{0}>", tag, about.numeric ? " class=\"number\"" : "",
+                           explained ? " title=\"" + htmlText(about.help) + '"' : "", htmlText(text));
+    };
+    std::string html = "<div class=\"scroll\"><table>\n<thead><tr>";
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+        html += cell("th", column, table.columns[column].title);
+    html += "</tr></thead>\n<tbody>\n";
+    for (const Table::Row& row : table.rows) {
+        html += row.alarming ? "<tr class=\"alarm\">" : "<tr>";
+        for (std::size_t column = 0; column < row.cells.size(); ++column)
+            html += cell("td", column, row.cells[column]);
+        html += "</tr>\n";
+    }
+    return html + "</tbody></table></div>\n";
+}
+
+std::string htmlDetails(const Results& run, const std::string& suffix, const std::string& baseline) {
+    std::string html = fmt::format("<h2>Points{}</h2>\n", suffix);
+    html += htmlTable(tableOf(run, Detail::Full, baseline));
+    html += fmt::format("<h2>Machine and method{}</h2>\n<dl>\n", suffix);
+    auto facts = factsOf(run.machine);
+    facts.insert(facts.end(),
+                 {{"Recorded", run.date}, {"Work", describeWork(run)}, {"Method", describeMethod(run)}});
+    for (const auto& [name, value] : facts)
+        html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", htmlText(name), htmlText(value));
+    return html + fmt::format("<dt>To repeat</dt><dd><code>{}</code></dd>\n</dl>\n",
+                              htmlText(toCommandLine(run.job, run.plan)));
+}
+
+constexpr const char* htmlStyle = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c1e21; background: #fff; max-width: 62rem;
+       margin: 2.5rem auto; padding: 0 1.25rem; }
+h1 { font-size: 1.6rem; margin-bottom: .5rem; }
+h2 { font-size: 1.15rem; margin-top: 2.5rem; }
+.verdict { font-size: 1.15rem; border-left: 4px solid #0072b2; padding: .4rem 1rem; background: #f3f7fa; }
+.warning, .alarm { color: #a33b00; }
+figure { margin: 2rem 0; break-inside: avoid; }
+figure svg { width: 100%; height: auto; }
+.scroll { overflow-x: auto; }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; white-space: nowrap; }
+th, td { padding: .2rem .6rem; text-align: left; }
+th { border-bottom: 1px solid #1c1e21; }
+tbody tr:nth-child(even) { background: #f5f6f7; }
+.number { text-align: right; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .3rem 1.25rem; }
+dt { font-weight: 600; }
+dd { margin: 0; overflow-wrap: anywhere; }
+code { font-size: 13px; user-select: all; }
+)";
+
+} // namespace
+
+std::string toCsv(const Figure& figure) {
+    std::string csv = "series,setting,x,value,low,high,unit\r\n";
+    const std::string unit =
+        figure.unit == "×" ? "times" : QString::fromStdString(figure.unit).trimmed().toStdString();
+    for (const Series& series : figure.series)
+        for (const Datum& datum : series.data)
+            if (datum.y.known())
+                csv += fmt::format("{},{},{},{},{},{},{}\r\n", csvText(oneLine(series.name)),
+                                   csvText(oneLine(datum.label)), datum.x, datum.y.value, datum.y.low,
+                                   datum.y.high, unit);
+    return csv;
+}
+
+std::string toMarkdown(const std::vector<Results>& runs, Detail detail, const std::string& baseline) {
+    std::vector<std::string> sections;
+    for (const Results& run : runs) {
+        const Table table = tableOf(run, detail, baseline);
+        std::string text =
+            fmt::format("### {}\n\n{}\n\n", markdownText(titleOf(run)), markdownText(verdictOf(run)));
+        if (!table.rows.empty()) {
+            text += "| " + tableRow(titlesOf(table), markdownText, " | ") + " |\n|";
+            for (const Table::Column& column : table.columns)
+                text += column.numeric ? " ---: |" : " --- |";
+            for (const Table::Row& row : table.rows)
+                text += "\n| " + tableRow(row.cells, markdownText, " | ") + " |";
+            text += "\n\n";
+        }
+        sections.push_back(text + markdownText(captionWithGaps(run)) + "\n");
+    }
+    return phrase(sections, "\n");
+}
+
+std::string toLatex(const std::vector<Results>& runs, Detail detail, const std::string& baseline) {
+    std::string text = "% Needs \\usepackage{booktabs}.\n";
+    for (const Results& run : runs) {
+        const Table table = tableOf(run, detail, baseline);
+        std::string alignment;
+        for (const Table::Column& column : table.columns)
+            alignment += column.numeric ? 'r' : 'l';
+        text += "\\begin{table*}\n\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\n";
+        text += "\\caption{" + latexText(titleOf(run) + ". " + verdictOf(run) + " " + captionWithGaps(run)) +
+                "}\n";
+        text += "\\begin{tabular}{" + (alignment.empty() ? "l" : alignment) + "}\n\\toprule\n";
+        text += tableRow(titlesOf(table), latexText, " & ") + " \\\\\n\\midrule\n";
+        for (const Table::Row& row : table.rows)
+            text += tableRow(row.cells, latexText, " & ") + " \\\\\n";
+        text += "\\bottomrule\n\\end{tabular}\n\\end{table*}\n";
+    }
+    return text;
+}
+
+std::string toHtml(const std::vector<Results>& runs, const std::vector<std::string>& charts,
+                   const std::string& baseline) {
+    std::string html = fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                                   "<meta name=\"viewport\" content=\"width=device-width\">\n"
+                                   "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n",
+                                   htmlText(titleOf(runs.at(0))), htmlStyle);
+    const bool several = runs.size() > 1;
+    for (const Results& run : runs) {
+        html += fmt::format("<p class=\"verdict\">{}{}</p>\n", several ? htmlText(run.name) + ": " : "",
+                            htmlText(verdictOf(run)));
+        for (const std::string& warning : run.warnings)
+            html += fmt::format("<p class=\"warning\">Warning: {}.</p>\n", htmlText(warning));
+    }
+    // Inside a page, an SVG document has no XML declaration.
+    for (const std::string& svg : charts)
+        html += "<figure>\n" + svg.substr(svg.find("<svg")) + "</figure>\n";
+    for (const Results& run : runs)
+        html += htmlDetails(run, several ? ": " + htmlText(run.name) : "", baseline);
+    return html + "</body>\n</html>\n";
+}
+
+} // namespace framerace::bench

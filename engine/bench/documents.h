@@ -1,0 +1,25 @@
+#pragma once
+
+// Results as text files. Names and labels stay plain text in each: never markup, never a formula.
+
+#include "engine/bench/figure.h"
+#include "engine/bench/table.h"
+
+namespace framerace::bench {
+
+/// A row for each plotted point.
+std::string toCsv(const Figure& figure);
+
+/// A table for each run, with its verdict and caption.
+std::string toMarkdown(const std::vector<Results>& runs, Detail detail, const std::string& baseline);
+/// The same as floats that need only the package booktabs.
+std::string toLatex(const std::vector<Results>& runs, Detail detail, const std::string& baseline);
+
+/// A page that needs no other file. `charts` are SVG documents.
+std::string toHtml(const std::vector<Results>& runs, const std::vector<std::string>& charts,
+                   const std::string& baseline);
+
+/// For Google Benchmark's compare.py: each end-to-end sample is a repetition of "algorithm/backend/setting".
+std::string toGoogleBenchmark(const std::vector<Results>& runs);
+
+} // namespace framerace::bench

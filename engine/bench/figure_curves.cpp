@@ -1,0 +1,310 @@
+#include "engine/bench/figure_parts.h"
+
+#include "engine/bench/wording.h"
+
+#include <fmt/core.h>
+
+namespace framerace::bench {
+
+namespace {
+
+constexpr Colour publishedColour = 0x888888;
+
+/// The horizontal axis, with the values of every run.
+class Abscissa {
+public:
+    Abscissa(const std::vector<Results>& runs, std::size_t index) : m_index(index) {
+        for (const Results& run : runs) {
+            if (index >= run.plan.axes.size())
+                continue;
+            m_axis.name = run.plan.axes[index].name;
+            for (const std::string& value : run.plan.axes[index].values)
+                addOnce(m_axis.values, value);
+        }
+        m_numeric = !m_axis.values.empty() && isNumeric(m_axis);
+    }
+
+    std::size_t index() const { return m_index; }
+    const std::string& name() const { return m_axis.name; }
+    bool numeric() const { return m_numeric; }
+
+    double position(const Setting& setting) const { return setting.empty() ? 0 : position(setting[m_index]); }
+
+    void describe(Figure& figure, const Results& first, std::optional<bool> logX) const {
+        figure.categorical = !m_numeric;
+        if (m_axis.values.empty()) {
+            figure.ticks = {{0, ""}};
+            return;
+        }
+        figure.xLabel = axisTitle(first.job.algorithm, m_axis.name);
+        for (const std::string& value : m_axis.values)
+            figure.ticks.push_back({position(value), tickLabel(first, m_axis.name, value)});
+        std::sort(figure.ticks.begin(), figure.ticks.end(),
+                  [](const Tick& a, const Tick& b) { return a.position < b.position; });
+        if (m_numeric && figure.ticks.front().position > 0)
+            figure.logX = logX.value_or(growsByFactors(figure.ticks));
+        if (m_numeric && m_axis.name == sizeAxis && figure.ticks.size() > 1) {
+            figure.xLabel += " (megapixels)";
+            figure.ticks.clear();
+        }
+    }
+
+private:
+    double position(const std::string& value) const {
+        if (m_numeric)
+            return *positionOf(m_axis.name, value);
+        return static_cast<double>(std::find(m_axis.values.begin(), m_axis.values.end(), value) -
+                                   m_axis.values.begin());
+    }
+
+    /// True for 1, 2, 4, 8, 16, whose middle lies far below the mean of its ends, and false for 3, 5, ... 35.
+    static bool growsByFactors(const std::vector<Tick>& ticks) {
+        const double first = ticks.front().position;
+        const double middle = ticks[(ticks.size() - 1) / 2].position;
+        return ticks.size() > 2 && middle - first < 0.25 * (ticks.back().position - first);
+    }
+
+    std::size_t m_index;
+    Axis m_axis;
+    bool m_numeric = false;
+};
+
+/// The settings of one run that differ only along the horizontal axis.
+struct Group {
+    const Results* run;
+    std::string name; ///< Empty if there is only one group.
+    std::vector<Setting> settings;
+};
+
+std::vector<Group> groupsOf(const std::vector<Results>& runs, const Abscissa& abscissa) {
+    std::vector<Group> groups;
+    for (const Results& run : runs) {
+        const auto& axes = run.plan.axes;
+        if (abscissa.index() > 0 && run.plan.axisIndex(abscissa.name()) != abscissa.index())
+            continue;
+        const std::size_t other = 1 - abscissa.index();
+        const bool split = axes.size() == 2;
+        const std::vector<Setting> all = run.plan.settings();
+        for (const std::string& value : split ? axes[other].values : std::vector<std::string>(1)) {
+            Group group{&run, phrase({runs.size() > 1 ? run.name : "",
+                                      split ? describeChoice(run, axes[other].name, value) : ""},
+                                     ", ")};
+            std::copy_if(all.begin(), all.end(), std::back_inserter(group.settings),
+                         [&](const Setting& setting) { return !split || setting[other] == value; });
+            std::sort(group.settings.begin(), group.settings.end(), [&](const Setting& a, const Setting& b) {
+                return abscissa.position(a) < abscissa.position(b);
+            });
+            groups.push_back(std::move(group));
+        }
+    }
+    return groups;
+}
+
+/// Adds the curves of one group to a figure.
+class Plotter {
+public:
+    using Measure = std::function<Estimate(const Point&)>;
+
+    Plotter(Figure& figure, const Abscissa& abscissa, const std::vector<Group>& groups, std::size_t index)
+        : m_figure(figure),
+          m_abscissa(abscissa),
+          m_group(groups[index]),
+          m_run(*m_group.run),
+          m_index(static_cast<int>(index)),
+          m_alone(groups.size() == 1),
+          m_shade(m_alone ? 0 : static_cast<double>(index) / static_cast<double>(groups.size() - 1)) {}
+
+    void speedups(const std::string& baseline) {
+        const std::string subject = subjectOf(m_run);
+        const bool published = !m_run.plan.published.entries.empty();
+        if (!baseline.empty())
+            speedupsOver(baseline);
+        else if (m_run.gpuRaced())
+            gpuSpeedups(subject, published);
+        else
+            cpuSpeedups(subject, published);
+        if (published && (baseline.empty() || baseline == referenceOf(m_run)))
+            publishedSpeedups();
+    }
+
+    void times() {
+        for (const std::string& backend : m_run.backends()) {
+            const bool gpu = onGpu(backend);
+            add(backend, gpu ? ", with copies" : "", Line::Solid,
+                [&](const Point& point) { return timeOf(m_run, point); });
+            if (gpu && m_alone)
+                add(backend, ", kernel only", Line::Dashed,
+                    [&](const Point& point) { return timeOf(m_run, point, Span::Compute); });
+        }
+    }
+
+    void efficiencies() {
+        for (const std::string& backend : m_run.backends())
+            add(backend, "", Line::Solid, [&](const Point& point) {
+                return workerAxis(m_run, point) == m_abscissa.index() ? efficiencyOf(m_run, point).scaled(100)
+                                                                      : Estimate();
+            });
+    }
+
+    void throughputs() {
+        for (const std::string& backend : m_run.backends())
+            add(backend, onGpu(backend) ? ", with copies" : "", Line::Solid,
+                [&](const Point& point) { return megapixelsPerSecond(m_run, point); });
+    }
+
+    void energies() {
+        const bool readCpu = std::any_of(m_run.points.begin(), m_run.points.end(),
+                                         [](const Point& point) { return point.cpuJoules.has_value(); });
+        for (const std::string& backend : m_run.backends())
+            add(backend, !onGpu(backend) ? "" : (readCpu ? ", card and CPU" : ", the card alone"),
+                Line::Solid, [](const Point& point) { return Estimate::exactly(1 / joulesPerFrame(point)); });
+    }
+
+private:
+    bool onGpu(const std::string& backend) const {
+        return std::any_of(m_run.points.begin(), m_run.points.end(),
+                           [&](const Point& point) { return point.backend == backend && point.onGpu(); });
+    }
+
+    Measure speedup(const std::string& baseline, Span span = Span::EndToEnd) const {
+        return [=, this](const Point& point) { return speedupOf(m_run, point, baseline, span).factor; };
+    }
+
+    void speedupsOver(const std::string& baseline) {
+        for (const std::string& backend : m_run.backends()) {
+            const bool gpu = onGpu(backend);
+            add(backend, gpu ? ", with copies" : "", Line::Solid, speedup(baseline));
+            if (gpu)
+                markBreakEven(m_figure.series.back());
+            if (gpu && m_alone)
+                add(backend, ", kernel only", Line::Dashed, speedup(baseline, Span::Compute));
+        }
+    }
+
+    void gpuSpeedups(const std::string& subject, bool published) {
+        const std::string reference = referenceOf(m_run);
+        add(subject, ", with copies", Line::Solid, speedup(""));
+        markBreakEven(m_figure.series.back());
+        if (m_alone)
+            add(subject, ", kernel only", Line::Dashed, speedup("", Span::Compute));
+        if ((m_alone || published) && describeRivals(m_run, subject) != reference)
+            add(subject, fmt::format(" over {} (one thread)", reference), Line::Dotted, speedup(reference));
+    }
+
+    void cpuSpeedups(const std::string& subject, bool published) {
+        const std::string reference = referenceOf(m_run);
+        const std::size_t before = m_figure.series.size();
+        for (const std::string& other : m_run.backends())
+            if (other != reference && other != subject)
+                add(subject, " over " + other, Line::Solid, speedup(other));
+        const bool none = std::all_of(m_figure.series.begin() + static_cast<std::ptrdiff_t>(before),
+                                      m_figure.series.end(), std::mem_fn(&Series::empty));
+        if (m_alone || published || none)
+            add(subject, fmt::format(" over {} (one thread)", reference), Line::Dotted, speedup(reference));
+    }
+
+    void publishedSpeedups() {
+        const Published& published = m_run.plan.published;
+        Series& series = start(published.label, publishedColour, Line::None);
+        for (const Setting& setting : m_group.settings)
+            for (const Published::Entry& entry : published.entries)
+                if (entry.setting == setting)
+                    series.data.push_back(
+                        {m_abscissa.position(setting), describeSetting(m_run, setting),
+                         ratioOf(Estimate::exactly(entry.cpu), Estimate::exactly(entry.gpu))});
+        m_figure.caption = published.source;
+    }
+
+    /// Markers tell groups apart if there are several, and otherwise the curves of the one group.
+    Series& start(const std::string& name, Colour colour, Line line) {
+        const auto drawn = std::count_if(m_figure.series.begin(), m_figure.series.end(),
+                                         std::not_fn(std::mem_fn(&Series::empty)));
+        return m_figure.series.emplace_back(Series{.name = phrase({m_group.name, name}, ": "),
+                                                   .colour = colour,
+                                                   .shade = m_shade,
+                                                   .marker = m_alone ? static_cast<int>(drawn) : m_index,
+                                                   .line = line});
+    }
+
+    void add(const std::string& backend, const std::string& suffix, Line line, const Measure& measure) {
+        Series& series = start(backend + suffix, backendColour(backend), line);
+        for (const Setting& setting : m_group.settings) {
+            const Point* point = m_run.find(setting, backend);
+            series.data.push_back({m_abscissa.position(setting), describeSetting(m_run, setting),
+                                   point ? measure(*point) : Estimate()});
+        }
+    }
+
+    void markBreakEven(const Series& series) {
+        std::vector<std::pair<double, double>> curve;
+        for (const Datum& datum : series.data)
+            if (datum.y.known())
+                curve.emplace_back(datum.x, datum.y.value);
+        if (const auto even = m_abscissa.numeric() ? findBreakEven(curve) : std::nullopt)
+            m_figure.breakEvens.push_back(
+                {even->position,
+                 "break-even: " + describePosition(m_run, m_abscissa.name(), even->position)});
+    }
+
+    Figure& m_figure;
+    const Abscissa& m_abscissa;
+    const Group& m_group;
+    const Results& m_run;
+    int m_index;
+    bool m_alone;
+    double m_shade;
+};
+
+std::string speedupLabel(const std::vector<Results>& runs, const std::string& baseline) {
+    if (!baseline.empty())
+        return "Speedup over " + baseline;
+    std::vector<std::string> rivals;
+    for (const Results& run : runs)
+        addOnce(rivals, run.gpuRaced() ? describeRivals(run, subjectOf(run)) : "");
+    return rivals.size() == 1 && !rivals[0].empty() ? "Speedup over " + rivals[0] : "Speedup";
+}
+
+void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
+    const auto set = [&](const std::string& label, const char* unit, std::optional<double> guide = {}) {
+        figure.yLabel = label;
+        figure.unit = unit;
+        figure.guide = guide;
+    };
+    if (options.kind == ChartKind::Speedup)
+        set(speedupLabel(runs, options.baseline), "×", 1);
+    else if (options.kind == ChartKind::Time)
+        set("Time per frame (ms)", "\u00A0ms");
+    else if (options.kind == ChartKind::Efficiency)
+        set("Parallel efficiency (%)", "\u00A0%", 100);
+    else if (options.kind == ChartKind::Throughput)
+        set("Throughput (megapixels per second)", "\u00A0MP/s");
+    else
+        set("Frames per joule", "\u00A0frames/J");
+}
+
+} // namespace
+
+void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
+    const Plan& plan = runs[0].plan;
+    const auto workers = plan.axisIndex(threadsAxis) ? plan.axisIndex(threadsAxis) : plan.axisIndex(gpusAxis);
+    const Abscissa abscissa(runs, options.kind == ChartKind::Efficiency ? workers.value_or(0) : 0);
+    abscissa.describe(figure, runs[0], options.logX);
+    describeOrdinate(figure, runs, options);
+
+    const std::vector<Group> groups = groupsOf(runs, abscissa);
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        Plotter plotter(figure, abscissa, groups, index);
+        if (options.kind == ChartKind::Speedup)
+            plotter.speedups(options.baseline);
+        else if (options.kind == ChartKind::Time)
+            plotter.times();
+        else if (options.kind == ChartKind::Efficiency)
+            plotter.efficiencies();
+        else if (options.kind == ChartKind::Throughput)
+            plotter.throughputs();
+        else
+            plotter.energies();
+    }
+}
+
+} // namespace framerace::bench

@@ -1,0 +1,99 @@
+#include "engine/bench/machine.h"
+
+#include "engine/bench/nvml.h"
+#include "engine/bench/wording.h"
+#include "engine/core/host.h"
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+#include "kernels/measure/host.h"
+
+#include <QString>
+#include <QSysInfo>
+#include <fmt/core.h>
+#include <opencv2/core/utility.hpp>
+#include <unistd.h>
+
+namespace framerace::bench {
+
+namespace {
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr const char* buildKind = "sanitized";
+#elif defined(__OPTIMIZE__) && defined(NDEBUG)
+constexpr const char* buildKind = "release";
+#else
+constexpr const char* buildKind = "debug";
+#endif
+
+std::string shortCpuName() {
+    return QString::fromStdString(cpuName()).remove("(R)").remove("(TM)").simplified().toStdString();
+}
+
+std::map<std::string, std::string> versions() {
+    std::map<std::string, std::string> all{{"framerace", FRAMERACE_LAB_VERSION},
+                                           {"compiler", FRAMERACE_COMPILER},
+                                           {"qt", qVersion()},
+                                           {"opencv", cv::getVersionString()},
+                                           {"tbb", measure::tbbVersion()},
+                                           {"highway", measure::highwayVersion()},
+                                           {"cuda_runtime", cuda::platform().runtimeVersion},
+                                           {"cuda_driver", cuda::platform().driverVersion},
+                                           {"nvidia_driver", nvml::driverVersion()}};
+    std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
+    return all;
+}
+
+/// A GPU that fails here is left to its back end, which gives the reason at each point.
+void addGpu(Machine& machine, int index) {
+    try {
+        const cuda::DeviceInfo& info = cuda::device(index);
+        machine.gpus.push_back({.index = index,
+                                .name = info.name,
+                                .capability = fmt::format("{}.{}", info.major, info.minor),
+                                .memoryBytes = static_cast<std::int64_t>(info.memoryBytes),
+                                .contextMs = cuda::createContext(index)});
+        machine.gpus.back().bandwidth = measure::createGpuProbe(index)->bandwidth();
+    } catch (const UnavailableError&) {
+        return;
+    }
+}
+
+} // namespace
+
+const GpuRecord* Machine::gpu(int index) const {
+    for (const GpuRecord& record : gpus)
+        if (record.index == index)
+            return &record;
+    return nullptr;
+}
+
+std::string Machine::hardware() const {
+    std::map<std::string, int> cards;
+    for (const GpuRecord& record : gpus)
+        ++cards[record.name];
+    std::vector<std::string> parts;
+    parts.reserve(cards.size() + 1);
+    for (const auto& [name, count] : cards)
+        parts.push_back(count > 1 ? fmt::format("{} × {}", count, name) : name);
+    parts.push_back(cpu + ", " + counted(threads, "thread", "threads"));
+    return phrase(parts, "; ");
+}
+
+Machine describeMachine(const std::vector<int>& gpus, std::stop_token stop) {
+    Machine machine{
+        .cpu = shortCpuName(),
+        .threads = availableThreads(),
+        .memoryBytes = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE),
+        .memoryBandwidth = measure::HostProbe(stop).bandwidth(stop),
+        .system = (QSysInfo::prettyProductName() + ", Linux " + QSysInfo::kernelVersion()).toStdString(),
+        .build = buildKind,
+        .cudaOff = cuda::platform().whyOff,
+        .versions = versions()};
+    for (const int index : gpus) {
+        throwIfStopped(stop);
+        addGpu(machine, index);
+    }
+    return machine;
+}
+
+} // namespace framerace::bench

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "engine/bench/machine.h"
+#include "engine/bench/plan.h"
+
+#include <span>
+
+namespace framerace::bench {
+
+/// Why a point has no times.
+enum class SkipCause {
+    Unsupported, ///< The setting makes no sense for this back end, or asks for more processors than there
+                 ///< are.
+    Unavailable, ///< There is no such device.
+    TooSlow,
+    Failed,
+};
+
+/// One back end at one setting.
+struct Point {
+    Setting setting;
+    std::string backend;
+    int threads = 1;
+    std::vector<int> gpus; ///< Empty on the CPU.
+
+    std::string skipped; ///< The reason; if it is set, nothing below is.
+    SkipCause skipCause = SkipCause::Failed;
+
+    bool agrees = false;
+    std::string checkedAgainst;
+    std::string difference;
+    std::string answer; ///< Such as "3 objects".
+
+    Size size;
+    std::size_t leastBytes = 0; ///< The input read once and the output written once.
+    Traffic traffic;
+
+    Timings endToEnd;
+    Timings prepare; ///< Loading and allocation. Part of `endToEnd` only in first calls.
+    Timings upload;
+    Timings compute;
+    Timings download;
+    std::optional<double> cpuJoules; ///< Per frame.
+    std::optional<double> gpuJoules;
+
+    bool onGpu() const { return !gpus.empty(); }
+    bool measured() const { return skipped.empty(); }
+    /// Only such a point is plotted or has a speedup.
+    bool counts() const { return measured() && agrees; }
+    /// `gpus` with each card once.
+    std::vector<int> cards() const;
+    bool sharesCard() const { return cards().size() < gpus.size(); }
+};
+
+/// A benchmark run, finished or not: what a result file holds.
+struct Results {
+    Job job;
+    Plan plan;
+    Machine machine;
+    std::string date; ///< When it began, as ISO 8601 in UTC.
+    std::vector<std::string> warnings;
+    std::vector<Point> points; ///< Those of one setting lie together.
+
+    std::string name; ///< Tells runs apart on a chart. The file's name; not saved.
+
+    /// The points of one setting; none if it is yet to be measured.
+    std::span<const Point> at(const Setting& setting) const;
+    /// The points at the setting of `point`, which is itself an element of `points`.
+    std::span<const Point> beside(const Point& point) const;
+    const Point* find(const Setting& setting, const std::string& backend) const;
+    /// In the order in which they appear.
+    std::vector<std::string> backends() const;
+    std::size_t settingsDone() const;
+    bool complete() const { return settingsDone() == plan.settings().size(); }
+    bool gpuRaced() const;
+};
+
+/// Appends a run, numbering its name if another has the same.
+void addRun(std::vector<Results>& runs, Results run);
+
+/// These throw InputError, naming the file. Saving is atomic.
+Results loadResults(const std::string& path);
+void saveResults(const Results& results, const std::string& path);
+
+/// Tells a result file from a preset or any other file without parsing it.
+bool looksLikeResults(const std::string& path);
+
+} // namespace framerace::bench

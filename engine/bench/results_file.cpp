@@ -1,0 +1,301 @@
+// docs/results-format.md describes the file. Medians, intervals and speedups are written for other tools;
+// reading takes only the samples and works the rest out again.
+
+#include "engine/bench/results.h"
+
+#include "engine/bench/analysis.h"
+#include "engine/bench/verdict.h"
+#include "engine/bench/wording.h"
+#include "engine/core/catalog.h"
+#include "engine/core/files.h"
+#include "engine/core/json_fields.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <set>
+
+namespace framerace::bench {
+
+namespace {
+
+constexpr int formatVersion = 1;
+
+/// In the order of SkipCause.
+constexpr std::array skipCauses{"unsupported", "unavailable", "too slow", "failed"};
+
+constexpr std::array<std::pair<const char*, Timings Point::*>, 5> timingKeys{
+    {{"end_to_end_ms", &Point::endToEnd},
+     {"compute_ms", &Point::compute},
+     {"prepare_ms", &Point::prepare},
+     {"upload_ms", &Point::upload},
+     {"download_ms", &Point::download}}};
+
+const Json& member(const Json& json, const std::string& key) {
+    if (!json.contains(key))
+        throw InputError(fmt::format("\"{}\" is missing", key));
+    return json[key];
+}
+
+const Json& list(const Json& json, const std::string& key) {
+    if (!member(json, key).is_array())
+        throwWrongType(key, json[key]);
+    return json[key];
+}
+
+std::string text(const Json& json, const std::string& key) {
+    return field<std::string>(json, key, "");
+}
+
+/// Derived values need no more digits than this.
+double rounded(double value) {
+    return finiteNumber(fmt::format("{:.9g}", value)).value_or(value);
+}
+
+Json toJson(const Machine& machine) {
+    Json gpus = Json::array();
+    for (const GpuRecord& gpu : machine.gpus)
+        gpus.push_back({{"index", gpu.index},
+                        {"name", gpu.name},
+                        {"compute_capability", gpu.capability},
+                        {"memory_bytes", gpu.memoryBytes},
+                        {"context_ms", rounded(gpu.contextMs)},
+                        {"memory_gb_per_s", rounded(gpu.bandwidth.memory)},
+                        {"upload_gb_per_s", rounded(gpu.bandwidth.upload)},
+                        {"download_gb_per_s", rounded(gpu.bandwidth.download)}});
+    Json json{{"cpu", machine.cpu},
+              {"threads", machine.threads},
+              {"memory_bytes", machine.memoryBytes},
+              {"memory_gb_per_s", rounded(machine.memoryBandwidth)},
+              {"system", machine.system},
+              {"build", machine.build},
+              {"versions", machine.versions},
+              {"gpus", gpus}};
+    if (!machine.cudaOff.empty())
+        json["cuda_off"] = machine.cudaOff;
+    return json;
+}
+
+GpuRecord gpuFromJson(const Json& json) {
+    requireKnownKeys(json,
+                     {"index", "name", "compute_capability", "memory_bytes", "context_ms", "memory_gb_per_s",
+                      "upload_gb_per_s", "download_gb_per_s"},
+                     "a GPU");
+    return {.index = field(json, "index", 0),
+            .name = text(json, "name"),
+            .capability = text(json, "compute_capability"),
+            .memoryBytes = field<std::int64_t>(json, "memory_bytes", 0),
+            .contextMs = field(json, "context_ms", 0.0),
+            .bandwidth = {field(json, "memory_gb_per_s", 0.0), field(json, "upload_gb_per_s", 0.0),
+                          field(json, "download_gb_per_s", 0.0)}};
+}
+
+Machine machineFromJson(const Json& json) {
+    requireKnownKeys(json,
+                     {"cpu", "threads", "memory_bytes", "memory_gb_per_s", "system", "build", "versions",
+                      "gpus", "cuda_off"},
+                     "machine");
+    Machine machine{.cpu = text(json, "cpu"),
+                    .threads = field(json, "threads", 0),
+                    .memoryBytes = field<std::int64_t>(json, "memory_bytes", 0),
+                    .memoryBandwidth = field(json, "memory_gb_per_s", 0.0),
+                    .system = text(json, "system"),
+                    .build = text(json, "build"),
+                    .cudaOff = text(json, "cuda_off")};
+    const Json& versions = member(json, "versions");
+    if (!versions.is_object())
+        throwWrongType("versions", versions);
+    for (const auto& entry : versions.items())
+        machine.versions[entry.key()] = text(versions, entry.key());
+    for (const Json& gpu : list(json, "gpus"))
+        machine.gpus.push_back(gpuFromJson(gpu));
+    return machine;
+}
+
+Json toJson(const Timings& timings) {
+    return {{"median", rounded(timings.median().value)},
+            {"low", timings.median().low},
+            {"high", timings.median().high},
+            {"mean", rounded(timings.mean().value)},
+            {"samples", timings.samples()}};
+}
+
+Timings timingsFromJson(const Json& json, const std::string& key) {
+    constexpr double longestMs = 1e12;
+    requireKnownKeys(json, {"median", "low", "high", "mean", "samples"}, key);
+    auto samples = field<std::vector<double>>(json, "samples", {});
+    const auto isTime = [](double sample) { return sample >= 0 && sample <= longestMs; };
+    if (samples.empty() || !std::all_of(samples.begin(), samples.end(), isTime))
+        throw InputError(fmt::format("the samples of {} must be a list of times in milliseconds", key));
+    return Timings(std::move(samples));
+}
+
+Json toJson(const Point& point, const Results& results) {
+    Json json{{"axes", bench::toJson(point.setting, results.plan)},
+              {"backend", point.backend},
+              {"threads", point.threads}};
+    if (point.onGpu())
+        json["gpus"] = point.gpus;
+    if (!point.measured()) {
+        json["skipped"] = point.skipped;
+        json["skip_cause"] = skipCauses[static_cast<std::size_t>(point.skipCause)];
+        return json;
+    }
+    json["agrees"] = point.agrees;
+    json["checked_against"] = point.checkedAgainst;
+    if (!point.agrees)
+        json["difference"] = point.difference;
+    json["answer"] = point.answer;
+    json["width"] = point.size.width;
+    json["height"] = point.size.height;
+    json["least_bytes"] = point.leastBytes;
+    if (point.onGpu()) {
+        json["uploaded_bytes"] = point.traffic.uploaded;
+        json["downloaded_bytes"] = point.traffic.downloaded;
+    }
+    if (point.cpuJoules)
+        json["cpu_joules"] = rounded(*point.cpuJoules);
+    if (point.gpuJoules)
+        json["gpu_joules"] = rounded(*point.gpuJoules);
+    if (const Speedup gain = speedupOf(results, point); gain.factor.known())
+        json["speedup"] = {{"over", gain.over->backend},
+                           {"value", rounded(gain.factor.value)},
+                           {"low", rounded(gain.factor.low)},
+                           {"high", rounded(gain.factor.high)}};
+    for (const auto& [key, timings] : timingKeys)
+        if ((point.*timings).count() > 0)
+            json[key] = toJson(point.*timings);
+    return json;
+}
+
+SkipCause skipCauseFromJson(const Json& json) {
+    const auto word = field<std::string>(json, "skip_cause", skipCauses.back());
+    const auto* found = std::find(skipCauses.begin(), skipCauses.end(), word);
+    if (found == skipCauses.end())
+        throw InputError(fmt::format("\"{}\" is not a skip_cause", word));
+    return static_cast<SkipCause>(found - skipCauses.begin());
+}
+
+Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorithm) {
+    requireKnownKeys(json,
+                     {"axes",           "backend",    "threads",         "gpus",       "skipped",
+                      "skip_cause",     "agrees",     "checked_against", "difference", "answer",
+                      "width",          "height",     "least_bytes",     "speedup",    "cpu_joules",
+                      "uploaded_bytes", "gpu_joules", "upload_ms",       "compute_ms", "downloaded_bytes",
+                      "end_to_end_ms",  "prepare_ms", "download_ms"},
+                     "a point");
+    Point point{.setting = settingFromJson(member(json, "axes"), plan, algorithm),
+                .backend = algorithm.backend(text(json, "backend")).id,
+                .threads = field(json, "threads", 1),
+                .gpus = field<std::vector<int>>(json, "gpus", {}),
+                .skipped = text(json, "skipped"),
+                .skipCause = skipCauseFromJson(json)};
+    for (std::size_t index = 0; index < plan.axes.size(); ++index)
+        if (!contains(plan.axes[index].values, point.setting[index]))
+            throw InputError(
+                fmt::format("{} {} is not in the sweep", plan.axes[index].name, point.setting[index]));
+    if (!point.measured())
+        return point;
+
+    for (const char* key : {"agrees", "end_to_end_ms", "compute_ms"})
+        member(json, key);
+    point.agrees = field(json, "agrees", false);
+    point.checkedAgainst = text(json, "checked_against");
+    point.difference = text(json, "difference");
+    point.answer = text(json, "answer");
+    point.size = {field(json, "width", 0), field(json, "height", 0)};
+    point.leastBytes = field<std::size_t>(json, "least_bytes", 0);
+    point.traffic = {field<std::size_t>(json, "uploaded_bytes", 0),
+                     field<std::size_t>(json, "downloaded_bytes", 0)};
+    if (json.contains("cpu_joules"))
+        point.cpuJoules = field(json, "cpu_joules", 0.0);
+    if (json.contains("gpu_joules"))
+        point.gpuJoules = field(json, "gpu_joules", 0.0);
+    for (const auto& [key, timings] : timingKeys)
+        if (json.contains(key))
+            point.*timings = timingsFromJson(json[key], key);
+    return point;
+}
+
+Results resultsFromJson(const Json& json) {
+    if (!json.is_object() || !json.contains("points"))
+        throw InputError("this is not a result file: it has no \"points\"");
+    requireFormat(json, formatVersion);
+    requireKnownKeys(
+        json,
+        {"format", "date", "complete", "verdict", "command", "warnings", "machine", "job", "bench", "points"},
+        "a result file");
+    Results results{.job = jobFromJson(member(json, "job")),
+                    .machine = machineFromJson(member(json, "machine")),
+                    .date = text(json, "date"),
+                    .warnings = field<std::vector<std::string>>(json, "warnings", {})};
+    const Algorithm& algorithm = findAlgorithm(results.job.algorithm);
+    results.plan = planFromJson(member(json, "bench"), algorithm);
+
+    std::set<std::pair<Setting, std::string>> seen;
+    std::map<Setting, std::size_t> order;
+    for (const Json& entry : list(json, "points")) {
+        try {
+            Point point = pointFromJson(entry, results.plan, algorithm);
+            if (!seen.emplace(point.setting, point.backend).second)
+                throw InputError("it repeats an earlier point");
+            order.emplace(point.setting, order.size());
+            results.points.push_back(std::move(point));
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("point {}: {}", results.points.size() + 1, error.what()));
+        }
+    }
+    std::stable_sort(results.points.begin(), results.points.end(),
+                     [&](const Point& a, const Point& b) { return order[a.setting] < order[b.setting]; });
+    return results;
+}
+
+} // namespace
+
+Results loadResults(const std::string& path) {
+    const Json json = readJsonFile(path);
+    try {
+        Results results = resultsFromJson(json);
+        results.name = std::filesystem::path(path).stem();
+        return results;
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", path, error.what()));
+    }
+}
+
+void saveResults(const Results& results, const std::string& path) {
+    const Json head{{"format", formatVersion},
+                    {"date", results.date},
+                    {"complete", results.complete()},
+                    {"verdict", verdictOf(results)},
+                    {"command", toCommandLine(results.job, results.plan)},
+                    {"warnings", results.warnings},
+                    {"machine", toJson(results.machine)},
+                    {"job", framerace::toJson(results.job)},
+                    {"bench", bench::toJson(results.plan)}};
+    // A line for each key and each point reads and diffs better than a line for each sample.
+    std::string contents = "{\n";
+    for (const auto& entry : head.items())
+        contents += fmt::format("  \"{}\": {},\n", entry.key(), dumpJson(entry.value()));
+    contents += "  \"points\": [";
+    for (const Point& point : results.points)
+        contents +=
+            (&point == results.points.data() ? "\n    " : ",\n    ") + dumpJson(toJson(point, results));
+    writeFileAtomically(path, contents + "\n  ]\n}\n");
+}
+
+bool looksLikeResults(const std::string& path) {
+    constexpr std::size_t headBytes = 1 << 16;
+    std::error_code unreadable;
+    if (extensionOf(path) != "json" || !std::filesystem::is_regular_file(path, unreadable))
+        return false;
+    try {
+        return readFile(path, headBytes).find("\"machine\":") != std::string::npos;
+    } catch (const InputError&) {
+        return false; // Whoever opens it next reports why.
+    }
+}
+
+} // namespace framerace::bench

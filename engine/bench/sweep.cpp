@@ -1,0 +1,97 @@
+#include "engine/bench/sweep.h"
+
+#include "engine/bench/race.h"
+#include "engine/bench/wording.h"
+#include "engine/core/catalog.h"
+#include "engine/media/source.h"
+
+#include <QDateTime>
+#include <fmt/core.h>
+
+namespace framerace::bench {
+
+namespace {
+
+/// A misspelt file is reported at once, not when its turn comes.
+void requireReadableFiles(const Results& results, const Algorithm& algorithm) {
+    for (const ParamSpec& spec : algorithm.params) {
+        if (spec.type() != ParamType::Files || !spec.files.describe)
+            continue;
+        const auto axis = results.plan.axisIndex(spec.id);
+        for (const std::string& file :
+             axis ? results.plan.axes[*axis].values : results.job.params.files(spec.id))
+            spec.files.describe(file);
+    }
+}
+
+std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) {
+    const Plan& plan = results.plan;
+    std::vector<int> gpus;
+    for (const BackendSpec& spec : algorithm.backends)
+        if (spec.kind == BackendKind::Gpu && (plan.backends.empty() || contains(plan.backends, spec.id)))
+            for (const Setting& setting : plan.settings())
+                for (const int gpu : jobAt(results.job, plan, setting).resources.gpus)
+                    addOnce(gpus, gpu);
+    return gpus;
+}
+
+void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
+    const std::vector<int> gpus = gpusWanted(results, algorithm);
+    const std::vector<std::string> rivals = rig.gpuRivals(gpus, stop);
+    const Machine machine = rig.describe(gpus, stop);
+    if (results.points.empty()) {
+        results.machine = machine;
+        results.date = QDateTime::currentDateTimeUtc().toString(Qt::ISODate).toStdString();
+    } else if (machine.hardware() != results.machine.hardware()) {
+        throw InputError(fmt::format("cannot resume: the sweep began on {}, and this is {}",
+                                     results.machine.hardware(), machine.hardware()));
+    } else if (machine.versions != results.machine.versions) {
+        addOnce<std::string>(results.warnings, "the sweep was resumed with other software versions");
+    }
+    if (machine.build != "release")
+        addOnce(results.warnings, fmt::format("this is a {} build, which is slower", machine.build));
+    for (const std::string& warning : rivals)
+        addOnce(results.warnings, warning);
+}
+
+} // namespace
+
+Results planResults(Job job, const Plan& plan) {
+    job.backend = "auto"; // The plan says which back ends race.
+    check(job);
+    return {.job = job, .plan = checked(plan, findAlgorithm(job.algorithm))};
+}
+
+void requireSameSweep(const Results& earlier, const Results& planned, const std::string& path) {
+    if (earlier.job != planned.job || earlier.plan != planned.plan)
+        throw InputError(fmt::format("cannot resume {}: it holds another benchmark, made by\n  {}", path,
+                                     toCommandLine(earlier.job, earlier.plan)));
+}
+
+void runSweep(Results& results, const SweepObserver& observer, std::stop_token stop) {
+    runSweep(results, findAlgorithm(results.job.algorithm), *createRig(), observer, stop);
+}
+
+void runSweep(Results& results, const Algorithm& algorithm, Rig& rig, const SweepObserver& observer,
+              std::stop_token stop) {
+    if (results.complete())
+        return;
+    Frame frame = readFirstFrame(results.job.input, stop);
+    requireReadableFiles(results, algorithm);
+    recordMachine(results, algorithm, rig, stop);
+
+    Race race(results, algorithm, std::move(frame), rig, stop);
+    for (const Setting& setting : results.plan.settings()) {
+        if (!results.at(setting).empty())
+            continue;
+        throwIfStopped(stop);
+        if (observer.starting)
+            observer.starting(setting);
+        for (Point& point : race.run(setting))
+            results.points.push_back(std::move(point));
+        if (observer.grown)
+            observer.grown(results);
+    }
+}
+
+} // namespace framerace::bench

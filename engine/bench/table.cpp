@@ -1,0 +1,172 @@
+#include "engine/bench/table.h"
+
+#include "engine/bench/analysis.h"
+#include "engine/bench/wording.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace framerace::bench {
+
+namespace {
+
+/// Collects one row; the first row also gives the columns.
+class RowWriter {
+public:
+    RowWriter(Table& table, const Point& point) : m_table(table) {
+        table.rows.push_back({.backend = point.backend, .alarming = point.measured() && !point.agrees});
+    }
+
+    void text(const std::string& title, const std::string& cell, const std::string& help = {}) {
+        add({title, false, help}, cell);
+    }
+    void number(const std::string& title, const std::string& cell, const std::string& help = {}) {
+        add({title, true, help}, cell);
+    }
+
+private:
+    void add(Table::Column column, const std::string& cell) {
+        if (m_table.rows.size() == 1)
+            m_table.columns.push_back(std::move(column));
+        m_table.rows.back().cells.push_back(cell);
+    }
+
+    Table& m_table;
+};
+
+std::string formatInterval(const Estimate& estimate) {
+    return estimate.known() ? formatNumber(estimate.low) + "–" + formatNumber(estimate.high) : "";
+}
+
+std::string noteOn(const Results& results, const Point& point) {
+    if (!point.measured())
+        return "skipped: " + point.skipped;
+    if (!point.agrees)
+        return fmt::format("disagrees with {}: {}", point.checkedAgainst, point.difference);
+    return phrase({point.sharesCard() ? "shares a card, not scaling" : "",
+                   point.endToEnd.count() < results.plan.stopRule().minSamples ? "time cap" : ""},
+                  "; ");
+}
+
+void writeTimes(RowWriter& row, const Results& results, const Point& point, const std::string& baseline) {
+    const Estimate whole = point.endToEnd.by(results.plan.statistic);
+    const Speedup speedup = speedupOf(results, point, baseline);
+    const auto ifGpu = [&](const std::string& cell) { return point.onGpu() ? cell : ""; };
+    row.number("Time (ms)", formatNumber(whole.value),
+               "Latency of one frame, from host memory to host memory");
+    row.number("±", point.endToEnd.count() > 1 ? formatShare(whole.noise()) : "",
+               "Half the width of the 95 % confidence interval");
+    row.number("n", point.measured() ? std::to_string(point.endToEnd.count()) : "", "Samples");
+    row.number("Speedup", formatFactor(speedup.factor.value), "End to end, copies included");
+    row.number("95 % interval", formatInterval(speedup.factor), "Of the speedup");
+    row.text("Over", speedup.factor.known() ? speedup.over->backend : "", "The baseline of the speedup");
+    row.number("Kernel (ms)", ifGpu(formatNumber(point.compute.by(results.plan.statistic).value)),
+               "Computing alone, with input and output on the GPU");
+    row.number("Kernel only",
+               ifGpu(formatFactor(speedupOf(results, point, baseline, Span::Compute).factor.value)),
+               "The speedup without the copies");
+    row.number("Efficiency", formatShare(efficiencyOf(results, point).value),
+               "The gain from more threads or GPUs, as a share of the ideal gain");
+}
+
+void writeDetails(RowWriter& row, const Results& results, const Point& point) {
+    const auto phase = [&](const Timings& timings) {
+        return formatNumber(timings.by(results.plan.statistic).value);
+    };
+    double contextMs = point.onGpu() && point.measured() ? 0 : noValue;
+    for (const int card : point.cards())
+        if (const GpuRecord* record = results.machine.gpu(card))
+            contextMs += record->contextMs;
+    const double joules = joulesPerFrame(point);
+
+    row.number("Over serial", formatFactor(speedupOf(results, point, referenceOf(results)).factor.value),
+               "The speedup over plain C++ on one thread");
+    row.number("Upload (ms)", phase(point.upload));
+    row.number("Download (ms)", phase(point.download));
+    row.number("Allocation (ms)", phase(point.prepare), "Loading and allocating before the first call");
+    row.number("Context (ms)", formatNumber(contextMs),
+               "Starting the GPU, once per process; in no other time");
+    row.number("Frames/s", formatNumber(1000 / timeOf(results, point).value), "One after the other");
+    row.number("MP/s", formatNumber(megapixelsPerSecond(results, point).value), "Megapixels per second");
+    row.number("Memory", formatShare(memoryShare(results, point)),
+               "Reading the input and writing the output once, as a share of the measured memory bandwidth");
+    row.number("Bus", formatShare(busShare(results, point)),
+               "The rate of the copies as a share of the measured bus bandwidth");
+    row.number("J/frame", point.counts() && std::isnan(joules) ? "not available" : formatNumber(joules),
+               "From NVML for GPUs and RAPL for CPU packages; not measured in quick mode");
+    row.number("Frames/J", formatNumber(1 / joules));
+    row.text("Energy of", std::isnan(joules)
+                              ? ""
+                              : phrase({point.gpuJoules ? "GPU" : "", point.cpuJoules ? "CPU" : ""}, " + "));
+    row.text("Answer", point.answer);
+}
+
+/// In characters of UTF-8.
+std::size_t widthOf(const std::string& text) {
+    return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+} // namespace
+
+void Table::dropEmptyColumns() {
+    for (auto column = std::ssize(columns) - 1; column >= 0; --column) {
+        if (std::any_of(rows.begin(), rows.end(), [&](const Row& row) { return !row.cells[column].empty(); }))
+            continue;
+        columns.erase(columns.begin() + column);
+        for (Row& row : rows)
+            row.cells.erase(row.cells.begin() + column);
+    }
+}
+
+Table tableOf(const Results& results, Detail detail, const std::string& baseline) {
+    Table table;
+    for (const Point& point : results.points) {
+        if (detail == Detail::Brief && !point.measured())
+            continue;
+        RowWriter row(table, point);
+        for (std::size_t index = 0; index < point.setting.size(); ++index) {
+            const Axis& axis = results.plan.axes[index];
+            const std::string title = axisTitle(results.job.algorithm, axis.name);
+            const std::string& value = point.setting[index];
+            if (axis.name == gpusAxis)
+                row.text(title, describeChoice(results, axis.name, value));
+            else
+                row.text(title, describeValue(axis.name, value));
+        }
+        row.text("Back end", point.backend);
+        writeTimes(row, results, point, baseline);
+        if (detail == Detail::Full)
+            writeDetails(row, results, point);
+        row.text("Note", noteOn(results, point));
+    }
+    table.dropEmptyColumns();
+    return table;
+}
+
+std::string toText(const Table& table) {
+    std::vector<std::vector<std::string>> lines(1);
+    for (const Table::Column& column : table.columns)
+        lines[0].push_back(column.title);
+    for (const Table::Row& row : table.rows)
+        lines.push_back(row.cells);
+    std::vector<std::size_t> widths(table.columns.size());
+    for (const auto& cells : lines)
+        for (std::size_t column = 0; column < cells.size(); ++column)
+            widths[column] = std::max(widths[column], widthOf(cells[column]));
+
+    std::string text;
+    for (const auto& cells : lines) {
+        std::string line;
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            const std::string padding(widths[column] - widthOf(cells[column]), ' ');
+            line += table.columns[column].numeric ? padding + cells[column] : cells[column] + padding;
+            line += "  ";
+        }
+        line.erase(line.find_last_not_of(' ') + 1);
+        text += line.empty() ? "" : line + "\n";
+    }
+    return text;
+}
+
+} // namespace framerace::bench

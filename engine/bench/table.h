@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/bench/results.h"
+
+namespace framerace::bench {
+
+/// Plain text in rows and columns.
+struct Table {
+    struct Column {
+        std::string title;
+        bool numeric = false;
+        std::string help;
+
+        bool operator==(const Column&) const = default;
+    };
+    struct Row {
+        std::vector<std::string> cells;
+        std::string backend; ///< For its colour; may be empty.
+        bool alarming = false;
+
+        bool operator==(const Row&) const = default;
+    };
+
+    std::vector<Column> columns;
+    std::vector<Row> rows;
+
+    void dropEmptyColumns();
+};
+
+enum class Detail {
+    Brief, ///< Times and speedups of the measured points.
+    Full,  ///< Every point, with phases, throughput, bandwidth and energy.
+};
+
+/// A row for each point. `baseline` is as for speedupOf().
+Table tableOf(const Results& results, Detail detail, const std::string& baseline = {});
+
+/// Aligned for a terminal.
+std::string toText(const Table& table);
+
+} // namespace framerace::bench

@@ -1,0 +1,294 @@
+#include "engine/bench/verdict.h"
+
+#include "engine/bench/analysis.h"
+#include "engine/bench/wording.h"
+#include "engine/core/catalog.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <filesystem>
+
+namespace framerace::bench {
+
+namespace {
+
+struct Lead {
+    const Point* point;
+    Estimate factor;
+
+    /// Beyond the noise.
+    bool wins() const { return factor.low > 1; }
+};
+
+/// The subject's speedups, the least first.
+std::vector<Lead> leadsOf(const Results& results, const std::string& subject, const std::string& baseline) {
+    std::vector<Lead> leads;
+    for (const Point& point : results.points)
+        if (point.backend == subject)
+            if (const Estimate factor = speedupOf(results, point, baseline).factor; factor.known())
+                leads.push_back({&point, factor});
+    std::sort(leads.begin(), leads.end(),
+              [](const Lead& a, const Lead& b) { return a.factor.value < b.factor.value; });
+    return leads;
+}
+
+/// " at 18 MP", or nothing without axes.
+std::string whereIs(const Results& results, const Point& point) {
+    const auto& axes = results.plan.axes;
+    if (axes.size() == 1 && axes[0].name == sizeAxis)
+        return " at " + describePosition(results, sizeAxis, *positionOf(sizeAxis, point.setting[0]));
+    return axes.empty() ? "" : " at " + describeSetting(results, point.setting);
+}
+
+/// "above 0.2 MP", "at all 8 settings" or "at 5 of 8 settings".
+std::string whereItWins(const Results& results, const std::vector<Lead>& leads) {
+    const auto wins = std::count_if(leads.begin(), leads.end(), std::mem_fn(&Lead::wins));
+    if (wins == std::ssize(leads))
+        return leads.size() == 2 ? "at both settings" : fmt::format("at all {} settings", leads.size());
+    if (const auto& axes = results.plan.axes; axes.size() == 1 && isNumeric(axes[0])) {
+        std::vector<std::pair<double, double>> curve;
+        curve.reserve(leads.size());
+        for (const Lead& lead : leads)
+            curve.emplace_back(*positionOf(axes[0].name, lead.point->setting[0]), lead.factor.value);
+        std::sort(curve.begin(), curve.end());
+        if (const auto even = findBreakEven(curve))
+            return (even->winsAbove ? "above " : "below ") +
+                   describePosition(results, axes[0].name, even->position);
+    }
+    return fmt::format("at {} of {} settings", wins, leads.size());
+}
+
+std::string gpuVerdict(const Results& results, const std::string& subject) {
+    const std::vector<Lead> leads = leadsOf(results, subject, "");
+    if (leads.empty())
+        return "The GPU has no speedup: no setting has agreeing times from both it and the CPU";
+    const std::string rivals = describeRivals(results, subject);
+    const auto winner = std::find_if(leads.rbegin(), leads.rend(), std::mem_fn(&Lead::wins));
+    const Lead& best = winner == leads.rend() ? leads.back() : *winner;
+    const std::string factor = formatFactor(best.factor.value);
+    const std::string where = whereIs(results, *best.point);
+    const char* costs = results.plan.firstCall ? "allocation and copies" : "copies";
+
+    std::string text;
+    if (!best.wins())
+        text = fmt::format("The GPU does not pay here: with {}, it is {}{} as fast as {}{}{}", costs,
+                           leads.size() > 1 ? "at best " : "", factor, rivals, where,
+                           best.factor.high >= 1 ? ", which is within the noise" : "");
+    else if (leads.size() == 1)
+        text = fmt::format("With {}, the GPU beats {} by {}{}", costs, rivals, factor, where);
+    else
+        text = fmt::format("With {}, the GPU beats {} {}, by up to {}{}", costs, rivals,
+                           whereItWins(results, leads), factor, where);
+    if (const double share = copyShare(results, *best.point); std::isfinite(share))
+        text += fmt::format("; {} of its time{} is copying", formatShare(share),
+                            leads.size() > 1 ? " there" : "");
+    return text;
+}
+
+std::string cpuVerdict(const Results& results, const std::string& subject) {
+    std::vector<std::string> parts;
+    for (const std::string& other : results.backends()) {
+        const std::vector<Lead> leads = leadsOf(results, subject, other);
+        if (leads.empty())
+            continue;
+        std::vector<std::string> range{formatFactor(leads.front().factor.value)};
+        addOnce(range, formatFactor(leads.back().factor.value));
+        parts.insert(parts.begin(), fmt::format("{} as fast as {}", phrase(range, " to "), other));
+    }
+    std::string text = "No GPU raced";
+    for (const Point& point : results.points) {
+        if (point.onGpu()) {
+            text += fmt::format(" ({})", point.skipped);
+            break;
+        }
+    }
+    return parts.empty() ? fmt::format("{}, and {} had no rival", text, subject)
+                         : fmt::format("{}; {} is {}", text, subject, phrase(parts, " and "));
+}
+
+std::string sentence(std::string text) {
+    if (text.empty())
+        return text;
+    text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+    return text.ends_with('.') ? text : text + ".";
+}
+
+std::string describeInput(const Results& results) {
+    const Framing& framing = results.job.framing;
+    std::string text = std::filesystem::path(results.job.input).filename();
+    if (text.empty())
+        text = results.job.input;
+    const char* fitted = framing.fit == Fit::Tile ? "tiled" : "resized";
+    if (results.plan.axisIndex(sizeAxis))
+        return fmt::format("{}, {} to each size", text, fitted);
+    if (framing.size)
+        text += fmt::format(", {} to {}×{}", fitted, framing.size->width, framing.size->height);
+    for (const Point& point : results.points)
+        if (point.measured() && (framing.region || !framing.size))
+            return fmt::format("{}, {}{}×{}", text, framing.region ? "a region of " : "", point.size.width,
+                               point.size.height);
+    return text;
+}
+
+std::string describeSampleCounts(const Results& results) {
+    std::vector<int> counts;
+    for (const Point& point : results.points)
+        if (point.measured())
+            counts.push_back(point.endToEnd.count());
+    if (counts.empty())
+        return "no samples";
+    const auto [fewest, most] = std::minmax_element(counts.begin(), counts.end());
+    return *fewest == *most ? counted(*most, "sample", "samples")
+                            : fmt::format("{} to {} samples", *fewest, *most);
+}
+
+std::string describeAgreement(const Results& results) {
+    std::vector<std::string> referees;
+    int disagreeing = 0;
+    for (const Point& point : results.points) {
+        if (point.measured()) {
+            addOnce(referees, point.checkedAgainst);
+            disagreeing += point.agrees ? 0 : 1;
+        }
+    }
+    if (disagreeing > 0)
+        return counted(disagreeing, "point is", "points are") + " left out for a different answer";
+    return referees.empty() ? "" : "every answer is identical to that of " + phrase(referees, " or ");
+}
+
+std::string gigabytes(std::int64_t bytes) {
+    return formatShort(static_cast<double>(bytes) / (1 << 30), 2) + " GiB";
+}
+
+} // namespace
+
+std::string verdictOf(const Results& results) {
+    const std::string subject = subjectOf(results);
+    if (subject.empty())
+        return results.points.empty() ? "Nothing has been measured yet."
+                                      : sentence("Nothing could be measured: " + results.points[0].skipped);
+    std::string text = results.gpuRaced() ? gpuVerdict(results, subject) : cpuVerdict(results, subject);
+    if (std::any_of(results.points.begin(), results.points.end(),
+                    [](const Point& point) { return point.measured() && !point.agrees; }))
+        text += "; " + describeAgreement(results);
+    return sentence(text);
+}
+
+std::string titleOf(const Results& results) {
+    if (!results.plan.title.empty())
+        return results.plan.title;
+    std::vector<std::string> axes;
+    for (const Axis& axis : results.plan.axes) {
+        std::string& title = axes.emplace_back(axisTitle(results.job.algorithm, axis.name));
+        if (axis.name != threadsAxis && axis.name != gpusAxis)
+            title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
+    }
+    return phrase({findAlgorithm(results.job.algorithm).title, phrase(axes, " and ")}, " by ");
+}
+
+std::string describeWork(const Results& results) {
+    const Algorithm& algorithm = findAlgorithm(results.job.algorithm);
+    std::vector<std::string> changed;
+    for (const ParamSpec& spec : algorithm.params) {
+        const ParamValue& value = results.job.params.at(spec.id);
+        if (value != spec.defaultValue && !results.plan.axisIndex(spec.id))
+            changed.push_back(spec.id + " " + toText(value));
+    }
+    return fmt::format("{}{} on {}", algorithm.title,
+                       changed.empty() ? "" : " (" + phrase(changed, ", ") + ")", describeInput(results));
+}
+
+std::string describeModes(const Results& results) {
+    const Plan& plan = results.plan;
+    const int threads = results.job.resources.threads;
+    const bool gpu = results.gpuRaced();
+    const bool fewerThreads =
+        threads > 0 && threads < results.machine.threads && !plan.axisIndex(threadsAxis);
+    return phrase({plan.firstCall ? "first calls with allocation" : "steady state",
+                   !gpu ? "" : (plan.pageable ? "pageable memory" : "pinned memory"),
+                   plan.flushCache ? "flushed caches" : "warm caches",
+                   fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : ""},
+                  ", ");
+}
+
+std::string describeMethod(const Results& results) {
+    const Plan& plan = results.plan;
+    return fmt::format("{}{} of {} with 95\u00A0% intervals, back ends interleaved; {}",
+                       plan.quick ? "Quick mode: " : "",
+                       plan.statistic == Statistic::Mean ? "means" : "medians", describeSampleCounts(results),
+                       describeModes(results));
+}
+
+std::string captionOf(const Results& results) {
+    constexpr std::size_t dayLength = 10;
+    std::vector<std::string> parts{
+        fmt::format("Recorded {} on {}", results.date.substr(0, dayLength), results.machine.hardware()),
+        describeWork(results), describeMethod(results), describeAgreement(results)};
+    if (std::any_of(results.points.begin(), results.points.end(),
+                    [](const Point& point) { return point.measured() && point.sharesCard(); }))
+        parts.emplace_back("One card is named more than once, which tests the splitting and is not scaling");
+    if (!results.complete())
+        parts.push_back(fmt::format("Unfinished: {} of {} settings", results.settingsDone(),
+                                    results.plan.settings().size()));
+    if (!results.warnings.empty())
+        parts.push_back("Warning: " + phrase(results.warnings, "; "));
+    std::transform(parts.begin(), parts.end(), parts.begin(), sentence);
+    return phrase(parts, " ");
+}
+
+std::vector<std::string> gapsOf(const Results& results) {
+    struct Gap {
+        std::string what;
+        std::string why;
+        std::vector<std::string> settings;
+    };
+    std::vector<Gap> gaps;
+    for (const Point& point : results.points) {
+        if (point.counts())
+            continue;
+        const Gap gap{point.measured() ? point.backend + " disagrees with " + point.checkedAgainst
+                                       : point.backend + " was skipped",
+                      point.measured() ? point.difference : point.skipped};
+        auto known = std::find_if(gaps.begin(), gaps.end(), [&](const Gap& other) {
+            return other.what == gap.what && other.why == gap.why;
+        });
+        if (known == gaps.end())
+            known = gaps.insert(known, gap);
+        known->settings.push_back(describeSetting(results, point.setting));
+    }
+    constexpr std::size_t mostNamed = 3;
+    std::vector<std::string> lines;
+    for (const Gap& gap : gaps) {
+        const std::size_t count = gap.settings.size();
+        const std::string where =
+            count > mostNamed ? fmt::format("{} settings", count) : phrase(gap.settings, "; ");
+        lines.push_back(fmt::format("{}{}: {}", gap.what,
+                                    count == results.settingsDone() ? "" : " at " + where, gap.why));
+    }
+    return lines;
+}
+
+std::vector<std::pair<std::string, std::string>> factsOf(const Machine& machine) {
+    std::vector<std::pair<std::string, std::string>> facts{
+        {"CPU", fmt::format("{}, {} threads, {} of memory at {} GB/s", machine.cpu, machine.threads,
+                            gigabytes(machine.memoryBytes), formatNumber(machine.memoryBandwidth))}};
+    for (const GpuRecord& gpu : machine.gpus)
+        facts.emplace_back(
+            fmt::format("GPU {}", gpu.index),
+            fmt::format("{}, {} of memory at {} GB/s, bus {} GB/s up and {} GB/s down, context "
+                        "created in {} ms",
+                        gpu.name, gigabytes(gpu.memoryBytes), formatNumber(gpu.bandwidth.memory),
+                        formatNumber(gpu.bandwidth.upload), formatNumber(gpu.bandwidth.download),
+                        formatNumber(gpu.contextMs)));
+    if (!machine.cudaOff.empty())
+        facts.emplace_back("GPU", "none: " + machine.cudaOff);
+    facts.emplace_back("System", machine.system);
+    std::vector<std::string> software{machine.build + " build"};
+    for (const auto& [name, version] : machine.versions)
+        software.push_back(fmt::format("{} {}", name, version));
+    facts.emplace_back("Software", phrase(software, ", "));
+    return facts;
+}
+
+} // namespace framerace::bench
