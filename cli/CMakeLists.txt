@@ -1,6 +1,7 @@
 add_executable(framerace
     info_commands.cpp
     job_options.cpp
+    lab_commands.cpp
     main.cpp
     run_commands.cpp)
 target_link_libraries(framerace PRIVATE framerace_gui CLI11::CLI11)

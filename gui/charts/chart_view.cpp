@@ -1,0 +1,80 @@
+#include "gui/charts/chart_view.h"
+
+#include "gui/charts/custom_plot.h"
+#include <QToolTip>
+
+namespace framerace::charts {
+
+ChartView::ChartView(QWidget* parent) : QWidget(parent), m_plot(new QCustomPlot(this)) {
+    m_plot->setFocusPolicy(Qt::NoFocus);
+    // Cached labels are blurred at fractional scales.
+    m_plot->setPlottingHint(QCP::phCacheLabels, false);
+    connect(m_plot, &QCustomPlot::mouseMove, this, [this](QMouseEvent* move) {
+        const QString text = textAt(move->position());
+        QToolTip::showText(move->globalPosition().toPoint(),
+                           text.isEmpty() ? text : "<p style='white-space:pre'>" + text.toHtmlEscaped(),
+                           this);
+    });
+}
+
+void ChartView::setFigure(bench::Figure figure) {
+    m_figure = std::move(figure);
+    setAccessibleName(QString::fromStdString(m_figure.title));
+    setAccessibleDescription(QString::fromStdString(m_figure.caption));
+    redraw();
+}
+
+void ChartView::redraw() {
+    const ChartLook look{.paper = palette().color(QPalette::Active, QPalette::Base),
+                         .ink = palette().color(QPalette::Active, QPalette::Text),
+                         .font = font(),
+                         .title = false,
+                         .mayDropCaption = true};
+    m_spots = drawFigure(*m_plot, m_figure, look, size());
+    m_plot->setBufferDevicePixelRatio(devicePixelRatioF());
+    if (m_plot->size() == size())
+        m_plot->replot(QCustomPlot::rpQueuedReplot);
+    m_plot->resize(size());
+}
+
+bool ChartView::event(QEvent* event) {
+    const QEvent::Type type = event->type();
+    if (type == QEvent::Resize || type == QEvent::PaletteChange || type == QEvent::FontChange ||
+        type == QEvent::ScreenChangeInternal)
+        redraw();
+    return QWidget::event(event);
+}
+
+QString ChartView::textAt(const QPointF& position) const {
+    constexpr double reach = 16;
+    QString text;
+    double nearest = reach;
+    const auto pixelOf = [&](const QPointF& point) {
+        return QPointF(m_plot->xAxis->coordToPixel(point.x()), m_plot->yAxis->coordToPixel(point.y()));
+    };
+    for (const HotSpot& spot : m_spots) {
+        const QRectF area =
+            QRectF(pixelOf(spot.area.topLeft()), pixelOf(spot.area.bottomRight())).normalized();
+        const double distance = QLineF(position, {std::clamp(position.x(), area.left(), area.right()),
+                                                  std::clamp(position.y(), area.top(), area.bottom())})
+                                    .length();
+        if (distance < nearest && (distance == 0 || spot.area.isNull())) {
+            nearest = distance;
+            text = spot.text;
+        }
+    }
+    return text;
+}
+
+void paintFigure(QPaintDevice& device, const bench::Figure& figure, const ChartLook& look, QSize size,
+                 double scale) {
+    QCustomPlot plot;
+    drawFigure(plot, figure, look, size);
+    QCPPainter painter(&device);
+    painter.setMode(QCPPainter::pmVectorized);
+    painter.setMode(QCPPainter::pmNonCosmetic);
+    painter.scale(scale, scale);
+    plot.toPainter(&painter, size.width(), size.height());
+}
+
+} // namespace framerace::charts

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "gui/charts/figure_drawing.h"
+
+#include <QWidget>
+
+namespace framerace::charts {
+
+/// Shows a figure in the widget's palette, with the values of a point while the pointer is near it.
+class ChartView : public QWidget {
+public:
+    explicit ChartView(QWidget* parent = nullptr);
+
+    void setFigure(bench::Figure figure);
+    const bench::Figure& figure() const { return m_figure; }
+
+    /// What hovering at a position in the widget shows; plain text, empty far from any point.
+    QString textAt(const QPointF& position) const;
+
+    QSize minimumSizeHint() const override { return {360, 240}; }
+
+protected:
+    bool event(QEvent* event) override;
+
+private:
+    void redraw();
+
+    QCustomPlot* m_plot;
+    bench::Figure m_figure;
+    std::vector<HotSpot> m_spots;
+};
+
+/// Paints a figure of `size` on a picture, page or SVG document, magnified by `scale`.
+void paintFigure(QPaintDevice& device, const bench::Figure& figure, const ChartLook& look, QSize size,
+                 double scale = 1);
+
+} // namespace framerace::charts

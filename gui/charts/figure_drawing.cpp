@@ -1,0 +1,321 @@
+#include "gui/charts/figure_drawing.h"
+
+#include "engine/bench/wording.h"
+#include "gui/charts/custom_plot.h"
+#include "gui/charts/page.h"
+
+namespace framerace::charts {
+
+namespace {
+
+using bench::Datum;
+using bench::Figure;
+using bench::Line;
+using bench::Series;
+
+constexpr std::array markers{QCPScatterStyle::ssCircle,
+                             QCPScatterStyle::ssSquare,
+                             QCPScatterStyle::ssTriangle,
+                             QCPScatterStyle::ssDiamond,
+                             QCPScatterStyle::ssTriangleInverted,
+                             QCPScatterStyle::ssCross,
+                             QCPScatterStyle::ssStar,
+                             QCPScatterStyle::ssPlus};
+
+/// Viridis, which lightens steadily and so survives gray print. `share` is from 0 to 1.
+QColor heatColour(double share) {
+    constexpr std::array<QRgb, 5> stops{0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725};
+    const double place = std::clamp(share, 0.0, 1.0) * (stops.size() - 1);
+    const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
+    return mix(stops[below], stops[below + 1], place - static_cast<double>(below));
+}
+
+AxisScale slotsFor(std::size_t count) {
+    return {-0.5, static_cast<double>(count) - 0.5};
+}
+
+class Drawing {
+public:
+    Drawing(QCustomPlot& plot, const Figure& figure, const ChartLook& look, QSize size)
+        : m_plot(plot),
+          m_figure(figure),
+          m_look(look),
+          m_page(plot, figure, look, size),
+          m_x(m_page.axis(Qt::BottomEdge)),
+          m_y(m_page.axis(Qt::LeftEdge)) {}
+
+    std::vector<HotSpot> draw() {
+        if (m_figure.series.empty())
+            drawMessage();
+        else if (m_figure.kind == bench::ChartKind::Phases)
+            drawBars();
+        else if (m_figure.kind == bench::ChartKind::HeatMap)
+            drawHeatMap();
+        else
+            drawCurves();
+        return std::move(m_spots);
+    }
+
+private:
+    void drawMessage() {
+        m_x->setRange(-1, 1);
+        m_y->setRange(-1, 1);
+        m_page.addText(QString::fromStdString(m_figure.whyEmpty), {0, 0}, Qt::AlignCenter)
+            ->setColor(m_look.tone(0.65));
+    }
+
+    void addSpot(const QRectF& area, const std::string& name, const Datum& datum) {
+        using bench::formatNumber;
+        const std::string interval =
+            " (" + formatNumber(datum.y.low) + " to " + formatNumber(datum.y.high) + ")";
+        const std::string value =
+            formatNumber(datum.y.value) + m_figure.unit + (datum.y.low < datum.y.high ? interval : "");
+        m_spots.push_back({area, QString::fromStdString(bench::phrase({name, datum.label, value}, "\n"))});
+    }
+
+    QColor colourOf(const Series& series) const {
+        constexpr double deepestShade = 0.6;
+        const QColor own = m_look.dark() ? mix(series.colour, Qt::white, 0.15) : QColor(series.colour);
+        return mix(own, m_look.ink, deepestShade * series.shade);
+    }
+
+    /// Among categories the series stand side by side, as no line tells them apart.
+    double dodge(std::size_t index) const {
+        const auto count = static_cast<double>(m_figure.series.size());
+        return m_figure.categorical
+                   ? (static_cast<double>(index) - (count - 1) / 2) * std::min(0.1, 0.6 / count)
+                   : 0;
+    }
+
+    QCPGraph* addGraph(const Series& series, double shift, double bench::Estimate::*part) {
+        auto* graph = new QCPGraph(m_x, m_y);
+        graph->setAdaptiveSampling(false);
+        graph->setPen(Qt::NoPen);
+        for (const Datum& datum : series.data)
+            graph->addData(datum.x + shift, datum.y.*part);
+        return graph;
+    }
+
+    void addBand(const Series& series, QColor colour) {
+        QCPGraph* lower = addGraph(series, 0, &bench::Estimate::low);
+        QCPGraph* upper = addGraph(series, 0, &bench::Estimate::high);
+        colour.setAlphaF(0.2F);
+        upper->setBrush(colour);
+        upper->setChannelFillGraph(lower);
+    }
+
+    /// A band needs two neighbours; a point without any gets whiskers.
+    void addWhiskers(const Series& series, QCPGraph* graph, bool joined) {
+        auto* bars = new QCPErrorBars(m_x, m_y);
+        bars->setDataPlottable(graph);
+        bars->setPen(QPen(colourOf(series), 1.2));
+        bars->setAntialiased(true);
+        bars->setSymbolGap(0);
+        const auto known = [&](std::size_t index) {
+            return index < series.data.size() && series.data[index].y.known();
+        };
+        for (std::size_t index = 0; index < series.data.size(); ++index) {
+            const bench::Estimate& y = series.data[index].y;
+            if (y.low < y.high && !(joined && (known(index - 1) || known(index + 1))))
+                bars->addData(y.value - y.low, y.high - y.value);
+            else
+                bars->addData(bench::noValue, bench::noValue);
+        }
+    }
+
+    QCPGraph* addCurve(const Series& series, double shift) {
+        constexpr std::size_t crowded = 40;
+        const QColor colour = colourOf(series);
+        const bool joined = !m_figure.categorical && series.line != Line::None;
+        if (joined)
+            addBand(series, colour);
+        QCPGraph* graph = addGraph(series, shift, &bench::Estimate::value);
+        addWhiskers(series, graph, joined);
+
+        QPen pen(colour, series.line == Line::Solid ? 2.2 : 1.6, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin);
+        if (series.line == Line::Dashed)
+            pen.setDashPattern({4, 2.5});
+        else if (series.line == Line::Dotted)
+            pen.setDashPattern({1, 2});
+        graph->setPen(pen);
+        graph->setLineStyle(joined ? QCPGraph::lsLine : QCPGraph::lsNone);
+        const bool filled = series.line == Line::Solid || series.line == Line::None;
+        graph->setScatterStyle({markers[series.marker % markers.size()], QPen(colour, 1.4),
+                                filled ? colour : m_look.paper, series.data.size() > crowded ? 3.0 : 7.5});
+        graph->setName(QString::fromStdString(series.name));
+        for (const Datum& datum : series.data)
+            if (datum.y.known())
+                addSpot({datum.x + shift, datum.y.value, 0, 0}, series.name, datum);
+        return graph;
+    }
+
+    void addGuide(double level) {
+        auto* line = new QCPItemStraightLine(&m_plot);
+        line->setLayer("grid");
+        line->point1->setCoords(1, level);
+        line->point2->setCoords(2, level);
+        line->setPen(QPen(m_look.tone(0.75), 1.2));
+    }
+
+    /// The label goes to the side of the 1× line that the rising or falling curve has left.
+    void addBreakEven(const bench::Tick& even, const AxisScale& across) {
+        auto* ring = new QCPGraph(m_x, m_y);
+        ring->addData(even.position, *m_figure.guide);
+        ring->setScatterStyle({QCPScatterStyle::ssCircle, QPen(m_look.ink, 1.6), Qt::NoBrush, 13});
+        m_spots.push_back({{even.position, *m_figure.guide, 0, 0}, QString::fromStdString(even.label)});
+        if (m_figure.breakEvens.size() > 1)
+            return;
+        const bool right = across.share(even.position) < 0.7;
+        QCPItemText* label =
+            m_page.addText(QString::fromStdString(even.label), {even.position, *m_figure.guide},
+                           right ? Qt::AlignLeft | Qt::AlignTop : Qt::AlignRight | Qt::AlignBottom);
+        label->setPadding({9, 5, 9, 5});
+    }
+
+    void drawCurves() {
+        std::vector<double> xs;
+        std::vector<double> ys;
+        for (const Series& series : m_figure.series) {
+            for (const Datum& datum : series.data) {
+                xs.push_back(datum.x);
+                if (datum.y.known())
+                    ys.insert(ys.end(), {datum.y.low, datum.y.high});
+            }
+        }
+        if (m_figure.guide) {
+            // With room below it for the break-even point's label.
+            ys.insert(ys.end(), {*m_figure.guide, *m_figure.guide * (m_figure.breakEvens.empty() ? 1 : 0.7)});
+            addGuide(*m_figure.guide);
+        }
+        std::vector<QCPAbstractPlottable*> entries(m_figure.series.size());
+        for (std::size_t index = 0; index < entries.size(); ++index)
+            entries[index] = addCurve(m_figure.series[index], dodge(index));
+        m_page.setLegend(entries);
+
+        const AxisScale across = m_figure.categorical ? slotsFor(m_figure.ticks.size())
+                                                      : AxisScale::around(xs, m_figure.logX, false);
+        m_page.setScale(Qt::LeftEdge, AxisScale::around(ys, m_figure.logY, true), {}, m_figure.yLabel,
+                        m_figure.kind == bench::ChartKind::Speedup ? m_figure.unit : "");
+        m_page.setScale(Qt::BottomEdge, across, m_figure.ticks, m_figure.xLabel);
+        m_x->grid()->setVisible(!m_figure.categorical);
+        for (const bench::Tick& even : m_figure.breakEvens)
+            addBreakEven(even, across);
+    }
+
+    void drawBars() {
+        constexpr double thickness = 0.68;
+        constexpr double fewestRows = 5;
+        std::vector<double> ends(m_figure.ticks.size());
+        std::vector<QCPAbstractPlottable*> entries;
+        QCPBars* below = nullptr;
+        for (const Series& phase : m_figure.series) {
+            auto* bars = new QCPBars(m_y, m_x);
+            bars->setName(QString::fromStdString(phase.name));
+            bars->setBrush(QColor(phase.colour));
+            bars->setPen(QPen(m_look.tone(0.8), 0.6));
+            bars->setWidth(thickness);
+            bars->setStackingGap(0);
+            bars->moveAbove(std::exchange(below, bars));
+            for (std::size_t row = 0; row < ends.size(); ++row) {
+                const Datum& datum = phase.data[row];
+                if (!datum.y.known())
+                    continue;
+                bars->addData(datum.x, datum.y.value);
+                addSpot({ends[row], datum.x - thickness / 2, datum.y.value, thickness}, phase.name, datum);
+                ends[row] += datum.y.value;
+            }
+            entries.push_back(bars);
+        }
+        m_page.setLegend(entries);
+
+        AxisScale rows = slotsFor(ends.size());
+        const double spare = std::max(0.0, fewestRows - static_cast<double>(ends.size())) / 2;
+        rows = {rows.low - spare, rows.high + spare};
+        m_page.setScale(Qt::LeftEdge, rows, m_figure.ticks, "");
+        m_page.setScale(Qt::RightEdge, rows, m_figure.totals, "");
+        const double longest = *std::max_element(ends.begin(), ends.end());
+        m_page.setScale(Qt::BottomEdge, {0, longest > 0 ? 1.005 * longest : 1}, {}, m_figure.yLabel);
+        for (QCPAxis* side : {m_y, m_page.axis(Qt::RightEdge)}) {
+            side->setRangeReversed(true);
+            side->setBasePen(Qt::NoPen);
+            side->setTickPen(Qt::NoPen);
+            side->grid()->setVisible(false);
+        }
+    }
+
+    void addCell(const QRectF& area, const QColor& colour) {
+        auto* cell = new QCPItemRect(&m_plot);
+        cell->topLeft->setCoords(area.topLeft());
+        cell->bottomRight->setCoords(area.bottomRight());
+        cell->setBrush(colour);
+        cell->setPen(QPen(m_look.paper, 1));
+    }
+
+    void addHeatLegend(const AxisScale& scale) {
+        constexpr int levels = 5;
+        std::vector<QCPAbstractPlottable*> entries;
+        for (int level = 0; level < levels; ++level) {
+            const double share = level / (levels - 1.0);
+            auto* swatch = new QCPBars(m_x, m_y);
+            swatch->setPen(Qt::NoPen);
+            swatch->setBrush(heatColour(share));
+            swatch->setName(QString::fromStdString(
+                bench::formatFactor(scale.low * std::pow(scale.high / scale.low, share))));
+            entries.push_back(swatch);
+        }
+        m_page.setLegend(entries);
+    }
+
+    void drawHeatMap() {
+        // The scale always holds 1×, so that small differences between large speedups do not look dramatic.
+        AxisScale heat{1, 1.1, true};
+        std::vector<bench::Tick> rows;
+        for (const Series& row : m_figure.series) {
+            rows.push_back({static_cast<double>(rows.size()), row.name});
+            for (const Datum& datum : row.data)
+                if (datum.y.known())
+                    heat = {std::min(heat.low, datum.y.value), std::max(heat.high, datum.y.value), true};
+        }
+        addHeatLegend(heat);
+        m_page.setScale(Qt::LeftEdge, slotsFor(rows.size()), rows, m_figure.yLabel);
+        m_page.setScale(Qt::BottomEdge, slotsFor(m_figure.ticks.size()), m_figure.ticks, m_figure.xLabel);
+        m_x->grid()->setVisible(false);
+        m_y->grid()->setVisible(false);
+
+        const QFontMetricsF metrics(m_page.font());
+        const bool roomy =
+            m_page.plotSize().width() > metrics.horizontalAdvance("0.88× ") * m_figure.ticks.size() &&
+            m_page.plotSize().height() > metrics.height() * rows.size();
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            for (const Datum& datum : m_figure.series[row].data) {
+                if (!datum.y.known())
+                    continue;
+                const QRectF area(datum.x - 0.5, rows[row].position - 0.5, 1, 1);
+                const double share = heat.share(datum.y.value);
+                addCell(area, heatColour(share));
+                addSpot(area, "", datum);
+                if (roomy)
+                    m_page
+                        .addText(QString::fromStdString(bench::formatFactor(datum.y.value)), area.center(),
+                                 Qt::AlignCenter)
+                        ->setColor(share < 0.5 ? Qt::white : Qt::black);
+            }
+        }
+    }
+
+    QCustomPlot& m_plot;
+    const Figure& m_figure;
+    const ChartLook& m_look;
+    Page m_page;
+    QCPAxis* m_x;
+    QCPAxis* m_y;
+    std::vector<HotSpot> m_spots;
+};
+
+} // namespace
+
+std::vector<HotSpot> drawFigure(QCustomPlot& plot, const Figure& figure, const ChartLook& look, QSize size) {
+    return Drawing(plot, figure, look, size).draw();
+}
+
+} // namespace framerace::charts

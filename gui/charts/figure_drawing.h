@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/bench/figure.h"
+
+#include <QColor>
+#include <QFont>
+#include <QRectF>
+
+class QCustomPlot;
+
+namespace framerace::charts {
+
+struct ChartLook {
+    QColor paper = Qt::white;
+    QColor ink = QColor(0x1C1E21);
+    QFont font;
+    bool title = true;
+    bool caption = true;
+    bool mayDropCaption = false; ///< If it would crowd out the plot. Otherwise its type shrinks.
+
+    bool dark() const { return paper.lightness() < ink.lightness(); }
+    /// From the paper's colour at 0 to the ink's at 1.
+    QColor tone(double strength) const;
+};
+
+/// A place in the plot's coordinates, and what to say when the pointer is there. A point has no extent.
+struct HotSpot {
+    QRectF area;
+    QString text;
+};
+
+/// Replaces all that `plot` shows, laid out for `size`.
+std::vector<HotSpot> drawFigure(QCustomPlot& plot, const bench::Figure& figure, const ChartLook& look,
+                                QSize size);
+
+} // namespace framerace::charts

@@ -1,0 +1,238 @@
+#include "gui/charts/page.h"
+
+#include "gui/charts/custom_plot.h"
+
+namespace framerace::charts {
+
+namespace {
+
+// In pixels at 96 DPI. Sizes in points would differ between the screen, SVG and PDF.
+constexpr int titleType = 17;
+constexpr int bodyType = 13;
+constexpr int captionType = 11;
+constexpr int smallestType = 5;
+constexpr int pageMargin = 14;
+constexpr int rowSpacing = 6;
+constexpr QSizeF roomForAxes(90, 55);
+constexpr double noStretch = 1e-6;
+
+constexpr int wrapping = Qt::AlignLeft | Qt::AlignTop | Qt::TextWordWrap;
+
+int heightOf(const QString& text, const QFont& font, int width) {
+    return QFontMetrics(font).boundingRect(0, 0, width, 0, wrapping, text).height();
+}
+
+QFont sized(QFont font, int pixels) {
+    font.setPixelSize(pixels);
+    return font;
+}
+
+/// Wrapped text. QCPTextElement wraps too, but asks for the room of one long line.
+class Paragraph : public QCPLayoutElement {
+public:
+    Paragraph(QCustomPlot* plot, QString text, const QFont& font, const QColor& colour)
+        : QCPLayoutElement(plot), m_text(std::move(text)), m_font(font), m_colour(colour) {}
+
+protected:
+    void draw(QCPPainter* painter) override {
+        painter->setFont(m_font);
+        painter->setPen(m_colour);
+        painter->drawText(rect(), wrapping | Qt::TextDontClip, m_text);
+    }
+
+private:
+    QString m_text;
+    QFont m_font;
+    QColor m_colour;
+};
+
+} // namespace
+
+QColor mix(const QColor& from, const QColor& to, double share) {
+    const auto channel = [&](int a, int b) { return qRound(a + (b - a) * share); };
+    return {channel(from.red(), to.red()), channel(from.green(), to.green()),
+            channel(from.blue(), to.blue())};
+}
+
+QColor ChartLook::tone(double strength) const {
+    return mix(paper, ink, strength);
+}
+
+Page::Page(QCustomPlot& plot, const bench::Figure& figure, const ChartLook& look, QSize size)
+    : m_plot(plot),
+      m_look(look),
+      m_size(size),
+      m_plotSize(QSizeF(size) - roomForAxes - QSizeF(2 * pageMargin, 2 * pageMargin)),
+      m_font(sized(look.font, bodyType)) {
+    plot.clearItems();
+    plot.clearPlottables();
+    plot.plotLayout()->clear();
+    plot.plotLayout()->setAutoMargins(QCP::msNone);
+    plot.plotLayout()->setMargins({pageMargin, pageMargin, pageMargin, pageMargin});
+    plot.plotLayout()->setRowSpacing(rowSpacing);
+    plot.setAutoAddPlottableToLegend(false);
+    plot.setBackground(look.paper);
+
+    if (look.title) {
+        QFont bold = sized(look.font, titleType);
+        bold.setBold(true);
+        addParagraph(QString::fromStdString(figure.title), bold, look.ink);
+    }
+    if (!figure.valueLabel.empty() && !figure.series.empty())
+        addParagraph(QString::fromStdString(figure.valueLabel), m_font, look.ink);
+    addAxes();
+    m_legendRow = plot.plotLayout()->rowCount();
+    if (look.caption && !figure.caption.empty())
+        addCaption(QString::fromStdString(figure.caption));
+}
+
+void Page::addParagraph(const QString& text, const QFont& font, const QColor& colour) {
+    const int height = heightOf(text, font, m_size.width() - 2 * pageMargin);
+    auto* paragraph = new Paragraph(&m_plot, text, font, colour);
+    paragraph->setMinimumSize(0, height);
+    paragraph->setMaximumSize(QWIDGETSIZE_MAX, height);
+    m_plot.plotLayout()->addElement(m_plot.plotLayout()->rowCount(), 0, paragraph);
+    m_plotSize.rheight() -= height + rowSpacing;
+}
+
+void Page::addCaption(const QString& text) {
+    const auto fits = [&](int type) {
+        return heightOf(text, sized(m_font, type), m_size.width() - 2 * pageMargin) <= m_size.height() / 4;
+    };
+    if (m_look.mayDropCaption && !fits(captionType))
+        return;
+    int type = captionType;
+    while (type > smallestType && !fits(type))
+        --type;
+    addParagraph(text, sized(m_font, type), m_look.tone(0.72));
+}
+
+void Page::addAxes() {
+    m_axes = new QCPAxisRect(&m_plot);
+    m_axes->setMinimumMargins({0, 8, 10, 0});
+    m_plot.plotLayout()->addElement(m_plot.plotLayout()->rowCount(), 0, m_axes);
+    for (QCPAxis* each : m_axes->axes()) {
+        each->setVisible(false);
+        each->setLayer("axes");
+        each->setBasePen(QPen(m_look.tone(0.6), 1));
+        each->setTickPen(QPen(m_look.tone(0.6), 1));
+        each->setTickLength(0, 4);
+        each->setSubTicks(false);
+        each->setTickLabelFont(m_font);
+        each->setTickLabelColor(m_look.tone(0.85));
+        each->setLabelFont(m_font);
+        each->setLabelColor(m_look.ink);
+        each->setLabelPadding(8);
+        each->setPadding(0);
+        each->grid()->setLayer("grid");
+        each->grid()->setPen(QPen(m_look.tone(0.1), 1));
+        each->grid()->setZeroLinePen(Qt::NoPen);
+    }
+}
+
+QCPAxis* Page::axis(Qt::Edge edge) const {
+    if (edge == Qt::BottomEdge)
+        return m_axes->axis(QCPAxis::atBottom);
+    return m_axes->axis(edge == Qt::LeftEdge ? QCPAxis::atLeft : QCPAxis::atRight);
+}
+
+void Page::setLegend(const std::vector<QCPAbstractPlottable*>& entries) {
+    constexpr QSize icon(34, 14);
+    constexpr int gap = 18;
+    const int count = static_cast<int>(entries.size());
+    const int room = m_size.width() - 2 * pageMargin;
+    const QFontMetrics metrics(m_font);
+    int widest = 0;
+    for (QCPAbstractPlottable* entry : entries) {
+        entry->setName(metrics.elidedText(entry->name(), Qt::ElideMiddle, room - icon.width() - 2 * gap));
+        widest = std::max(widest, metrics.horizontalAdvance(entry->name()));
+    }
+    const int mostColumns = std::clamp(room / (widest + icon.width() + gap + rowSpacing), 1, count);
+    const int rows = std::clamp((count + mostColumns - 1) / mostColumns, 1,
+                                std::max(2, m_size.height() / 4 / metrics.height()));
+    const int shown = std::min(count, rows * mostColumns);
+
+    auto* strip = new QCPLayoutGrid;
+    m_plot.plotLayout()->insertRow(m_legendRow);
+    m_plot.plotLayout()->addElement(m_legendRow, 0, strip);
+    m_plot.plotLayout()->setRowStretchFactor(m_legendRow, noStretch);
+    auto* legend = new QCPLegend;
+    strip->setColumnSpacing(0);
+    strip->addElement(0, 1, legend);
+    strip->expandTo(1, 3);
+    strip->setColumnStretchFactor(1, noStretch);
+    legend->setLayer("legend");
+    legend->setBrush(Qt::NoBrush);
+    legend->setBorderPen(Qt::NoPen);
+    legend->setMargins({0, 2, 0, 4});
+    legend->setFont(m_font);
+    legend->setTextColor(m_look.ink);
+    legend->setIconSize(icon);
+    legend->setRowSpacing(2);
+    legend->setColumnSpacing(gap);
+    legend->setWrap(rows);
+    for (int index = 0; index < shown; ++index) {
+        QCPAbstractPlottable* entry = entries[index];
+        if (index == shown - 1 && shown < count) {
+            entry = new QCPGraph(axis(Qt::BottomEdge), axis(Qt::LeftEdge));
+            entry->setPen(Qt::NoPen);
+            entry->setName(QStringLiteral("and %1 more").arg(count - index));
+        }
+        entry->addToLegend(legend);
+    }
+    m_plotSize.rheight() -= rows * (metrics.height() + 2) + 2 * rowSpacing;
+}
+
+void Page::setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Tick> ticks,
+                    const std::string& label, const std::string& suffix) {
+    constexpr double pixelsPerTickAcross = 70;
+    constexpr double pixelsPerTickDown = 30;
+    const bool across = edge == Qt::BottomEdge;
+    const double length = across ? m_plotSize.width() : m_plotSize.height();
+    const QFontMetricsF metrics(m_font);
+    if (ticks.empty())
+        ticks = scale.roundTicks(qRound(length / (across ? pixelsPerTickAcross : pixelsPerTickDown)), suffix);
+    for (bench::Tick& tick : ticks)
+        tick.label =
+            metrics.elidedText(QString::fromStdString(tick.label), Qt::ElideMiddle, m_size.width() / 2.8)
+                .toStdString();
+
+    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+    double widest = 0;
+    for (const bench::Tick& tick :
+         scale.thinned(ticks, length, metrics, across ? Qt::Horizontal : Qt::Vertical)) {
+        ticker->addTick(tick.position, QString::fromStdString(tick.label));
+        widest = std::max(widest, metrics.horizontalAdvance(QString::fromStdString(tick.label)));
+    }
+    if (!across)
+        m_plotSize.rwidth() -= std::max(0.0, widest - roomForAxes.width() / 2);
+
+    // A label longer than its axis is broken at the space nearest its middle.
+    QString text = QString::fromStdString(label);
+    if (const auto space = text.indexOf(' ', text.size() / 2 - 3);
+        metrics.horizontalAdvance(text) > length && space > 0)
+        text[space] = '\n';
+
+    QCPAxis* target = axis(edge);
+    target->setVisible(true);
+    target->setScaleType(scale.log ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    target->setRange(scale.low, scale.high);
+    target->setTicker(ticker);
+    target->setLabel(text);
+}
+
+QCPItemText* Page::addText(const QString& text, const QPointF& position, Qt::Alignment alignment) {
+    auto* item = new QCPItemText(&m_plot);
+    item->setClipToAxisRect(false);
+    item->position->setType(QCPItemPosition::ptPlotCoords);
+    item->position->setAxisRect(m_axes);
+    item->position->setAxes(axis(Qt::BottomEdge), axis(Qt::LeftEdge));
+    item->position->setCoords(position);
+    item->setPositionAlignment(alignment);
+    item->setText(text);
+    item->setFont(m_font);
+    item->setColor(m_look.ink);
+    return item;
+}
+
+} // namespace framerace::charts
