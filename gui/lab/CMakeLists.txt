@@ -1,0 +1,1 @@
+target_sources(framerace_gui PRIVATE lab_tab.cpp)
