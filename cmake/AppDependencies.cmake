@@ -6,6 +6,8 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 add_compile_definitions(QT_NO_KEYWORDS)
+# The moc of Qt 6.4 cannot parse libstdc++'s <concepts>; its include guard keeps it out.
+list(APPEND CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
 
 # Debian ships OpenCV's CMake package only with every module, so look for the few libraries directly.
 find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)

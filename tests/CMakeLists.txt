@@ -5,8 +5,12 @@ target_link_libraries(framerace_test_support PUBLIC framerace::kernels Qt6::Test
 set_source_files_properties(support/support.cpp PROPERTIES
     COMPILE_DEFINITIONS FRAMERACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_custom_target(tests_asan)
+add_custom_target(tests_tsan)
+
 # framerace_test(NAME [SOURCES extra.cpp...] [LIBRARIES target...] [LABELS label...])
-# Builds NAME.cpp as the suite build/tests/NAME. The label `gpu` marks suites with cases that need a GPU.
+# Builds NAME.cpp as the suite build/tests/NAME. The label `gpu` marks suites with cases that need a GPU;
+# `asan` and `tsan` mark those that tools/sanitize.sh runs.
 function(framerace_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
     add_executable(${name} ${name}.cpp ${arg_SOURCES})
@@ -15,6 +19,11 @@ function(framerace_test name)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES
         LABELS "${arg_LABELS}" TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+    foreach(sanitizer asan tsan)
+        if(sanitizer IN_LIST arg_LABELS)
+            add_dependencies(tests_${sanitizer} ${name})
+        endif()
+    endforeach()
     if("gpu" IN_LIST arg_LABELS)
         set_property(GLOBAL APPEND PROPERTY FRAMERACE_GPU_TESTS ${name})
     endif()

@@ -5,6 +5,9 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
+#include <QLoggingCategory>
+#include <opencv2/core/utils/logger.hpp>
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -22,6 +25,9 @@ std::string cpuName() {
 void configureProcess() {
     // Failures are reported with their cause; the libraries' own logs would only repeat them.
     ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+    QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false");
+    if (std::getenv("OPENCV_LOG_LEVEL") == nullptr)
+        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     // How long closing can be held up by a camera that never sends its first frame.
     ::setenv("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3", 0);
 

@@ -10,6 +10,7 @@
 #include <QImage>
 #include <QImageReader>
 #include <QImageWriter>
+#include <QtEndian>
 
 #include <algorithm>
 #include <filesystem>
@@ -30,7 +31,6 @@ std::string fileOf(const std::string& input) {
     return dataPath(fmt::format("samples/{}.png", input.substr(samplePrefix.size())));
 }
 
-/// Qt fills the missing part of a cut-off JPEG with gray and reports success.
 bool lacksJpegEnd(std::string_view bytes) {
     constexpr int startOfScan = 0xDA;
     const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
@@ -39,6 +39,13 @@ bool lacksJpegEnd(std::string_view bytes) {
     while (at + 4 <= bytes.size() && byte(at) == 0xFF && byte(at + 1) != startOfScan)
         at += byte(at + 1) == 0xFF ? 1 : 2 + byte(at + 2) * 256 + byte(at + 3);
     return bytes.find("\xFF\xD9", at) == std::string_view::npos;
+}
+
+/// Qt fills the missing part of a JPEG or BMP and reports success.
+bool isCutOff(const std::string& format, std::string_view bytes) {
+    if (format == "BMP")
+        return qFromLittleEndian<quint32>(bytes.data() + 2) > bytes.size();
+    return format == "JPEG" && lacksJpegEnd(bytes);
 }
 
 QImage decode(const std::string& path) {
@@ -60,7 +67,7 @@ QImage decode(const std::string& path) {
         throw InputError(fmt::format("{}: {}x{} is more than the limit of {}", path, size.width(),
                                      size.height(), counted(maxPixels, "pixel", "pixels")));
     QImage image = reader.read();
-    if (image.isNull() || (format == "JPEG" && lacksJpegEnd(bytes)))
+    if (image.isNull() || isCutOff(format, bytes))
         throw InputError(fmt::format("{}: the {} data is corrupt or cut off", path, format));
     return image;
 }

@@ -60,8 +60,8 @@ public:
                 .fps = m_reader->fps()};
     }
 
-    std::optional<Frame> read(std::stop_token /*stop*/) override {
-        auto decoded = m_reader->read([&](Size size) { return m_pool.take(size); });
+    std::optional<Frame> read(std::stop_token stop) override {
+        auto decoded = m_reader->read([&](Size size) { return m_pool.take(size); }, stop);
         if (!decoded)
             return std::nullopt;
         return Frame{std::move(decoded->picture), decoded->index, decoded->seconds, Clock::now(), m_path};

@@ -32,6 +32,7 @@ public:
         m_capture.set(cv::CAP_PROP_ORIENTATION_AUTO, 0);
         m_held = -1;
         m_next = 0;
+        m_jumped = false;
         return m_capture.isOpened() && grab();
     }
 
@@ -48,8 +49,8 @@ public:
         return claimed >= 1 && claimed < 1e9 ? std::max(static_cast<std::int64_t>(claimed), m_held + 1) : 0;
     }
 
-    std::optional<Decoded> read(const FrameAllocator& allocate) override {
-        if (m_next == m_exactCount || (m_held < m_next && !grab()))
+    std::optional<Decoded> read(const FrameAllocator& allocate, std::stop_token stop) override {
+        if (m_next == m_exactCount || (m_held < m_next && !decodeUpTo(m_next, stop)))
             return std::nullopt;
         const cv::Size stored(static_cast<int>(m_capture.get(cv::CAP_PROP_FRAME_WIDTH)),
                               static_cast<int>(m_capture.get(cv::CAP_PROP_FRAME_HEIGHT)));
@@ -72,17 +73,9 @@ public:
             std::max<std::int64_t>(0, std::min(index, m_exactCount.value_or(index + 1) - 1));
         if (m_held < 0 || target < m_held || target > m_held + shortHop)
             approach(target, stop);
-        while (m_held < target) {
-            m_next = m_held; // Where a cancelled seek leaves off.
-            throwIfStopped(stop);
-            if (!grab()) {
-                // The file is shorter than it claimed; now its length is known.
-                if (frameCount() > 0)
-                    seek(target, stop);
-                return;
-            }
-        }
-        m_next = target;
+        // If the file is shorter than it claimed, its length is known afterwards.
+        if (!decodeUpTo(target, stop) && frameCount() > 0)
+            seek(target, stop);
     }
 
 private:
@@ -101,6 +94,28 @@ private:
         return true;
     }
 
+    /// Makes `target` the next frame. Returns false if the file ends before it.
+    bool decodeUpTo(std::int64_t target, const std::stop_token& stop) {
+        while (m_held < target) {
+            m_next = m_held; // Where a cancelled call leaves off.
+            throwIfStopped(stop);
+            if (grab())
+                continue;
+            // After a jump OpenCV counts frames by time, and so gives up early on a file with gaps.
+            if (!m_jumped || m_next >= std::ssize(m_index->frames))
+                return false;
+            m_exactCount.reset();
+            rewind();
+        }
+        m_next = target;
+        return true;
+    }
+
+    void rewind() {
+        if (!open())
+            throw InputError(m_path + ": the video can no longer be read");
+    }
+
     /// Gets to a frame at or before `target` from which decoding gives the right pixels.
     void approach(std::int64_t target, const std::stop_token& stop) {
         if (target > shortHop) {
@@ -115,11 +130,11 @@ private:
                 if (jumpTo(m_index->frames[key - margin].seconds) && m_held <= key)
                     return;
         }
-        if (!open())
-            throw InputError(m_path + ": the video can no longer be read");
+        rewind();
     }
 
     bool jumpTo(double seconds) {
+        m_jumped = true;
         m_held = -1;
         if (!m_capture.set(cv::CAP_PROP_POS_MSEC, seconds * 1000) || !m_capture.grab())
             return false;
@@ -139,6 +154,7 @@ private:
     std::int64_t m_held = -1; ///< The frame that the decoder holds; -1 for none.
     double m_seconds = 0;     ///< Its time.
     std::int64_t m_next = 0;  ///< The frame that read() gives.
+    bool m_jumped = false;
     std::optional<std::int64_t> m_exactCount;
     std::optional<FrameIndex> m_index;
 };

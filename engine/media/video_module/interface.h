@@ -29,7 +29,7 @@ public:
     /// The container's claim at first; exact once the end was reached.
     virtual std::int64_t frameCount() const = 0;
     /// The next frame, upright, or nothing at the end.
-    virtual std::optional<Decoded> read(const FrameAllocator& allocate) = 0;
+    virtual std::optional<Decoded> read(const FrameAllocator& allocate, std::stop_token stop) = 0;
     /// Makes exactly frame `index` the next, or the last frame if there are fewer.
     virtual void seek(std::int64_t index, std::stop_token stop) = 0;
 };

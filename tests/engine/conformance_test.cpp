@@ -1,0 +1,138 @@
+// Holds every back end of every algorithm in the catalog to the reference, on seeded random parameters, sizes
+// and strides. FRAMERACE_CONFORMANCE_CASES sets how many.
+
+#include "engine/core/catalog.h"
+#include "engine/core/runner.h"
+#include "engine/media/image_file.h"
+#include "kernels/core/error.h"
+#include "tests/support/support.h"
+
+using namespace framerace;
+using test::between;
+
+namespace {
+
+int caseCount() {
+    const int asked = qEnvironmentVariableIntValue("FRAMERACE_CONFORMANCE_CASES");
+    return asked > 0 ? asked : 60;
+}
+
+/// The sample or noise, in gray or colour, inside a larger picture so that stride and alignment vary.
+Input randomInput(const Job& job, const Frame& sample, Size size, bool mayPin, std::mt19937& random) {
+    const Box region{between(0, 17, random), between(0, 2, random), size.width, size.height};
+    Job framed = job;
+    framed.framing.size = Size{region.x + size.width + between(0, 17, random), region.y + size.height};
+    const Input resized = makeInput(sample, framed);
+    const std::array pictures{
+        resized.pixels, resized.frame.picture,
+        test::randomPicture(*framed.framing.size, 1 + 2 * between(0, 1, random), random)};
+    const Image& picture = pictures.at(between(0, 2, random));
+    const bool pin = between(0, 1, random) == 1 && mayPin;
+    return {.pixels = Image::copyOf(picture.view(), pin ? HostMemory::Pinned : HostMemory::Pageable),
+            .region = region};
+}
+
+bool isEmpty(const Output& output) {
+    return summarise(output).starts_with("0 ");
+}
+
+} // namespace
+
+class ConformanceTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void backendsAgree_data() {
+        QTest::addColumn<Job>("job");
+        for (const Algorithm& algorithm : catalog()) {
+            for (const BackendSpec& backend : algorithm.backends) {
+                const auto add = [&](const char* variant, const Resources& resources) {
+                    Job job = defaultJob(algorithm.id);
+                    job.backend = backend.id;
+                    job.resources = resources;
+                    QTest::addRow("%s %s%s", algorithm.id.c_str(), backend.id.c_str(), variant) << job;
+                };
+                if (backend.kind != BackendKind::Reference)
+                    add("", {});
+                if (backend.kind == BackendKind::Cpu)
+                    add(" one thread", {.threads = 1});
+                if (backend.kind == BackendKind::Gpu)
+                    add(" 0,0", {.gpus = {0, 0}});
+            }
+        }
+    }
+
+    void backendsAgree() {
+        QFETCH(Job, job);
+        const Algorithm& algorithm = findAlgorithm(job.algorithm);
+        const BackendSpec& backend = algorithm.backend(job.backend);
+        const bool gpu = backend.kind == BackendKind::Gpu;
+        if (gpu)
+            REQUIRE_GPU();
+        const Frame sample = readImage(algorithm.sample);
+        std::mt19937 random(qChecksum(QTest::currentDataTag()));
+        Runner runner; // One for all cases, so that what a case leaves in a buffer would show in the next.
+        int withContent = 0;
+        for (int number = 0; number < caseCount(); ++number) {
+            const RandomCase drawn = algorithm.randomCase(algorithm.defaults(), random);
+            job.params = drawn.params;
+            const Input input = randomInput(job, sample, drawn.size, gpu, random);
+            if (backend.kind == BackendKind::Peer &&
+                !whyUnavailable(backend, job.params, job.resources).empty())
+                continue;
+            Job reference = job;
+            reference.backend = "serial";
+            const Output expected = runner.run(reference, input).output;
+            const Output actual =
+                runner.run(job, input, number % 2 == 0 ? Timing::Phases : Timing::EndToEnd).output;
+            const Agreement agreement = algorithm.compare(expected, actual);
+            QVERIFY2(agreement.identical(),
+                     qPrintable(QString("case %1, %2x%3x%4: %5: %6")
+                                    .arg(number)
+                                    .arg(drawn.size.width)
+                                    .arg(drawn.size.height)
+                                    .arg(input.pixels.channels())
+                                    .arg(toCommandLine(job).c_str(), agreement.detail.c_str())));
+            withContent += isEmpty(expected) ? 0 : 1;
+        }
+        QVERIFY2(withContent >= caseCount() / 10, "too few cases find anything for agreement to mean much");
+    }
+
+    void backendsCancelAndRecover_data() { backendsAgree_data(); }
+
+    void backendsCancelAndRecover() {
+        QFETCH(Job, job);
+        const BackendKind kind = findAlgorithm(job.algorithm).backend(job.backend).kind;
+        if (kind == BackendKind::Gpu)
+            REQUIRE_GPU();
+        const Input input = makeInput(readImage(job.input), job);
+        Runner runner;
+        const Output before = runner.run(job, input).output;
+        std::stop_source stop;
+        stop.request_stop();
+        QVERIFY_THROWS_EXCEPTION(Cancelled, runner.run(job, input, Timing::Phases, stop.get_token()));
+        QVERIFY(!isEmpty(before));
+        QVERIFY(compareOutputs(before, runner.run(job, input).output).identical());
+    }
+
+    void descriptorsAreComplete() {
+        for (const Algorithm& algorithm : catalog()) {
+            const Job job = defaultJob(algorithm.id);
+            check(job);
+            for (const ParamSpec& spec : algorithm.params) {
+                QVERIFY2(!spec.label.empty() && !spec.help.empty(), spec.id.c_str());
+                if (spec.activeWhen)
+                    algorithm.param(spec.activeWhen->first).check(spec.activeWhen->second);
+            }
+            const Input input = makeInput(readImage(job.input), job);
+            for (const ViewSpec& view : algorithm.views) {
+                const Inspection seen = algorithm.inspect(input.view(), job.params, view.id, {});
+                QVERIFY2(seen.map || seen.boxes || !seen.funnels.empty(), view.id.c_str());
+                QVERIFY2(!seen.map || seen.map->values.size() == input.region.size(), view.id.c_str());
+            }
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(ConformanceTest)
+#include "conformance_test.moc"
