@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# bundle.sh BUILD_DIR QT_PLUGIN_DIR OUTPUT.tar.xz [SUITE...]
+# Packs the program for a server with no Qt, OpenCV or fonts. The C and C++ run-time libraries stay out, since
+# the GPU driver needs the host's own; so does the video module with its codecs.
+set -euo pipefail
+build=$1 qt_plugins=$2 output=$3
+shift 3
+source_dir=$(dirname "$(readlink -f "$0")")/..
+
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+root=$stage/framerace
+plugins=$root/lib/framerace/qt-plugins
+licences=$root/share/doc
+mkdir -p "$root/bin" "$plugins"/{platforms,imageformats} "$licences"
+
+cp "$build/bin/framerace" "$root/bin/"
+cp -rL "$build/share" "$root/"
+cp "$source_dir"/{README.md,LICENSE} "$root/"
+cp -r "$source_dir/docs" "$root/"
+install -Dm644 -t "$root/share/framerace/fonts" /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf
+cp "$qt_plugins/platforms/libqoffscreen.so" "$plugins/platforms/"
+cp "$qt_plugins"/imageformats/libq{jpeg,gif,tiff,webp}.so "$plugins/imageformats/"
+for suite in "$@"; do
+    install -Ds -t "$root/tests" "$build/tests/$suite"
+    printf '[Paths]\nPlugins = ../lib/framerace/qt-plugins\n' >"$root/tests/qt.conf"
+done
+strip "$root/bin/framerace"
+
+mapfile -t programs < <(find "$root" -type f \( -name '*.so' -o -perm -u+x \))
+mapfile -t libraries < <(ldd "${programs[@]}" | awk '/=> \// { print $3 }' | sort -u |
+    grep -Ev '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so')
+cp -L "${libraries[@]}" "$root/lib/"
+
+for file in "${programs[@]}" "$root"/lib/*.so*; do
+    patchelf --set-rpath "\$ORIGIN/$(realpath --relative-to="$(dirname "$file")" "$root/lib")" "$file"
+done
+
+# Each library travels with its licence. dpkg knows some files by their path without /usr.
+{
+    realpath "${libraries[@]}" | sed 'p; s|^/usr||' | xargs dpkg-query -S 2>/dev/null || true
+    printf '%s\n' fonts-dejavu-core opencv-data
+} | cut -d: -f1 | sort -u | while read -r package; do
+    if [[ -e /usr/share/doc/$package/copyright ]]; then
+        cp -L "/usr/share/doc/$package/copyright" "$licences/$package.txt"
+    fi
+done
+
+mkdir -p "$(dirname "$output")"
+tar -C "$stage" --owner=0 --group=0 --sort=name -c framerace | xz -3 -T0 >"$stage/packed"
+mv "$stage/packed" "$output"
+du -h --si "$output"

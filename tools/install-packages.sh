@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, test or lint.
+# The CUDA Toolkit is not among them; without it the build is for the CPU only.
+set -euo pipefail
+
+packages=(
+    g++ cmake ninja-build ccache pkg-config
+    qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev fonts-dejavu-core
+    libqcustomplot-dev libqcustomplot2.1-qt6
+    libopencv-core-dev libopencv-imgproc-dev libopencv-objdetect-dev libopencv-videoio-dev opencv-data
+    libavformat-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
+)
+case ${1:-app} in
+app) ;;
+bundle) packages+=(patchelf xz-utils) ;;
+test) packages+=(ffmpeg) ;;
+lint) packages+=(git clang-format clang-tidy shellcheck) ;;
+*)
+    echo "usage: $0 app|bundle|test|lint" >&2
+    exit 2
+    ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. Needed, by their Debian names: ${packages[*]}" >&2
+    exit 0
+fi
+
+# A package also counts if an installed one provides its name, as Ubuntu's renamed libraries do.
+installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | sed -n 's/^installed//p' | tr ',\n' '  ')
+missing=()
+for package in "${packages[@]}"; do
+    [[ "$installed " == *" $package "* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing missing packages: ${missing[*]}" >&2
+as_root=()
+if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+        echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+        exit 1
+    fi
+    as_root=(sudo)
+fi
+"${as_root[@]}" apt-get update -qq || echo "Some package lists could not be updated; trying with the others." >&2
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
