@@ -1,17 +1,21 @@
 #include "gui/application.h"
 
 #include "gui/fonts.h"
+#include "gui/main_window.h"
 
 #include <QApplication>
-#include <QMainWindow>
 
 namespace framerace {
 
 int runWindow(int& argc, char** argv, const std::string& fileOrPreset) {
     const QApplication application(argc, argv);
+    QApplication::setOrganizationName("framerace");
+    QApplication::setApplicationName("framerace");
+    QApplication::setDesktopFileName("framerace");
     loadBundledFonts();
-    QMainWindow window;
-    window.setWindowFilePath(QString::fromStdString(fileOrPreset));
+    ui::MainWindow window;
+    if (!fileOrPreset.empty())
+        window.open(QString::fromStdString(fileOrPreset));
     window.show();
     return QApplication::exec();
 }

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QVariantMap>
+#include <QWidget>
+
+class QLabel;
+class QSplitter;
+class QTimer;
+
+namespace framerace::ui {
+
+class FunnelChart;
+class Hardware;
+class LiveController;
+class Notice;
+class RacePanel;
+class Settings;
+class SetupModel;
+class StatusLabel;
+class TransportBar;
+class Viewer;
+
+/// Lays out the panels around the viewer and passes each frame on to them.
+class ExploreTab : public QWidget {
+public:
+    ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings);
+
+    Viewer& viewer() const { return *m_viewer; }
+    TransportBar& transport() const { return *m_transport; }
+    /// Where the dividers are, as entries for Settings.
+    QVariantMap layoutSettings() const;
+
+private:
+    QWidget* makeStage(const Hardware& hardware, QWidget* charts);
+    QWidget* makeResults();
+    QLayout* makeStatusLine();
+    void showExhibit();
+    void showStatus();
+
+    SetupModel& m_model;
+    LiveController& m_live;
+    Viewer* m_viewer;
+    Notice* m_notice;
+    TransportBar* m_transport;
+    RacePanel* m_race = nullptr;
+    FunnelChart* m_funnel;
+    QWidget* m_funnelSection = nullptr;
+    StatusLabel* m_comparison;
+    QLabel* m_summary;
+    QLabel* m_source;
+    QLabel* m_readOut;
+    QSplitter* m_columns;
+    QSplitter* m_rows;
+    QTimer* m_slow; ///< Runs out when a set-up has kept the user waiting.
+};
+
+} // namespace framerace::ui

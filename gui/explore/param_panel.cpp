@@ -1,0 +1,131 @@
+#include "gui/explore/param_panel.h"
+
+#include "engine/core/catalog.h"
+#include "gui/explore/file_picker.h"
+#include "gui/explore/setup_model.h"
+#include "gui/icons.h"
+#include "gui/settings.h"
+#include "gui/widgets.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QToolButton>
+#include <QUndoStack>
+
+namespace framerace::ui {
+namespace {
+
+constexpr int editorSpacing = 5;
+
+} // namespace
+
+ParamPanel::ParamPanel(SetupModel& model, Settings& settings)
+    : m_model(model),
+      m_settings(settings),
+      m_algorithm(comboBox("algorithm")),
+      m_summary(secondaryLabel({}, true)),
+      m_layout(column({m_algorithm, m_summary})) {
+    m_algorithm->setAccessibleName("Algorithm");
+    m_algorithm->setFont(scaledFont(font(), 1.1, true));
+    m_algorithm->setMinimumHeight(32);
+    m_summary->setFont(scaledFont(font(), 0.92));
+    for (const Algorithm& algorithm : catalog())
+        addChoice(m_algorithm, qs(algorithm.title), qs(algorithm.id), qs(algorithm.summary));
+    connect(m_algorithm, &QComboBox::activated, this,
+            [this](int index) { m_model.setAlgorithm(catalog().at(index).id); });
+    connect(
+        makeAction(this, "nextAlgorithm", "Next algorithm", {Qt::Key_A}), &QAction::triggered, this, [this] {
+            m_model.setAlgorithm(catalog().at((m_algorithm->currentIndex() + 1) % m_algorithm->count()).id);
+        });
+    m_layout->addLayout(makeHistoryRow());
+    setLayout(m_layout);
+    connect(&model, &SetupModel::changed, this, &ParamPanel::sync);
+    connect(&model, &SetupModel::lookChanged, this, &ParamPanel::sync);
+    sync();
+}
+
+QLayout* ParamPanel::makeHistoryRow() {
+    QUndoStack* history = m_model.history();
+    QAction* undo = makeAction(this, "undo", "Undo", {QKeySequence("Ctrl+Z")}, symbol("undo"));
+    QAction* redo = makeAction(this, "redo", "Redo", {QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")},
+                               symbol("redo"));
+    m_resetAll =
+        makeAction(this, "resetAll", "Reset all parameters", {QKeySequence("Ctrl+0")}, symbol("reset"));
+    undo->setEnabled(history->canUndo());
+    redo->setEnabled(history->canRedo());
+    connect(history, &QUndoStack::canUndoChanged, undo, &QAction::setEnabled);
+    connect(history, &QUndoStack::canRedoChanged, redo, &QAction::setEnabled);
+    connect(undo, &QAction::triggered, history, &QUndoStack::undo);
+    connect(redo, &QAction::triggered, history, &QUndoStack::redo);
+    connect(m_resetAll, &QAction::triggered, &m_model, &SetupModel::resetParams);
+    return row({heading("Parameters"), nullptr, toolButton(undo), toolButton(redo), toolButton(m_resetAll)},
+               0);
+}
+
+QWidget* ParamPanel::makeForm() {
+    QBoxLayout* basic = column({}, editorSpacing);
+    QBoxLayout* advanced = column({}, editorSpacing);
+    for (const ParamSpec& spec : m_model.algorithm().params) {
+        ParamEditor* editor =
+            spec.type() == ParamType::Files ? new FilePicker(spec, m_settings) : makeValueEditor(spec);
+        connect(editor, &ParamEditor::edited, this,
+                [this, &spec, owner = m_model.job().algorithm](const ParamValue& value, bool continuing) {
+                    // A box commits its text when it is hidden, by which time another algorithm is current.
+                    if (owner == m_model.job().algorithm)
+                        m_model.setParam(spec.id, value, continuing);
+                });
+        (spec.advanced ? advanced : basic)->addWidget(editor);
+    }
+    auto* form = new QWidget;
+    form->setLayout(basic);
+    auto* folded = new QWidget(form);
+    folded->setLayout(advanced);
+    if (advanced->count() > 0)
+        basic->addWidget(makeFold(folded), 0, Qt::AlignLeft);
+    basic->addWidget(folded);
+    m_layout->addWidget(form);
+    return form;
+}
+
+QWidget* ParamPanel::makeFold(QWidget* folded) {
+    const QString key = "layout/advanced-" + qs(m_model.job().algorithm);
+    auto* toggle = new QAction("Advanced", folded);
+    toggle->setObjectName("advanced");
+    const auto unfold = [folded, toggle](bool open) {
+        folded->setVisible(open);
+        toggle->setIcon(symbol(open ? "unfolded" : "folded"));
+    };
+    unfold(m_settings.value(key).toBool());
+    connect(toggle, &QAction::triggered, this, [this, unfold, folded, key] {
+        unfold(folded->isHidden());
+        m_settings.setValue(key, !folded->isHidden());
+    });
+    return toolButton(toggle, Qt::ToolButtonTextBesideIcon);
+}
+
+void ParamPanel::sync() {
+    const Algorithm& algorithm = m_model.algorithm();
+    const Params& params = m_model.job().params;
+    m_algorithm->setCurrentIndex(m_algorithm->findData(qs(algorithm.id)));
+    m_summary->setText(qs(algorithm.summary));
+    m_resetAll->setEnabled(params != algorithm.defaults());
+    if (!m_forms.contains(algorithm.id))
+        m_forms[algorithm.id] = makeForm();
+    for (const auto& [id, form] : m_forms)
+        form->setVisible(id == algorithm.id);
+    int changedAdvanced = 0;
+    for (ParamEditor* editor : m_forms[algorithm.id]->findChildren<ParamEditor*>()) {
+        const ParamSpec& spec = editor->spec();
+        editor->setValue(params.at(spec.id));
+        editor->setEnabled(!spec.activeWhen || params.at(spec.activeWhen->first) == spec.activeWhen->second);
+        if (auto* picker = dynamic_cast<FilePicker*>(editor))
+            picker->setOverlayColour(m_model.look().overlay.colour);
+        changedAdvanced += spec.advanced && params.at(spec.id) != spec.defaultValue ? 1 : 0;
+    }
+    if (auto* toggle = m_forms[algorithm.id]->findChild<QAction*>("advanced"))
+        toggle->setText(changedAdvanced > 0 ? QString("Advanced (%1 changed)").arg(changedAdvanced)
+                                            : "Advanced");
+}
+
+} // namespace framerace::ui

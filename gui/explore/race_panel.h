@@ -1,0 +1,56 @@
+#pragma once
+
+#include "gui/explore/exhibit.h"
+#include "gui/explore/race_model.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QLabel;
+
+namespace framerace::ui {
+
+class LiveController;
+class RollingChart;
+class StatusLabel;
+class TimeBars;
+
+/// The race in figures: speedup, a bar for each back end, whether they agree, and how a stream keeps up.
+/// It feeds the two rolling charts too.
+class RacePanel : public QWidget {
+public:
+    RacePanel(LiveController& live, RollingChart& times, RollingChart& speedups);
+
+    const RaceModel& race() const { return m_race; }
+    /// Call it when the exhibit has reached the screen.
+    void countFrame(const Exhibit& exhibit);
+
+private:
+    QWidget* makeStreamFigures();
+    void begin();
+    void add(const std::vector<Lap>& laps);
+    void refreshSoon();
+    void showSpeedup();
+    void showAgreement();
+    void showStream();
+
+    LiveController& m_live;
+    RollingChart& m_times;
+    RollingChart& m_speedups;
+    RaceModel m_race;
+    StreamMeter m_meter;
+    Job m_job;
+    int m_runs = 0; ///< Of the job's own back end; the charts' x axis.
+    QTimer m_refresh;
+
+    QLabel* m_speedup;
+    QLabel* m_baseline;
+    TimeBars* m_bars;
+    StatusLabel* m_agreement;
+    QWidget* m_stream = nullptr;
+    QLabel* m_rate = nullptr;
+    QLabel* m_latency = nullptr;
+    QLabel* m_dropped = nullptr;
+};
+
+} // namespace framerace::ui

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QWidget>
+
+class QBoxLayout;
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QSpinBox;
+
+namespace framerace::ui {
+
+class Hardware;
+class SetupModel;
+
+/// Back end, GPU set, threads and the race; says why CUDA is off.
+class RunPanel : public QWidget {
+public:
+    RunPanel(SetupModel& model, const Hardware& hardware);
+
+private:
+    void addGpus();
+    void applyGpuSet();
+    void fillBackends();
+    QString note() const;
+    void sync();
+
+    SetupModel& m_model;
+    const Hardware& m_hardware;
+    std::string m_algorithm; ///< That the back ends are filled for.
+    QComboBox* m_backend;
+    QSpinBox* m_threads;
+    QCheckBox* m_race;
+    QBoxLayout* m_gpuList;
+    std::vector<QCheckBox*> m_gpus; ///< In the order of Hardware::devices().
+    QLabel* m_note;
+};
+
+} // namespace framerace::ui

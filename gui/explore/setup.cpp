@@ -1,0 +1,123 @@
+#include "gui/explore/setup.h"
+
+#include "engine/core/catalog.h"
+#include "engine/core/json_fields.h"
+
+#include <QColor>
+
+#include <algorithm>
+
+namespace framerace::ui {
+namespace {
+
+bool races(const BackendSpec& backend, GpuState gpu) {
+    if (backend.kind == BackendKind::Gpu)
+        return gpu == GpuState::Ready;
+    // Rivals take turns, so the slow reference would starve those that a GPU has to beat.
+    return backend.kind != BackendKind::Reference || gpu != GpuState::Ready;
+}
+
+double fraction(const Json& json, const std::string& key, double fallback) {
+    const double value = field(json, key, fallback);
+    if (value < 0 || value > 1)
+        throw InputError("\"" + key + "\" must be from 0 to 1");
+    return value;
+}
+
+void applyLookJson(const Json& view, Look& look) {
+    if (view.contains("colour")) {
+        const QColor colour(QString::fromStdString(field<std::string>(view, "colour", "")));
+        if (!colour.isValid())
+            throw InputError(R"("colour" must be a colour such as "#00e5a0")");
+        look.overlay.colour = colour.rgb() & RGB_MASK;
+    }
+    look.overlay.opacity = fraction(view, "opacity", look.overlay.opacity);
+    look.dimming = fraction(view, "dimming", look.dimming);
+    look.compareMode = field(view, "difference", look.compareMode == CompareMode::Difference)
+                           ? CompareMode::Difference
+                           : CompareMode::Wipe;
+}
+
+} // namespace
+
+std::string automaticBackend(const Algorithm& algorithm, GpuState gpu) {
+    const BackendKind wanted = gpu == GpuState::Ready ? BackendKind::Gpu : BackendKind::Cpu;
+    const auto found = std::ranges::find(algorithm.backends, wanted, &BackendSpec::kind);
+    return found == algorithm.backends.end() ? "cpu" : found->id;
+}
+
+LiveSetup toLiveSetup(const Setup& setup, GpuState gpu) {
+    const Algorithm& algorithm = findAlgorithm(setup.job.algorithm);
+    LiveSetup live{.job = setup.job, .view = setup.view};
+    if (live.job.backend == "auto")
+        live.job.backend = automaticBackend(algorithm, gpu);
+    // The fastest kinds go first, so that the verdict need not wait for the reference.
+    for (const BackendKind kind :
+         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::Reference}) {
+        for (const BackendSpec& backend : algorithm.backends) {
+            if (setup.race && backend.kind == kind && backend.id != live.job.backend && races(backend, gpu))
+                live.rivals.push_back(backend.id);
+        }
+    }
+    if (setup.compares()) {
+        live.comparison = live.job;
+        live.comparison->params = setup.pinned.value_or(live.job.params);
+        if (!setup.pinned)
+            live.comparison->backend = setup.comparedBackend;
+    }
+    return live;
+}
+
+std::pair<std::string, std::string> sideNames(const LiveSetup& setup) {
+    if (!setup.comparison)
+        return {};
+    if (setup.comparison->backend != setup.job.backend)
+        return {setup.job.backend, setup.comparison->backend};
+    std::string own;
+    std::string other;
+    for (const auto& [id, value] : setup.job.params.values()) {
+        const ParamValue& pinned = setup.comparison->params.at(id);
+        if (value == pinned)
+            continue;
+        const std::string lead = (own.empty() ? "" : ", ") + id + " ";
+        own += lead + toText(value);
+        other += lead + toText(pinned);
+    }
+    return own.empty() ? std::pair(setup.job.backend, setup.job.backend) : std::pair(own, other);
+}
+
+Json viewToJson(const Setup& setup, const Look& look) {
+    Json view{{"race", setup.race},
+              {"show", setup.view},
+              {"colour", QColor(look.overlay.colour).name().toStdString()},
+              {"opacity", look.overlay.opacity},
+              {"dimming", look.dimming},
+              {"difference", look.compareMode == CompareMode::Difference}};
+    if (setup.pinned)
+        view["compare_params"] =
+            toJson({.algorithm = setup.job.algorithm, .params = *setup.pinned})["params"];
+    else if (setup.compares())
+        view["compare_backend"] = setup.comparedBackend;
+    return view;
+}
+
+void applyViewJson(const Json& view, Setup& setup, Look& look) {
+    if (view.is_null())
+        return;
+    requireKnownKeys(
+        view,
+        {"race", "show", "colour", "opacity", "dimming", "difference", "compare_params", "compare_backend"},
+        "view");
+    const Algorithm& algorithm = findAlgorithm(setup.job.algorithm);
+    setup.race = field(view, "race", setup.race);
+    setup.view = field(view, "show", setup.view);
+    if (!setup.view.empty() && std::ranges::count(algorithm.views, setup.view, &ViewSpec::id) == 0)
+        throw InputError(algorithm.id + " has no view \"" + setup.view + "\"");
+    if (view.contains("compare_params"))
+        setup.pinned = jobFromJson({{"algorithm", algorithm.id}, {"params", view["compare_params"]}}).params;
+    else if (view.contains("compare_backend"))
+        setup.comparedBackend = algorithm.backend(field<std::string>(view, "compare_backend", "")).id;
+    applyLookJson(view, look);
+}
+
+} // namespace framerace::ui

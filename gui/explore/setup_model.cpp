@@ -1,0 +1,171 @@
+#include "gui/explore/setup_model.h"
+
+#include "engine/core/catalog.h"
+
+#include <QUndoStack>
+
+#include <algorithm>
+
+namespace framerace::ui {
+namespace {
+
+constexpr int undoLimit = 500;
+
+} // namespace
+
+class SetupModel::Step : public QUndoCommand {
+public:
+    using State = std::pair<std::string, Params>;
+
+    Step(SetupModel& model, State after, bool continuing)
+        : m_model(model),
+          m_before(model.job().algorithm, model.job().params),
+          m_after(std::move(after)),
+          m_continuing(continuing) {}
+
+    int id() const override { return 0; }
+    void undo() override { m_model.apply(m_before.first, m_before.second); }
+    void redo() override { m_model.apply(m_after.first, m_after.second); }
+
+    bool mergeWith(const QUndoCommand* command) override {
+        const auto* next = static_cast<const Step*>(command);
+        if (next->m_continuing)
+            m_after = next->m_after;
+        return next->m_continuing;
+    }
+
+private:
+    SetupModel& m_model;
+    State m_before;
+    State m_after;
+    bool m_continuing;
+};
+
+SetupModel::SetupModel() : m_setup{.job = defaultJob(catalog().front().id)}, m_history(new QUndoStack(this)) {
+    m_history->setUndoLimit(undoLimit);
+}
+
+const Algorithm& SetupModel::algorithm() const {
+    return findAlgorithm(job().algorithm);
+}
+
+void SetupModel::setAlgorithm(const std::string& id) {
+    if (id == job().algorithm)
+        return;
+    const auto last = m_lastParams.find(id);
+    push(id, last == m_lastParams.end() ? findAlgorithm(id).defaults() : last->second);
+}
+
+void SetupModel::setParam(const std::string& id, const ParamValue& value, bool continuing) {
+    Params params = job().params;
+    params.set(id, value);
+    push(job().algorithm, params, continuing);
+}
+
+void SetupModel::resetParams() {
+    push(job().algorithm, algorithm().defaults());
+}
+
+void SetupModel::load(const Setup& setup) {
+    {
+        const QSignalBlocker untilComplete(this);
+        push(setup.job.algorithm, setup.job.params);
+    }
+    m_setup = setup;
+    Q_EMIT changed();
+}
+
+void SetupModel::setInput(const std::string& input) {
+    if (input != job().input)
+        setInput(input, {.mirror = job().framing.mirror});
+}
+
+void SetupModel::setInput(const std::string& input, const Framing& framing) {
+    edit([&](Setup& setup) {
+        setup.job.input = input;
+        setup.job.framing = framing;
+    });
+}
+
+void SetupModel::setRegion(const std::optional<Box>& region) {
+    edit([&](Setup& setup) { setup.job.framing.region = region; });
+}
+
+void SetupModel::setMirror(bool mirror, int pictureWidth) {
+    edit([&](Setup& setup) {
+        Framing& framing = setup.job.framing;
+        if (framing.region && framing.mirror != mirror)
+            framing.region->x = std::max(0, pictureWidth - framing.region->x - framing.region->width);
+        framing.mirror = mirror;
+    });
+}
+
+void SetupModel::setBackend(const std::string& backend) {
+    edit([&](Setup& setup) { setup.job.backend = backend; });
+}
+
+void SetupModel::setResources(const Resources& resources) {
+    edit([&](Setup& setup) { setup.job.resources = resources; });
+}
+
+void SetupModel::setRace(bool race) {
+    edit([&](Setup& setup) { setup.race = race; });
+}
+
+void SetupModel::setView(const std::string& view) {
+    edit([&](Setup& setup) { setup.view = view; });
+}
+
+void SetupModel::compareWithBackend(const std::string& backend) {
+    edit([&](Setup& setup) {
+        setup.comparedBackend = backend;
+        setup.pinned.reset();
+    });
+}
+
+void SetupModel::pinParams() {
+    edit([](Setup& setup) {
+        setup.comparedBackend.clear();
+        setup.pinned = setup.job.params;
+    });
+}
+
+void SetupModel::setLook(const Look& look) {
+    if (std::exchange(m_look, look) != look)
+        Q_EMIT lookChanged();
+}
+
+void SetupModel::push(const std::string& algorithm, const Params& params, bool continuing) {
+    if (algorithm != job().algorithm || params != job().params)
+        m_history->push(new Step(*this, {algorithm, params}, continuing));
+}
+
+void SetupModel::apply(const std::string& algorithm, const Params& params) {
+    edit([&](Setup& setup) {
+        if (algorithm != setup.job.algorithm) {
+            const Algorithm& next = findAlgorithm(algorithm);
+            m_lastParams[setup.job.algorithm] = setup.job.params;
+            if (setup.job.input == this->algorithm().sample)
+                setup.job.input = next.sample;
+            if (std::ranges::count(next.backends, setup.job.backend, &BackendSpec::id) == 0)
+                setup.job.backend = "auto";
+            if (std::ranges::count(next.backends, setup.comparedBackend, &BackendSpec::id) == 0)
+                setup.comparedBackend.clear();
+            setup.view.clear();
+            setup.pinned.reset();
+        }
+        setup.job.algorithm = algorithm;
+        setup.job.params = params;
+    });
+}
+
+void SetupModel::edit(const std::function<void(Setup&)>& change) {
+    Setup next = m_setup;
+    change(next);
+    if (next == m_setup)
+        return;
+    m_setup = std::move(next);
+    Q_EMIT changed();
+}
+
+} // namespace framerace::ui

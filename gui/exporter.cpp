@@ -1,0 +1,215 @@
+#include "gui/exporter.h"
+
+#include "engine/core/files.h"
+#include "engine/live/export.h"
+#include "engine/media/image_file.h"
+#include "gui/explore/live_controller.h"
+#include "gui/explore/setup_model.h"
+#include "gui/explore/viewer.h"
+#include "gui/file_dialogs.h"
+#include "gui/icons.h"
+#include "gui/widgets.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QFileInfo>
+#include <QGuiApplication>
+#include <QProgressBar>
+#include <QToolButton>
+
+namespace framerace::ui {
+namespace {
+
+constexpr double progressIntervalMs = 50;
+const QStringList pictureFilters{"PNG (*.png)", "JPEG (*.jpg *.jpeg)"};
+const QStringList videoFilters{"MP4 (*.mp4)", "Matroska (*.mkv)", "AVI (*.avi)", "QuickTime (*.mov)"};
+const QStringList tableFilters{"CSV (*.csv)", "JSON Lines (*.jsonl)"};
+
+QString exportReport(const QString& path, const std::vector<std::string>& skipped) {
+    QString report = "Saved " + path;
+    if (!skipped.empty())
+        report +=
+            QString(" without %1 unreadable file(s). The first: ").arg(skipped.size()) + qs(skipped.front());
+    return report;
+}
+
+} // namespace
+
+Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Viewer& viewer,
+                   Settings& settings)
+    : m_model(model),
+      m_live(live),
+      m_viewer(viewer),
+      m_settings(settings),
+      m_snapshot(makeAction(owner, "saveSnapshot", "Save snapshot…", {QKeySequence("Ctrl+E")})),
+      m_view(makeAction(owner, "saveView", "Save view as shown…")),
+      m_mask(makeAction(owner, "saveMask", "Save mask…")),
+      m_video(makeAction(owner, "exportVideo", "Export annotated video…", {QKeySequence("Ctrl+Shift+E")})),
+      m_table(makeAction(owner, "exportTable", "Export CSV or JSON Lines…")),
+      m_record(makeAction(owner, "record", "Record…", {QKeySequence("Ctrl+R")}, symbol("record"))),
+      m_count(secondaryLabel()),
+      m_progress(new QProgressBar) {
+    QAction* copy = makeAction(owner, "copyCommand", "Copy as command line", {QKeySequence("Ctrl+Shift+C")});
+    const auto separator = [this] {
+        auto* action = new QAction(this);
+        action->setSeparator(true);
+        return action;
+    };
+    m_actions = {m_snapshot, m_view, m_mask, separator(), m_video, m_table, m_record, separator(), copy};
+    QAction* cancel =
+        makeAction(this, "cancelExport", "Cancel the export", {Qt::Key_Escape}, symbol("close"));
+    m_progress->setObjectName("exportProgress");
+    m_progress->setTextVisible(false);
+    m_progress->setFixedSize(90, 6);
+    setLayout(row({m_count, m_progress, toolButton(cancel)}));
+    hide();
+
+    connect(m_snapshot, &QAction::triggered, this, &Exporter::saveSnapshot);
+    connect(m_view, &QAction::triggered, this, &Exporter::saveView);
+    connect(m_mask, &QAction::triggered, this, &Exporter::saveMask);
+    connect(m_video, &QAction::triggered, this,
+            [this] { exportEveryFrame("Export annotated video", videoFilters); });
+    connect(m_table, &QAction::triggered, this, [this] { exportEveryFrame("Export results", tableFilters); });
+    connect(m_record, &QAction::triggered, this, &Exporter::toggleRecording);
+    connect(cancel, &QAction::triggered, this, [this] { m_cancel.request_stop(); });
+    connect(copy, &QAction::triggered, this, [this] {
+        const QString line = qs(toCommandLine(m_model.job()));
+        QGuiApplication::clipboard()->setText(line);
+        Q_EMIT announced(Tone::Good, "Copied: " + line);
+    });
+    connect(&live, &LiveController::statusChanged, this, &Exporter::sync);
+    connect(&live, &LiveController::recordingChanged, this, &Exporter::followRecording);
+    connect(&viewer, &Viewer::shownChanged, this, &Exporter::sync);
+    sync();
+}
+
+Exporter::~Exporter() {
+    m_cancel.request_stop();
+}
+
+QString Exporter::suggestedStem() const {
+    return QFileInfo(qs(m_live.source().info.name)).completeBaseName().replace(':', '-') + '-' +
+           qs(m_model.job().algorithm);
+}
+
+void Exporter::savePicture(const QString& title, const QString& suffix, const QStringList& filters,
+                           const std::function<void(const std::string& path)>& write) {
+    const std::vector<std::string> inputs{m_viewer.shown()->input, m_viewer.shown()->frame.name};
+    askToSave(window(), m_settings, title, filters, suggestedStem() + suffix,
+              [this, write, inputs](const QString& path) {
+                  m_pictures.run(
+                      [write, inputs, path](std::stop_token) {
+                          checkOutputPath(path.toStdString(), inputs);
+                          write(path.toStdString());
+                          return exportReport(path, {});
+                      },
+                      [this](const QString& report) { Q_EMIT announced(Tone::Good, report); },
+                      [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
+              });
+}
+
+// These three keep the frame that was showing when they were chosen, while a video plays on.
+
+void Exporter::saveSnapshot() {
+    savePicture("Save snapshot", {}, pictureFilters,
+                [scene = m_viewer.shown()->scene, style = m_model.look().overlay](const std::string& path) {
+                    writeImage(annotate(scene->result, style).view(), path);
+                });
+}
+
+void Exporter::saveView() {
+    savePicture("Save view as shown", "-view", pictureFilters,
+                [view = m_viewer.grab().toImage()](const std::string& path) {
+                    const QImage pixels = view.convertToFormat(QImage::Format_BGR888);
+                    writeImage({pixels.constBits(), pixels.width(), pixels.height(), 3,
+                                static_cast<std::size_t>(pixels.bytesPerLine())},
+                               path);
+                });
+}
+
+void Exporter::saveMask() {
+    savePicture("Save mask", "-mask", {"PNG (*.png)", "PGM (*.pgm)"},
+                [scene = m_viewer.shown()->scene](const std::string& path) {
+                    writeImage(std::get<Mask>(scene->result.output).pixels.view(), path);
+                });
+}
+
+void Exporter::exportEveryFrame(const QString& title, const QStringList& filters) {
+    askToSave(window(), m_settings, title, filters, suggestedStem(),
+              [this](const QString& path) { startExport(path); });
+}
+
+void Exporter::startExport(const QString& path) {
+    m_live.session().setPlaying(false); // It would slow the export, and the export would spoil its timings.
+    m_cancel = {};
+    showProgress(0, 0);
+    show();
+    sync();
+    const auto work = [this, path, job = m_model.job(), style = m_model.look().overlay,
+                       cancel = m_cancel.get_token()](std::stop_token) -> std::pair<Tone, QString> {
+        Clock::time_point reported;
+        const auto progress = [&](std::int64_t done, std::int64_t total) {
+            if (millisecondsBetween(reported, Clock::now()) < progressIntervalMs)
+                return;
+            reported = Clock::now();
+            QMetaObject::invokeMethod(this, [this, done, total] { showProgress(done, total); });
+        };
+        try {
+            const auto skipped = exportAll(job, path.toStdString(), style, progress, cancel);
+            return {skipped.empty() ? Tone::Good : Tone::Bad, exportReport(path, skipped)};
+        } catch (const Cancelled&) {
+            return {Tone::Neutral, "Export cancelled; nothing was written"};
+        }
+    };
+    m_frames.run(
+        work,
+        [this](const std::pair<Tone, QString>& outcome) { finishExport(outcome.first, outcome.second); },
+        [this](const QString& message) { finishExport(Tone::Bad, message); });
+}
+
+void Exporter::showProgress(qint64 done, qint64 total) {
+    m_progress->setRange(0, static_cast<int>(total));
+    m_progress->setValue(static_cast<int>(done));
+    m_count->setText(total > 0  ? QString("%L1 of %L2").arg(done).arg(total)
+                     : done > 0 ? QString("%L1 frames").arg(done)
+                                : "Exporting");
+}
+
+void Exporter::finishExport(Tone tone, const QString& message) {
+    hide();
+    sync();
+    Q_EMIT announced(tone, message);
+}
+
+void Exporter::toggleRecording() {
+    if (m_live.recording().active)
+        return m_live.session().stopRecording();
+    askToSave(window(), m_settings, "Record", videoFilters + tableFilters, suggestedStem() + "-recording",
+              [this](const QString& path) { m_live.startRecording(path.toStdString()); });
+}
+
+void Exporter::sync() {
+    const Scene* scene = m_viewer.shown() ? m_viewer.shown()->scene.get() : nullptr;
+    const SourceKind kind = m_live.source().info.kind;
+    const bool canExport = scene && isHidden() && kind != SourceKind::Camera;
+    m_snapshot->setEnabled(scene);
+    m_view->setEnabled(scene);
+    m_mask->setEnabled(scene && std::holds_alternative<Mask>(scene->result.output));
+    m_video->setEnabled(canExport && kind != SourceKind::Still);
+    m_table->setEnabled(canExport);
+    m_record->setEnabled(m_live.recording().active || (scene && kind != SourceKind::Still));
+}
+
+void Exporter::followRecording() {
+    const RecordingStatus& recording = m_live.recording();
+    m_record->setText(recording.active ? "Stop recording" : "Record…");
+    m_record->setToolTip(m_record->text() + " (Ctrl+R)");
+    m_record->setIcon(symbol("record", recording.active ? toneColour(Tone::Bad, palette()) : QColor()));
+    if (!recording.error.empty())
+        Q_EMIT announced(Tone::Bad, qs(recording.error));
+    else if (!recording.active)
+        Q_EMIT announced(Tone::Good, exportReport(qs(recording.path), {}));
+}
+
+} // namespace framerace::ui

@@ -1,0 +1,206 @@
+#include "gui/main_window.h"
+
+#include "engine/core/files.h"
+#include "engine/core/preset.h"
+#include "gui/explore/explore_tab.h"
+#include "gui/explore/transport_bar.h"
+#include "gui/explore/viewer.h"
+#include "gui/exporter.h"
+#include "gui/file_dialogs.h"
+#include "gui/icons.h"
+#include "gui/lab/lab_tab.h"
+#include "gui/notice.h"
+#include "gui/open_menus.h"
+#include "gui/shortcuts.h"
+#include "gui/widgets.h"
+
+#include <QActionGroup>
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QFileInfo>
+#include <QMenu>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QToolButton>
+
+namespace framerace::ui {
+namespace {
+
+constexpr QSize preferredSize(1440, 900);
+
+} // namespace
+
+MainWindow::MainWindow() : m_live(m_model, m_hardware), m_opener(m_model, m_live, m_settings) {
+    restoreSettings();
+    setWindowTitle("Framerace");
+    setWindowIcon(applicationIcon());
+    setAcceptDrops(true);
+    m_explore = new ExploreTab(m_model, m_live, m_hardware, m_settings);
+    m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->viewer(), m_settings);
+    m_explore->transport().setRecordAction(m_exporter->recordAction());
+    m_tabs = new QStackedWidget;
+    m_tabs->addWidget(m_explore);
+    setLayout(column({makeHeader(), divider(), m_tabs}, 0));
+    m_notice = new Notice(this, Qt::BottomEdge);
+    m_notice->setObjectName("notice");
+    connectParts();
+    m_explore->setFocus();
+}
+
+MainWindow::~MainWindow() {
+    // The widgets refer to the members, which QWidget's destructor would outlive.
+    m_live.disconnect();
+    delete m_exporter;
+    while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly))
+        delete child;
+}
+
+QWidget* MainWindow::makeHeader() {
+    QAction* save = makeAction(this, "savePreset", "Save set-up as preset…", {QKeySequence("Ctrl+S")});
+    QAction* theme =
+        makeAction(this, "theme", "Light or dark theme", {QKeySequence("Ctrl+T")}, symbol("theme"));
+    QAction* help = makeAction(this, "shortcuts", "Shortcuts", {Qt::Key_F1}, symbol("help"));
+    connect(save, &QAction::triggered, this, &MainWindow::savePreset);
+    connect(help, &QAction::triggered, this, [this] { showShortcuts(this); });
+    connect(theme, &QAction::triggered, this,
+            [] { applyTheme(currentTheme() == Theme::Dark ? Theme::Light : Theme::Dark); });
+    connect(makeAction(this, "fullScreen", "Full screen", {Qt::Key_F11}), &QAction::triggered, this,
+            [this] { setWindowState(windowState() ^ Qt::WindowFullScreen); });
+    connect(makeAction(this, "quit", "Quit", {QKeySequence("Ctrl+Q")}), &QAction::triggered, this,
+            &QWidget::close);
+
+    QBoxLayout* bar = row({});
+    bar->addLayout(row({new OpenMenus(m_opener, m_settings, save), nullptr}), 1);
+    bar->addWidget(makeTabSwitch());
+    bar->addLayout(row({nullptr, m_exporter, makeExportButton(), toolButton(theme), toolButton(help)}, 2), 1);
+    bar->setContentsMargins(8, 7, 8, 7);
+    auto* header = new QWidget;
+    header->setLayout(bar);
+    return header;
+}
+
+QWidget* MainWindow::makeTabSwitch() {
+    auto* tabs = new QWidget;
+    tabs->setLayout(row({}, 2));
+    auto* group = new QActionGroup(this);
+    QAction* explore = makeAction(this, "explore", "Explore", {QKeySequence("Ctrl+1")});
+    QAction* benchmark = makeAction(this, "benchmark", "Benchmark", {QKeySequence("Ctrl+2")});
+    for (QAction* action : {explore, benchmark}) {
+        group->addAction(action)->setCheckable(true);
+        QToolButton* button = toolButton(action, Qt::ToolButtonTextOnly);
+        button->setFont(scaledFont(font(), 1, true));
+        button->setMinimumSize(fontMetrics().horizontalAdvance("Benchmark") + 44, 28);
+        tabs->layout()->addWidget(button);
+    }
+    explore->setChecked(true);
+    connect(explore, &QAction::triggered, this, [this] { m_tabs->setCurrentWidget(m_explore); });
+    connect(benchmark, &QAction::triggered, this, [this] {
+        lab().setJob(m_model.job());
+        m_tabs->setCurrentWidget(m_lab);
+    });
+    connect(m_tabs, &QStackedWidget::currentChanged, explore,
+            [explore, benchmark](int index) { (index == 0 ? explore : benchmark)->setChecked(true); });
+    return tabs;
+}
+
+QWidget* MainWindow::makeExportButton() {
+    auto* menu = new QMenu("Export", this);
+    menu->setObjectName("Export");
+    connect(menu, &QMenu::aboutToShow, this, [this, menu] {
+        menu->clear();
+        menu->addActions(m_tabs->currentWidget() == m_lab ? m_lab->exportActions()
+                                                          : m_exporter->exportActions());
+    });
+    return menuButton(menu, symbol("export"));
+}
+
+void MainWindow::connectParts() {
+    const auto complain = [this](const QString& message) { m_notice->announce(Tone::Bad, message); };
+    connect(m_exporter, &Exporter::announced, m_notice, &Notice::announce);
+    connect(&m_explore->viewer(), &Viewer::failed, this, complain);
+    connect(&m_opener, &Opener::failed, this, complain);
+    connect(&m_opener, &Opener::started, m_notice, &QWidget::hide);
+    connect(&m_opener, &Opener::explored, this, [this] { m_tabs->setCurrentWidget(m_explore); });
+    connect(&m_opener, &Opener::benchmarkPresetOpened, this, [this](const Preset& preset) {
+        m_tabs->setCurrentWidget(&lab());
+        m_lab->openPreset(preset);
+    });
+    connect(&m_opener, &Opener::resultsOpened, this, [this](const QStringList& files) {
+        m_tabs->setCurrentWidget(&lab());
+        m_lab->openResults(files);
+    });
+    connect(&m_live, &LiveController::inputOpened, this,
+            [this] { setWindowTitle(qs(m_live.source().info.name) + " – Framerace"); });
+}
+
+LabTab& MainWindow::lab() {
+    if (!m_lab) {
+        m_lab = new LabTab;
+        m_lab->setJob(m_model.job());
+        m_tabs->addWidget(m_lab);
+        connect(m_lab, &LabTab::runningChanged, &m_live, &LiveController::setSuspended);
+    }
+    return *m_lab;
+}
+
+void MainWindow::savePreset() {
+    const Preset preset{.job = m_model.job(),
+                        .bench = m_tabs->currentWidget() == m_lab ? m_lab->sweepToJson() : Json(),
+                        .view = viewToJson(m_model.setup(), m_model.look())};
+    const auto write = [this, preset](const QString& path) {
+        m_presetWriter.run(
+            [preset, path](std::stop_token) {
+                Preset named = preset;
+                named.name = QFileInfo(path).completeBaseName().toStdString();
+                checkOutputPath(path.toStdString(), {preset.job.input});
+                framerace::savePreset(named, path.toStdString());
+                return path;
+            },
+            [this](const QString& saved) {
+                m_settings.addRecent(Opener::recentFiles, saved);
+                m_notice->announce(Tone::Good, "Saved " + saved);
+            },
+            [this](const QString& message) { m_notice->announce(Tone::Bad, message); });
+    };
+    askToSave(this, m_settings, "Save preset", {"Presets (*.json)"}, m_exporter->suggestedStem(), write);
+}
+
+void MainWindow::restoreSettings() {
+    applyTheme(m_settings.value("theme") == "light" ? Theme::Light : Theme::Dark);
+    if (!restoreGeometry(m_settings.value("layout/geometry").toByteArray()))
+        resize(preferredSize.boundedTo(screen()->availableSize() - QSize(0, 32))); // Room for a title bar.
+    Look look;
+    look.overlay.colour = m_settings.value("overlay/colour", look.overlay.colour).toUInt() & RGB_MASK;
+    look.overlay.opacity =
+        qBound(0.0, m_settings.value("overlay/opacity", look.overlay.opacity).toDouble(), 1.0);
+    look.dimming = qBound(0.0, m_settings.value("overlay/dimming", look.dimming).toDouble(), 1.0);
+    m_model.setLook(look);
+    m_model.setRace(m_settings.value("race", true).toBool());
+}
+
+void MainWindow::closeEvent(QCloseEvent*) {
+    const Look& look = m_model.look();
+    QVariantMap values{{"theme", currentTheme() == Theme::Light ? "light" : "dark"},
+                       {"layout/geometry", saveGeometry()},
+                       {"overlay/colour", look.overlay.colour},
+                       {"overlay/opacity", look.overlay.opacity},
+                       {"overlay/dimming", look.dimming},
+                       {"race", m_model.setup().race}};
+    values.insert(m_explore->layoutSettings());
+    m_settings.setValues(values);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!Opener::canOpen(*event->mimeData()))
+        return;
+    event->setDropAction(Qt::CopyAction); // Accepting a move would let the sender delete the file.
+    event->accept();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    m_opener.open(*event->mimeData());
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+} // namespace framerace::ui

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "gui/explore/hardware.h"
+#include "gui/explore/live_controller.h"
+#include "gui/explore/setup_model.h"
+#include "gui/opener.h"
+#include "gui/settings.h"
+
+#include <QWidget>
+
+class QStackedWidget;
+
+namespace framerace {
+class LabTab;
+}
+
+namespace framerace::ui {
+
+class ExploreTab;
+class Exporter;
+class Notice;
+
+/// Owns the models and controllers, and puts the two tabs under one header.
+class MainWindow : public QWidget {
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    /// Opens an input, a preset or a results file. A problem shows in the window.
+    void open(const QString& name) { m_opener.open({name}); }
+
+    SetupModel& model() { return m_model; }
+    LiveController& live() { return m_live; }
+    const Hardware& hardware() const { return m_hardware; }
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    QWidget* makeHeader();
+    QWidget* makeTabSwitch();
+    QWidget* makeExportButton();
+    void connectParts();
+    LabTab& lab();
+    void savePreset();
+    void restoreSettings();
+
+    Settings m_settings;
+    SetupModel m_model;
+    Hardware m_hardware;
+    LiveController m_live;
+    Opener m_opener;
+    Background m_presetWriter;
+
+    QStackedWidget* m_tabs = nullptr;
+    ExploreTab* m_explore = nullptr;
+    LabTab* m_lab = nullptr; ///< Made on first use, which keeps it out of the time to the first result.
+    Exporter* m_exporter = nullptr;
+    Notice* m_notice = nullptr;
+};
+
+} // namespace framerace::ui

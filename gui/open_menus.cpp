@@ -1,0 +1,166 @@
+#include "gui/open_menus.h"
+
+#include "engine/core/preset.h"
+#include "engine/media/cameras.h"
+#include "engine/media/image_file.h"
+#include "engine/media/source.h"
+#include "gui/file_dialogs.h"
+#include "gui/icons.h"
+#include "gui/opener.h"
+#include "gui/settings.h"
+#include "gui/widgets.h"
+
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QMenu>
+#include <QToolButton>
+
+namespace framerace::ui {
+namespace {
+
+const QString presetFilter = "Presets and results (*.json)";
+
+QString filterOf(const QString& name, const std::vector<std::string>& extensions) {
+    QStringList patterns;
+    for (const std::string& extension : extensions)
+        patterns += "*." + qs(extension);
+    return name + " (" + patterns.join(' ') + ')';
+}
+
+QMenu* makeMenu(const QString& title, QWidget* parent) {
+    auto* menu = new QMenu(title, parent);
+    menu->setObjectName(title);
+    menu->setToolTipsVisible(true);
+    return menu;
+}
+
+/// Empties the menu, submenus included.
+void wipe(QMenu* menu) {
+    menu->clear();
+    for (QMenu* child : menu->findChildren<QMenu*>(Qt::FindDirectChildrenOnly))
+        child->deleteLater();
+}
+
+} // namespace
+
+struct OpenMenus::Stock {
+    std::vector<std::string> samples;
+    std::vector<std::string> pictureExtensions;
+    std::vector<Preset> presets;
+};
+
+OpenMenus::OpenMenus(Opener& opener, Settings& settings, QAction* savePreset)
+    : m_opener(opener),
+      m_settings(settings),
+      m_cameras(makeMenu("Camera", this)),
+      m_presets(makeMenu("Presets", this)) {
+    QMenu* open = makeOpenMenu();
+    m_cameras->addAction("Looking for cameras…")->setEnabled(false);
+    connect(m_cameras, &QMenu::aboutToShow, this, &OpenMenus::findCameras);
+    QAction* openPreset = makeAction(this, "openPreset", "Open preset…");
+    connect(openPreset, &QAction::triggered, this, [this] { browse("Open preset", {presetFilter}); });
+    m_presets->addActions({openPreset, savePreset});
+    setLayout(row({menuButton(open, symbol("open")), menuButton(m_cameras, symbol("camera")),
+                   menuButton(m_presets, symbol("preset"))},
+                  2));
+    m_background.run(
+        [](std::stop_token) {
+            return Stock{samples(), imageExtensions(), stockPresets()};
+        },
+        [this](const Stock& stock) { showStock(stock); },
+        [this](const QString& message) { Q_EMIT m_opener.failed(message); });
+}
+
+QMenu* OpenMenus::makeOpenMenu() {
+    QAction* file = makeAction(this, "openFile", "Open picture or video…", {QKeySequence("Ctrl+O")});
+    QAction* folder =
+        makeAction(this, "openFolder", "Open folder of pictures…", {QKeySequence("Ctrl+Shift+O")});
+    QAction* paste = makeAction(this, "paste", "Paste picture", {QKeySequence("Ctrl+V")});
+    connect(file, &QAction::triggered, this, [this] { browse("Open picture or video", m_filters); });
+    connect(folder, &QAction::triggered, this, [this] {
+        askForFolder(this, m_settings, "Open folder of pictures",
+                     [this](const QString& path) { m_opener.open({path}); });
+    });
+    connect(paste, &QAction::triggered, this, [this] {
+        if (const QMimeData* content = QGuiApplication::clipboard()->mimeData())
+            m_opener.open(*content);
+    });
+    QMenu* menu = makeMenu("Open", this);
+    QMenu* recent = makeMenu("Recent", menu);
+    m_samples = makeMenu("Samples", menu);
+    connect(menu, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
+    menu->addActions({file, folder, paste});
+    menu->addSeparator();
+    menu->addMenu(recent);
+    menu->addMenu(m_samples);
+    return menu;
+}
+
+void OpenMenus::showStock(const Stock& stock) {
+    std::vector<std::string> all = videoExtensions();
+    all.insert(all.end(), stock.pictureExtensions.begin(), stock.pictureExtensions.end());
+    m_filters = {filterOf("Pictures and videos", all), filterOf("Pictures", stock.pictureExtensions),
+                 filterOf("Videos", videoExtensions()), presetFilter};
+    for (const std::string& sample : stock.samples)
+        addEntry(m_samples, qs(sample).section(':', 1), qs(sample));
+    for (const bool benchmarks : {false, true}) {
+        m_presets->addSeparator();
+        for (const Preset& preset : stock.presets) {
+            if (preset.bench.is_null() != benchmarks)
+                addEntry(m_presets, (benchmarks ? "Benchmark: " : "") + qs(preset.name), qs(preset.id),
+                         qs(preset.description));
+        }
+    }
+}
+
+void OpenMenus::fillRecent(QMenu* menu) {
+    menu->clear();
+    const QStringList files = m_settings.recent(Opener::recentFiles);
+    menu->setEnabled(!files.isEmpty());
+    for (const QString& file : files)
+        addEntry(menu, file.section('/', -1, -1, QString::SectionSkipEmpty), file, file);
+    menu->addSeparator();
+    menu->addAction("Clear the list", this, [this] { m_settings.clearRecent(Opener::recentFiles); });
+}
+
+void OpenMenus::findCameras() {
+    m_background.run([](std::stop_token) { return listCameras(); },
+                     [this](const std::vector<Camera>& cameras) { showCameras(cameras); },
+                     [this](const QString& message) { Q_EMIT m_opener.failed(message); });
+}
+
+void OpenMenus::showCameras(const std::vector<Camera>& cameras) {
+    QString list = "cameras";
+    for (const Camera& camera : cameras)
+        list += qs(cameraInput(camera.index) + camera.name + camera.problem);
+    if (std::exchange(m_cameraList, list) == list)
+        return;
+    wipe(m_cameras);
+    for (const Camera& camera : cameras) {
+        m_cameras->addSeparator();
+        // A camera with a problem can still be chosen: the attempt says what to do about it.
+        addEntry(m_cameras, qs(camera.name) + (camera.problem.empty() ? "" : " (unavailable)"),
+                 qs(cameraInput(camera.index)), qs(camera.problem));
+        if (camera.modes.empty())
+            continue;
+        QMenu* modes = makeMenu("In another mode", m_cameras);
+        for (const CameraMode& mode : camera.modes)
+            addEntry(modes, qs(describe(mode)), qs(cameraInput(camera.index, mode)));
+        m_cameras->addMenu(modes);
+    }
+    if (cameras.empty())
+        m_cameras->addAction("No camera found")->setEnabled(false);
+}
+
+void OpenMenus::addEntry(QMenu* menu, const QString& text, const QString& name, const QString& tip) {
+    QAction* action = menu->addAction(literal(text), this, [this, name] { m_opener.open({name}); });
+    action->setObjectName(name);
+    action->setToolTip(wrappedTip(tip));
+}
+
+void OpenMenus::browse(const QString& title, const QStringList& filters) {
+    askToOpen(this, m_settings, title, filters, [this](const QString& path) { m_opener.open({path}); });
+}
+
+} // namespace framerace::ui

@@ -1,0 +1,180 @@
+#include "gui/opener.h"
+
+#include "engine/core/catalog.h"
+#include "engine/core/preset.h"
+#include "gui/explore/live_controller.h"
+#include "gui/explore/setup_model.h"
+#include "gui/file_dialogs.h"
+#include "gui/lab/lab_tab.h"
+#include "gui/settings.h"
+#include "gui/widgets.h"
+
+#include <QDateTime>
+#include <QDir>
+#include <QImage>
+#include <QMimeData>
+#include <QStandardPaths>
+#include <QUrl>
+
+namespace framerace::ui {
+namespace {
+
+/// The algorithm and parameter whose file filter matches `path`, or nulls.
+std::pair<const Algorithm*, const ParamSpec*> parameterFor(const QString& path) {
+    for (const Algorithm& algorithm : catalog()) {
+        for (const ParamSpec& spec : algorithm.params) {
+            if (spec.type() == ParamType::Files &&
+                QDir::match(patternsOf(qs(spec.files.filter)), QFileInfo(path).fileName()))
+                return {&algorithm, &spec};
+        }
+    }
+    return {};
+}
+
+QStringList localFiles(const QMimeData& data) {
+    QStringList files;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile())
+            files += url.toLocalFile();
+    }
+    if (const QString text = data.text().trimmed();
+        files.isEmpty() && text.startsWith('/') && !text.contains('\n'))
+        files += text;
+    return files;
+}
+
+QString savePasted(const QImage& picture) {
+    if (picture.isNull())
+        throw InputError("The pasted picture cannot be decoded");
+    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::CacheLocation));
+    QString path =
+        folder.filePath(QDateTime::currentDateTime().toString("'pasted-'yyyyMMdd-HHmmss-zzz'.png'"));
+    constexpr int lightCompression = 80;
+    if (!folder.mkpath(".") || !picture.save(path, "PNG", lightCompression))
+        throw InputError(path.toStdString() + ": the pasted picture cannot be saved there");
+    return path;
+}
+
+} // namespace
+
+struct Opener::Sorted {
+    QStringList inputs;
+    QStringList results;
+    QStringList parameterFiles;
+    std::optional<Preset> preset;
+    QString presetName;
+};
+
+Opener::Opener(SetupModel& model, LiveController& live, Settings& settings)
+    : m_model(model), m_live(live), m_settings(settings) {
+    connect(&live, &LiveController::inputOpened, this, &Opener::remember);
+    connect(&live, &LiveController::inputRefused, this, &Opener::failed);
+}
+
+void Opener::open(const QStringList& names) {
+    Q_EMIT started();
+    m_background.run([names](std::stop_token) { return sort(names); },
+                     [this](const Sorted& sorted) { deliver(sorted); },
+                     [this](const QString& message) { Q_EMIT failed(message); });
+}
+
+Opener::Sorted Opener::sort(const QStringList& names) {
+    Sorted sorted;
+    for (const QString& given : names) {
+        // Absolute, so that recent files, presets and command lines work from any folder.
+        const QString name = QFileInfo::exists(given) ? QFileInfo(given).absoluteFilePath() : given;
+        if (LabTab::isResultsFile(name)) {
+            sorted.results += name;
+        } else if (looksLikePreset(name.toStdString())) {
+            sorted.preset = loadPreset(name.toStdString());
+            sorted.presetName = name;
+        } else if (const ParamSpec* spec = parameterFor(name).second) {
+            spec->files.describe(name.toStdString()); // Throws if it is not usable.
+            sorted.parameterFiles += name;
+        } else {
+            sorted.inputs += name;
+        }
+    }
+    return sorted;
+}
+
+void Opener::deliver(const Sorted& sorted) {
+    if (sorted.preset)
+        applyPreset(*sorted.preset, sorted.presetName);
+    if (!sorted.parameterFiles.isEmpty()) {
+        const auto [algorithm, spec] = parameterFor(sorted.parameterFiles.first());
+        std::vector<std::string> files;
+        for (const QString& file : sorted.parameterFiles)
+            files.push_back(file.toStdString());
+        m_model.setAlgorithm(algorithm->id);
+        m_model.setParam(spec->id, files);
+        Q_EMIT explored();
+    }
+    if (!sorted.inputs.isEmpty()) {
+        m_live.open(sorted.inputs.first().toStdString());
+        Q_EMIT explored();
+    }
+    if (sorted.inputs.size() > 1)
+        Q_EMIT failed(
+            "Only the first of these inputs was opened. To go through several pictures, open their folder.");
+    if (!sorted.results.isEmpty()) {
+        for (const QString& file : sorted.results)
+            remember(file);
+        Q_EMIT resultsOpened(sorted.results);
+    }
+}
+
+void Opener::applyPreset(const Preset& preset, const QString& name) {
+    Setup setup{.job = preset.job, .race = m_model.setup().race};
+    Look look = m_model.look();
+    try {
+        applyViewJson(preset.view, setup, look);
+    } catch (const InputError& error) {
+        Q_EMIT failed(name + ": " + error.what());
+        return;
+    }
+    remember(name);
+    m_model.load(setup);
+    m_model.setLook(look);
+    if (preset.bench.is_null())
+        Q_EMIT explored();
+    else
+        Q_EMIT benchmarkPresetOpened(preset);
+}
+
+bool Opener::canOpen(const QMimeData& data) {
+    return data.hasImage() || data.hasFormat("image/png") || !localFiles(data).isEmpty();
+}
+
+void Opener::open(const QMimeData& data) {
+    if (const QStringList files = localFiles(data); !files.isEmpty())
+        open(files);
+    else if (canOpen(data))
+        openPicture(data);
+    else
+        Q_EMIT failed("There is no picture or file to paste");
+}
+
+void Opener::openPicture(const QMimeData& data) {
+    Q_EMIT started();
+    // Asking for the image would decode it on this thread, so take the encoded bytes if they are offered.
+    QByteArray encoded;
+    for (const char* format : {"image/png", "image/jpeg", "image/bmp"}) {
+        if (encoded.isEmpty() && data.formats().contains(format))
+            encoded = data.data(format);
+    }
+    const QImage decoded = encoded.isEmpty() ? data.imageData().value<QImage>() : QImage();
+    m_background.run(
+        [encoded, decoded](std::stop_token) {
+            return savePasted(decoded.isNull() ? QImage::fromData(encoded) : decoded);
+        },
+        [this](const QString& path) { deliver({.inputs = {path}}); },
+        [this](const QString& message) { Q_EMIT failed(message); });
+}
+
+void Opener::remember(const QString& name) {
+    if (name.startsWith('/')) // Not samples, cameras or stock presets, which have menus of their own.
+        m_settings.addRecent(recentFiles, name);
+}
+
+} // namespace framerace::ui

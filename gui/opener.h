@@ -1,0 +1,55 @@
+#pragma once
+
+#include "gui/background.h"
+
+class QMimeData;
+
+namespace framerace {
+struct Preset;
+}
+
+namespace framerace::ui {
+
+class LiveController;
+class SetupModel;
+class Settings;
+
+/// Works out, in the background, what the user has opened, dropped or pasted, and sends it where it belongs.
+class Opener : public QObject {
+    Q_OBJECT
+public:
+    /// The list in Settings of the files opened lately.
+    static constexpr const char* recentFiles = "files";
+
+    Opener(SetupModel& model, LiveController& live, Settings& settings);
+
+    /// Each is an input, a preset, a results file, or a file for a parameter, such as a cascade.
+    void open(const QStringList& names);
+
+    static bool canOpen(const QMimeData& data);
+    /// Opens the files that `data` names, or its picture, which is first saved in the cache folder.
+    void open(const QMimeData& data);
+
+Q_SIGNALS:
+    void started();
+    /// Something has gone to the Explore tab.
+    void explored();
+    void benchmarkPresetOpened(const framerace::Preset& preset);
+    void resultsOpened(const QStringList& files);
+    void failed(const QString& message);
+
+private:
+    struct Sorted;
+    static Sorted sort(const QStringList& names);
+    void deliver(const Sorted& sorted);
+    void applyPreset(const Preset& preset, const QString& name);
+    void openPicture(const QMimeData& data);
+    void remember(const QString& name);
+
+    SetupModel& m_model;
+    LiveController& m_live;
+    Settings& m_settings;
+    Background m_background;
+};
+
+} // namespace framerace::ui
