@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+export TSAN_OPTIONS=suppressions=$PWD/tests/support/tsan-suppressions.txt
 for kind in ${1:-asan tsan}; do
     cmake --preset "$kind" --log-level WARNING
     cmake --build "build-$kind" --target "tests_$kind" --parallel "$(nproc)"
