@@ -12,3 +12,8 @@ if(FRAMERACE_VIDEO)
     # Linked for its open() and ioctl(), which the program never names.
     target_link_options(camera_test PRIVATE LINKER:--no-as-needed)
 endif()
+
+add_executable(stream_timer stream_timer.cpp)
+target_link_libraries(stream_timer PRIVATE framerace_engine)
+set_target_properties(stream_timer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set_property(GLOBAL APPEND PROPERTY FRAMERACE_GPU_TESTS stream_timer)
