@@ -14,6 +14,7 @@
 
 #include <CLI/CLI.hpp>
 #include <QApplication>
+#include <QLoggingCategory>
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -64,8 +65,6 @@ public:
         for (const std::string& output : outputs) {
             charts::checkExport(output, options);
             checkOutputPath(output, inputs);
-            if (looksLikeResults(output))
-                throw InputError(output + " is a result file, which an export would destroy");
         }
         return options;
     }
@@ -78,6 +77,7 @@ public:
         int count = 1;
         if (std::any_of(outputs.begin(), outputs.end(), charts::needsDrawing)) {
             qputenv("QT_QPA_PLATFORM", "offscreen");
+            QLoggingCategory::setFilterRules("default.warning=false"); // Qt's remarks on a missing desktop.
             application.emplace(count, arguments.data());
             loadBundledFonts();
         }
@@ -182,7 +182,10 @@ public:
             throw InputError("--resume needs the result file, as -o FILE");
         if (!m_output.empty()) {
             checkOutputPath(m_output, kept);
-            if (contains(m_charts, m_output))
+            const auto place = [](const std::string& path) {
+                return std::filesystem::absolute(path).lexically_normal();
+            };
+            if (std::ranges::count(m_charts, place(m_output), place) > 0)
                 throw InputError(m_output + " cannot be both the result file and a chart");
             kept.push_back(m_output);
         }

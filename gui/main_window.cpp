@@ -144,7 +144,7 @@ LabTab& MainWindow::lab() {
 }
 
 void MainWindow::savePreset() {
-    const Preset preset{.job = m_model.job(),
+    const Preset preset{.job = m_tabs->currentWidget() == m_lab ? m_lab->job() : m_model.job(),
                         .bench = m_tabs->currentWidget() == m_lab ? m_lab->sweepToJson() : Json(),
                         .view = viewToJson(m_model.setup(), m_model.look())};
     const auto write = [this, preset](const QString& path) {

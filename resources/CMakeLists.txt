@@ -3,6 +3,7 @@ set(data_dir ${PROJECT_BINARY_DIR}/share/framerace)
 file(MAKE_DIRECTORY ${data_dir}/cascades)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/samples ${data_dir}/samples SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/presets ${data_dir}/presets SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/results ${data_dir}/results SYMBOLIC)
 
 find_path(OPENCV_DATA_DIR haarcascades/haarcascade_frontalface_default.xml
           PATHS /usr/share /usr/local/share PATH_SUFFIXES opencv4 REQUIRED)

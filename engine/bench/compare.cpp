@@ -81,7 +81,7 @@ bool Comparison::regressed() const {
 
 Table Comparison::table() const {
     Table table{.columns = {{"Setting"},
-                            {"Back end"},
+                            {backendColumn},
                             {"Old (ms)", true},
                             {"New (ms)", true},
                             {"Change", true},

@@ -95,7 +95,7 @@ bool wantsLogY(const Figure& figure) {
 
 /// A zero has no place on a logarithmic axis; it becomes a gap here, so that the CSV leaves it out too.
 void chooseYScale(Figure& figure, const ChartOptions& options) {
-    if (figure.kind == ChartKind::Phases || figure.kind == ChartKind::HeatMap)
+    if (!figure.hasCurves())
         return;
     figure.logY = options.logY.value_or(wantsLogY(figure));
     for (Series& series : figure.series) {

@@ -74,6 +74,8 @@ struct Figure {
     std::vector<Tick> totals;     ///< Of each bar.
     std::vector<Series> series;
     std::string whyEmpty; ///< Set exactly if there are no series.
+
+    bool hasCurves() const { return kind != ChartKind::Phases && kind != ChartKind::HeatMap; }
 };
 
 /// Why the runs cannot share a chart, or "".

@@ -61,7 +61,9 @@ struct Results {
     std::vector<std::string> warnings;
     std::vector<Point> points; ///< Those of one setting lie together.
 
-    std::string name; ///< Tells runs apart on a chart. The file's name; not saved.
+    // Not saved:
+    std::string name; ///< Tells runs apart on a chart.
+    bool fromFile = false;
 
     /// The points of one setting; none if it is yet to be measured.
     std::span<const Point> at(const Setting& setting) const;

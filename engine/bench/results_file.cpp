@@ -259,6 +259,7 @@ Results loadResults(const std::string& path) {
     try {
         Results results = resultsFromJson(json);
         results.name = std::filesystem::path(path).stem();
+        results.fromFile = true;
         return results;
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", path, error.what()));

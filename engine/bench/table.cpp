@@ -134,11 +134,12 @@ Table tableOf(const Results& results, Detail detail, const std::string& baseline
             else
                 row.text(title, describeValue(axis.name, value));
         }
-        row.text("Back end", point.backend);
+        row.text(backendColumn, point.backend);
         writeTimes(row, results, point, baseline);
         if (detail == Detail::Full)
             writeDetails(row, results, point);
-        row.text("Note", noteOn(results, point));
+        table.rows.back().note = noteOn(results, point);
+        row.text("Note", table.rows.back().note);
     }
     table.dropEmptyColumns();
     return table;

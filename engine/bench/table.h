@@ -4,6 +4,8 @@
 
 namespace framerace::bench {
 
+inline constexpr const char* backendColumn = "Back end";
+
 /// Plain text in rows and columns.
 struct Table {
     struct Column {
@@ -16,6 +18,7 @@ struct Table {
     struct Row {
         std::vector<std::string> cells;
         std::string backend; ///< For its colour; may be empty.
+        std::string note;    ///< Why it is empty or special.
         bool alarming = false;
 
         bool operator==(const Row&) const = default;

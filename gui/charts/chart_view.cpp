@@ -33,7 +33,7 @@ void ChartView::redraw() {
     m_spots = drawFigure(*m_plot, m_figure, look, size());
     m_plot->setBufferDevicePixelRatio(devicePixelRatioF());
     if (m_plot->size() == size())
-        m_plot->replot(QCustomPlot::rpQueuedReplot);
+        m_plot->replot(QCustomPlot::rpQueuedRefresh);
     m_plot->resize(size());
 }
 

@@ -124,6 +124,8 @@ void checkExport(const std::string& path, const ExportOptions& options) {
     if (!needsDrawing(path) && !bench::contains(textFormats, extensionOf(path)))
         throw InputError(fmt::format("{}: the extension must be one of {}, {}", path,
                                      join(drawnFormats, ", "), join(textFormats, ", ")));
+    if (bench::looksLikeResults(path))
+        throw InputError(path + " is a result file, which an export would destroy");
     if (options.dpi && (*options.dpi < lowestDpi || *options.dpi > highestDpi))
         throw InputError(
             fmt::format("the DPI must be from {} to {}, not {}", lowestDpi, highestDpi, *options.dpi));

@@ -22,7 +22,8 @@ struct ExportOptions {
     bench::Detail detail = bench::Detail::Brief;
 };
 
-/// Throws InputError for an extension that names no format, or a size or DPI out of range.
+/// Throws InputError for an extension that names no format, a path that holds results, or a size or DPI out
+/// of range.
 void checkExport(const std::string& path, const ExportOptions& options);
 
 /// True if the format holds a drawn chart, which takes a QApplication.

@@ -1,18 +1,187 @@
 #include "gui/lab/lab_tab.h"
 
-#include "engine/bench/results.h"
+#include "engine/bench/sweep.h"
+#include "engine/core/files.h"
 #include "engine/core/preset.h"
+#include "gui/file_dialogs.h"
+#include "gui/lab/lab_exporter.h"
+#include "gui/lab/results_view.h"
+#include "gui/lab/sweep_form.h"
+#include "gui/notice.h"
+#include "gui/widgets.h"
+#include "kernels/core/error.h"
+
+#include <QBoxLayout>
+#include <QFileInfo>
+#include <QMenu>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QScrollArea>
 
 namespace framerace {
 
-LabTab::LabTab(QWidget* parent) : QWidget(parent) {}
+using namespace ui;
+
+namespace {
+
+constexpr int sidePanelWidth = 300;
+
+QPushButton* button(const QString& name, const QString& text, const QString& tip = {}) {
+    auto* made = new QPushButton(text);
+    made->setObjectName(name);
+    made->setToolTip(tip);
+    return made;
+}
+
+QString capitalised(const QString& text) {
+    return text.left(1).toUpper() + text.mid(1);
+}
+
+} // namespace
+
+LabTab::LabTab(QWidget* parent) : QWidget(parent), m_form(new SweepForm) {
+    QMenu* runsMenu = makeRunsMenu();
+    m_view = new ResultsView(makeWelcome(), runsMenu);
+    m_exporter = std::make_unique<LabExporter>(*m_view, m_settings);
+
+    auto* rule = new QWidget;
+    rule->setFixedWidth(1);
+    rule->setBackgroundRole(QPalette::Mid);
+    rule->setAutoFillBackground(true);
+    setLayout(row({makeSidePanel(), rule, m_view}, 0));
+    m_notice = new Notice(m_view, Qt::BottomEdge);
+    m_notice->setObjectName("labNotice");
+    connectParts();
+    checkForm();
+}
+
 LabTab::~LabTab() = default;
-void LabTab::setJob(const Job&) {}
-void LabTab::openPreset(const Preset&) {}
-void LabTab::openResults(const QStringList&) {}
+
+QWidget* LabTab::makeSidePanel() {
+    auto* scroller = new QScrollArea;
+    scroller->setWidget(m_form);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+
+    m_problem = new StatusLabel;
+    m_problem->setObjectName("sweepProblem");
+    m_activity = new ElidedLabel;
+    m_progress = new QProgressBar;
+    m_progress->setTextVisible(false);
+    m_progress->setFixedHeight(6);
+    m_useExploreJob = button("useExploreJob", "Use the set-up from Explore",
+                             "Measure the algorithm, parameters and input that Explore shows");
+    m_start = button("startSweep", "Run benchmark", "Ctrl+Return");
+    m_start->setShortcut(Qt::CTRL | Qt::Key_Return);
+    m_start->setFont(scaledFont(font(), 1, true));
+    m_resume = button("resumeSweep", "Resume", "Measure the settings that this run lacks");
+    m_cancel = button("cancelSweep", "Cancel", "The finished settings are kept (Esc)");
+    m_cancel->setShortcut(Qt::Key_Escape);
+
+    QBoxLayout* foot = column({m_problem, m_activity, m_progress, m_useExploreJob});
+    foot->addLayout(row({m_start, m_resume, m_cancel}));
+    foot->setContentsMargins(panelMargin, 10, panelMargin, 10);
+    QBoxLayout* layout = column({scroller, divider()}, 0);
+    layout->addLayout(foot);
+    auto* panel = new QWidget;
+    panel->setLayout(layout);
+    panel->setFixedWidth(sidePanelWidth);
+    return panel;
+}
+
+QWidget* LabTab::makeWelcome() {
+    auto* title = new QLabel("Does the GPU pay off?");
+    title->setFont(scaledFont(font(), 1.6, true));
+    QLabel* text = secondaryLabel("Choose what to sweep and run the benchmark, or pick one under Presets.\n"
+                                  "Each back end's answer is checked before it is timed.");
+    QPushButton* recorded = button("showRecorded", "See a run recorded on an H100");
+    connect(recorded, &QPushButton::clicked, m_openRecorded, &QAction::trigger);
+    QPushButton* last = button("showLast", "Open the last run");
+    last->setHidden(!QFileInfo::exists(SweepRunner::autosavePath()));
+    connect(last, &QPushButton::clicked, this, [this] { openResults({SweepRunner::autosavePath()}); });
+    title->setAlignment(Qt::AlignCenter);
+    text->setAlignment(Qt::AlignCenter);
+
+    QBoxLayout* layout = column({nullptr, title, text}, 14);
+    layout->addLayout(row({nullptr, recorded, last, nullptr}));
+    layout->addStretch(1);
+    auto* welcome = new QWidget;
+    welcome->setLayout(layout);
+    welcome->setBackgroundRole(QPalette::Base);
+    welcome->setAutoFillBackground(true);
+    return welcome;
+}
+
+QMenu* LabTab::makeRunsMenu() {
+    auto* menu = new QMenu("Runs", this);
+    const auto add = [&](const QString& name, const QString& text, const std::function<void()>& chosen) {
+        QAction* action = menu->addAction(text);
+        action->setObjectName(name);
+        connect(action, &QAction::triggered, this, chosen);
+        return action;
+    };
+    const auto ask = [this](bool overlay) {
+        askToOpen(this, m_settings, "Open results", {"Results (*.json)"},
+                  [this, overlay](const QString& path) { load({path}, overlay); });
+    };
+    add("openResults", "Open results…", [ask] { ask(false); });
+    add("overlayResults", "Overlay results…", [ask] { ask(true); });
+    add("openLastRun", "Open the last run", [this] { openResults({SweepRunner::autosavePath()}); });
+    m_openRecorded = add("openRecorded", "Open a run recorded on an H100",
+                         [this] { openResults({qs(dataPath("results/h100-canny-sizes.json"))}); });
+    menu->addSeparator();
+    m_keepRuns = add("keepRuns", "Overlay each new run on the earlier ones", [] {});
+    m_keepRuns->setCheckable(true);
+    add("dropOverlays", "Remove overlays", [this] { m_view->dropOverlays(); });
+    return menu;
+}
+
+void LabTab::connectParts() {
+    connect(m_form, &SweepForm::changed, this, &LabTab::checkForm);
+    connect(m_view, &ResultsView::runsChanged, this, &LabTab::refreshControls);
+    connect(m_exporter.get(), &LabExporter::announced, m_notice, &Notice::announce);
+    connect(m_useExploreJob, &QPushButton::clicked, this, [this] { m_form->setJob(*m_exploreJob); });
+    connect(m_start, &QPushButton::clicked, this, &LabTab::start);
+    connect(m_resume, &QPushButton::clicked, this, &LabTab::resume);
+    connect(m_cancel, &QPushButton::clicked, &m_runner, &SweepRunner::cancel);
+
+    connect(&m_runner, &SweepRunner::runningChanged, this, &LabTab::refreshControls);
+    connect(&m_runner, &SweepRunner::runningChanged, this, &LabTab::runningChanged);
+    connect(&m_runner, &SweepRunner::grown, this, &LabTab::showRun);
+    connect(&m_runner, &SweepRunner::failed, this, &LabTab::complain);
+    connect(&m_runner, &SweepRunner::progressed, this, [this](int done, int total, const QString& setting) {
+        m_progress->setRange(0, total);
+        m_progress->setValue(done);
+        m_activity->setText(QString("%1 of %2 · ").arg(done + 1).arg(total) + setting);
+    });
+}
+
+void LabTab::setJob(const Job& job) {
+    if (std::exchange(m_exploreJob, job) != job)
+        m_form->setJob(job);
+}
+
+void LabTab::openPreset(const Preset& preset) {
+    try {
+        m_form->setSweep(preset.job, bench::planOf(preset));
+    } catch (const InputError& error) {
+        complain(error.what());
+        return;
+    }
+    start();
+}
+
+Job LabTab::job() const {
+    return m_form->job();
+}
 
 Json LabTab::sweepToJson() const {
-    return bench::toJson(bench::Plan());
+    return bench::toJson(m_plan);
+}
+
+void LabTab::openResults(const QStringList& paths) {
+    load(paths, false);
 }
 
 bool LabTab::isResultsFile(const QString& path) {
@@ -20,7 +189,94 @@ bool LabTab::isResultsFile(const QString& path) {
 }
 
 QList<QAction*> LabTab::exportActions() {
-    return {};
+    return m_exporter->actions();
+}
+
+void LabTab::checkForm() {
+    try {
+        m_plan = m_form->plan();
+        m_formProblem.clear();
+    } catch (const InputError& error) {
+        m_formProblem = capitalised(error.what());
+    }
+    refreshControls();
+}
+
+void LabTab::refreshControls() {
+    const bool running = m_runner.running();
+    const Runs& runs = m_view->runs();
+    Job own = m_form->job();
+    if (m_exploreJob)
+        own.framing.fit = m_exploreJob->framing.fit;
+    m_problem->setStatus(Tone::Bad, m_formProblem);
+    m_problem->setVisible(!m_formProblem.isEmpty());
+    m_useExploreJob->setVisible(!running && m_exploreJob && own != *m_exploreJob);
+    m_start->setEnabled(m_formProblem.isEmpty());
+    m_start->setVisible(!running);
+    m_resume->setVisible(!running && !runs.empty() && !runs[0].points.empty() && !runs[0].complete());
+    for (QWidget* part : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
+        part->setVisible(running);
+    m_view->setMeasuring(running);
+}
+
+void LabTab::start() {
+    try {
+        bench::Results planned = bench::planResults(m_form->job(), m_form->plan());
+        planned.name = "run " + std::to_string(++m_runsStarted);
+        m_notice->hide();
+        m_fresh = true;
+        m_runner.start(planned);
+        if (m_view->runs().empty() || m_view->runs().front().points.empty())
+            showRun(planned);
+    } catch (const InputError& error) {
+        complain(error.what());
+    }
+}
+
+void LabTab::resume() {
+    m_notice->hide();
+    m_fresh = false;
+    m_runner.start(m_view->runs().front());
+}
+
+/// Earlier runs stay until the new one has a point, so that a start that fails loses nothing.
+void LabTab::showRun(const bench::Results& run) {
+    Runs runs{run};
+    const bool fresh = std::exchange(m_fresh, false);
+    for (const bench::Results& other : m_view->runs()) {
+        const bool kept = fresh ? m_keepRuns->isChecked() : other.name != run.name;
+        if (kept && !other.points.empty() && bench::whyNoOverlay(run, other).empty())
+            bench::addRun(runs, other);
+    }
+    m_view->setRuns(std::move(runs));
+}
+
+void LabTab::load(const QStringList& paths, bool overlay) {
+    const auto read = [paths](std::stop_token) {
+        Runs runs;
+        for (const QString& path : paths)
+            runs.push_back(bench::loadResults(path.toStdString()));
+        return runs;
+    };
+    const auto take = [this, overlay](const Runs& loaded) {
+        Runs runs = overlay ? m_view->runs() : Runs();
+        for (const bench::Results& run : loaded) {
+            if (const std::string why = runs.empty() ? "" : bench::whyNoOverlay(runs[0], run); !why.empty()) {
+                complain(qs(why));
+                return;
+            }
+            bench::addRun(runs, run);
+        }
+        if (!overlay)
+            m_runner.cancel();
+        m_notice->hide();
+        m_view->setRuns(std::move(runs));
+    };
+    m_loader.run(read, take, [this](const QString& message) { complain(message); });
+}
+
+void LabTab::complain(const QString& message) {
+    m_notice->announce(Tone::Bad, message);
 }
 
 } // namespace framerace

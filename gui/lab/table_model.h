@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/bench/table.h"
+
+#include <QAbstractTableModel>
+
+namespace framerace::ui {
+
+class TableModel : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    /// A table that only has more rows keeps the view's selection and scroll position.
+    void setTable(bench::Table table);
+    const bench::Table& table() const { return m_table; }
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    QVariant alignmentOf(int column) const;
+
+    bench::Table m_table;
+};
+
+} // namespace framerace::ui
