@@ -1,0 +1,100 @@
+#include "tests/lab/fake_lab.h"
+
+#include "engine/core/catalog.h"
+
+namespace framerace::test {
+
+namespace {
+
+class FakeBackend : public Backend {
+public:
+    FakeBackend(FakeLab& lab, FakeLab::Call call) : m_lab(lab), m_call(std::move(call)) {}
+
+    void prepare(const ImageView& image, const Params&) override {
+        m_pixels = image.size().area();
+        m_call.megapixels = static_cast<double>(m_pixels) / 1e6;
+        m_lab.clock += 5;
+    }
+    void upload() override { m_lab.clock += onGpu() ? 0.035 * m_call.megapixels : 0; }
+    void download() override { upload(); }
+
+    void compute(std::stop_token stop) override {
+        static const std::map<std::string, double> perMegapixel{
+            {"serial", 40}, {"opencv", 8}, {"cpu", 2}, {"cuda", 0.03}};
+        m_call.stop = stop;
+        m_lab.clock += m_lab.computeMs(m_call, perMegapixel.at(m_call.backend) * m_call.megapixels +
+                                                   (onGpu() ? 0.19 : 0));
+        m_lab.log.push_back(m_call.backend);
+    }
+
+    Output output() const override {
+        Image pixel({1, 1}, 1);
+        *pixel.data() = m_lab.answersWrongly(m_call) ? 0 : 255;
+        return Mask{pixel};
+    }
+
+    Traffic traffic() const override { return onGpu() ? Traffic{m_pixels, m_pixels} : Traffic(); }
+
+private:
+    bool onGpu() const { return m_call.backend == "cuda"; }
+
+    FakeLab& m_lab;
+    FakeLab::Call m_call;
+    std::size_t m_pixels = 0;
+};
+
+} // namespace
+
+bench::Results FakeLab::planned(const std::vector<std::string>& sweeps, bench::Plan plan) {
+    Job job = defaultJob("canny");
+    job.input = "sample:camera";
+    job.framing = {.size = Size{1000, 1000}, .fit = Fit::Tile};
+    for (const std::string& sweep : sweeps)
+        plan.axes.push_back(bench::parseAxis(sweep, findAlgorithm("canny")));
+    return bench::planResults(job, plan);
+}
+
+void FakeLab::run(bench::Results& results, const bench::SweepObserver& observer, std::stop_token stop) {
+    bench::runSweep(results, findAlgorithm("canny"), *this, observer, std::move(stop));
+}
+
+bench::Results FakeLab::measure(const std::vector<std::string>& sweeps, const bench::Plan& plan) {
+    bench::Results results = planned(sweeps, plan);
+    run(results);
+    return results;
+}
+
+void FakeLab::flushCaches(const std::vector<int>&) {
+    clock += 1;
+    log.emplace_back("flush");
+}
+
+bench::Machine FakeLab::describe(const std::vector<int>& gpus, std::stop_token) {
+    bench::Machine machine{.cpu = cpu, .threads = 8, .memoryBandwidth = 10, .build = "release"};
+    for (const int gpu : gpus)
+        if (hasGpu && gpu < 2)
+            machine.gpus.push_back(
+                {.index = gpu, .name = "Fake GPU", .contextMs = 300, .bandwidth = {1000, 50, 50}});
+    return machine;
+}
+
+bool FakeLab::readsPower(const std::vector<int>& gpus) {
+    return power.cpuWatts || (power.gpuWatts && !gpus.empty());
+}
+
+bench::Power FakeLab::powerDuring(const std::vector<int>& gpus, const std::function<void()>& work) {
+    work();
+    return {power.cpuWatts, gpus.empty() ? std::nullopt : power.gpuWatts};
+}
+
+std::string FakeLab::whyUnavailable(const BackendSpec& spec, const Params&, const Resources& resources) {
+    const bool absent = !hasGpu || std::ranges::max(resources.gpus) >= 2;
+    return spec.kind == BackendKind::Gpu && absent ? "there is no such GPU" : "";
+}
+
+std::unique_ptr<Backend> FakeLab::create(const BackendSpec& spec, const Resources& resources) {
+    log.push_back("create " + spec.id);
+    return std::make_unique<FakeBackend>(*this, Call{.backend = spec.id, .resources = resources});
+}
+
+} // namespace framerace::test

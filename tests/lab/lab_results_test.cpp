@@ -1,0 +1,272 @@
+// What is made of samples: verdicts, figures, files, documents and comparisons.
+
+#include "engine/bench/compare.h"
+#include "engine/bench/documents.h"
+#include "engine/bench/verdict.h"
+#include "engine/bench/wording.h"
+#include "engine/core/files.h"
+#include "engine/core/json_fields.h"
+#include "engine/core/preset.h"
+#include "tests/lab/fake_lab.h"
+
+#include <QTemporaryDir>
+
+using namespace framerace;
+using namespace framerace::bench;
+using test::FakeLab;
+using test::q;
+using test::threeSizes;
+using test::thrownBy;
+
+namespace {
+
+/// A lab in which one back end computes for `factor` times as long.
+FakeLab labWith(const std::string& backend, double factor) {
+    FakeLab lab;
+    lab.computeMs = [=](const FakeLab::Call& call, double usual) {
+        return call.backend == backend ? factor * usual : usual;
+    };
+    return lab;
+}
+
+QStringList namesOf(const Figure& figure) {
+    QStringList names;
+    for (const Series& series : figure.series)
+        names += q(series.name);
+    return names;
+}
+
+} // namespace
+
+class LabResultsTest : public QObject {
+    Q_OBJECT
+    QTemporaryDir m_folder;
+    const Results m_sizes = FakeLab().measure({threeSizes});
+
+    std::string path(const char* name) const { return m_folder.filePath(name).toStdString(); }
+
+private Q_SLOTS:
+    void numbersAreRoundedForReading() {
+        QCOMPARE(formatNumber(9.996), "10.0");
+        QCOMPARE(formatNumber(0.012345), "0.0123");
+        QCOMPARE(formatNumber(12345.6), "12346");
+        QCOMPARE(formatNumber(noValue), "");
+        QCOMPARE(formatShort(0.2), "0.2");
+        QCOMPARE(formatShort(100), "100");
+        QCOMPARE(formatFactor(1.04), "1.04×");
+        QCOMPARE(formatFactor(24.4), "24×");
+    }
+
+    void verdictsSayWhereTheGpuPays() {
+        QCOMPARE(q(verdictOf(m_sizes)),
+                 "With copies, the GPU beats the fastest CPU back end above 0.1 MP, by up "
+                 "to 6.9× at 1 MP; 24 % of its time there is copying.");
+        QCOMPARE(q(verdictOf(FakeLab().measure({}))),
+                 "With copies, the GPU beats the fastest CPU back end by 6.9×; 24 % of its time is copying.");
+        VERIFY_CONTAINS(q(verdictOf(FakeLab().measure({"norm=l1,l2"}))), "at both settings");
+        VERIFY_CONTAINS(q(verdictOf(FakeLab().measure({threeSizes, "norm=l1,l2"}))), "at 4 of 6 settings");
+        VERIFY_CONTAINS(q(verdictOf(labWith("cuda", 20).measure({threeSizes}))),
+                        "The GPU does not pay here: with copies, it is at best 0.45× as fast as");
+        VERIFY_CONTAINS(q(verdictOf(FakeLab().measure({}, {.backends = {"serial", "cuda"}}))),
+                        "beats serial by 138×");
+    }
+
+    void verdictsWithoutAGpuSpeedup() {
+        FakeLab lab;
+        lab.answersWrongly = [](const FakeLab::Call& call) { return call.backend == "cuda"; };
+        VERIFY_CONTAINS(q(verdictOf(lab.measure({threeSizes}))),
+                        "3 points are left out for a different answer");
+        lab.hasGpu = false;
+        QCOMPARE(
+            q(verdictOf(lab.measure({threeSizes}))),
+            "No GPU raced (there is no such GPU); cpu is 4.0× as fast as opencv and 20× as fast as serial.");
+        QCOMPARE(q(verdictOf(lab.measure({}, {.backends = {"cuda"}}))),
+                 "Nothing could be measured: there is no such GPU.");
+    }
+
+    void theBaselineIsTheFastestCpuBackEnd() {
+        const Results results = labWith("cpu", 10).measure({});
+        const Point& gpu = *results.find({}, "cuda");
+        QCOMPARE(speedupOf(results, gpu).over->backend, "opencv");
+        QCOMPARE(speedupOf(results, gpu).factor.value, 8 / 0.29);
+        QCOMPARE(speedupOf(results, gpu, "serial", Span::Compute).factor.value, 40 / 0.22);
+        QCOMPARE(megapixelsPerSecond(results, gpu).value, 1000 / 0.29);
+        QCOMPARE(memoryShare(results, gpu), 0.002 / 0.22);
+        QCOMPARE(busShare(results, gpu), 0.04 / 0.07);
+    }
+
+    void breakEvenIsTheLastCrossing() {
+        QCOMPARE(findBreakEven({{1, 0.5}, {4, 2}})->position, 2.0);
+        QCOMPARE(findBreakEven({{1, 0.5}, {2, 2}, {4, 0.5}, {16, 2}})->position, 8.0);
+        QVERIFY(!findBreakEven({{1, 2}, {4, 0.5}})->winsAbove);
+        QCOMPARE(findBreakEven({{0, 2}, {4, 0.5}})->position, 2.0);
+        QVERIFY(!findBreakEven({{1, 2}, {2, 3}}) && !findBreakEven({{1, 2}}) && !findBreakEven({}));
+    }
+
+    void efficiencyIsNeverClaimedForOneCardNamedTwice() {
+        FakeLab lab;
+        lab.computeMs = [](const FakeLab::Call& call, double usual) {
+            return call.backend == "cpu" ? usual / std::sqrt(std::max(1, call.resources.threads)) : usual;
+        };
+        const Results threads = lab.measure({"norm=l1", "threads=1,4"});
+        QCOMPARE(efficiencyOf(threads, *threads.find({"l1", "4"}, "cpu")).value, 0.5);
+        QCOMPARE(namesOf(figureOf({threads}, {ChartKind::Efficiency})),
+                 (QStringList{"norm l1: cpu", "norm l1: opencv"}));
+
+        const Results two = lab.measure({"gpus=1,2"});
+        QCOMPARE(efficiencyOf(two, *two.find({"2"}, "cuda")).value, 0.5);
+        Results twice = FakeLab::planned({"gpus=1,2"});
+        twice.job.resources.gpus = {0, 0};
+        lab.run(twice);
+        QVERIFY(!efficiencyOf(twice, *twice.find({"2"}, "cuda")).known());
+        QCOMPARE(figureOf({twice}, {}).ticks.at(1).label, "2 workers on one card");
+        VERIFY_CONTAINS(q(captionOf(twice)), "not scaling");
+    }
+
+    void figuresHoldTheirCurves() {
+        const Figure speedup = figureOf({m_sizes}, {});
+        QCOMPARE(namesOf(speedup),
+                 (QStringList{"cuda, with copies", "cuda, kernel only", "cuda over serial (one thread)"}));
+        COMPARE_NEAR(speedup.breakEvens.at(0).position, 0.1, 0.005);
+        QVERIFY(speedup.logX && speedup.logY && speedup.guide == 1);
+        QCOMPARE(figureOf({m_sizes}, {.baseline = "opencv"}).series.at(1).data.at(0).y.value, 4.0);
+        QCOMPARE(namesOf(figureOf({m_sizes}, {ChartKind::Phases})),
+                 (QStringList{"upload", "compute", "download"}));
+        VERIFY_CONTAINS(q(figureOf({m_sizes}, {ChartKind::HeatMap}).whyEmpty), "two axes");
+        VERIFY_CONTAINS(q(figureOf({m_sizes}, {ChartKind::Energy}).whyEmpty), "not available");
+
+        const Figure heat = figureOf({FakeLab().measure({threeSizes, "aperture=3,9"})}, {ChartKind::HeatMap});
+        QCOMPARE(heat.series.at(0).data.at(2).y.value, 2 / 0.29);
+        QVERIFY(heat.series.at(1).empty());
+    }
+
+    void runsOverlayOnTheSameAxisOnly() {
+        std::vector<Results> runs;
+        for (Results run : {m_sizes, FakeLab().measure({"size=64x64,500x500"})}) {
+            run.name = "run";
+            addRun(runs, run);
+        }
+        QCOMPARE(namesOf(figureOf(runs, {})),
+                 (QStringList{"run: cuda, with copies", "run (2): cuda, with copies"}));
+        runs.push_back(FakeLab().measure({"low=1,2"}));
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { figureOf(runs, {}); }), "cannot share a chart");
+    }
+
+    void csvEqualsThePlottedPoints() {
+        FakeLab lab;
+        lab.answersWrongly = [](const FakeLab::Call& call) {
+            return call.backend == "cuda" && call.megapixels == 0.25;
+        };
+        const Figure figure = figureOf({lab.measure({threeSizes})}, {.baseline = "cpu"});
+        const QStringList lines = q(toCsv(figure)).split("\r\n", Qt::SkipEmptyParts);
+        qsizetype line = 1;
+        for (const Series& series : figure.series)
+            for (const Datum& datum : series.data)
+                if (datum.y.known())
+                    QVERIFY(lines.value(line++).section(',', -4, -4).toDouble() == datum.y.value);
+        QCOMPARE(line, 1 + 3 + 3 + 2 + 2);
+        QCOMPARE(lines.size(), line);
+    }
+
+    void namesStayPlainText() {
+        Results run = m_sizes;
+        run.name = "=SUM(A1)";
+        run.plan.title = "<b>x</b> | *y* $z_1$ \\input{a} 5%\n#";
+        run.job.input = "/tmp/<script>.png";
+        VERIFY_CONTAINS(q(toCsv(figureOf({run, m_sizes}, {}))), "\r\n\"'=SUM(A1): cuda");
+        VERIFY_CONTAINS(q(toMarkdown({run}, Detail::Brief, "")),
+                        R"(### &lt;b\>x&lt;/b\> \| \*y\* \$z\_1\$ \\input{a} 5% \#)");
+        VERIFY_CONTAINS(q(toLatex({run}, Detail::Brief, "")),
+                        R"(\$z\_1\$ \textbackslash{}input\{a\} 5\% \#)");
+        const QString html = q(toHtml({run}, {}, ""));
+        QVERIFY(!html.contains("<script") && !html.contains("<b>"));
+        VERIFY_CONTAINS(html, "framerace bench canny '/tmp/&lt;script&gt;.png'");
+        VERIFY_CONTAINS(html, "not available");
+    }
+
+    void googleBenchmarkRowsAreRepetitions() {
+        const Json rows = Json::parse(toGoogleBenchmark({FakeLab().measure({"aperture=3,9"})}))["benchmarks"];
+        QCOMPARE(rows.size(), 4U * (15 + 2));
+        QCOMPARE(rows[0]["name"].get<std::string>(), "canny/serial/1000x1000/aperture:3");
+        QVERIFY(rows[0]["real_time"] == 40.0 && rows[0]["cpu_time"] == 40.0 && rows[0]["time_unit"] == "ms");
+        QVERIFY(rows[16]["run_type"] == "aggregate" && rows[16]["aggregate_name"] == "median");
+    }
+
+    void filesReadBackToTheSameBytes() {
+        FakeLab lab;
+        lab.power = {80, 200};
+        lab.answersWrongly = [](const FakeLab::Call& call) { return call.backend == "opencv"; };
+        const Results results =
+            lab.measure({"sigma=0,0.5", "gpus=1,3"}, {.title = "é", .flushCache = true, .timeCap = 1.5});
+        saveResults(results, path("a.json"));
+        const Results loaded = loadResults(path("a.json"));
+        QVERIFY(loaded.plan == results.plan && loaded.job == results.job &&
+                loaded.machine == results.machine);
+        saveResults(loaded, path("b.json"));
+        QCOMPARE(readFile(path("b.json")), readFile(path("a.json")));
+        QVERIFY(looksLikeResults(path("a.json")) && !looksLikeResults(dataPath("presets/faces-gpus.json")));
+    }
+
+    void damagedFilesAreRefusedByName() {
+        saveResults(m_sizes, path("good.json"));
+        const std::vector<std::tuple<const char*, Json, const char*>> damages{
+            {"/format", 2, "newer"},
+            {"/surprise", 1, "surprise"},
+            {"/points", 3, "points"},
+            {"/machine", nullptr, "machine"},
+            {"/machine/versions", 1, "versions"},
+            {"/bench/call", "sometimes", "steady or first"},
+            {"/bench/sweep/0/values/0", Json::array(), "values"},
+            {"/points/1/axes", 5, "point 2"},
+            {"/points/1/axes/size", "7x7", "not in the sweep"},
+            {"/points/1/backend", "serial", "repeats"},
+            {"/points/1/backend", "abacus", "abacus"},
+            {"/points/1/compute_ms/samples", Json::array(), "compute_ms"},
+            {"/points/1/end_to_end_ms/samples/0", -1, "end_to_end_ms"}};
+        for (const auto& [where, value, message] : damages) {
+            Json json = readJsonFile(path("good.json"));
+            json[Json::json_pointer(where)] = value;
+            writeFileAtomically(path("bad.json"), json.dump());
+            const QString refusal = thrownBy<InputError>([&] { loadResults(path("bad.json")); });
+            VERIFY_CONTAINS(refusal, "bad.json");
+            VERIFY_CONTAINS(refusal, message);
+        }
+    }
+
+    void comparisonsNeedAChangeBeyondThresholdAndNoise() {
+        const Results before = FakeLab().measure({});
+        const auto summary = [&](FakeLab lab, double threshold = defaultThreshold) {
+            return q(compareRuns(before, lab.measure({}), threshold).summary());
+        };
+        QCOMPARE(summary(labWith("cpu", 1.04)), "No regression: 4 same.");
+        QCOMPARE(summary(labWith("cpu", 1.04), 0.02), "Regression: 3 same, 1 SLOWER.");
+        QCOMPARE(summary(labWith("cpu", 0.5)), "No regression: 3 same, 1 faster.");
+
+        Results noisy = before;
+        noisy.points[1].endToEnd = Timings({1.5, 1.8, 2.4, 2.9, 3.5});
+        QCOMPARE(q(compareRuns(before, noisy).summary()), "No regression: 3 same, 1 unclear.");
+
+        FakeLab changed;
+        changed.hasGpu = false;
+        QCOMPARE(summary(changed), "No regression: 3 same, 1 missing.");
+        VERIFY_CONTAINS(q(compareRuns(before, changed.measure({})).cautions.at(0)), "hardware differs");
+        changed.answersWrongly = [](const FakeLab::Call& call) { return call.backend == "cpu"; };
+        QCOMPARE(summary(changed), "Regression: 2 same, 1 BROKEN, 1 missing.");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { compareRuns(before, m_sizes); }), "in common");
+    }
+
+    void stockPresetsHoldValidPlans() {
+        for (const Preset& preset : stockPresets()) {
+            const Plan plan = planResults(preset.job, planOf(preset)).plan;
+            QVERIFY(preset.bench.is_null() || !plan.axes.empty());
+        }
+        Results published = FakeLab::planned({}, planOf(loadPreset("canny-published")));
+        FakeLab().run(published);
+        const Series colour = figureOf({published}, {}).series.back();
+        QCOMPARE(colour.name, "colour channels: published GT 530 over one thread");
+        QCOMPARE(colour.data.at(0).y.value, 8752.0 / 858);
+    }
+};
+
+QTEST_GUILESS_MAIN(LabResultsTest)
+#include "lab_results_test.moc"
