@@ -19,6 +19,7 @@ else()
     target_sources(framerace_kernels PRIVATE cuda/devices_absent.cpp)
 endif()
 
+add_subdirectory(primitives)
 add_subdirectory(canny)
 add_subdirectory(cascade)
 add_subdirectory(measure)

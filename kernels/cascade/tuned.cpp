@@ -1,17 +1,193 @@
+// What the CPU and GPU detectors do around their scanners: plan, collect candidates, group.
+
+#include "kernels/cascade/group.h"
 #include "kernels/cascade/pipeline.h"
-#include "kernels/core/error.h"
+#include "kernels/cascade/scanner.h"
+#include "kernels/cascade/sort.h"
+#include "kernels/cuda/devices.h"
+
+#include <optional>
+#include <tuple>
 
 namespace framerace {
 
-std::unique_ptr<cascade::Pipeline> cascade::makeTunedPipeline(const Execution& execution) {
-    if (execution.target == Target::Cuda)
-        throw UnavailableError("the cascade detector has no CUDA back end yet");
-    return makeSerialPipeline();
+namespace cascade {
+
+namespace {
+
+/// Turns one cascade's hits, which come sweep by sweep from large to small, into objects.
+class Collector {
+public:
+    Collector(const CascadeOptions& options, std::stop_token stop) : m_options(options), m_stop(stop) {}
+
+    /// False once boxes of this size, or smaller ones, can no longer add to the biggest object.
+    bool wants(Size box) const {
+        const int fifths = m_options.roughSearch ? 3 : 2;
+        return !m_found ||
+               (5 * box.width >= fifths * m_found->width && 5 * box.height >= fifths * m_found->height);
+    }
+
+    /// For the biggest object, `hits` are all those of one sweep.
+    void add(const Plan& plan, std::span<const Hit> hits) {
+        for (const Hit& hit : hits) {
+            throwIfStopped(m_stop);
+            const Box box = plan.sweeps[hit.sweep].placement.boxAt(hit.column, hit.row);
+            if (!m_found || (wants(box.size()) && isNearFound(box)))
+                m_candidates.push_back({box, 1, hit.score});
+        }
+        if (m_options.biggestObject && !m_found)
+            if (const std::vector<Detection> first = biggest(); !first.empty())
+                m_found = first.front().box;
+    }
+
+    std::vector<Detection> objects() && {
+        if (m_options.biggestObject)
+            return biggest();
+        if (m_options.minNeighbors == 0)
+            return std::move(m_candidates);
+        return groupCandidates(m_candidates, m_options.minNeighbors, m_stop);
+    }
+
+private:
+    bool isNearFound(const Box& box) const {
+        const auto within = [](int start, int length, int foundStart, int foundLength) {
+            return start >= foundStart - foundLength / 5 &&
+                   start + length <= foundStart + foundLength + foundLength / 5;
+        };
+        return within(box.x, box.width, m_found->x, m_found->width) &&
+               within(box.y, box.height, m_found->y, m_found->height);
+    }
+
+    /// One object or none.
+    std::vector<Detection> biggest() const {
+        std::vector<Detection> groups =
+            groupCandidates(m_candidates, std::max(1, m_options.minNeighbors), m_stop);
+        const auto rank = [](const Detection& group) {
+            return std::tuple(-group.box.size().area(), group.box, group.neighbours, group.score);
+        };
+        if (!groups.empty())
+            groups = {std::ranges::min(groups, {}, rank)};
+        return groups;
+    }
+
+    CascadeOptions m_options;
+    std::stop_token m_stop;
+    std::vector<Detection> m_candidates;
+    std::optional<Box> m_found;
+};
+
+class TunedPipeline final : public Pipeline {
+public:
+    explicit TunedPipeline(std::unique_ptr<Scanner> scanner) : m_scanner(std::move(scanner)) {}
+
+    void prepare(const ImageView& image, const std::vector<Cascade>& cascades,
+                 const CascadeOptions& options) override {
+        CascadeOptions scanning = options; // Grouping does not change the plan.
+        scanning.minNeighbors = 0;
+        scanning.roughSearch = false;
+        if (!m_planned || m_plan.image != image.size() || m_plan.cascades != cascades ||
+            m_plan.options != scanning) {
+            m_planned = false;
+            m_plan = makePlan(image.size(), cascades, scanning, m_scanner->batchGrowth());
+            m_scanner->setPlan(m_plan);
+            m_planned = true;
+        }
+        m_options = options;
+        m_scanner->setImage(image);
+    }
+
+    void startUpload() override { m_scanner->startUpload(); }
+    void finishUpload() override { m_scanner->finishUpload(); }
+    Traffic traffic() const override { return m_scanner->traffic(); }
+
+    std::vector<Detection> compute(std::stop_token stop) override {
+        std::vector<Collector> collectors(m_plan.cascades.size(), Collector(m_options, stop));
+        if (!m_plan.batches.empty())
+            m_scanner->begin(stop);
+        for (int batch = 0; batch < std::ssize(m_plan.batches); ++batch) {
+            if (!isWanted(m_plan.batches[batch], collectors))
+                continue;
+            m_hits.clear();
+            m_scanner->scan(batch, m_hits, stop);
+            distribute(collectors, stop);
+        }
+        throwIfStopped(stop);
+
+        std::vector<Detection> all;
+        for (int label = 0; label < std::ssize(collectors); ++label) {
+            std::vector<Detection> objects = std::move(collectors[label]).objects();
+            for (Detection& object : objects) {
+                object.box.width = std::min(object.box.width, m_plan.image.width - object.box.x);
+                object.box.height = std::min(object.box.height, m_plan.image.height - object.box.y);
+                object.label = label;
+            }
+            if (all.empty())
+                all = std::move(objects);
+            else
+                all.insert(all.end(), objects.begin(), objects.end());
+        }
+        return all;
+    }
+
+private:
+    bool isWanted(const Batch& batch, const std::vector<Collector>& collectors) const {
+        return std::any_of(
+            m_plan.sweeps.begin() + batch.first, m_plan.sweeps.begin() + batch.end,
+            [&](const Sweep& sweep) { return collectors[sweep.cascade].wants(sweep.placement.box); });
+    }
+
+    void distribute(std::vector<Collector>& collectors, const std::stop_token& stop) {
+        if (m_options.biggestObject)
+            sortUnlessStopped(
+                m_hits.begin(), m_hits.end(), [](const Hit& a, const Hit& b) { return a.sweep < b.sweep; },
+                stop);
+        for (auto first = m_hits.begin(); first != m_hits.end();) {
+            const auto end =
+                std::find_if(first, m_hits.end(), [&](const Hit& hit) { return hit.sweep != first->sweep; });
+            collectors[m_plan.sweeps[first->sweep].cascade].add(m_plan, {first, end});
+            first = end;
+        }
+    }
+
+    std::unique_ptr<Scanner> m_scanner;
+    Plan m_plan;
+    bool m_planned = false;
+    CascadeOptions m_options;
+    std::vector<Hit> m_hits;
+};
+
+std::unique_ptr<Scanner> makeScanner(const Execution& execution) {
+    if (execution.target != Target::Cuda)
+        return makeCpuScanner(execution.threads);
+#if FRAMERACE_WITH_CUDA
+    return makeCudaScanner(execution.gpus);
+#else
+    throw UnavailableError(cuda::platform().whyOff);
+#endif
 }
 
-CascadeTrace traceCascades(const ImageView&, const std::vector<Cascade>&, const CascadeOptions&,
-                           std::stop_token) {
-    throw UnavailableError("the cascade detector has no views yet");
+} // namespace
+
+std::unique_ptr<Pipeline> makeTunedPipeline(const Execution& execution) {
+    return std::make_unique<TunedPipeline>(makeScanner(execution));
+}
+
+} // namespace cascade
+
+CascadeTrace traceCascades(const ImageView& image, const std::vector<Cascade>& cascades,
+                           const CascadeOptions& options, std::stop_token stop) {
+    cascade::validate(image, cascades, options);
+    CascadeTrace trace{.depth = Image(image.size(), 1)};
+    std::fill_n(trace.depth.data(), trace.depth.bytes(), 0);
+    for (const Cascade& cascade : cascades)
+        trace.funnels.emplace_back(cascade.stageCount() + 1);
+    CascadeOptions everything = options;
+    everything.minNeighbors = 0;
+    everything.biggestObject = false;
+    cascade::TunedPipeline pipeline(cascade::makeCpuScanner(0, &trace));
+    pipeline.prepare(image, cascades, everything);
+    trace.candidates = pipeline.compute(stop);
+    return trace;
 }
 
 } // namespace framerace

@@ -7,6 +7,19 @@
 #define FRAMERACE_HD inline
 #endif
 
+/// How kernels unroll the next loop.
+#ifdef __CUDA_ARCH__
+#define FRAMERACE_UNROLL _Pragma("unroll")
+#define FRAMERACE_UNROLL_BY_2 _Pragma("unroll 2")
+#define FRAMERACE_UNROLL_BY_8 _Pragma("unroll 8")
+#define FRAMERACE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define FRAMERACE_UNROLL
+#define FRAMERACE_UNROLL_BY_2
+#define FRAMERACE_UNROLL_BY_8
+#define FRAMERACE_NO_UNROLL
+#endif
+
 namespace framerace {
 
 template <typename T>

@@ -1,0 +1,56 @@
+#pragma once
+
+// The kernels of the GPU detector. Pointers are to device memory unless noted.
+
+#include "kernels/cascade/gpu_schedule.h"
+
+#include <cuda_runtime_api.h>
+
+namespace framerace::cascade {
+
+struct PyramidWork {
+    ImageView gray;
+    const Tap* taps = nullptr;
+    const GpuLevel* levels = nullptr;
+    const int* firstBlocks = nullptr;
+    std::uint8_t* atlas = nullptr;
+};
+
+void launchPyramid(const PyramidWork& work, const Launch& launch, cudaStream_t stream);
+
+/// All zeros before a batch.
+struct ScanState {
+    unsigned long long hits = 0; ///< It keeps counting when the buffer is full.
+    unsigned cancelled = 0;      ///< The host sets it while the kernels run.
+};
+
+struct ScanWork {
+    const GpuSweep* sweeps = nullptr;
+    const int* firstBlocks = nullptr;
+    const std::uint8_t* atlas = nullptr;
+    EdgeTable edges;
+
+    // The tables of the whole image or level, for launches that are not on chip.
+    const std::uint32_t* sums = nullptr;
+    const std::uint64_t* squares = nullptr;
+    std::uint64_t squareMask =
+        0; ///< OpenCV's sums of squares wrap at 32 bits; those of scaled features must not.
+
+    std::uint32_t* marks = nullptr;
+    ScanState* state = nullptr;
+    Hit* hits = nullptr; ///< Their `sweep` is an index into `sweeps`.
+    std::size_t hitCapacity = 0;
+};
+
+/// Lets the scan kernels use this much shared memory on the current device.
+void allowSharedMemory(int bytes);
+
+void launchScan(const ScanWork& work, const ScanLaunch& launch, cudaStream_t stream);
+
+/// The `sweep` of a hit that OpenCV would not have tested.
+constexpr int skippedHit = -1;
+
+/// Copies the hits and their count to pinned host memory, giving each its sweep of the plan or skippedHit.
+void launchReport(const ScanWork& work, Hit* hits, unsigned long long* count, cudaStream_t stream);
+
+} // namespace framerace::cascade

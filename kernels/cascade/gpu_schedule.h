@@ -1,0 +1,80 @@
+#pragma once
+
+// The kernel launches of one GPU for a plan, and where everything lies in its memory. Needs no CUDA.
+
+#include "kernels/cascade/gpu_tile.h"
+#include "kernels/cascade/plan.h"
+
+namespace framerace::cascade {
+
+/// A block of the pyramid kernel makes this many pixels.
+constexpr Size pyramidBlock{128, 32};
+
+/// A level in the atlas, which holds the levels of one batch.
+struct GpuLevel {
+    Level level;
+    std::size_t offset = 0;
+    int pitch = 0;
+};
+
+struct alignas(16) GpuSweep {
+    GpuCode code; ///< Its pointers are set when the programs are uploaded.
+    Placement placement;
+    GpuLevel pixels;
+    std::size_t marks = 0; ///< Where its marks start: one word per row of each tile.
+    int tilesAcross = 0;
+    int index = 0; ///< In the plan.
+};
+
+/// A run of levels or sweeps that share a kernel launch.
+struct Launch {
+    int first = 0;
+    int count = 0;
+    int blocks = 0;
+};
+
+struct ScanLaunch : Launch {
+    Evaluator evaluator = Evaluator::HaarTrees;
+    /// False if the tiles read tables of the whole image or level: for scaled features, and for a window that
+    /// is too large for shared memory.
+    bool onChip = true;
+    int sharedBytes = 0;
+};
+
+struct GpuBatch {
+    Launch pyramid;
+    std::vector<ScanLaunch> scans;
+};
+
+struct GpuProgram {
+    Program program;
+    TileShape shape;
+    std::vector<Words> packed; ///< The three arrays of PackedStumps, one after another.
+
+    GpuCode code() const; ///< In host memory.
+};
+
+struct GpuSchedule {
+    std::vector<GpuBatch> batches; ///< One for each of the plan's; it may be empty.
+    std::vector<GpuProgram> programs;
+    std::vector<GpuLevel> levels;
+    std::vector<int> firstBlockOfLevel; ///< Within its launch.
+    std::vector<GpuSweep> sweeps;
+    std::vector<int> firstBlockOfSweep;
+    std::vector<int> programOfSweep;
+
+    std::size_t atlasBytes = 0;
+    std::size_t markWords = 0;
+    /// Which tables of the whole image are read.
+    bool needsSums = false;
+    bool needsSquares = false;
+    bool needsTilted = false;
+};
+
+/// Shared memory that a block uses besides its TileShape.
+constexpr int fixedSharedBytes = 1024;
+
+/// For the sweeps whose entry in `owners` is `worker`, on a GPU that gives a block up to `sharedBytes`.
+GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, int sharedBytes);
+
+} // namespace framerace::cascade

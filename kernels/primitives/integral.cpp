@@ -1,0 +1,86 @@
+#include "kernels/primitives/integral.h"
+
+#include "kernels/core/error.h"
+#include "kernels/primitives/bands.h"
+
+#include <numeric>
+#include <vector>
+
+namespace framerace::primitives {
+
+namespace {
+
+/// First the last row of each band, from the bands' totals; then the other rows of all bands at once.
+template <typename Entry, bool Squared>
+void integrate(const ImageView& gray, Entry* table, ThreadPool& pool, const std::stop_token& stop) {
+    const std::size_t pitch = integralPitch(gray.width);
+    const int width = gray.width;
+    const Bands bands(gray.size());
+    const auto term = [](Entry pixel) { return Squared ? pixel * pixel : pixel; };
+
+    const auto totalOfBand = [&](int band, int) {
+        Entry* __restrict last = table + bands.end(band) * pitch;
+        std::fill_n(last, width + 1, 0);
+        for (int y = bands.first(band); y < bands.end(band); ++y) {
+            const std::uint8_t* __restrict pixels = gray.row(y);
+            for (int x = 0, count = width; x < count; ++x)
+                last[x + 1] += term(pixels[x]);
+        }
+        std::partial_sum(last, last + width + 1, last);
+    };
+    pool.forEach(bands.count(), totalOfBand, stop);
+
+    std::fill_n(table, width + 1, 0);
+    for (int band = 1; band < bands.count(); ++band) {
+        Entry* last = table + bands.end(band) * pitch;
+        std::transform(last, last + width + 1, table + bands.first(band) * pitch, last, std::plus());
+    }
+
+    const auto fillBand = [&](int band, int) {
+        for (int y = bands.first(band); y < bands.end(band) - 1; ++y) {
+            const std::uint8_t* pixels = gray.row(y);
+            const Entry* above = table + y * pitch;
+            Entry* row = table + (y + 1) * pitch;
+            Entry total = row[0] = 0;
+            for (int x = 0, count = width; x < count; ++x)
+                row[x + 1] = above[x + 1] + (total += term(pixels[x]));
+        }
+    };
+    pool.forEach(bands.count(), fillBand, stop);
+}
+
+} // namespace
+
+void integral(const ImageView& gray, std::uint32_t* sums, ThreadPool& pool, const std::stop_token& stop) {
+    integrate<std::uint32_t, false>(gray, sums, pool, stop);
+}
+
+void squareIntegral(const ImageView& gray, std::uint64_t* squares, ThreadPool& pool,
+                    const std::stop_token& stop) {
+    integrate<std::uint64_t, true>(gray, squares, pool, stop);
+}
+
+void tiltedIntegral(const std::uint32_t* sums, Size image, std::uint32_t* tilted,
+                    const std::stop_token& stop) {
+    const std::size_t pitch = integralPitch(image.width);
+    const int width = image.width;
+    // Indexed by diagonal, so a row advances all of them in place.
+    std::vector<std::uint32_t> rightSides(width + image.height + 1);
+    std::vector<std::uint32_t> leftSides(rightSides.size());
+    std::fill_n(tilted, width + 1, 0);
+    for (int y = 1; y <= image.height; ++y) {
+        throwIfStopped(stop);
+        const std::uint32_t* row = sums + y * pitch;
+        const std::uint32_t* above = row - pitch;
+        std::uint32_t* right = rightSides.data() + y;
+        std::uint32_t* left = leftSides.data() + (image.height - y);
+        right[width] = above[width];
+        for (int x = 0; x <= width; ++x)
+            right[x] += row[x] - above[x];
+        for (int x = 0; x < width; ++x)
+            left[x + 1] += row[x] - above[x];
+        std::transform(right, right + width + 1, left, tilted + y * pitch, std::minus());
+    }
+}
+
+} // namespace framerace::primitives

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tests/cascade/cases.h"
+
+namespace framerace::test {
+
+/// The raw candidates of a case without options, from the GPU's schedule and per-thread logic run on the
+/// host, as if on `workers` GPUs that give a block `sharedBytes`.
+Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes);
+
+} // namespace framerace::test

@@ -1,0 +1,310 @@
+// The reference against OpenCV, and the CPU detector and the GPU's logic against the reference.
+
+#include "engine/algorithms/opencv_peer.h"
+#include "kernels/cascade/gpu_schedule.h"
+#include "kernels/cascade/group.h"
+#include "kernels/cascade/serial.h"
+#include "kernels/core/error.h"
+#include "kernels/primitives/integral.h"
+#include "tests/cascade/host_kernels.h"
+#include "tests/cascade/models.h"
+
+#include <hwy/targets.h>
+#include <opencv2/imgproc.hpp>
+#include <opencv2/objdetect.hpp>
+
+#include <utility>
+
+using namespace framerace;
+using namespace framerace::test;
+
+namespace {
+
+const Execution serial{Target::Serial};
+
+Found sortedByBox(Found found) {
+    std::ranges::sort(
+        found, {}, [](const Detection& item) { return std::tuple(item.box, item.neighbours, item.score); });
+    return found;
+}
+
+} // namespace
+
+class TestCascade : public QObject {
+    Q_OBJECT
+
+    /// Holds the reference to OpenCV where that can run the case, and every compiled SIMD target to the
+    /// reference.
+    void check(const std::vector<CascadeCase>& cases, std::size_t leastBoxes) {
+        CascadeDetector reference(serial);
+        CascadeDetector cpu;
+        const auto allTargets = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });
+        const auto targets = hwy::SupportedAndGeneratedTargets();
+        std::size_t boxes = 0;
+        for (const CascadeCase& test : cases) {
+            const Found expected = test.run(reference);
+            boxes += expected.size();
+            if (test.expected >= 0)
+                QVERIFY2(std::ssize(expected) == test.expected, test.name.c_str());
+            if (!test.xml.empty())
+                COMPARE_FOUND(test.name + " on serial", expected, detectWithOpenCv(test));
+            for (const auto target : targets) {
+                hwy::SetSupportedTargetsForTest(target);
+                COMPARE_FOUND(test.name + " on " + hwy::TargetName(target), test.run(cpu), expected);
+            }
+        }
+        QVERIFY2(boxes >= leastBoxes, qPrintable(QString::number(boxes)));
+    }
+
+    void checkFiles(const std::vector<std::string>& paths, std::size_t leastBoxes) {
+        const ImageView head = m_portrait.view().crop({130, 20, 200, 190});
+        std::size_t boxes = 0;
+        for (const std::string& path : paths) {
+            const Cascade cascade = Cascade::load(path);
+            for (const int neighbours : {0, 1}) {
+                const CascadeOptions options{.scaleFactor = 1.15, .minNeighbors = neighbours};
+                const Found expected = detectWithOpenCv(path, head, options);
+                boxes += expected.size();
+                COMPARE_FOUND(path + " on serial", cascade.detect(head, options, serial), expected);
+                COMPARE_FOUND(path + " on cpu", cascade.detect(head, options), expected);
+            }
+        }
+        QVERIFY2(boxes >= leastBoxes, qPrintable(QString::number(boxes)));
+    }
+
+    Image m_portrait = portrait();
+    Cascade m_faces = stockCascade("haarcascade_frontalface_default");
+
+private Q_SLOTS:
+    void stockCascadesEqualOpenCv() {
+        QVERIFY(stockFiles().size() >= 22);
+        checkFiles(stockFiles(), 400);
+    }
+
+    void sharedCascadesEqualOpenCv() {
+        REQUIRE_DATA("cascades/stop_sign.xml");
+        checkFiles(sharedFiles(), 200);
+    }
+
+    void permissiveCascades() { check(permissiveCases(80), 15000); }
+    void thresholdsOnTheValue() { check(borderlineCases(), 100); }
+    void options() { check(optionCases(48), 20000); }
+    void extremes() { check(extremeCases(), 20000); }
+
+    void kernelLogicEqualsReference() {
+        std::vector<CascadeCase> cases = permissiveCases(30);
+        std::ranges::copy(borderlineCases(), std::back_inserter(cases));
+        CascadeDetector reference(serial);
+        for (int index = 0; index < std::ssize(cases); ++index) {
+            CascadeCase& test = cases[index];
+            test.options.minNeighbors = 0;
+            COMPARE_FOUND(test.name,
+                          runKernelLogic(test, 1 + index % 3, index % 2 == 0 ? 64 << 10 : 227 << 10),
+                          test.run(reference));
+        }
+    }
+
+    void skipRuleOnWholeWords() {
+        std::mt19937 random(1);
+        for (int round = 0; round < 500; ++round) {
+            std::array<std::uint32_t, 5> marks{};
+            for (std::uint32_t& word : marks)
+                word = between(0, 2, random) == 0 ? ~0U : random() | random();
+            bool skipped = false;
+            std::uint32_t word = 0;
+            for (int column = 0; column < 32 * std::ssize(marks); ++column) {
+                if (column % 32 == 0)
+                    word = cascade::skippedWindows(marks[column / 32], skipped);
+                QCOMPARE((word >> column % 32 & 1) != 0, skipped);
+                QCOMPARE(cascade::isSkipped(marks.data(), column), skipped);
+                skipped = !skipped && (marks[column / 32] >> column % 32 & 1) != 0;
+            }
+        }
+    }
+
+    void workIsBalancedOverGpus() {
+        const cascade::Plan one = cascade::makePlan({1920, 1080}, {m_faces}, {}, 2);
+        const std::vector<int> owners = cascade::assignSweeps(one, 3);
+        std::array<std::int64_t, 3> windows{};
+        for (std::size_t sweep = 0; sweep < owners.size(); ++sweep)
+            windows[owners[sweep]] += one.sweeps[sweep].windows();
+        QVERIFY(std::ranges::max(windows) < std::ranges::min(windows) * 102 / 100);
+
+        const cascade::Plan two =
+            cascade::makePlan({1920, 1080}, {m_faces, stockCascade("haarcascade_profileface")}, {}, 2);
+        const std::vector<int> apart = cascade::assignSweeps(two, 2);
+        for (std::size_t sweep = 0; sweep < apart.size(); ++sweep)
+            QCOMPARE(apart[sweep] == apart[0], two.sweeps[sweep].cascade == two.sweeps[0].cascade);
+        const cascade::GpuSchedule together =
+            cascade::makeSchedule(two, cascade::assignSweeps(two, 1), 0, 64 << 10);
+        QCOMPARE(together.levels.size(), two.levels.size());
+        QVERIFY(together.levels.size() < together.sweeps.size() * 6 / 10);
+    }
+
+    void pyramidMemoryIsBounded() {
+        const cascade::Plan plan = cascade::makePlan({640, 480}, {m_faces}, {.scaleFactor = 1.001}, 2);
+        const cascade::GpuSchedule schedule =
+            cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, 64 << 10);
+        QVERIFY(std::cmp_less(schedule.atlasBytes + plan.taps.size() * sizeof(cascade::Tap),
+                              40 * plan.image.area()));
+    }
+
+    void groupingEqualsOpenCv() {
+        std::mt19937 random(2);
+        for (int round = 0; round < 200; ++round) {
+            Found candidates;
+            std::vector<cv::Rect> boxes;
+            const int spread = between(10, 300, random);
+            for (int count = between(0, 300, random); count > 0; --count) {
+                const int side = 10 + between(0, 6, random) * between(1, 9, random);
+                const Box box{between(0, spread, random), between(0, spread, random), side,
+                              side + between(-3, 3, random)};
+                candidates.push_back({box, 1});
+                boxes.emplace_back(box.x, box.y, box.width, box.height);
+            }
+            const int neighbours = between(1, 4, random);
+            std::vector<int> counts;
+            cv::groupRectangles(boxes, counts, neighbours, 0.2);
+            Found expected;
+            for (std::size_t index = 0; index < boxes.size(); ++index)
+                expected.push_back({{boxes[index].x, boxes[index].y, boxes[index].width, boxes[index].height},
+                                    counts[index]});
+            expected = sortedByBox(expected);
+            COMPARE_FOUND("tuned", sortedByBox(cascade::groupCandidates(candidates, neighbours)), expected);
+            COMPARE_FOUND("serial", sortedByBox(cascade::serial::group(candidates, neighbours, {})),
+                          expected);
+        }
+    }
+
+    /// Quadratic grouping would take minutes on these.
+    void groupsHundredsOfThousands() {
+        Found apart;
+        Found crowd;
+        for (int index = 0; index < 400'000; ++index) {
+            apart.push_back({{index / 4 % 400 * 40 + index % 4, index / 1600 * 40, 24, 24}, 1});
+            crowd.push_back({{index % 500, index / 500 % 400, 40 + index / 200'000, 40}, 1});
+        }
+        QCOMPARE(cascade::groupCandidates(apart, 3).size(), 100'000);
+        const Found merged = cascade::groupCandidates(crowd, 3);
+        QCOMPARE(merged.size(), 1);
+        QCOMPARE(merged[0].neighbours, 400'000);
+    }
+
+    void integralsEqualOpenCv() {
+        std::mt19937 random(3);
+        ThreadPool pool;
+        for (const Size size : {Size{1, 1}, {31, 5}, {3, 200}, {5000, 50}}) {
+            const Image gray = randomPicture(size, 1, random);
+            std::vector<std::uint32_t> sums(primitives::integralEntries(size));
+            std::vector<std::uint32_t> tilted(sums.size());
+            std::vector<std::uint32_t> byDiagonals(sums.size());
+            std::vector<std::uint64_t> squares(sums.size());
+            const std::size_t pitch = primitives::integralPitch(size.width);
+            primitives::integral(gray.view(), sums.data(), pool);
+            primitives::squareIntegral(gray.view(), squares.data(), pool);
+            primitives::tiltedIntegral(sums.data(), size, tilted.data());
+            for (int diagonal = 0; diagonal <= size.width; ++diagonal)
+                primitives::sumRightSides(sums.data(), byDiagonals.data(), pitch, size, diagonal,
+                                          std::identity());
+            for (int diagonal = 0; diagonal <= size.width; ++diagonal)
+                primitives::subtractLeftSides(sums.data(), byDiagonals.data(), pitch, size, diagonal,
+                                              std::identity());
+            QCOMPARE(byDiagonals, tilted);
+
+            cv::Mat1i theirSums;
+            cv::Mat1d theirSquares;
+            cv::Mat1i theirTilted;
+            cv::integral(toMat(gray.view()), theirSums, theirSquares, theirTilted, CV_32S, CV_64F);
+            for (int y = 0; y <= size.height; ++y) {
+                QVERIFY(std::equal(theirSums[y], theirSums[y] + size.width + 1, &sums[y * pitch],
+                                   std::cmp_equal<int, unsigned>));
+                QVERIFY(std::equal(theirSquares[y], theirSquares[y] + size.width + 1, &squares[y * pitch]));
+                QVERIFY(std::equal(theirTilted[y], theirTilted[y] + size.width + 1, &tilted[y * pitch],
+                                   std::cmp_equal<int, unsigned>));
+            }
+        }
+    }
+
+    void everyOptionStillFindsTheFace() {
+        const Found plain = m_faces.detect(m_portrait.view());
+        QCOMPARE(plain.size(), 1);
+        for (const CascadeOptions& options : {CascadeOptions{.cannyPruning = true},
+                                              {.biggestObject = true},
+                                              {.biggestObject = true, .roughSearch = true},
+                                              {.scaling = Scaling::Features},
+                                              {.followStageTree = true}}) {
+            const Found found = m_faces.detect(m_portrait.view(), options);
+            QVERIFY(!options.biggestObject || found.size() == 1);
+            QVERIFY(std::ranges::any_of(found, [&](const Detection& face) {
+                return std::abs(face.box.x - plain[0].box.x) < 6 &&
+                       std::abs(face.box.width - plain[0].box.width) < 8;
+            }));
+        }
+    }
+
+    void pruningDropsWindowsWithoutEdges() {
+        const Cascade everything =
+            Cascade::parse(toXml(acceptingModel(cascade::FeatureType::Lbp, {20, 20})), "all");
+        Image picture({100, 20}, 1);
+        toMat(picture).setTo(0).colRange(51, 100).setTo(200); // The edge is in column 50.
+        const Found found = everything.detect(picture.view(), {.minNeighbors = 0, .cannyPruning = true});
+        QCOMPARE(found.size(), 7);
+        QCOMPARE(found.front().box.x, 34);
+        QCOMPARE(found.back().box.x, 46);
+    }
+
+    void stageTreeAcceptsEitherBranch() {
+        REQUIRE_DATA("cascades/old_frontalface_alt_tree.xml.gz");
+        const Cascade tree = Cascade::load(dataFile("cascades/old_frontalface_alt_tree.xml.gz"));
+        const ImageView head = m_portrait.view().crop({130, 20, 200, 190});
+        const CascadeOptions either{.minNeighbors = 0, .followStageTree = true};
+        const Found found = tree.detect(head, either);
+        QVERIFY(found.size() > tree.detect(head, {.minNeighbors = 0}).size());
+        COMPARE_FOUND("alt_tree", found, tree.detect(head, either, serial));
+    }
+
+    void traceAccountsForEveryCandidate() {
+        const std::vector<Cascade> both{m_faces, stockCascade("lbpcascade_frontalface")};
+        const CascadeTrace trace = traceCascades(m_portrait.view(), both, {});
+        const Found raw = CascadeDetector().detect(m_portrait.view(), both, {.minNeighbors = 0});
+        QCOMPARE(trace.candidates.size(), raw.size());
+        for (int label = 0; label < 2; ++label) {
+            const std::vector<std::int64_t>& funnel = trace.funnels[label];
+            QCOMPARE(std::ssize(funnel), both[label].stageCount() + 1);
+            QVERIFY(std::ranges::is_sorted(funnel, std::greater()) && funnel.front() > 100'000);
+            QCOMPARE(funnel.back(), std::ranges::count(raw, label, &Detection::label));
+        }
+        const Box face = m_faces.detect(m_portrait.view())[0].box;
+        QCOMPARE(trace.depth.row(face.y + face.height / 2)[face.x + face.width / 2], 255);
+    }
+
+    void badArgumentsAreRefused() {
+        CascadeDetector detector;
+        const auto refusal = [&](const ImageView& image, const CascadeOptions& options) {
+            return thrownBy<InputError>([&] { detector.detect(image, {m_faces}, options); });
+        };
+        VERIFY_CONTAINS(refusal({}, {}), "empty");
+        VERIFY_CONTAINS(refusal(m_portrait.view(), {.scaleFactor = 1}), "scale factor");
+        VERIFY_CONTAINS(refusal(m_portrait.view(), {.scaleFactor = NAN}), "scale factor");
+        VERIFY_CONTAINS(refusal(m_portrait.view(), {.scaleFactor = 1.005, .scaling = Scaling::Features}),
+                        "1.01");
+        VERIFY_CONTAINS(refusal(m_portrait.view(), {.minNeighbors = -1}), "neighbours");
+        VERIFY_CONTAINS(refusal(m_portrait.view(), {.minSize = {-1, 0}}), "negative");
+        VERIFY_CONTAINS(refusal({m_portrait.data(), 20000, 20000, 1, 20000}, {}), "too large");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.detect(m_portrait.view(), {}); }), "no cascade");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.process(); }), "prepare()");
+        QVERIFY_THROWS_EXCEPTION(UnavailableError, CascadeDetector({Target::Cuda, 0, {99}}));
+    }
+
+    void cancellingLeavesTheDetectorUsable() {
+        const ImageView head = m_portrait.view().crop({130, 20, 200, 190});
+        for (const Execution& execution : {serial, Execution{}}) {
+            CascadeDetector detector(execution);
+            QVERIFY(isCancelledMidway(detector));
+            QCOMPARE(detector.detect(head, {m_faces}).size(), 1);
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(TestCascade)
+#include "test_cascade.moc"

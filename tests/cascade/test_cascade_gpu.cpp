@@ -1,0 +1,236 @@
+// The GPU detector against the CPU's, which test_cascade holds to the reference and to OpenCV.
+
+#include "kernels/core/error.h"
+#include "tests/cascade/cases.h"
+#include "tests/cascade/models.h"
+
+#if FRAMERACE_WITH_CUDA
+#include "kernels/primitives/gpu.h"
+#endif
+
+#include <future>
+
+using namespace framerace;
+using namespace framerace::test;
+
+namespace {
+
+Execution onGpus(const std::vector<int>& gpus) {
+    return {Target::Cuda, 0, gpus};
+}
+
+#if FRAMERACE_WITH_CUDA
+template <typename Entry>
+bool tablesAgree(const std::vector<Entry>& expected, const cuda::DeviceBuffer<Entry>& table, Size image,
+                 const cuda::Stream& stream) {
+    const std::size_t pitch = primitives::integralPitch(image.width);
+    std::vector<Entry> actual = expected;
+    const std::size_t rowBytes = (image.width + 1) * sizeof(Entry);
+    stream.synchronize();
+    cuda::check(cudaMemcpy2D(actual.data(), pitch * sizeof(Entry), table.data(), pitch * sizeof(Entry),
+                             rowBytes, image.height + 1, cudaMemcpyDeviceToHost),
+                "reading a table");
+    return actual == expected;
+}
+
+bool integralsAgree(const Image& gray) {
+    const Size size = gray.size();
+    const std::size_t entries = primitives::integralEntries(size);
+    const std::size_t pitch = primitives::integralPitch(size.width);
+    ThreadPool pool;
+    std::vector<std::uint32_t> sums(entries);
+    std::vector<std::uint32_t> tilted(entries);
+    std::vector<std::uint64_t> squares(entries);
+    primitives::integral(gray.view(), sums.data(), pool);
+    primitives::squareIntegral(gray.view(), squares.data(), pool);
+    primitives::tiltedIntegral(sums.data(), size, tilted.data());
+
+    const cuda::DeviceGuard guard(0);
+    const cuda::Stream stream;
+    cuda::DeviceBuffer<std::uint8_t> pixels;
+    cuda::DeviceBuffer<std::uint32_t> gpuSums;
+    cuda::DeviceBuffer<std::uint32_t> gpuTilted;
+    cuda::DeviceBuffer<std::uint64_t> gpuSquares;
+    primitives::GpuIntegral integral;
+    pixels.reserve(gray.bytes());
+    gpuSums.reserve(entries);
+    gpuTilted.reserve(entries);
+    gpuSquares.reserve(entries);
+    integral.reserve(size);
+    cuda::copyAsync(pixels.data(), gray.data(), gray.bytes(), stream);
+    const ImageView view{pixels.data(), size.width, size.height, 1, gray.stride()};
+    integral.enqueueSums(view, gpuSums.data(), pitch, stream.get());
+    integral.enqueueSquares(view, gpuSquares.data(), pitch, stream.get());
+    primitives::GpuIntegral::enqueueTilted(gpuSums.data(), size, gpuTilted.data(), pitch, stream.get());
+    return tablesAgree(sums, gpuSums, size, stream) && tablesAgree(squares, gpuSquares, size, stream) &&
+           tablesAgree(tilted, gpuTilted, size, stream);
+}
+#else
+bool integralsAgree(const Image&) {
+    return false;
+}
+#endif
+
+} // namespace
+
+class TestCascadeGpu : public QObject {
+    Q_OBJECT
+
+    static void check(const std::vector<CascadeCase>& cases,
+                      const std::vector<std::vector<int>>& sets = {{0}, {0, 0}}) {
+        CascadeDetector cpu;
+        for (const std::vector<int>& set : sets) {
+            CascadeDetector gpu(onGpus(set));
+            for (const CascadeCase& test : cases)
+                COMPARE_FOUND(test.name + " on " + std::to_string(set.size()) + " GPUs", test.run(gpu),
+                              test.run(cpu));
+        }
+    }
+
+    void checkFiles(const std::vector<std::string>& paths) const {
+        CascadeDetector one(onGpus({0}));
+        CascadeDetector two(onGpus({0, 0}));
+        for (const std::string& path : paths) {
+            const Cascade cascade = Cascade::load(path);
+            const CascadeOptions raw{.scaleFactor = 1.2, .minNeighbors = 0};
+            COMPARE_FOUND(path, one.detect(m_portrait.view(), {cascade}, raw),
+                          detectWithOpenCv(path, m_portrait.view(), raw));
+            COMPARE_FOUND(path, two.detect(m_portrait.view(), {cascade}), cascade.detect(m_portrait.view()));
+        }
+    }
+
+    Image m_portrait = portrait();
+    Cascade m_faces = stockCascade("haarcascade_frontalface_default");
+
+private Q_SLOTS:
+    void init() { REQUIRE_GPU(); }
+
+    /// Reaches every kernel with little work, for compute-sanitizer.
+    void everyKernel() {
+        check(permissiveCases(12), {{0}});
+        check(optionCases(12), {{0, 0}});
+        std::vector<CascadeCase> others = extremeCases();
+        std::erase_if(others, [](const CascadeCase& test) {
+            return test.name != "large LBP" && test.name != "squares that wrap" && test.name != "3x3";
+        });
+        others.push_back(borderlineCases()[7]);
+        others.push_back({"faces", {m_faces}, m_portrait, {160, 50, 130, 130}, {.scaleFactor = 1.4}});
+        check(others, {{0}});
+    }
+
+    void stockCascadesEqualOpenCv() { checkFiles(stockFiles()); }
+
+    void sharedCascadesEqualOpenCv() {
+        REQUIRE_DATA("cascades/stop_sign.xml");
+        checkFiles(sharedFiles());
+    }
+
+    void permissiveCascades() { check(permissiveCases(200)); }
+    void thresholdsOnTheValue() { check(borderlineCases()); }
+    void options() { check(optionCases(160), {{0}, {0, 0}, {0, 0, 0}}); }
+    void extremes() { check(extremeCases()); }
+
+    void everyGpuOfTheMachine() {
+        std::vector<int> all;
+        for (const cuda::DeviceInfo& device : cuda::platform().devices)
+            all.insert(all.begin(), device.index);
+        check(optionCases(10), {all});
+    }
+
+    void integralImages() {
+        std::mt19937 random(1);
+        for (const Size size : {Size{1, 1}, {127, 31}, {128, 32}, {4500, 700}, {3, 5000}, {1001, 97}})
+            QVERIFY2(integralsAgree(randomPicture(size, 1, random)), qPrintable(QString::number(size.width)));
+    }
+
+    void aFullBufferGrows() {
+        const Cascade everything =
+            Cascade::parse(toXml(acceptingModel(cascade::FeatureType::Lbp, {24, 24})), "all");
+        for (const int neighbours : {0, 3}) {
+            const Found expected = everything.detect(m_portrait.view(), {.minNeighbors = neighbours});
+            QVERIFY(neighbours > 0 || expected.size() > 400'000);
+            COMPARE_FOUND("all",
+                          everything.detect(m_portrait.view(), {.minNeighbors = neighbours}, onGpus({0})),
+                          expected);
+        }
+    }
+
+    void phasesEqualOneCall() {
+        CascadeDetector detector(onGpus({0}));
+        const CascadeOptions options{.minNeighbors = 0, .equalize = true};
+        detector.prepare(m_portrait.view(), {m_faces}, options);
+        detector.upload();
+        for (int round = 0; round < 2; ++round) {
+            detector.compute();
+            detector.download();
+            COMPARE_FOUND("phases", detector.detections(), m_faces.detect(m_portrait.view(), options));
+        }
+        QCOMPARE(detector.traffic().uploaded, m_portrait.bytes());
+        QVERIFY(detector.traffic().downloaded > 0);
+    }
+
+    void aStreamAllocatesNothing() {
+        for (const CascadeOptions& options :
+             {CascadeOptions{}, {.equalize = true, .cannyPruning = true, .scaling = Scaling::Features}}) {
+            CascadeDetector detector(onGpus({0, 0}));
+            std::size_t allocations = 0;
+            for (int index = 0; index < 8; ++index) {
+                const Image frame = Image::copyOf(m_portrait.view().crop({index * 9, index * 3, 400, 300}),
+                                                  index % 2 == 0 ? HostMemory::Pinned : HostMemory::Pageable);
+                COMPARE_FOUND("frame", detector.detect(frame.view(), {m_faces}, options),
+                              m_faces.detect(frame.view(), options));
+                if (index == 0)
+                    allocations = cuda::memoryUse().allocations;
+            }
+            QCOMPARE(cuda::memoryUse().allocations, allocations);
+        }
+    }
+
+    void memoryPerPixel() {
+        std::mt19937 random(2);
+        const Image picture = randomPicture({1920, 1080}, 3, random);
+        for (const CascadeOptions& options : {CascadeOptions{},
+                                              {.scaleFactor = 1.01},
+                                              {.cannyPruning = true, .scaling = Scaling::Features}}) {
+            const std::size_t before = cuda::memoryUse().bytes;
+            CascadeDetector detector(onGpus({0}));
+            detector.detect(picture.view(), {m_faces, stockCascade("haarcascade_lefteye_2splits")}, options);
+            const auto perPixel =
+                static_cast<std::int64_t>(cuda::memoryUse().bytes - before) / picture.size().area();
+            qInfo("%d bytes per pixel", static_cast<int>(perPixel));
+            QVERIFY(perPixel < 50);
+        }
+    }
+
+    void twoDetectorsShareAGpu() {
+        const auto agrees = [&](const Cascade& cascade) {
+            const Found expected = cascade.detect(m_portrait.view(), {.minNeighbors = 0});
+            CascadeDetector detector(onGpus({0}));
+            for (int round = 0; round < 50; ++round)
+                if (detector.detect(m_portrait.view(), {cascade}, {.minNeighbors = 0}) != expected)
+                    return false;
+            return true;
+        };
+        std::future<bool> other =
+            std::async(std::launch::async, agrees, stockCascade("haarcascade_frontalface_alt"));
+        QVERIFY(agrees(m_faces));
+        QVERIFY(other.get());
+    }
+
+    void failuresLeaveTheDetectorUsable() {
+        CascadeDetector detector(onGpus({0, 0}));
+        cuda::setMemoryLimit(cuda::memoryUse().bytes + (1 << 20));
+        const QString refusal =
+            thrownBy<UnavailableError>([&] { detector.detect(m_portrait.view(), {m_faces}); });
+        cuda::setMemoryLimit(0);
+        VERIFY_CONTAINS(refusal, "out of memory");
+        COMPARE_FOUND("after running out", detector.detect(m_portrait.view(), {m_faces}),
+                      m_faces.detect(m_portrait.view()));
+        QVERIFY(isCancelledMidway(detector));
+        COMPARE_FOUND("after cancelling", detector.detect(m_portrait.view(), {m_faces}),
+                      m_faces.detect(m_portrait.view()));
+    }
+};
+
+QTEST_GUILESS_MAIN(TestCascadeGpu)
+#include "test_cascade_gpu.moc"
