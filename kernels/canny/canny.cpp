@@ -19,9 +19,17 @@ void requireOdd(const char* name, int value, int max) {
 }
 
 std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
-    if (execution.target == Target::Cuda)
-        throw UnavailableError("Canny has no CUDA back end yet");
-    return execution.target == Target::Cpu ? makeCpu(execution.threads) : makeSerial();
+    if (execution.target == Target::Serial)
+        return makeSerial();
+    if (execution.target == Target::Cpu)
+        return makeCpu(execution.threads);
+    if (execution.gpus.empty())
+        throw InputError("the GPU set is empty");
+#if FRAMERACE_WITH_CUDA
+    return makeCuda(execution.gpus);
+#else
+    throw UnavailableError(cuda::platform().whyOff);
+#endif
 }
 
 } // namespace

@@ -4,9 +4,17 @@
 
 #include "kernels/core/portable.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <utility>
+
+#ifdef __CUDA_ARCH__
+#define FRAMERACE_UNROLL _Pragma("unroll")
+#define FRAMERACE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define FRAMERACE_UNROLL
+#define FRAMERACE_NO_UNROLL
+#endif
 
 namespace framerace::canny {
 
@@ -23,37 +31,49 @@ FRAMERACE_HD Word fillUp(Word seeds, Word mask) {
     return (mask & ~(mask + seeds)) | seeds;
 }
 
-/// A piece of edge in a union-find forest. A parent is never larger than its child.
+/// A piece of edge in a union-find forest.
 using Node = std::uint32_t;
 
-/// Stands for every pixel that is known to be an edge. Being the smallest, it is the root of its tree.
+/// Stands for every pixel that is known to be an edge. Of two roots the smaller stays one, so it always does.
 constexpr Node strongNode = 0;
 
 /// An array of parents that many threads join and search at once. The entry of strongNode is not used.
 struct Forest {
     Node* parents;
 
-    FRAMERACE_HD Node root(Node node) const {
-        while (node != strongNode) {
-            const Node parent = load(node);
-            if (parent == node || parent == strongNode)
-                return parent;
-            const Node grandparent = load(parent);
-            if (grandparent == parent)
-                return parent;
-            lower(node, grandparent); // Halves the path for later searches.
-            node = grandparent;
+    /// Replaces each node by its root. Climbing several paths in step overlaps the waits for memory.
+    template <int Count>
+    FRAMERACE_HD void findRoots(Node (&nodes)[Count]) const {
+        Node children[Count] = {};
+        for (Node climbing = 1; climbing != strongNode;) {
+            Node above[Count];
+            FRAMERACE_UNROLL
+            for (int i = 0; i < Count; ++i)
+                above[i] = nodes[i] == strongNode ? strongNode : load(nodes[i]);
+            climbing = strongNode;
+            FRAMERACE_UNROLL
+            for (int i = 0; i < Count; ++i) {
+                const bool moves = above[i] != nodes[i];
+                if (moves && children[i] != strongNode)
+                    shortcut(children[i], above[i]);
+                children[i] = nodes[i];
+                nodes[i] = above[i];
+                climbing |= moves ? above[i] : strongNode;
+            }
         }
-        return strongNode;
+    }
+
+    FRAMERACE_HD Node root(Node node) const {
+        Node nodes[] = {node};
+        findRoots(nodes);
+        return nodes[0];
     }
 
     FRAMERACE_HD void join(Node a, Node b) const {
-        while (true) {
-            a = root(a);
-            b = root(b);
-            if (a == b || adopt(a < b ? a : b, a < b ? b : a))
-                return;
-        }
+        Node roots[] = {a, b};
+        do
+            findRoots(roots);
+        while (roots[0] != roots[1] && !adopt(std::min(roots[0], roots[1]), std::max(roots[0], roots[1])));
     }
 
 private:
@@ -61,8 +81,13 @@ private:
     __device__ Node load(Node node) const {
         return *static_cast<const volatile Node*>(parents + node);
     }
-    __device__ void lower(Node node, Node ancestor) const {
-        atomicMin(parents + node, ancestor);
+    __device__ void shortcut(Node node, Node ancestor) const {
+
+        // A plain store is quicker and as safe, but in shared memory compute-sanitizer would report it.
+        if (__isShared(parents))
+            atomicExch(parents + node, ancestor);
+        else
+            *static_cast<volatile Node*>(parents + node) = ancestor;
     }
     __device__ bool adopt(Node parent, Node child) const {
         return atomicCAS(parents + child, child, parent) == child;
@@ -71,8 +96,8 @@ private:
     Node load(Node node) const {
         return std::atomic_ref(parents[node]).load(std::memory_order_relaxed);
     }
-    /// Racing stores are harmless: each writes an ancestor, and never to a root.
-    void lower(Node node, Node ancestor) const {
+    /// Shortens later climbs. Racing stores are harmless: each writes an ancestor, and never to a root.
+    void shortcut(Node node, Node ancestor) const {
         std::atomic_ref(parents[node]).store(ancestor, std::memory_order_relaxed);
     }
     /// Fails if `child` has stopped being a root.

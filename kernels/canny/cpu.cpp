@@ -68,7 +68,7 @@ private:
     }
 
     void scanStrip(int strip, int worker, const std::stop_token& stop) {
-        const int tileWidth = TileScanner::tileWidth(m_plan, m_size.width);
+        const int tileWidth = TileScanner::tileWidth(m_size.width);
         Box tile = m_hysteresis.stripBox(strip);
         const auto suppress = [&](const TileScanner::Row& row) {
             const int word = tile.x / StripHysteresis::wordBits;

@@ -39,9 +39,12 @@ void measure(Norm norm, Row row, int count) {
     }
 }
 
-void measure(Norm, LongRow row, int count) {
-    for (int x = 0; x < count; ++x)
-        row.magnitude[x] = std::int64_t{row.x[x]} * row.x[x] + std::int64_t{row.y[x]} * row.y[x];
+void measure(Norm norm, LongRow row, int count) {
+    for (int i = 0; i < count; ++i) {
+        const std::int64_t x = std::abs(row.x[i]);
+        const std::int64_t y = std::abs(row.y[i]);
+        row.magnitude[i] = norm == Norm::L2 ? x * x + y * y : x + y;
+    }
 }
 
 /// Sobel's two filters over the vectors at(0) to at(Aperture - 1).
@@ -190,9 +193,9 @@ HWY_INLINE Word bitsOf(hn::Mask<decltype(i32)> mask) {
     return lanes(i32) > 8 ? bytes[0] | bytes[1] << 8 : bytes[0];
 }
 
-/// isPeak() for a vector: the value that the magnitude must exceed.
+/// peakBar() for a vector.
 template <typename Row>
-HWY_INLINE Ints peakBar(Row above, Row row, Row below, int x) {
+HWY_INLINE Ints peakBars(Row above, Row row, Row below, int x) {
     const auto gx = loadInts(row.x + x);
     const auto gy = loadInts(row.y + x);
     const auto sizeX = hn::Abs(gx);
@@ -227,7 +230,7 @@ void suppressRow(const Plan& plan, Row above, Row row, Row below, int count, Wor
         if (!hn::AllTrue(i32, hn::Eq(most, low))) {
             for (int bit = 0; bit < width; bit += lanes(i32)) {
                 const auto here = loadInts(row.magnitude + first + bit);
-                peaks |= bitsOf(hn::Gt(here, hn::Max(low, peakBar(above, row, below, first + bit)))) << bit;
+                peaks |= bitsOf(hn::Gt(here, hn::Max(low, peakBars(above, row, below, first + bit)))) << bit;
                 large |= bitsOf(hn::Gt(here, high)) << bit;
             }
             peaks &= ~Word{0} >> (wordBits - width);
@@ -243,8 +246,8 @@ void suppressRow(const Plan& plan, LongRow above, LongRow row, LongRow below, in
     std::fill_n(weak, divUp(count, wordBits), 0);
     for (int x = 0; x < count; ++x) {
         const int i = x + 1;
-        if (row.magnitude[i] > plan.low &&
-            isPeak(row.x[i], row.y[i], above.magnitude + i, row.magnitude + i, below.magnitude + i))
+        if (row.magnitude[i] > plan.low && row.magnitude[i] > peakBar(row.x[i], row.y[i], above.magnitude + i,
+                                                                      row.magnitude + i, below.magnitude + i))
             (row.magnitude[i] > plan.high ? strong : weak)[x / wordBits] |= Word{1} << x % wordBits;
     }
 }

@@ -21,7 +21,7 @@ inline bool hasShortGradients(const Params& params) {
 }
 
 inline bool hasLongMagnitudes(const Params& params) {
-    return params.norm == Norm::L2 && params.aperture > 127; // 2 * (255 * 129)^2 is past 2^31.
+    return params.aperture > 127; // 2 * (255 * 129)^2 is past 2^31.
 }
 
 /// The SIMD loops of the CPU target. `count` is the number of outputs.

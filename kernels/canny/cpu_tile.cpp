@@ -27,8 +27,8 @@ TileScanner::Span::Span(int begin, int end, int width)
       before(std::max(0, -begin)),
       inside(std::min(end, width) - std::max(begin, 0)) {}
 
-int TileScanner::tileWidth(const Plan& plan, int imageWidth) {
-    const int widest = plan.radius * plan.planes <= 4 ? 1024 : 640;
+int TileScanner::tileWidth(int imageWidth) {
+    constexpr int widest = 1024;
     return roundUp(divUp(imageWidth, divUp(imageWidth, widest)), 64);
 }
 
@@ -48,7 +48,7 @@ void TileScanner::prepare(const RowKernels& kernels, const Plan& plan, const Ima
 std::size_t TileScanner::layOut(std::uint8_t* memory) {
     const Plan& plan = *m_plan;
     const std::size_t columns =
-        tileWidth(plan, m_image.width) + 2 * (plan.radius + plan.gradientRadius() + 1) + rowSlack;
+        tileWidth(m_image.width) + 2 * (plan.radius + plan.gradientRadius() + 1) + rowSlack;
     std::size_t used = 0;
     const auto take = [&](std::size_t valueBytes) -> void* {
         // An odd number of lines spreads the rows over the sets of the cache.

@@ -21,8 +21,8 @@ public:
         std::array<const Pixel*, 3> smoothed; ///< For each plane, from the tile's first column.
     };
 
-    /// The widest tile for this plan; a multiple of 64.
-    static int tileWidth(const Plan& plan, int imageWidth);
+    /// The width of the tiles that share a row of the image evenly; a multiple of 64.
+    static int tileWidth(int imageWidth);
 
     /// `plan` must outlive the scans.
     void prepare(const RowKernels& kernels, const Plan& plan, const ImageView& image);

@@ -33,7 +33,7 @@ Flank gaussianFlank(int radius, double sigma) {
 
 /// A peak is above its neighbour and so above 0, which makes a negative threshold the same as 0.
 std::int64_t toMagnitude(double threshold, const Params& params) {
-    constexpr double aboveEveryGradient = 1e6;
+    const double aboveEveryGradient = params.gradient == Gradient::Sobel ? 32767 : 1e6;
     const bool scaled = params.gradient == Gradient::Sobel && params.aperture == 7;
     const double value = std::clamp(scaled ? threshold / 16 : threshold, 0.0, aboveEveryGradient);
     return static_cast<std::int64_t>(params.norm == Norm::L2 ? value * value : value);

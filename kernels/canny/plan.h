@@ -3,7 +3,9 @@
 #include "kernels/canny/canny.h"
 #include "kernels/core/portable.h"
 
+#include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace framerace::canny {
 
@@ -15,9 +17,9 @@ struct Plan {
     Params params;
     int planes = 1; ///< How many channels are smoothed and differentiated.
     int radius = 0; ///< Of the filter without the zeros at its ends; 0 if it changes nothing.
-    std::array<std::uint8_t, maxFilterSize> taps{}; ///< The first 2 * radius + 1 count. Unused for radius 0.
+    std::array<std::uint8_t, maxFilterSize> taps{}; ///< The first 2 * radius + 1 count.
     int tapTotal = 1;     ///< A smoothed pixel is its weighted sum over the square of this.
-    std::int64_t low = 0; ///< In the units of a magnitude, which for L2 is a square.
+    std::int64_t low = 0; ///< In the units of a magnitude, which for L2 is a square. Fits an int for Sobel.
     std::int64_t high = 0;
 
     /// The weight at `index`, which may lie outside the filter.
@@ -58,24 +60,28 @@ FRAMERACE_HD int reflect(int position, int length) {
 
 /// The position inside [0, length) that a gradient reads for `position`.
 FRAMERACE_HD int replicate(int position, int length) {
-    return position < 0 ? 0 : position < length ? position : length - 1;
+    return std::max(0, std::min(position, length - 1));
 }
 
-/// Non-maximum suppression. The rows hold magnitudes, and each points at the pixel's own column.
+/// Non-maximum suppression: a pixel is a peak if its magnitude is above the value returned.
+/// The rows hold magnitudes, and each points at the pixel's own column.
 template <typename Magnitude>
-FRAMERACE_HD bool isPeak(int gx, int gy, const Magnitude* above, const Magnitude* row,
-                         const Magnitude* below) {
-    const int x = gx < 0 ? -gx : gx;
-    const int y = gy < 0 ? -gy : gy;
-    const int excess = y > 2 * x ? y - 2 * x : 0; // Keeps the wide gradient's largest values within 32 bits.
-    const Magnitude here = row[0];
-    if (y << tangentShift < tangent22 * x)
-        return here > row[-1] && here >= row[1];
-    if (excess << tangentShift > tangent22 * x)
-        return here > above[0] && here >= below[0];
+FRAMERACE_HD Magnitude peakBar(int gx, int gy, const Magnitude* above, const Magnitude* row,
+                               const Magnitude* below) {
+    const int x = std::abs(gx);
+    const int y = std::abs(gy);
+    // Negative below 22.5 degrees, and above 2 * x in fixed point beyond 67.5.
+    const int rise = y * (1 << tangentShift) - tangent22 * x;
+    const bool steep = sizeof(Magnitude) > sizeof(int) ? rise > (std::int64_t{x} << (tangentShift + 1))
+                                                       : rise > x << (tangentShift + 1);
+    Magnitude bar = std::max(above[-1], below[1]);
     if ((gx ^ gy) < 0)
-        return here > above[1] && here > below[-1];
-    return here > above[-1] && here > below[1];
+        bar = std::max(above[1], below[-1]);
+    if (steep)
+        bar = std::max<Magnitude>(above[0], below[0] - 1);
+    if (rise < 0)
+        bar = std::max<Magnitude>(row[-1], row[1] - 1);
+    return bar;
 }
 
 } // namespace framerace::canny

@@ -55,8 +55,8 @@ private:
                 const double turns = std::atan2(gy[x], gx[x]) / (2 * std::numbers::pi);
                 out[x] = 1 + static_cast<int>(255 * (turns < 0 ? turns + 1 : turns));
             } else {
-                const bool peak =
-                    isPeak(gx[x], gy[x], magnitudes(0) + x, magnitudes(1) + x, magnitudes(2) + x);
+                const bool peak = magnitude > peakBar(gx[x], gy[x], magnitudes(0) + x, magnitudes(1) + x,
+                                                      magnitudes(2) + x);
                 out[x] = !peak ? 0 : magnitude > m_plan.high ? strongPeak : weakPeak;
             }
         }
@@ -83,7 +83,7 @@ Image drawStep(const ImageView& image, const Params& params, Step step, std::sto
     std::vector<TileScanner> scanners(pool.threads());
     for (TileScanner& scanner : scanners)
         scanner.prepare(rowKernels(), plan, image);
-    const Size tileSize{TileScanner::tileWidth(plan, image.width), std::max(128, 2 * params.aperture)};
+    const Size tileSize{TileScanner::tileWidth(image.width), std::max(128, 2 * params.aperture)};
     const int columns = divUp(image.width, tileSize.width);
     const auto paintTile = [&](int index, int worker) {
         const int x = index % columns * tileSize.width;

@@ -1,0 +1,232 @@
+#include "kernels/canny/gpu_kernels.h"
+
+#include "kernels/cuda/runtime.h"
+
+namespace framerace::canny::gpu {
+
+namespace {
+
+constexpr int warpLanes = 32;
+constexpr unsigned allLanes = ~0U;
+constexpr int blockThreads = 256;
+constexpr int peakThreads = 128;
+constexpr int tileThreads = 128;
+constexpr int maxBatchesAtOnce = 32;
+constexpr int maxSmoothingThreads = Smoothing::groups * maxBatchesAtOnce;
+static_assert(tileRows == warpLanes);
+
+/// Work items in rows of `columns`, laid out along the grid's x, which alone has room for every shape.
+struct Items {
+    unsigned columns;
+    unsigned count;
+    Divider byColumns;
+
+    Items(int columnCount, int rowCount)
+        : columns(columnCount), count(columns * rowCount), byColumns(columns) {}
+    unsigned blocks(unsigned itemsPerBlock) const { return divUp(count, itemsPerBlock); }
+    __device__ int column(unsigned item) const { return item - byColumns(item) * columns; }
+    __device__ int row(unsigned item) const { return byColumns(item); }
+};
+
+/// Every kernel that launch() starts calls this first. It lets the next one be set up meanwhile.
+__device__ void awaitPreviousKernel() {
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+    cudaGridDependencySynchronize();
+#endif
+}
+
+template <typename Work>
+void launch(void (*kernel)(Work, Items), dim3 grid, dim3 block, const Queue& queue, const Work& work,
+            Items items, std::size_t sharedBytes = 0) {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const unsigned attributes = queue.startsEarly ? 1 : 0;
+    const cudaLaunchConfig_t config{grid, block, sharedBytes, queue.stream, &early, attributes};
+    cuda::check(cudaLaunchKernelEx(&config, kernel, work, items), "launching a Canny kernel");
+}
+
+__device__ unsigned threadItem() {
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+__global__ void unpack(const __grid_constant__ Unpacking work, Items items) {
+    awaitPreviousKernel();
+    if (const unsigned item = threadItem(); item < items.count)
+        work.run(items.column(item), work.rows.begin + items.row(item));
+}
+
+template <int Radius>
+__global__ void __launch_bounds__(maxSmoothingThreads, 2)
+    smooth(const __grid_constant__ Smoothing work, Items tiles) {
+    awaitPreviousKernel();
+    extern __shared__ Quad tileSums[];
+    Quad* const sums = tileSums + threadIdx.x;
+    const int plane = blockIdx.y;
+    const int left = tiles.column(blockIdx.x) * Smoothing::tileWidth;
+    const int top = work.rows.begin + tiles.row(blockIdx.x) * Smoothing::tileHeight;
+    const int x = left + 4 * threadIdx.x;
+    const int quads = x < work.size.width ? work.quadsAt(top) : 0;
+    const int batches = quads > 0 ? work.batchesFor(quads) : 0;
+
+    const auto sumBatches = [&](auto interior) {
+        FRAMERACE_NO_UNROLL
+        for (int batch = threadIdx.y; batch < batches; batch += blockDim.y)
+            work.sumAlongRows<Radius, interior>(plane, x,
+                                                top - work.filter.radius + batch * Smoothing::batchRows,
+                                                sums + batch * Smoothing::batchSums);
+    };
+    if (work.tileIsInterior(left))
+        sumBatches(std::true_type());
+    else
+        sumBatches(std::false_type());
+    __syncthreads();
+    FRAMERACE_NO_UNROLL
+    for (int quad = threadIdx.y; quad < quads; quad += blockDim.y)
+        work.finishColumns<Radius>(sums + 2 * quad * Smoothing::groups, plane, x, top + 4 * quad);
+}
+
+template <typename Source>
+__global__ void __launch_bounds__(peakThreads)
+    findPeaks(const __grid_constant__ PeakSearch work, Items items) {
+    awaitPreviousKernel();
+    if (const unsigned item = threadItem(); item < items.count)
+        PeakFinder<Source>::run(work, items.column(item),
+                                work.rows.begin + items.row(item) * work.rowsPerThread);
+}
+
+/// All of `mask` that is connected to `reached`, across the rows that the lanes of a warp hold.
+__device__ std::uint32_t floodTile(std::uint32_t reached, std::uint32_t mask) {
+    // A shuffle past the first or last lane returns the lane's own bits, which does no harm.
+    const auto step = [&](std::uint32_t bits) {
+        return floodStep(__shfl_up_sync(allLanes, bits, 1), bits, __shfl_down_sync(allLanes, bits, 1), mask);
+    };
+    while (true) {
+        const std::uint32_t before = step(reached);
+        reached = step(before);
+        if (__all_sync(allLanes, reached == before))
+            return reached;
+    }
+}
+
+__global__ void __launch_bounds__(tileThreads)
+    settleTiles(const __grid_constant__ Hysteresis work, Items tiles) {
+    awaitPreviousKernel();
+    __shared__ Node tileParents[tileThreads / warpLanes][tileNodes];
+    const unsigned tile = threadItem() / warpLanes;
+    if (tile >= tiles.count)
+        return;
+    const int row = threadIdx.x % warpLanes;
+    const int column = tiles.column(tile);
+    const int y = work.rows.begin + tiles.row(tile) * tileRows + row;
+    const Cell cell = y < work.rows.end ? work.cells.at(column, y) : Cell{0, 0};
+    if (__all_sync(allLanes, cell.weak == 0))
+        return;
+
+    const std::uint32_t strong = floodTile(cell.strong, cell.strong | cell.weak);
+    const std::uint32_t weak = floodTile(cell.weak & ~strong & tileBorder(row), cell.weak & ~strong);
+    if (weak != cell.weak)
+        work.cells.at(column, y) = {strong, weak};
+
+    const Forest forest{tileParents[threadIdx.x / warpLanes]};
+    const Runs runs = work.localRuns(weak, row);
+    const std::uint32_t weakAbove = __shfl_up_sync(allLanes, weak, 1);
+    const Runs above = work.localRuns(row > 0 ? weakAbove : 0, row - 1);
+    const std::uint32_t forks = runs.plant(above, forest);
+    __syncwarp();
+    runs.joinForks(forks, above, forest);
+    __syncwarp();
+    work.publish(runs, forest, column, y);
+}
+
+__global__ void joinTiles(const __grid_constant__ Hysteresis work, Items tiles) {
+    awaitPreviousKernel();
+    if (const unsigned tile = threadItem() / warpLanes; tile < tiles.count)
+        work.joinAcrossBorders(tiles.column(tile), work.rows.begin + tiles.row(tile) * tileRows,
+                               threadIdx.x % warpLanes);
+}
+
+__global__ void writeMask(const __grid_constant__ Hysteresis work, Items items) {
+    awaitPreviousKernel();
+    const unsigned item = threadItem();
+    const int part = items.column(item);
+    const int y = work.rows.begin + items.row(item);
+    const std::uint32_t edges = item < items.count ? work.edgesOf(part, y) : 0;
+    __syncwarp(); // Lanes that found their roots early would otherwise write on their own.
+    if (item < items.count)
+        work.writePart(work.mask, part, y, edges);
+}
+
+__global__ void patchMask(const __grid_constant__ Hysteresis work, Items items, std::uint8_t* copy) {
+    if (const unsigned item = threadItem(); item < items.count)
+        work.patchCopy(copy, items.column(item), work.rows.begin + items.row(item));
+}
+
+void launchSmoothing(const Smoothing& work, const Queue& queue) {
+    static constexpr std::array unrolled{smooth<anyRadius>, smooth<1>, smooth<2>, smooth<3>, smooth<4>};
+    static_assert(unrolled.size() == maxUnrolledRadius + 1);
+    const auto kernel =
+        work.filter.radius <= maxUnrolledRadius ? unrolled[work.filter.radius] : smooth<anyRadius>;
+    const Items tiles(divUp(work.size.width, Smoothing::tileWidth),
+                      divUp(work.rows.count(), Smoothing::tileHeight));
+    const int batches = work.batchesFor(Smoothing::tileHeight / 4);
+    const dim3 threads(Smoothing::groups, std::min(roundUp(batches, 2), maxBatchesAtOnce));
+    launch(kernel, dim3(tiles.count, work.planes), threads, queue, work, tiles,
+           batches * Smoothing::batchSums * sizeof(Quad));
+}
+
+/// Long walks repeat fewer rows; short ones fill the GPU.
+int rowsPerThread(const PeakSearch& work, int multiprocessors) {
+    constexpr int shortestWalk = 3;
+    constexpr int longestWalk = 9;
+    constexpr int threadsPerMultiprocessor = 512;
+    const std::int64_t rows = std::int64_t{work.groups()} * work.rows.count();
+    const auto filling = divUp<std::int64_t>(rows, multiprocessors * threadsPerMultiprocessor);
+    return std::clamp<std::int64_t>(filling, shortestWalk, longestWalk);
+}
+
+} // namespace
+
+Queue::Queue(cudaStream_t onStream, int deviceMultiprocessors)
+    : stream(onStream), multiprocessors(deviceMultiprocessors) {
+    // Only code built for Hopper or later has the wait in it, and graphs allow it from CUDA 12.3.
+    constexpr int firstVersion = 12030;
+    cudaFuncAttributes built{};
+    int driver = 0;
+    cuda::check(cudaFuncGetAttributes(&built, joinTiles), "loading the Canny kernels");
+    cuda::check(cudaDriverGetVersion(&driver), "asking for the driver's version");
+    startsEarly = built.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= firstVersion;
+}
+
+void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue) {
+    if (const Unpacking work = band.unpacking(chunk); !work.rows.empty()) {
+        const Items items(work.groups(), work.rows.count());
+        launch(unpack, items.blocks(blockThreads), blockThreads, queue, work, items);
+    }
+    if (const Smoothing work = band.smoothing(chunk); !work.rows.empty())
+        launchSmoothing(work, queue);
+    const PeakSearch work =
+        band.peakSearch(chunk, rowsPerThread(band.peakSearch(chunk, 1), queue.multiprocessors));
+    const Items items(work.groups(), divUp(chunk.count(), work.rowsPerThread));
+    withGradientSource(work, [&](auto source) {
+        launch(findPeaks<typename decltype(source)::type>, items.blocks(peakThreads), peakThreads, queue,
+               work, items);
+    });
+}
+
+void launchHysteresis(const Hysteresis& work, const Queue& queue) {
+    const Items tiles(work.cells.columns, divUp(work.rows.count(), tileRows));
+    const Items parts(work.parts(), work.rows.count());
+    launch(settleTiles, tiles.blocks(tileThreads / warpLanes), tileThreads, queue, work, tiles);
+    launch(joinTiles, tiles.blocks(tileThreads / warpLanes), tileThreads, queue, work, tiles);
+    launch(writeMask, parts.blocks(blockThreads), blockThreads, queue, work, parts);
+}
+
+void launchPatch(const Hysteresis& work, std::uint8_t* hostMask, cudaStream_t stream) {
+    const Items parts(work.parts(), work.rows.count());
+    patchMask<<<parts.blocks(blockThreads), blockThreads, 0, stream>>>(work, parts, hostMask);
+    cuda::checkLaunch("completing the mask");
+}
+
+} // namespace framerace::canny::gpu

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "kernels/canny/gpu_band.h"
+#include "kernels/canny/gpu_hysteresis.h"
+
+#include <cuda_runtime_api.h>
+
+namespace framerace::canny::gpu {
+
+/// A stream of the current device, and what the launches need to know about that device.
+struct Queue {
+    Queue() = default;
+    Queue(cudaStream_t onStream, int deviceMultiprocessors);
+
+    cudaStream_t stream = nullptr;
+    int multiprocessors = 1;
+    bool startsEarly = false; ///< A kernel can be set up while the one before it still runs.
+};
+
+/// From the uploaded rows of a chunk to its cells.
+void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue);
+
+/// From cells to the mask, as far as the rows down to the last of `work` decide it.
+void launchHysteresis(const Hysteresis& work, const Queue& queue);
+
+/// Adds to `hostMask`, a pinned copy of the mask, what later rows have changed in the rows of `work`.
+void launchPatch(const Hysteresis& work, std::uint8_t* hostMask, cudaStream_t stream);
+
+} // namespace framerace::canny::gpu
