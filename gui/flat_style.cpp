@@ -205,7 +205,12 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
                             const QWidget* widget) const {
     const auto* bar = qstyleoption_cast<const QStyleOptionProgressBar*>(option);
     const auto* push = qstyleoption_cast<const QStyleOptionButton*>(option);
-    if (element == CE_Splitter) {
+    const auto* item = qstyleoption_cast<const QStyleOptionMenuItem*>(option);
+    if (element == CE_MenuItem && item && item->menuItemType == QStyleOptionMenuItem::Separator &&
+        item->text.isEmpty()) {
+        painter->fillRect(item->rect.x(), item->rect.center().y(), item->rect.width(), 1,
+                          item->palette.mid());
+    } else if (element == CE_Splitter) {
         painter->fillRect(option->rect, option->palette.mid());
     } else if (element == CE_HeaderSection || element == CE_HeaderEmptyArea) {
         painter->fillRect(option->rect, option->palette.window());
@@ -274,6 +279,8 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     QSize size = QProxyStyle::sizeFromContents(type, option, contents, widget);
     if (type == CT_PushButton || type == CT_ComboBox || type == CT_SpinBox || type == CT_LineEdit)
         size = {size.width() + 4, height};
+    if (type == CT_MenuItem)
+        size += QSize(8, 3);
     if (type == CT_ItemViewItem)
         size.setHeight(std::max(size.height(), height - 2));
     return size;

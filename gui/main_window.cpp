@@ -139,6 +139,10 @@ LabTab& MainWindow::lab() {
         m_lab->setJob(m_model.job());
         m_tabs->addWidget(m_lab);
         connect(m_lab, &LabTab::runningChanged, &m_live, &LiveController::setSuspended);
+        connect(m_lab, &LabTab::runningChanged, m_exporter, [this](bool running) {
+            if (running && m_exporter->isVisible())
+                m_notice->announce(Tone::Bad, "An export is still running, and will distort these timings");
+        });
     }
     return *m_lab;
 }

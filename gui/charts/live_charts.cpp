@@ -92,7 +92,7 @@ LiveChart::LiveChart(const QString& title) : m_plot(new QCustomPlot), m_legend(s
     connect(&m_redraw, &QTimer::timeout, this, [this] {
         if (!isVisible())
             return;
-        setRanges();
+        prepare();
         m_plot->setBufferDevicePixelRatio(devicePixelRatioF());
         m_plot->replot();
     });
@@ -129,7 +129,7 @@ void LiveChart::changeEvent(QEvent* event) {
 }
 
 void LiveChart::showEvent(QShowEvent*) {
-    setRanges();
+    prepare();
     m_redraw.start(0);
 }
 
@@ -180,7 +180,7 @@ int RollingChart::pointCount() const {
     return count;
 }
 
-void RollingChart::setRanges() {
+void RollingChart::prepare() {
     plot().xAxis->setRange(std::max(m_lastRun - mostRuns, 0), std::max(m_lastRun, fewestRuns) + 0.5);
     std::optional<QCPRange> values;
     for (int i = 0; i < plot().graphCount(); ++i) {
@@ -191,7 +191,7 @@ void RollingChart::setRanges() {
     }
     const QCPRange range = values.value_or(QCPRange(1, 10));
     if (m_scale == Scale::Logarithmic)
-        plot().yAxis->setRange(range.lower / 2, range.upper * 2);
+        plot().yAxis->setRange(range.lower / 3.2, range.upper * 3.2); // At least a decade, for two ticks.
     else
         plot().yAxis->setRange(0, std::max(range.upper, 1.0) * 1.2);
 }
@@ -205,25 +205,30 @@ FunnelChart::FunnelChart() : LiveChart("Windows left per stage") {
 
 void FunnelChart::setFunnels(const std::vector<Funnel>& funnels, Colour overlay) {
     m_funnels = funnels;
-    plot().clearGraphs();
-    for (int label = 0; label < std::ssize(funnels); ++label) {
-        QColor colour(labelColour(label, overlay));
+    m_overlay = overlay;
+    redrawSoon();
+}
+
+void FunnelChart::addGraphs() {
+    for (int label = 0; label < std::ssize(m_funnels); ++label) {
+        QColor colour(labelColour(label, m_overlay));
         if (currentTheme() == Theme::Light) // These colours are made for a dimmed picture.
             colour = colour.darker(135);
         QCPGraph* graph = plot().addGraph();
         graph->setLineStyle(QCPGraph::lsStepLeft);
         graph->setPen(QPen(colour, 1.6));
         graph->setBrush(withAlpha(colour, 0.18));
-        const std::vector<std::int64_t>& survivors = funnels[label].survivors;
+        const std::vector<std::int64_t>& survivors = m_funnels[label].survivors;
         for (std::size_t stage = 0; !survivors.empty() && stage <= survivors.size(); ++stage) {
             const auto count = static_cast<double>(survivors[std::min(stage, survivors.size() - 1)]);
             graph->addData(static_cast<double>(stage) - 0.5, std::max(count, funnelFloor));
         }
     }
-    redrawSoon();
 }
 
-void FunnelChart::setRanges() {
+void FunnelChart::prepare() {
+    plot().clearGraphs();
+    addGraphs();
     double steps = 1;
     double most = 10;
     for (const Funnel& funnel : m_funnels) {

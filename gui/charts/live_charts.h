@@ -23,7 +23,8 @@ protected:
     /// Shows the series' names, each in its colour, beside the title.
     void showLegend();
     void redrawSoon();
-    virtual void setRanges() = 0;
+    /// Called before each redraw.
+    virtual void prepare() = 0;
 
     void changeEvent(QEvent* event) override;
     void showEvent(QShowEvent* event) override;
@@ -48,7 +49,7 @@ public:
     int pointCount() const;
 
 private:
-    void setRanges() override;
+    void prepare() override;
 
     Scale m_scale;
     int m_lastRun = 0;
@@ -65,9 +66,11 @@ protected:
     bool event(QEvent* event) override;
 
 private:
-    void setRanges() override;
+    void prepare() override;
+    void addGraphs();
 
     std::vector<Funnel> m_funnels;
+    Colour m_overlay = 0;
 };
 
 } // namespace framerace::ui

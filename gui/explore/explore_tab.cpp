@@ -94,7 +94,11 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     m_viewer->setLook(model.look());
     m_slow->setSingleShot(true);
     connect(m_slow, &QTimer::timeout, this, &ExploreTab::showStatus);
-    connect(&model, &SetupModel::lookChanged, this, [this] { m_viewer->setLook(m_model.look()); });
+    connect(&model, &SetupModel::lookChanged, this, [this] {
+        m_viewer->setLook(m_model.look());
+        if (m_viewer->shown())
+            showExhibit();
+    });
     connect(&live, &LiveController::exhibited, m_viewer, &Viewer::setExhibit);
     connect(&live, &LiveController::setupSent, this, [this] { m_slow->start(slowMs); });
     connect(&live, &LiveController::statusChanged, this, &ExploreTab::showStatus);

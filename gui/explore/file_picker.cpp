@@ -130,9 +130,7 @@ void FilePicker::fillMenu(QMenu* menu, int index) {
                 menu->addAction(menuText(file), this, [this, index, file] { choose(index, file); });
             action->setData(file);
             action->setToolTip(wrappedTip(file));
-            action->setCheckable(true);
-            action->setChecked(std::ranges::count(m_files, file.toStdString()) > 0);
-            action->setEnabled(!action->isChecked());
+            action->setEnabled(std::ranges::count(m_files, file.toStdString()) == 0);
         }
     }
 }

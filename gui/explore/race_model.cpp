@@ -105,9 +105,13 @@ std::optional<StreamMeter::Figures> StreamMeter::figures(Clock::time_point now) 
     };
     const auto first = std::ranges::find_if(
         m_frames, [now](const Shown& frame) { return millisecondsBetween(frame.at, now) <= rateWindowMs; });
-    const auto intervals = m_frames.end() - first - 1;
-    const double rate =
-        intervals > 0 ? 1000.0 * intervals / millisecondsBetween(first->at, m_frames.back().at) : 0;
+    double rate = 0;
+    const Clock::time_point last = m_frames.back().at;
+    if (const auto intervals = m_frames.end() - first - 1; intervals > 0)
+        rate = 1000.0 * intervals / millisecondsBetween(first->at, last);
+    else if (m_frames.size() > 1) // Slower than the window is long.
+        rate = 1000 /
+               std::max(millisecondsBetween(m_frames.rbegin()[1].at, last), millisecondsBetween(last, now));
     return Figures{rate, percentile(0.5), percentile(0.99)};
 }
 

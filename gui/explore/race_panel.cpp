@@ -37,6 +37,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
     : m_live(live),
       m_times(times),
       m_speedups(speedups),
+      m_heading(heading("Speed")),
       m_speedup(new QLabel),
       m_baseline(secondaryLabel({}, true)),
       m_bars(new TimeBars),
@@ -52,13 +53,15 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
     connect(again, &QAction::triggered, &live, &LiveController::runAgain);
 
     QBoxLayout* headline = column({m_speedup, m_baseline}, 2);
-    headline->insertLayout(0, row({heading("Speed"), nullptr, toolButton(again)}));
+    headline->insertLayout(0, row({m_heading, nullptr, toolButton(again)}));
     QBoxLayout* all = column({m_bars, m_agreement, makeStreamFigures()}, 12);
     all->insertLayout(0, headline);
     setLayout(all);
 
     m_refresh.setSingleShot(true);
     connect(&m_refresh, &QTimer::timeout, this, [this] {
+        if (m_race.standings().empty())
+            return;
         m_bars->setStandings(m_race.standings());
         showSpeedup();
         showAgreement();
@@ -126,19 +129,22 @@ void RacePanel::refreshSoon() {
 
 void RacePanel::showSpeedup() {
     const std::optional<Speedup> speedup = m_race.speedup();
-    const bool current =
-        speedup ? speedup->current : !m_race.standings().empty() && m_race.standings()[0].current;
+    const Standing& own = m_race.standings().front();
+    const bool current = speedup ? speedup->current : own.current;
+    m_heading->setText(own.laps.size() > 2 ? QString("Speed, median of %1").arg(own.laps.size())
+                       : own.laps.empty()  ? "Speed"
+                                           : "Speed, single run");
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
     if (speedup) {
         const bool faster = speedup->factor >= 1;
         m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
                                   : factorText(1 / speedup->factor) + " slower");
-        const bool gpu = m_race.standings()[0].kind == BackendKind::Gpu || speedup->backend != m_job.backend;
+        const bool gpu = own.kind == BackendKind::Gpu || speedup->backend != m_job.backend;
         m_baseline->setText(QString(gpu ? "%1 against %2, the fastest CPU back end, with all copies included"
                                         : "%1 against %2, the fastest of the other CPU back ends")
                                 .arg(qs(speedup->backend), qs(speedup->baseline)));
-    } else if (!m_race.standings().empty() && m_race.standings()[0].times) {
-        m_speedup->setText(durationText(m_race.standings()[0].times->endToEnd));
+    } else if (own.times) {
+        m_speedup->setText(durationText(own.times->endToEnd));
         m_baseline->setText("per frame on " + qs(m_job.backend) +
                             (m_live.sent().rivals.empty() ? "; switch on the race for a speedup" : ""));
     } else {

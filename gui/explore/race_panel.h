@@ -43,6 +43,7 @@ private:
     int m_runs = 0; ///< Of the job's own back end; the charts' x axis.
     QTimer m_refresh;
 
+    QLabel* m_heading;
     QLabel* m_speedup;
     QLabel* m_baseline;
     TimeBars* m_bars;

@@ -16,6 +16,8 @@ namespace {
 constexpr double crispZoom = 4;
 /// More boxes than this are drawn thin and without labels.
 constexpr std::size_t crowd = 200;
+/// A label would hide more than it tells on a box narrower than this on the screen.
+constexpr double smallestLabelled = 40;
 constexpr double outsideRegionDimming = 0.45;
 constexpr QRgb sharedColour = 0x8A93A3;
 constexpr QRgb onlyOwnColour = 0xFF5A36;
@@ -79,8 +81,7 @@ public:
         m_placement.y += region.y * m_placement.scale;
         m_region = place({0, 0, region.width, region.height}).toAlignedRect() & target.rect();
         shade(QRegion(target.rect()) - m_region, 1 - (1 - request.look.dimming) * (1 - outsideRegionDimming));
-        QFont font = scaledFont(request.font, 0.9 * request.pixelRatio, true);
-        m_painter.setFont(font);
+        m_painter.setFont(scaledFont(request.font, 0.9 * request.pixelRatio, true));
     }
 
     void drawOutput(const Output& output, const Inspection* inspection) {
@@ -187,7 +188,7 @@ private:
         for (const Detection& item : found.items) {
             const QRect rect = place(item.box).toRect();
             const QString text = labelText(found, item, metrics, rect.width() - 2 * padding);
-            if (text.isEmpty())
+            if (text.isEmpty() || rect.width() < smallestLabelled * m_request.pixelRatio)
                 continue;
             QRect tag(rect.x(), 0, metrics.horizontalAdvance(text) + 2 * padding, metrics.height() + 2);
             tag.moveTop(rect.y() >= tag.height() || rect.y() < 0 ? rect.y() - tag.height() : rect.y());

@@ -17,6 +17,7 @@ namespace {
 
 constexpr double zoomStep = 1.5;
 const QString pinnedId = "(pinned)";
+const QString pinnedText = "vs pinned parameters";
 
 } // namespace
 
@@ -34,7 +35,7 @@ ViewerBar::ViewerBar(SetupModel& model, const Hardware& hardware, Viewer& viewer
             m_view->itemData((m_view->currentIndex() + 1) % m_view->count()).toString().toStdString());
     });
     for (QComboBox* box : {m_view, m_compare}) {
-        box->setMaximumWidth(26 * fontMetrics().averageCharWidth());
+        box->setMaximumWidth(fontMetrics().horizontalAdvance(pinnedText) + 44);
         box->view()->setMinimumWidth(box->maximumWidth());
     }
 
@@ -135,7 +136,7 @@ void ViewerBar::fillChoices() {
         addChoice(m_view, qs(view.label), qs(view.id), qs(view.help));
     m_compare->clear();
     addChoice(m_compare, "No comparison", {});
-    addChoice(m_compare, "vs pinned parameters", pinnedId,
+    addChoice(m_compare, pinnedText, pinnedId,
               "Pins the parameters as they are now (P). Then change them to see what that does.");
     for (const BackendSpec& backend : algorithm.backends) {
         const bool off = backend.kind == BackendKind::Gpu && m_hardware.state() != GpuState::Ready;
