@@ -39,6 +39,12 @@ bool focusedByKeyboard(const QStyleOption* option) {
     return is(option, QStyle::State_HasFocus | QStyle::State_KeyboardFocusChange);
 }
 
+/// The editor inside a spin box or combo box has no frame: its parent draws the field.
+bool isFramed(const QStyleOption* option) {
+    const auto* frame = qstyleoption_cast<const QStyleOptionFrame*>(option);
+    return frame && frame->lineWidth > 0;
+}
+
 void drawRounded(QPainter* painter, const QRectF& rect, const QColor& fill, const QColor& border = {},
                  double radius = cornerRadius) {
     const Smooth smooth(painter);
@@ -183,9 +189,7 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
     case PE_IndicatorRadioButton:
         return drawIndicator(painter, option, element == PE_IndicatorRadioButton);
     case PE_PanelLineEdit:
-        // The editor inside a spin box or combo box has no frame, and its parent draws the field.
-        if (const auto* frame = qstyleoption_cast<const QStyleOptionFrame*>(option);
-            frame && frame->lineWidth)
+        if (isFramed(option))
             drawField(painter, option);
         return;
     case PE_PanelMenu:
@@ -278,7 +282,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     }
     QSize size = QProxyStyle::sizeFromContents(type, option, contents, widget);
     if (type == CT_PushButton || type == CT_ComboBox || type == CT_SpinBox || type == CT_LineEdit)
-        size = {size.width() + 4, height};
+        size = {size.width() + (type == CT_PushButton ? 2 * buttonPadding : 4), height};
     if (type == CT_MenuItem)
         size += QSize(8, 3);
     if (type == CT_ItemViewItem)
@@ -292,6 +296,11 @@ QRect FlatStyle::subControlRect(ComplexControl control, const QStyleOptionComple
     const bool text = (control == CC_ComboBox && part == SC_ComboBoxEditField) ||
                       (control == CC_SpinBox && part == SC_SpinBoxEditField);
     return text ? rect.adjusted(3, 0, 0, 0) : rect;
+}
+
+QRect FlatStyle::subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const {
+    const QRect rect = QProxyStyle::subElementRect(element, option, widget);
+    return element == SE_LineEditContents && isFramed(option) ? rect.adjusted(4, 0, -4, 0) : rect;
 }
 
 int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const {

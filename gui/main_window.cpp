@@ -44,6 +44,7 @@ MainWindow::MainWindow() : m_live(m_model, m_hardware), m_opener(m_model, m_live
     m_notice = new Notice(this, Qt::BottomEdge);
     m_notice->setObjectName("notice");
     connectParts();
+    arbitrateInput(this);
     m_explore->setFocus();
 }
 

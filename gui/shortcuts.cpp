@@ -17,7 +17,7 @@ namespace {
 
 class InputArbiter : public QObject {
 public:
-    explicit InputArbiter(QWidget* page) : QObject(page), m_page(page) {}
+    explicit InputArbiter(QWidget* window) : QObject(window), m_window(window) {}
 
     bool eventFilter(QObject* watched, QEvent* event) override {
         const QEvent::Type type = event->type();
@@ -25,7 +25,7 @@ public:
             type != QEvent::Polish)
             return false;
         auto* widget = qobject_cast<QWidget*>(watched);
-        if (!widget || !m_page->isAncestorOf(widget))
+        if (!widget || !m_window->isAncestorOf(widget))
             return false;
         if (type == QEvent::ShortcutOverride)
             return settleKey(widget, static_cast<QKeyEvent*>(event));
@@ -61,7 +61,7 @@ private:
         return false;
     }
 
-    QWidget* m_page;
+    QWidget* m_window;
     bool m_tabbed = false;
 };
 
@@ -103,8 +103,8 @@ void showShortcuts(QWidget* window) {
     dialog->show();
 }
 
-void arbitrateInput(QWidget* page) {
-    QCoreApplication::instance()->installEventFilter(new InputArbiter(page));
+void arbitrateInput(QWidget* window) {
+    QCoreApplication::instance()->installEventFilter(new InputArbiter(window));
 }
 
 } // namespace framerace::ui

@@ -12,7 +12,6 @@
 #include "gui/explore/viewer_bar.h"
 #include "gui/notice.h"
 #include "gui/settings.h"
-#include "gui/shortcuts.h"
 #include "gui/widgets.h"
 
 #include <QBoxLayout>
@@ -89,7 +88,6 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     all->addLayout(makeStatusLine());
     setLayout(all);
     setFocusProxy(m_viewer);
-    arbitrateInput(this);
 
     m_viewer->setLook(model.look());
     m_slow->setSingleShot(true);

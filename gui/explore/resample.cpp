@@ -62,8 +62,30 @@ private:
     int m_end = 0;
 };
 
+/// Turns a merged value into a byte. Reduced n times, a line covers only 1/n of a canvas pixel, so for lines
+/// the curve rises steeply up to there, and then gently, so that dense edges do not become a solid patch.
+class ToneCurve {
+public:
+    ToneCurve(Filter filter, double scale) {
+        if (filter != Filter::Lines || scale >= 1)
+            return;
+        constexpr double faintestLine = 0.7;
+        const double line = std::clamp(2 * scale, faintestLine, 1.0);
+        m_steep = static_cast<float>(line / scale);
+        m_gentle = static_cast<float>((1 - line) / (1 - scale));
+    }
+
+    std::uint8_t operator()(float value) const {
+        return static_cast<std::uint8_t>(std::min(value * m_steep + 0.5F, 255.5F - (255 - value) * m_gentle));
+    }
+
+private:
+    float m_steep = 1;
+    float m_gentle = 1;
+};
+
 template <int Channels, typename Merge>
-void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps& rows, float gain,
+void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps& rows, ToneCurve tone,
           Merge merge, const std::stop_token& stop) {
     std::vector<float> line(static_cast<std::size_t>(columns.usedCount()) * Channels);
     const int width = canvas.width();
@@ -85,7 +107,7 @@ void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps
                     sum = merge(sum, line[at++], weight);
             }
             for (const float sum : sums)
-                *target++ = static_cast<std::uint8_t>(std::min(sum * gain + 0.5F, 255.0F));
+                *target++ = tone(sum);
         }
     }
 }
@@ -95,14 +117,13 @@ void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps
 Image resample(const ImageView& image, const Placement& placement, Filter filter, std::stop_token stop) {
     const Taps columns(placement.canvas.width, image.width, placement.scale, placement.x, filter);
     const Taps rows(placement.canvas.height, image.height, placement.scale, placement.y, filter);
-    // A line covers 1/n of a cell of n by n pixels.
-    const auto gain = static_cast<float>(filter == Filter::Lines ? std::max(1 / placement.scale, 1.0) : 1);
+    const ToneCurve tone(filter, placement.scale);
     Image canvas(placement.canvas, image.channels);
     const auto fillWith = [&](auto merge) {
         if (image.channels == 1)
-            fill<1>(canvas, image, columns, rows, gain, merge, stop);
+            fill<1>(canvas, image, columns, rows, tone, merge, stop);
         else
-            fill<3>(canvas, image, columns, rows, gain, merge, stop);
+            fill<3>(canvas, image, columns, rows, tone, merge, stop);
     };
     if (filter == Filter::Peak)
         fillWith([](float most, float value, float) { return most > value ? most : value; });
