@@ -1,0 +1,200 @@
+#include "engine/core/catalog.h"
+#include "engine/core/json_fields.h"
+#include "gui/explore/race_model.h"
+#include "gui/explore/scene_renderer.h"
+#include "gui/explore/time_bars.h"
+#include "gui/explore/viewer_marks.h"
+#include "tests/gui/driver.h"
+#include "tests/gui/suites.h"
+
+#include <algorithm>
+
+namespace framerace::test {
+
+using namespace ui;
+using namespace std::chrono_literals;
+using Names = std::vector<std::string>;
+
+namespace {
+
+Image filled(Size size, std::uint8_t value) {
+    Image image(size, 1);
+    std::fill_n(image.data(), image.bytes(), value);
+    return image;
+}
+
+Result resultOn(const Image& picture, Output output) {
+    return {.input = {.frame = {.picture = picture}, .region = {0, 0, picture.width(), picture.height()}},
+            .output = std::move(output)};
+}
+
+ExhibitPtr exhibitOf(const Scene& scene) {
+    return std::make_shared<Exhibit>(Exhibit{scene.result.input.frame, std::make_shared<Scene>(scene)});
+}
+
+Rendering render(const Scene& scene, double scale, const Look& look = {}) {
+    const Size size = scene.result.input.frame.picture.size();
+    const Size canvas{qRound(size.width * scale), qRound(size.height * scale)};
+    return SceneRenderer().render({exhibitOf(scene), look, {canvas, scale}});
+}
+
+Lap lapOf(const std::string& backend, double milliseconds) {
+    return {.backend = backend, .times = {.compute = milliseconds, .endToEnd = milliseconds}};
+}
+
+} // namespace
+
+class PartsSuite : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void resamplingAveragesWhatAPixelCovers() {
+        const std::uint8_t pixels[] = {0, 90, 180, 30, 120, 210};
+        const ImageView image{pixels, 3, 2, 1, 3};
+        const auto values = [](const Image& canvas) {
+            return QList<int>(canvas.data(), canvas.data() + canvas.bytes());
+        };
+        QCOMPARE(values(resample(image, {{3, 2}, 1}, Filter::Linear)),
+                 QList<int>({0, 90, 180, 30, 120, 210}));
+        QCOMPARE(values(resample(image, {{2, 1}, 0.5}, Filter::Area)), QList<int>({60, 195}));
+        QCOMPARE(values(resample(image, {{2, 1}, 0.5}, Filter::Peak)), QList<int>({120, 210}));
+        QCOMPARE(values(resample(image, {{6, 1}, 2, -1, 0}, Filter::Area)),
+                 QList<int>({0, 90, 90, 180, 180, 0}));
+        QCOMPARE(values(resample(image, {{2, 1}, 1, 50, 0}, Filter::Area)), QList<int>({0, 0}));
+    }
+
+    void thinEdgesOfAHugeMaskStayVisible() {
+        const Size size{5184, 3456};
+        Image mask = filled(size, 0);
+        for (int y = 0; y < size.height; ++y)
+            mask.row(y)[1001] = mask.row(y)[y + 1200] = 255;
+        const QImage shown = render({.result = resultOn(filled(size, 0), Mask{mask})}, 0.13).own;
+        for (int y = 0; y < shown.height(); ++y) {
+            int vertical = 0;
+            int diagonal = 0;
+            for (int x = 0; x < shown.width(); ++x)
+                (x < 140 ? vertical : diagonal) += qGreen(shown.pixel(x, y));
+            // A plain average would give 30.
+            QVERIFY2(std::min(vertical, diagonal) >= 130, qPrintable(QString("row %1").arg(y)));
+        }
+    }
+
+    void oneDifferingPixelShowsWhenZoomedOut() {
+        const Image picture = filled({2000, 1000}, 0);
+        Image other = filled(picture.size(), 0);
+        other.row(505)[1505] = 255;
+        const Scene scene{.result = resultOn(picture, Mask{picture}),
+                          .comparison = resultOn(picture, Mask{other})};
+        const Rendering shown = render(scene, 0.1, {.compareMode = CompareMode::Difference});
+        QCOMPARE(shown.own.pixel(150, 50) & RGB_MASK, shown.legend.at(2).colours.at(0));
+        QCOMPARE(countPixels(shown.own, 0), 200 * 100 - 1);
+    }
+
+    void boxesAreDrawnRelativeToTheRegionInTheirLabelsColour() {
+        const Detections found{{{{10, 10, 20, 20}, 5, 1.5, 1}}, {"face", "profile"}};
+        Scene scene{.result = resultOn(filled({100, 100}, 200), found)};
+        scene.result.input.region = {40, 30, 50, 60};
+        const Rendering shown = render(scene, 2, {.dimming = 0.5});
+        QCOMPARE(shown.own.pixel(100, 100) & RGB_MASK, labelColour(1, OverlayStyle().colour));
+        QCOMPARE(qGray(shown.own.pixel(120, 100)), 200);
+        QVERIFY(std::abs(qGray(shown.own.pixel(160, 160)) - 100) <= 1);
+        QVERIFY(qGray(shown.own.pixel(10, 10)) < 70);
+        QCOMPARE(shown.legend.at(1).after, "profile: 1");
+        QCOMPARE(describePixel(*exhibitOf(scene), {55, 45}),
+                 "profile 20×20, 5 neighbours, score 1.50  ·  gray 200  ·  x 55, y 45");
+    }
+
+    void autoIsTheCpuUntilAGpuIsReady() {
+        Setup setup{.job = defaultJob("canny")};
+        QCOMPARE(toLiveSetup(setup, GpuState::Starting).job.backend, "cpu");
+        QCOMPARE(toLiveSetup(setup, GpuState::Absent).rivals, Names({"opencv", "serial"}));
+        QCOMPARE(toLiveSetup(setup, GpuState::Ready).job.backend, "cuda");
+        QCOMPARE(toLiveSetup(setup, GpuState::Ready).rivals, Names({"cpu", "opencv"}));
+        setup.job.backend = "cuda";
+        setup.race = false;
+        QCOMPARE(toLiveSetup(setup, GpuState::Absent).job.backend, "cuda");
+        QCOMPARE(toLiveSetup(setup, GpuState::Absent).rivals, Names());
+    }
+
+    void speedupIsOverTheFastestCpuBackEnd() {
+        LiveSetup setup = toLiveSetup({.job = defaultJob("canny")}, GpuState::Ready);
+        RaceModel race;
+        race.begin(setup);
+        for (const double milliseconds : {50.0, 2.0, 1.0})
+            race.add(lapOf("cuda", milliseconds));
+        QVERIFY(!race.speedup());
+        race.add(lapOf("cpu", 30));
+        QVERIFY(!race.speedup()->current);
+        race.add(lapOf("opencv", 20));
+        QVERIFY(race.speedup()->current);
+        QCOMPARE(race.speedup()->baseline, "opencv");
+        QCOMPARE(race.speedup()->factor, 10.0);
+
+        setup.job.params.set("smoothing", std::string("box"));
+        race.begin(setup);
+        QVERIFY(!race.speedup()->current);
+        race.add(lapOf("cuda", 4));
+        race.add(lapOf("cpu", 100));
+        race.add({.backend = "opencv", .problem = "has no box filter"});
+        QVERIFY(race.speedup()->current);
+        QCOMPARE(race.speedup()->factor, 25.0);
+    }
+
+    void barsShareOneScaleAndShowAGpusPhases() {
+        RaceModel race;
+        race.begin(toLiveSetup({.job = defaultJob("canny")}, GpuState::Ready));
+        race.add({.backend = "cuda", .times = {.upload = 2, .compute = 1, .download = 2, .endToEnd = 5}});
+        race.add(lapOf("cpu", 10));
+        TimeBars bars;
+        bars.setStandings(race.standings());
+        bars.setFixedWidth(1000);
+        const QImage shown = bars.grab().toImage();
+        const double share =
+            1.0 * countPixels(shown, backendColour("cuda")) / countPixels(shown, backendColour("cpu"));
+        QVERIFY2(std::abs(share - 0.1) < 0.01, qPrintable(QString::number(share)));
+    }
+
+    void aDisagreementOutlastsLaterFramesThatAgree() {
+        RaceModel race;
+        race.begin(
+            {.job = toLiveSetup({.job = defaultJob("canny")}, GpuState::Absent).job, .rivals = {"serial"}});
+        race.add({.backend = "serial", .agreement = {3, "3 pixels differ"}});
+        race.add(lapOf("serial", 1));
+        QCOMPARE(race.standings().at(1).agreement.detail, "3 pixels differ");
+    }
+
+    void streamFiguresAreRateMedianAndP99() {
+        StreamMeter meter;
+        Clock::time_point now;
+        QVERIFY(!meter.figures(now));
+        for (int frame = 1; frame <= 200; ++frame) {
+            now += 40ms;
+            meter.frameShown(now - frame * 1ms, now);
+        }
+        QCOMPARE(meter.figures(now)->framesPerSecond, 25.0);
+        QCOMPARE(meter.figures(now)->medianLatencyMs, 100.0);
+        QCOMPARE(meter.figures(now)->p99LatencyMs, 198.0);
+        QCOMPARE(meter.figures(now + 5s)->framesPerSecond, 0.2);
+    }
+
+    void aBadViewIsRefusedByName() {
+        const auto refusal = [](const char* text) {
+            Setup setup{.job = defaultJob("canny")};
+            Look look;
+            return thrownBy<InputError>([&] { applyViewJson(Json::parse(text), setup, look); });
+        };
+        VERIFY_CONTAINS(refusal(R"({"opacity": 2})"), "opacity");
+        VERIFY_CONTAINS(refusal(R"({"colour": "greenish"})"), "colour");
+        VERIFY_CONTAINS(refusal(R"({"show": "x-ray"})"), "x-ray");
+        VERIFY_CONTAINS(refusal(R"({"compare_backend": "abacus"})"), "abacus");
+        VERIFY_CONTAINS(refusal(R"({"zoom": 1})"), "zoom");
+    }
+};
+
+std::unique_ptr<QObject> makePartsSuite() {
+    return std::make_unique<PartsSuite>();
+}
+
+} // namespace framerace::test
+
+#include "parts_suite.moc"

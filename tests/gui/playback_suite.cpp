@@ -1,0 +1,229 @@
+#include "engine/core/catalog.h"
+#include "engine/core/files.h"
+#include "engine/media/image_file.h"
+#include "tests/gui/driver.h"
+#include "tests/gui/suites.h"
+
+#include <QAction>
+#include <QProgressBar>
+#include <QSlider>
+#include <QSpinBox>
+
+namespace framerace::test {
+
+using namespace ui;
+
+namespace {
+
+std::int64_t frameShown(const Driver& app) {
+    return app.viewer().shown()->frame.index;
+}
+
+int lineCount(const QString& path) {
+    return static_cast<int>(std::ranges::count(readFile(path.toStdString()), '\n'));
+}
+
+/// One thing that a restless user might do.
+void actAtRandom(Driver& app, const QStringList& inputs, std::mt19937& random) {
+    const auto anyOf = [&random](const auto& items) {
+        return items[between(0, std::ssize(items) - 1, random)];
+    };
+    static const QStringList actions{"play",   "nextFrame",     "previousFrame", "loop",    "undo",    "redo",
+                                     "mirror", "nextAlgorithm", "nextView",      "zoomIn",  "fit",     "pin",
+                                     "wipe",   "difference",    "region",        "zoomOut", "runAgain"};
+    SetupModel& model = app.window.model();
+    switch (between(0, 8, random)) {
+    case 0:
+        return app.window.open(anyOf(inputs));
+    case 1:
+        return model.setAlgorithm(anyOf(catalog()).id);
+    case 2:
+    case 3: {
+        const Params params = model.algorithm().randomCase(model.algorithm().defaults(), random).params;
+        const std::string id = anyOf(model.algorithm().params).id;
+        return model.setParam(id, params.at(id));
+    }
+    case 4:
+        return model.setBackend(between(0, 1, random) == 0 ? "auto" : anyOf(model.algorithm().backends).id);
+    case 5:
+        return model.setRegion(Box{between(0, 170, random), between(0, 130, random), between(1, 200, random),
+                                   between(1, 200, random)});
+    case 6:
+        app.find<QSlider>("position").setValue(between(0, 20, random));
+        return app.drag(app.viewer(), {between(0, 600, random), 200}, {300, between(0, 400, random)});
+    default:
+        return app.trigger(anyOf(actions));
+    }
+}
+
+} // namespace
+
+class PlaybackSuite : public QObject {
+    Q_OBJECT
+
+    std::optional<Sandbox> m_box;
+
+private Q_SLOTS:
+    void init() { m_box.emplace(); }
+
+    void stepsThroughAFolderAndNamesABadFile() {
+        Driver app;
+        const QString folder = m_box->album("album", 4);
+        m_box->write("album/002.bmp", "BM, but no more");
+        app.trigger("openFolder");
+        QVERIFY(app.pick(folder));
+        EVENTUALLY_CONTAINS(app.text("source"), "000.bmp");
+        app.press(Qt::Key_Period);
+        EVENTUALLY_CONTAINS(app.text("source"), "001.bmp");
+        app.press(Qt::Key_Period);
+        EVENTUALLY_CONTAINS(app.text("source"), "003.bmp");
+        VERIFY_CONTAINS(app.stateNotice(), "002.bmp");
+
+        app.trigger("exportTable");
+        QVERIFY(app.pick(m_box->path("table")));
+        EVENTUALLY_CONTAINS(app.notice(), "without 1 unreadable");
+        QCOMPARE(lineCount(m_box->path("table.csv")), 1 + 3);
+    }
+
+    void playsPausesSeeksAndRerunsAVideo() {
+        const QString clip = m_box->clip("clip.avi", 12);
+        if (clip.isEmpty())
+            QSKIP("needs the video module");
+        Driver app;
+        QVERIFY(app.open(clip));
+        EVENTUALLY(frameShown(app) >= 6);
+        EVENTUALLY(frameShown(app) < 6); // It has looped.
+        EVENTUALLY_CONTAINS(app.text("latency"), "p99");
+        EVENTUALLY_CONTAINS(app.text("rate"), " of ");
+        app.press(Qt::Key_Space);
+        EVENTUALLY(!app.window.live().source().playing);
+
+        app.type(app.find<QSpinBox>("frameNumber"), "11");
+        EVENTUALLY(frameShown(app) == 11);
+        app.find<QSlider>("position").setValue(7);
+        EVENTUALLY(frameShown(app) == 7);
+        app.press(Qt::Key_Comma);
+        EVENTUALLY(frameShown(app) == 6);
+        QCOMPARE(app.find<QSpinBox>("frameNumber").value(), 6);
+        app.window.model().setParam("filter-size", 11);
+        QVERIFY(app.settle());
+        const auto source = openSource(clip.toStdString());
+        source->seek(6, {});
+        QVERIFY(compareOutputs(app.scene().result.output, expectedOutput(app.job(), source->read({})))
+                    .identical());
+    }
+
+    void exportsEveryFrameOfAVideo() {
+        const QString clip = m_box->clip("clip.avi", 12);
+        if (clip.isEmpty())
+            QSKIP("needs the video module");
+        Driver app;
+        QVERIFY(app.open(clip));
+        app.trigger("exportVideo");
+        QVERIFY(app.pick(m_box->path("out.avi")));
+        EVENTUALLY_CONTAINS(app.notice(), "Saved " + m_box->path("out.avi"));
+        QCOMPARE(openSource(m_box->path("out.avi").toStdString())->info().frames, 12);
+        app.trigger("exportTable");
+        QVERIFY(app.pick(m_box->path("out.jsonl")));
+        EVENTUALLY_CONTAINS(app.notice(), "Saved " + m_box->path("out.jsonl"));
+        QCOMPARE(lineCount(m_box->path("out.jsonl")), 12);
+    }
+
+    void aCancelledExportLeavesNoFile() {
+        Driver app;
+        QVERIFY(app.open(m_box->album("album", 100, {16, 16})));
+        // Far too slow to finish before it is cancelled.
+        app.window.model().load({.job = {.algorithm = "canny",
+                                         .params = app.job().params,
+                                         .input = app.job().input,
+                                         .framing = {.size = Size{1500, 1500}},
+                                         .backend = "serial"},
+                                 .race = false});
+        QVERIFY(app.settle());
+        QVERIFY(QDir().mkpath(m_box->path("out")));
+        app.trigger("exportTable");
+        QVERIFY(app.pick(m_box->path("out/table.csv")));
+        const auto& progress = app.find<QProgressBar>("exportProgress");
+        EVENTUALLY(progress.isVisible() && progress.value() > 0);
+        QCOMPARE(progress.maximum(), 100);
+        app.press(Qt::Key_Escape);
+        EVENTUALLY_CONTAINS(app.notice(), "cancelled");
+        QVERIFY(!progress.isVisible());
+        QVERIFY(QDir(m_box->path("out")).isEmpty(QDir::Files | QDir::Hidden));
+    }
+
+    void recordsUntilStoppedOrClosed() {
+        {
+            Driver app;
+            QVERIFY(app.open(m_box->album("album", 5)));
+            app.trigger("record");
+            QVERIFY(app.pick(m_box->path("wrong.xyz")));
+            EVENTUALLY_CONTAINS(app.notice(), "wrong.xyz");
+            app.trigger("record");
+            QVERIFY(app.pick(m_box->path("stopped.jsonl")));
+            EVENTUALLY(app.window.live().recording().frames >= 2);
+            app.trigger("record");
+            EVENTUALLY_CONTAINS(app.notice(), "Saved");
+            QCOMPARE(lineCount(m_box->path("stopped.jsonl")), app.window.live().recording().frames);
+            app.trigger("record");
+            QVERIFY(app.pick(m_box->path("closed.jsonl")));
+            EVENTUALLY(app.window.live().recording().frames >= 2);
+        }
+        QVERIFY(lineCount(m_box->path("closed.jsonl")) >= 2);
+    }
+
+    void survivesRandomSwitchingAndClosingMidRun() {
+        constexpr int windows = 3;
+        constexpr int actsPerWindow = 80;
+        const QString album = m_box->album("album", 10);
+        const QString clip = m_box->clip("clip.avi", 20);
+        const QString stream = clip.isEmpty() ? album : clip;
+        const QStringList inputs{stream,          stream,
+                                 album,           m_box->picture("dot.png", {1, 1}),
+                                 "sample:camera", m_box->write("corrupt.png", "junk")};
+        for (int seed = 1; seed <= windows; ++seed) {
+            std::mt19937 random(seed);
+            Driver app;
+            int strays = 0;
+            int scenes = 0;
+            connect(&app.window.live(), &LiveController::exhibited, &app.viewer(),
+                    [&](const ExhibitPtr& exhibit) {
+                        if (!exhibit->scene)
+                            return;
+                        const Result& result = exhibit->scene->result;
+                        const Job& job = app.window.live().sent().job;
+                        const bool isMask = std::holds_alternative<Mask>(result.output);
+                        ++scenes;
+                        strays +=
+                            isMask != (job.algorithm == "canny") || result.backend != job.backend ? 1 : 0;
+                    });
+            QVERIFY(app.open(stream));
+            for (int act = 0; act < actsPerWindow; ++act) {
+                actAtRandom(app, inputs, random);
+                QTest::qWait(between(0, 20, random));
+            }
+            // It must still work, and then close with a frame, a rival and an export under way.
+            QVERIFY(app.open(m_box->picture("last.png", {64, 48})));
+            app.window.model().load({.job = defaultJob("canny")});
+            QVERIFY(app.settle());
+            QVERIFY(compareOutputs(app.scene().result.output, expectedOutput(app.job())).identical());
+            QVERIFY(app.open(stream));
+            app.trigger("exportTable");
+            QVERIFY(app.pick(m_box->path("unfinished.csv")));
+            app.window.live().session().setPlaying(true);
+            app.window.model().setAlgorithm(catalog().back().id);
+            QTest::qWait(between(0, 30, random));
+            QVERIFY(scenes > 0);
+            QCOMPARE(strays, 0);
+            app.window.close();
+        }
+    }
+};
+
+std::unique_ptr<QObject> makePlaybackSuite() {
+    return std::make_unique<PlaybackSuite>();
+}
+
+} // namespace framerace::test
+
+#include "playback_suite.moc"

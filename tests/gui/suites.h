@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QObject>
+
+#include <memory>
+
+namespace framerace::test {
+
+/// Models and drawing, without a window.
+std::unique_ptr<QObject> makePartsSuite();
+/// The window on still pictures.
+std::unique_ptr<QObject> makeExploreSuite();
+/// The window on folders and videos.
+std::unique_ptr<QObject> makePlaybackSuite();
+
+} // namespace framerace::test
