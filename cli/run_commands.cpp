@@ -27,6 +27,8 @@ struct Request {
 
     /// Also fills in the inputs, if a preset is to supply them.
     Job resolve() {
+        if (frames < 1)
+            throw InputError(fmt::format("frames must be at least 1, not {}", frames));
         const bool preset = looksLikePreset(algorithm);
         Job job = options.applyTo(preset ? loadPreset(algorithm).job : defaultJob(algorithm));
         if (inputs.empty() && !preset)
@@ -231,7 +233,6 @@ std::shared_ptr<Request> addRequest(CLI::App& command, Action& action,
     command.add_option("input", request->inputs,
                        "Images, videos, folders of images, camera:N or sample:NAME");
     command.add_option("--frames", request->frames, "Stop after this many frames of each input")
-        ->check(CLI::Range(std::int64_t{1}, request->frames).description(""))
         ->type_name("N");
     request->options.addTo(command);
     command.callback(

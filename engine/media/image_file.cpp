@@ -68,7 +68,8 @@ QImage decode(const std::string& path) {
                                      size.height(), counted(maxPixels, "pixel", "pixels")));
     QImage image = reader.read();
     if (image.isNull() || isCutOff(format, bytes))
-        throw InputError(fmt::format("{}: the {} data is corrupt or cut off", path, format));
+        throw InputError(fmt::format(
+            "{}: the {} data is corrupt or cut off, or of a kind that cannot be read", path, format));
     return image;
 }
 
