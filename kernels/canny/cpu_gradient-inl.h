@@ -39,7 +39,7 @@ void measure(Norm norm, Row row, int count) {
     }
 }
 
-void measure(Norm norm, LongRow row, int count) {
+inline void measure(Norm norm, LongRow row, int count) {
     for (int i = 0; i < count; ++i) {
         const std::int64_t x = std::abs(row.x[i]);
         const std::int64_t y = std::abs(row.y[i]);
@@ -111,7 +111,7 @@ void sobel(const Pixel* const* rows, int count, Pixel* sums, Pixel* spare, Row o
     }
 }
 
-void wide(int aperture, const Pixel* const* rows, int count, const Pixel* sums, IntRow out) {
+inline void wide(int aperture, const Pixel* const* rows, int count, const Pixel* sums, IntRow out) {
     const int last = aperture - 1;
     const Pixel* top = rows[0];
     const Pixel* bottom = rows[last];
@@ -138,8 +138,8 @@ HWY_INLINE void withRowType(const Params& params, const GradientRow& row, const 
         action(IntRow(row));
 }
 
-void differentiate(const Plan& plan, const Pixel* const* rows, int count, Pixel* sums, Pixel* spare,
-                   const GradientRow& out) {
+inline void differentiate(const Plan& plan, const Pixel* const* rows, int count, Pixel* sums, Pixel* spare,
+                          const GradientRow& out) {
     const Params& params = plan.params;
     if (params.gradient == Gradient::Wide)
         wide(params.aperture, rows, count, sums, IntRow(out));
@@ -152,7 +152,7 @@ void differentiate(const Plan& plan, const Pixel* const* rows, int count, Pixel*
     withRowType(params, out, [&](auto row) HWY_ATTR { measure(params.norm, row, count); });
 }
 
-void slideSums(const Pixel* entering, const Pixel* leaving, int count, Pixel* sums) {
+inline void slideSums(const Pixel* entering, const Pixel* leaving, int count, Pixel* sums) {
     for (int x = 0; x < count; x += lanes(u16)) {
         const auto sum = hn::Add(hn::LoadU(u16, sums + x), hn::LoadU(u16, entering + x));
         hn::StoreU(leaving != nullptr ? hn::Sub(sum, hn::LoadU(u16, leaving + x)) : sum, u16, sums + x);
@@ -172,7 +172,7 @@ void keepSteepestOf(Row other, int count, Row best) {
     }
 }
 
-void keepSteepestOf(LongRow other, int count, LongRow best) {
+inline void keepSteepestOf(LongRow other, int count, LongRow best) {
     for (int x = 0; x < count; ++x) {
         if (other.magnitude[x] > best.magnitude[x]) {
             best.x[x] = other.x[x];
@@ -182,7 +182,7 @@ void keepSteepestOf(LongRow other, int count, LongRow best) {
     }
 }
 
-void keepSteepest(const Plan& plan, const GradientRow& other, int count, const GradientRow& best) {
+inline void keepSteepest(const Plan& plan, const GradientRow& other, int count, const GradientRow& best) {
     withRowType(plan.params, best,
                 [&](auto row) HWY_ATTR { keepSteepestOf(decltype(row)(other), count, row); });
 }
@@ -240,19 +240,22 @@ void suppressRow(const Plan& plan, Row above, Row row, Row below, int count, Wor
     }
 }
 
-void suppressRow(const Plan& plan, LongRow above, LongRow row, LongRow below, int count, Word* strong,
-                 Word* weak) {
+inline void suppressRow(const Plan& plan, LongRow above, LongRow row, LongRow below, int count, Word* strong,
+                        Word* weak) {
     std::fill_n(strong, divUp(count, wordBits), 0);
     std::fill_n(weak, divUp(count, wordBits), 0);
     for (int x = 0; x < count; ++x) {
         const int i = x + 1;
-        if (row.magnitude[i] > plan.low && row.magnitude[i] > peakBar(row.x[i], row.y[i], above.magnitude + i,
-                                                                      row.magnitude + i, below.magnitude + i))
-            (row.magnitude[i] > plan.high ? strong : weak)[x / wordBits] |= Word{1} << x % wordBits;
+        if (row.magnitude[i] > plan.low &&
+            row.magnitude[i] >
+                peakBar(row.x[i], row.y[i], above.magnitude + i, row.magnitude + i, below.magnitude + i)) {
+            Word* const bits = row.magnitude[i] > plan.high ? strong : weak;
+            bits[x / wordBits] |= Word{1} << x % wordBits;
+        }
     }
 }
 
-void suppress(const Plan& plan, const GradientRow* rows, int count, Word* strong, Word* weak) {
+inline void suppress(const Plan& plan, const GradientRow* rows, int count, Word* strong, Word* weak) {
     withRowType(plan.params, rows[1], [&](auto row) HWY_ATTR {
         using Row = decltype(row);
         suppressRow(plan, Row(rows[0]), row, Row(rows[2]), count, strong, weak);

@@ -28,7 +28,8 @@ HWY_INLINE void loadColourVector(const std::uint8_t* pixels, int planeCount, Pix
     }
 }
 
-void load(const Plan& plan, const std::uint8_t* pixels, int channels, int count, Pixel* const* planes) {
+inline void load(const Plan& plan, const std::uint8_t* pixels, int channels, int count,
+                 Pixel* const* planes) {
     const hn::Rebind<std::uint8_t, decltype(u16)> half;
     std::uint8_t padded[3 * hn::MaxLanes(u16)] = {};
     if (count < lanes(u16)) {
@@ -49,7 +50,7 @@ void load(const Plan& plan, const std::uint8_t* pixels, int channels, int count,
     hn::StoreU(hn::PromoteTo(u16, hn::LoadU(half, pixels + last)), u16, out + last);
 }
 
-void smoothColumns(const Plan& plan, const Pixel* const* rows, int count, Pixel* sums) {
+inline void smoothColumns(const Plan& plan, const Pixel* const* rows, int count, Pixel* sums) {
     const int radius = plan.radius;
     const int n = lanes(u16);
     const auto centre = hn::Set(u16, plan.taps[radius]);
@@ -78,7 +79,7 @@ void smoothColumns(const Plan& plan, const Pixel* const* rows, int count, Pixel*
 
 #if HWY_TARGET == HWY_SCALAR // Its vectors have one lane and so no pairs.
 
-void smoothRow(const Plan& plan, const Pixel* sums, int count, Pixel* pixels) {
+inline void smoothRow(const Plan& plan, const Pixel* sums, int count, Pixel* pixels) {
     const unsigned divisor = plan.tapTotal * plan.tapTotal;
     for (int x = 0; x < count; ++x) {
         unsigned sum = divisor / 2;
@@ -110,7 +111,7 @@ HWY_INLINE Ints divideNearest(Ints sum, int divisor) {
 }
 
 /// Each load feeds two taps of the even outputs and two of the odd ones.
-void smoothRow(const Plan& plan, const Pixel* sums, int count, Pixel* pixels) {
+inline void smoothRow(const Plan& plan, const Pixel* sums, int count, Pixel* pixels) {
     const int radius = plan.radius;
     std::int32_t evenTaps[maxFilterSize / 2 + 1];
     std::int32_t oddTaps[maxFilterSize / 2 + 1];
