@@ -169,7 +169,7 @@ std::string axisTitle(const std::string& algorithm, const std::string& axis) {
         return "Image size";
     if (axis == threadsAxis)
         return "CPU threads";
-    return axis == gpusAxis ? "GPUs" : findAlgorithm(algorithm).param(axis).label;
+    return axis == gpusAxis ? "GPU count" : findAlgorithm(algorithm).param(axis).label;
 }
 
 std::string describeValue(const std::string& axis, const std::string& value) {

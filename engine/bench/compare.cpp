@@ -17,9 +17,6 @@ namespace {
 /// In the order of Change.
 constexpr std::array changeNames{"same", "faster", "SLOWER", "unclear", "BROKEN", "missing", "new"};
 
-/// Fewer samples say nothing about the noise.
-constexpr int fewestSamples = 3;
-
 /// The point of `other` at the same values of the same axes, in whatever order it has them.
 const Point* counterpart(const Results& own, const Point& point, const Results& other) {
     if (own.plan.axes.size() != other.plan.axes.size())
@@ -40,7 +37,7 @@ Change judge(const Comparison::Entry& entry, int samples, double threshold) {
         return Change::Unclear;
     if (std::abs(ratio.value - 1) <= threshold)
         return Change::Same;
-    if (samples < fewestSamples || (ratio.low <= 1 && ratio.high >= 1))
+    if (samples < fewestForInterval || (ratio.low <= 1 && ratio.high >= 1))
         return Change::Unclear;
     return ratio.value > 1 ? Change::Slower : Change::Faster;
 }

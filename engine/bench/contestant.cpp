@@ -170,7 +170,7 @@ void Contestant::start(const StopRule& rule) {
     m_output.reset();
     if (!m_track.plan.firstCall)
         m_point.prepare.add(m_firstPrepareMs);
-    if (!m_point.onGpu() && m_callMs >= longCallMs && 2 * m_callMs > rule.capMs)
+    if (!m_point.onGpu() && m_callMs >= longCallMs && leastBudgetMs() > rule.capMs)
         record(m_firstPrepareMs, m_callMs);
 }
 

@@ -39,7 +39,9 @@ public:
     /// Compares the answer, and on a GPU also that of the separate phases, with the referee's.
     void checkAgainst(const Contestant& referee);
 
-    /// Starts the sampling. A call so slow that the rule allows no second one is itself the only sample.
+    /// What the answer and the fewest samples for an interval take, with some slack.
+    double leastBudgetMs() const { return (fewestForInterval + 1.5) * m_callMs; }
+    /// Starts the sampling. If the rule allows less than leastBudgetMs(), the answer's call is a sample too.
     void start(const StopRule& rule);
     bool wantsSamples() const;
     /// Takes a few samples, free of what the previous back end left behind.

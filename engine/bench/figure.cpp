@@ -16,12 +16,12 @@ namespace {
 struct Phase {
     const char* name;
     Timings Point::*timings;
-    Colour colour; ///< Okabe-Ito; neighbours differ in lightness, for gray print.
+    Colour colour; ///< No back end's; neighbours differ in lightness, for gray print.
 };
 
-constexpr std::array<Phase, 4> phases{{{"allocation", &Point::prepare, 0xBBBBBB},
-                                       {"upload", &Point::upload, 0xE69F00},
-                                       {"compute", &Point::compute, 0x0072B2},
+constexpr std::array<Phase, 4> phases{{{"allocation", &Point::prepare, 0xDDDDDD},
+                                       {"upload", &Point::upload, 0x56B4E9},
+                                       {"compute", &Point::compute, 0x6A51A3},
                                        {"download", &Point::download, 0xF0E442}}};
 
 struct Bar {

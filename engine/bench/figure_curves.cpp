@@ -9,6 +9,9 @@ namespace framerace::bench {
 namespace {
 
 constexpr Colour publishedColour = 0x888888;
+constexpr const char* plainSpeedup = "Speedup";
+/// More curves of one colour cannot be told apart.
+constexpr std::size_t mostGroupsPerRun = 6;
 
 /// The horizontal axis, with the values of every run.
 class Abscissa {
@@ -33,7 +36,9 @@ public:
     void describe(Figure& figure, const Results& first, std::optional<bool> logX) const {
         figure.categorical = !m_numeric;
         if (m_axis.values.empty()) {
-            figure.ticks = {{0, ""}};
+            const auto measured = std::ranges::find_if(first.points, &Point::measured);
+            figure.ticks = {
+                {0, measured == first.points.end() ? "" : describeValue(sizeAxis, toText(measured->size))}};
             return;
         }
         figure.xLabel = axisTitle(first.job.algorithm, m_axis.name);
@@ -76,6 +81,16 @@ struct Group {
     std::vector<Setting> settings;
 };
 
+/// Evenly spread, with the first and the last.
+std::vector<std::string> fewOf(const std::vector<std::string>& values) {
+    if (values.size() <= mostGroupsPerRun)
+        return values;
+    std::vector<std::string> few(mostGroupsPerRun);
+    for (std::size_t index = 0; index < few.size(); ++index)
+        few[index] = values[index * (values.size() - 1) / (few.size() - 1)];
+    return few;
+}
+
 std::vector<Group> groupsOf(const std::vector<Results>& runs, const Abscissa& abscissa) {
     std::vector<Group> groups;
     for (const Results& run : runs) {
@@ -85,7 +100,7 @@ std::vector<Group> groupsOf(const std::vector<Results>& runs, const Abscissa& ab
         const std::size_t other = 1 - abscissa.index();
         const bool split = axes.size() == 2;
         const std::vector<Setting> all = run.plan.settings();
-        for (const std::string& value : split ? axes[other].values : std::vector<std::string>(1)) {
+        for (const std::string& value : split ? fewOf(axes[other].values) : std::vector<std::string>(1)) {
             Group group{&run, phrase({runs.size() > 1 ? run.name : "",
                                       split ? describeChoice(run, axes[other].name, value) : ""},
                                      ", ")};
@@ -130,10 +145,10 @@ public:
     void times() {
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
-            add(backend, gpu ? ", with copies" : "", Line::Solid,
+            add(backend, gpu ? " with copies" : "", Line::Solid,
                 [&](const Point& point) { return timeOf(m_run, point); });
             if (gpu && m_alone)
-                add(backend, ", kernel only", Line::Dashed,
+                add(backend, " kernel only", Line::Dashed,
                     [&](const Point& point) { return timeOf(m_run, point, Span::Compute); });
         }
     }
@@ -148,7 +163,7 @@ public:
 
     void throughputs() {
         for (const std::string& backend : m_run.backends())
-            add(backend, onGpu(backend) ? ", with copies" : "", Line::Solid,
+            add(backend, onGpu(backend) ? " with copies" : "", Line::Solid,
                 [&](const Point& point) { return megapixelsPerSecond(m_run, point); });
     }
 
@@ -173,22 +188,26 @@ private:
     void speedupsOver(const std::string& baseline) {
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
-            add(backend, gpu ? ", with copies" : "", Line::Solid, speedup(baseline));
+            add(backend, gpu ? " with copies" : "", Line::Solid, speedup(baseline));
             if (gpu)
                 markBreakEven(m_figure.series.back());
             if (gpu && m_alone)
-                add(backend, ", kernel only", Line::Dashed, speedup(baseline, Span::Compute));
+                add(backend, " kernel only", Line::Dashed, speedup(baseline, Span::Compute));
         }
     }
 
+    /// Where the axis cannot name one baseline for all curves, each names its own.
     void gpuSpeedups(const std::string& subject, bool published) {
         const std::string reference = referenceOf(m_run);
-        add(subject, ", with copies", Line::Solid, speedup(""));
+        const std::string rivals = describeRivals(m_run, subject);
+        const std::string over = m_figure.yLabel == plainSpeedup ? ", over " + rivals : "";
+        add(subject, " with copies" + over, Line::Solid, speedup(""));
         markBreakEven(m_figure.series.back());
         if (m_alone)
-            add(subject, ", kernel only", Line::Dashed, speedup("", Span::Compute));
-        if ((m_alone || published) && describeRivals(m_run, subject) != reference)
-            add(subject, fmt::format(" over {} (one thread)", reference), Line::Dotted, speedup(reference));
+            add(subject, " kernel only" + over, Line::Dashed, speedup("", Span::Compute));
+        if ((m_alone || published) && rivals != reference)
+            add(subject, fmt::format(" with copies, over {} (one thread)", reference), Line::Dotted,
+                speedup(reference));
     }
 
     void cpuSpeedups(const std::string& subject, bool published) {
@@ -212,7 +231,8 @@ private:
                     series.data.push_back(
                         {m_abscissa.position(setting), describeSetting(m_run, setting),
                          ratioOf(Estimate::exactly(entry.cpu), Estimate::exactly(entry.gpu))});
-        m_figure.caption = published.source;
+        if (m_figure.caption.find(published.source) == std::string::npos)
+            m_figure.caption = phrase({m_figure.caption, published.source}, " ");
     }
 
     /// Markers tell groups apart if there are several, and otherwise the curves of the one group.
@@ -258,10 +278,15 @@ private:
 std::string speedupLabel(const std::vector<Results>& runs, const std::string& baseline) {
     if (!baseline.empty())
         return "Speedup over " + baseline;
-    std::vector<std::string> rivals;
-    for (const Results& run : runs)
-        addOnce(rivals, run.gpuRaced() ? describeRivals(run, subjectOf(run)) : "");
-    return rivals.size() == 1 && !rivals[0].empty() ? "Speedup over " + rivals[0] : "Speedup";
+    const Results& first = runs[0];
+    const std::string rivals = describeRivals(first, subjectOf(first));
+    const bool oneCurveEach =
+        runs.size() > 1 || (first.plan.axes.size() == 2 && first.plan.axes[1].values.size() > 1);
+    const bool sameBaseline = std::all_of(runs.begin(), runs.end(), [&](const Results& run) {
+        return run.gpuRaced() && run.plan.published.entries.empty() &&
+               describeRivals(run, subjectOf(run)) == rivals;
+    });
+    return oneCurveEach && sameBaseline ? "Speedup over " + rivals : plainSpeedup;
 }
 
 void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
@@ -290,6 +315,11 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
     const Abscissa abscissa(runs, options.kind == ChartKind::Efficiency ? workers.value_or(0) : 0);
     abscissa.describe(figure, runs[0], options.logX);
     describeOrdinate(figure, runs, options);
+
+    if (plan.axes.size() == 2 && plan.axes[1 - abscissa.index()].values.size() > mostGroupsPerRun)
+        figure.caption =
+            fmt::format("Curves are drawn for {} values of {}; the heat map and the table hold all.",
+                        mostGroupsPerRun, plan.axes[1 - abscissa.index()].name);
 
     const std::vector<Group> groups = groupsOf(runs, abscissa);
     for (std::size_t index = 0; index < groups.size(); ++index) {

@@ -155,8 +155,10 @@ void Race::sample(Field& field) {
     const bool outpaced = paceOf(field) > 0;
     for (Contestant& contestant : field) {
         StopRule rule = m_results.plan.stopRule();
-        if (isReference(contestant) && outpaced && m_results.plan.timeCap == 0)
-            rule.capMs /= 2;
+        if (isReference(contestant) && outpaced && m_results.plan.timeCap == 0) {
+            const double needed = contestant.leastBudgetMs();
+            rule.capMs = std::max(rule.capMs / 2, needed <= rule.capMs ? needed : 0);
+        }
         contestant.start(rule);
     }
     const auto unfinished = std::mem_fn(&Contestant::wantsSamples);

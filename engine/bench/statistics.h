@@ -7,6 +7,9 @@ namespace framerace::bench {
 
 inline constexpr double noValue = std::numeric_limits<double>::quiet_NaN();
 
+/// Fewer samples say nothing about the noise.
+inline constexpr int fewestForInterval = 3;
+
 /// A value with its 95 % confidence interval.
 struct Estimate {
     double value = noValue;

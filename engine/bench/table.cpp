@@ -39,6 +39,10 @@ std::string formatInterval(const Estimate& estimate) {
     return estimate.known() ? formatNumber(estimate.low) + "–" + formatNumber(estimate.high) : "";
 }
 
+bool hasInterval(const Point* point) {
+    return point && point->endToEnd.count() >= fewestForInterval;
+}
+
 std::string noteOn(const Results& results, const Point& point) {
     if (!point.measured())
         return "skipped: " + point.skipped;
@@ -53,14 +57,17 @@ void writeTimes(RowWriter& row, const Results& results, const Point& point, cons
     const Estimate whole = point.endToEnd.by(results.plan.statistic);
     const Speedup speedup = speedupOf(results, point, baseline);
     const auto ifGpu = [&](const std::string& cell) { return point.onGpu() ? cell : ""; };
-    row.number("Time (ms)", formatNumber(whole.value),
+    row.number("Time (ms)", point.measured() ? formatNumber(whole.value) : "skipped",
                "Latency of one frame, from host memory to host memory");
-    row.number("±", point.endToEnd.count() > 1 ? formatShare(whole.noise()) : "",
+    row.number("±", hasInterval(&point) ? formatShare(whole.noise()) : "",
                "Half the width of the 95 % confidence interval");
     row.number("n", point.measured() ? std::to_string(point.endToEnd.count()) : "", "Samples");
-    row.number("Speedup", formatFactor(speedup.factor.value), "End to end, copies included");
-    row.number("95 % interval", formatInterval(speedup.factor), "Of the speedup");
-    row.text("Over", speedup.factor.known() ? speedup.over->backend : "", "The baseline of the speedup");
+    row.number("Speedup", point.measured() && !point.agrees ? "differs" : formatFactor(speedup.factor.value),
+               "End to end, copies included");
+    row.number("95 % interval",
+               hasInterval(&point) && hasInterval(speedup.over) ? formatInterval(speedup.factor) : "",
+               "Of the speedup");
+    row.number("Over", speedup.factor.known() ? speedup.over->backend : "", "The baseline of the speedup");
     row.number("Kernel (ms)", ifGpu(formatNumber(point.compute.by(results.plan.statistic).value)),
                "Computing alone, with input and output on the GPU");
     row.number("Kernel only",
@@ -96,10 +103,11 @@ void writeDetails(RowWriter& row, const Results& results, const Point& point) {
     row.number("J/frame", point.counts() && std::isnan(joules) ? "not available" : formatNumber(joules),
                "From NVML for GPUs and RAPL for CPU packages; not measured in quick mode");
     row.number("Frames/J", formatNumber(1 / joules));
-    row.text("Energy of", std::isnan(joules)
-                              ? ""
-                              : phrase({point.gpuJoules ? "GPU" : "", point.cpuJoules ? "CPU" : ""}, " + "));
-    row.text("Answer", point.answer);
+    row.number("Energy of",
+               std::isnan(joules)
+                   ? ""
+                   : phrase({point.gpuJoules ? "GPU" : "", point.cpuJoules ? "CPU" : ""}, " + "));
+    row.number("Answer", point.answer);
 }
 
 /// In characters of UTF-8.

@@ -10,7 +10,7 @@ inline constexpr const char* backendColumn = "Back end";
 struct Table {
     struct Column {
         std::string title;
-        bool numeric = false;
+        bool numeric = false; ///< Aligned to the right.
         std::string help;
 
         bool operator==(const Column&) const = default;

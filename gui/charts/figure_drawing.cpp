@@ -73,6 +73,15 @@ private:
         m_spots.push_back({area, QString::fromStdString(bench::phrase({name, datum.label, value}, "\n"))});
     }
 
+    std::size_t pointCount() const { return m_figure.series.size() * m_figure.series[0].data.size(); }
+
+    /// Then thin lines read better, and are drawn much faster.
+    bool crowded() const {
+        constexpr std::size_t mostPoints = 200;
+        constexpr std::size_t mostPerCurve = 50;
+        return pointCount() > mostPoints || m_figure.series[0].data.size() > mostPerCurve;
+    }
+
     QColor colourOf(const Series& series) const {
         constexpr double deepestShade = 0.6;
         const QColor own = m_look.dark() ? mix(series.colour, Qt::white, 0.15) : QColor(series.colour);
@@ -82,9 +91,8 @@ private:
     /// Among categories the series stand side by side, as no line tells them apart.
     double dodge(std::size_t index) const {
         const auto count = static_cast<double>(m_figure.series.size());
-        return m_figure.categorical
-                   ? (static_cast<double>(index) - (count - 1) / 2) * std::min(0.1, 0.6 / count)
-                   : 0;
+        constexpr double slotShare = 0.8;
+        return m_figure.categorical ? (static_cast<double>(index) - (count - 1) / 2) * slotShare / count : 0;
     }
 
     QCPGraph* addGraph(const Series& series, double shift, double bench::Estimate::*part) {
@@ -123,8 +131,20 @@ private:
         }
     }
 
+    /// A few separate points have room for their values.
+    void annotate(const Series& series, const Datum& datum, const QPointF& place) {
+        constexpr double pixelsPerValue = 75;
+        addSpot({place, QSizeF(0, 0)}, series.name, datum);
+        if (!m_figure.categorical || m_page.plotSize().width() < pixelsPerValue * pointCount())
+            return;
+        const std::string value = m_figure.kind == bench::ChartKind::Speedup
+                                      ? bench::formatFactor(datum.y.value)
+                                      : bench::formatNumber(datum.y.value);
+        m_page.addText(QString::fromStdString(value), place, Qt::AlignLeft | Qt::AlignVCenter)
+            ->setPadding({9, 0, 0, 0});
+    }
+
     QCPGraph* addCurve(const Series& series, double shift) {
-        constexpr std::size_t crowded = 40;
         const QColor colour = colourOf(series);
         const bool joined = !m_figure.categorical && series.line != Line::None;
         if (joined)
@@ -132,7 +152,8 @@ private:
         QCPGraph* graph = addGraph(series, shift, &bench::Estimate::value);
         addWhiskers(series, graph, joined);
 
-        QPen pen(colour, series.line == Line::Solid ? 2.2 : 1.6, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin);
+        const double width = series.line == Line::Solid ? 2.2 : 1.6;
+        QPen pen(colour, crowded() ? 1 : width, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin);
         if (series.line == Line::Dashed)
             pen.setDashPattern({4, 2.5});
         else if (series.line == Line::Dotted)
@@ -141,11 +162,11 @@ private:
         graph->setLineStyle(joined ? QCPGraph::lsLine : QCPGraph::lsNone);
         const bool filled = series.line == Line::Solid || series.line == Line::None;
         graph->setScatterStyle({markers[series.marker % markers.size()], QPen(colour, 1.4),
-                                filled ? colour : m_look.paper, series.data.size() > crowded ? 3.0 : 7.5});
+                                filled ? colour : m_look.paper, crowded() ? 3 : 7.5});
         graph->setName(QString::fromStdString(series.name));
         for (const Datum& datum : series.data)
             if (datum.y.known())
-                addSpot({datum.x + shift, datum.y.value, 0, 0}, series.name, datum);
+                annotate(series, datum, {datum.x + shift, datum.y.value});
         return graph;
     }
 
@@ -188,7 +209,7 @@ private:
             addGuide(*m_figure.guide);
         }
         std::vector<QCPAbstractPlottable*> entries(m_figure.series.size());
-        for (std::size_t index = 0; index < entries.size(); ++index)
+        for (std::size_t index = entries.size(); index-- > 0;) // The headline comes first, and lies on top.
             entries[index] = addCurve(m_figure.series[index], dodge(index));
         m_page.setLegend(entries);
 
@@ -212,7 +233,7 @@ private:
             auto* bars = new QCPBars(m_y, m_x);
             bars->setName(QString::fromStdString(phase.name));
             bars->setBrush(QColor(phase.colour));
-            bars->setPen(QPen(m_look.tone(0.8), 0.6));
+            bars->setPen(crowded() ? Qt::NoPen : QPen(m_look.tone(0.8), 0.6));
             bars->setWidth(thickness);
             bars->setStackingGap(0);
             bars->moveAbove(std::exchange(below, bars));

@@ -74,6 +74,7 @@ QWidget* LabTab::makeSidePanel() {
                              "Measure the algorithm, parameters and input that Explore shows");
     m_start = button("startSweep", "Run benchmark", "Ctrl+Return");
     m_start->setShortcut(Qt::CTRL | Qt::Key_Return);
+    m_start->setDefault(true);
     m_start->setFont(scaledFont(font(), 1, true));
     m_resume = button("resumeSweep", "Resume", "Measure the settings that this run lacks");
     m_cancel = button("cancelSweep", "Cancel", "The finished settings are kept (Esc)");
@@ -95,7 +96,7 @@ QWidget* LabTab::makeWelcome() {
     title->setFont(scaledFont(font(), 1.6, true));
     QLabel* text = secondaryLabel("Choose what to sweep and run the benchmark, or pick one under Presets.\n"
                                   "Each back end's answer is checked before it is timed.");
-    QPushButton* recorded = button("showRecorded", "See a run recorded on an H100");
+    QPushButton* recorded = button("showRecorded", "See a run recorded on a GPU server");
     connect(recorded, &QPushButton::clicked, m_openRecorded, &QAction::trigger);
     QPushButton* last = button("showLast", "Open the last run");
     last->setHidden(!QFileInfo::exists(SweepRunner::autosavePath()));
@@ -128,8 +129,8 @@ QMenu* LabTab::makeRunsMenu() {
     add("openResults", "Open results…", [ask] { ask(false); });
     add("overlayResults", "Overlay results…", [ask] { ask(true); });
     add("openLastRun", "Open the last run", [this] { openResults({SweepRunner::autosavePath()}); });
-    m_openRecorded = add("openRecorded", "Open a run recorded on an H100",
-                         [this] { openResults({qs(dataPath("results/h100-canny-sizes.json"))}); });
+    m_openRecorded = add("openRecorded", "Open a run recorded on a GPU server",
+                         [this] { openResults({qs(dataPath("results/recorded-canny-sizes.json"))}); });
     menu->addSeparator();
     m_keepRuns = add("keepRuns", "Overlay each new run on the earlier ones", [] {});
     m_keepRuns->setCheckable(true);

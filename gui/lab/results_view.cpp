@@ -7,6 +7,7 @@
 #include "gui/notice.h"
 #include "gui/widgets.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
@@ -14,7 +15,6 @@
 #include <QPlainTextEdit>
 #include <QSplitter>
 #include <QStackedWidget>
-#include <QTabWidget>
 #include <QTableView>
 #include <QToolButton>
 
@@ -109,6 +109,9 @@ QLayout* ResultsView::makeControls(QMenu* menu) {
     m_logXBox->setObjectName("logX");
     m_logYBox = new QCheckBox("Log y");
     m_logYBox->setObjectName("logY");
+    m_showFacts = makeAction(this, "showFacts", "Machine", {}, symbol("info"));
+    m_showFacts->setCheckable(true);
+    m_showFacts->setToolTip("The machine, the method and the command, in place of the table");
 
     connect(m_kind, &QComboBox::currentIndexChanged, this, [this] {
         m_logY.reset();
@@ -121,7 +124,8 @@ QLayout* ResultsView::makeControls(QMenu* menu) {
             *choice = checked;
             present();
         });
-    return row({m_kind, m_baseline, m_logXBox, m_logYBox, nullptr, m_run, menuButton(menu, symbol("open"))},
+    return row({m_kind, m_baseline, m_logXBox, m_logYBox, nullptr, m_run,
+                toolButton(m_showFacts, Qt::ToolButtonTextBesideIcon), menuButton(menu, symbol("open"))},
                10);
 }
 
@@ -146,11 +150,14 @@ QWidget* ResultsView::makeDetails() {
     m_facts->setReadOnly(true);
     m_facts->setFrameShape(QFrame::NoFrame);
 
-    auto* tabs = new QTabWidget;
-    tabs->setDocumentMode(true);
-    tabs->addTab(m_table, "Points");
-    tabs->addTab(m_facts, "Machine and method");
-    return tabs;
+    auto* pages = new QStackedWidget;
+    pages->addWidget(m_table);
+    pages->addWidget(m_facts);
+    pages->setContentsMargins(panelMargin - 4, 2, 0, 0);
+    pages->setBackgroundRole(QPalette::Base);
+    pages->setAutoFillBackground(true);
+    connect(m_showFacts, &QAction::toggled, pages, &QStackedWidget::setCurrentIndex);
+    return pages;
 }
 
 void ResultsView::setRuns(Runs runs) {

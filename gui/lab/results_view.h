@@ -67,6 +67,7 @@ private:
     QComboBox* m_run = nullptr;
     QCheckBox* m_logXBox = nullptr;
     QCheckBox* m_logYBox = nullptr;
+    QAction* m_showFacts = nullptr;
     charts::ChartView* m_chart;
     QTableView* m_table = nullptr;
     QPlainTextEdit* m_facts = nullptr;

@@ -13,7 +13,7 @@
 #include <QComboBox>
 #include <QFileInfo>
 #include <QFormLayout>
-#include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QSpinBox>
 
 #include <cmath>
@@ -22,6 +22,7 @@ namespace framerace::ui {
 namespace {
 
 constexpr int sectionGap = 10;
+constexpr int mostValueLines = 4;
 
 /// Some eight values over the range of the parameter's slider.
 QString spreadOver(const ParamSpec& spec) {
@@ -58,6 +59,27 @@ QString suggestedValues(const std::string& axis, const Job& job) {
     default:
         return qs(toText(job.params.at(axis)));
     }
+}
+
+/// A field that wraps a list of values and grows with it.
+QPlainTextEdit* valuesField() {
+    auto* field = new QPlainTextEdit;
+    field->setTabChangesFocus(true);
+    field->setToolTip("Values with commas between them. 3..15:4 stands for 3, 7, 11, 15.");
+    const auto fit = [field](const QSizeF& lines) {
+        const double text =
+            qBound(1, qRound(lines.height()), mostValueLines) * field->fontMetrics().lineSpacing();
+        field->setFixedHeight(
+            qCeil(text + 2 * (field->document()->documentMargin() + field->frameWidth() + 1)));
+    };
+    QObject::connect(field->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged,
+                     field, fit);
+    fit({});
+    return field;
+}
+
+std::string valuesIn(const QPlainTextEdit* field) {
+    return field->toPlainText().replace('\n', ',').toStdString();
 }
 
 std::string chosenAxis(const QComboBox* box) {
@@ -101,18 +123,17 @@ SweepForm::SweepForm() : m_algorithm(new QLabel), m_work(secondaryLabel({}, true
 
 void SweepForm::addAxisRow(QBoxLayout& layout, std::size_t index) {
     AxisRow& row = m_axes[index];
-    row = {comboBox(QString("axis%1").arg(index + 1)), new QLineEdit};
+    row = {comboBox(QString("axis%1").arg(index + 1)), valuesField()};
     row.name->setAccessibleName(index == 0 ? "First axis" : "Second axis");
     row.values->setObjectName(QString("values%1").arg(index + 1));
     row.values->setAccessibleName(row.name->accessibleName() + "'s values");
     connect(row.name, &QComboBox::currentIndexChanged, this, [this, &row] {
         if (m_filling)
             return;
-        row.values->setText(suggestedValues(chosenAxis(row.name), m_job));
-        row.values->setCursorPosition(0);
+        row.values->setPlainText(suggestedValues(chosenAxis(row.name), m_job));
         refresh();
     });
-    connect(row.values, &QLineEdit::textChanged, this, &SweepForm::refresh);
+    connect(row.values, &QPlainTextEdit::textChanged, this, &SweepForm::refresh);
     layout.addWidget(row.name);
     layout.addWidget(row.values);
 }
@@ -184,8 +205,7 @@ void SweepForm::showAxis(const AxisRow& row, const bench::Axis& axis) {
     for (const std::string& name : bench::axisNames(findAlgorithm(m_job.algorithm)))
         addChoice(row.name, qs(bench::axisTitle(m_job.algorithm, name)), qs(name));
     row.name->setCurrentIndex(std::max(0, row.name->findData(qs(axis.name))));
-    row.values->setText(qs(join(axis.values, ", ")));
-    row.values->setCursorPosition(0);
+    row.values->setPlainText(qs(join(axis.values, ", ")));
 }
 
 void SweepForm::setJob(const Job& job) {
@@ -197,7 +217,7 @@ void SweepForm::setJob(const Job& job) {
         m_fit->setCurrentIndex(job.framing.fit == Fit::Tile);
     if (!sameAlgorithm) {
         for (const AxisRow& row : m_axes)
-            showAxis(row, {chosenAxis(row.name), {row.values->text().toStdString()}});
+            showAxis(row, {chosenAxis(row.name), {valuesIn(row.values)}});
         listBackends({});
     }
     m_filling = false;
@@ -229,8 +249,6 @@ void SweepForm::refresh() {
     bool resizes = m_job.framing.size.has_value();
     for (const AxisRow& row : m_axes) {
         row.values->setVisible(row.name->currentIndex() > 0);
-        row.values->setToolTip(
-            wrappedTip(row.values->text() + "\n\nValues with commas between them. 3..15:4 is 3, 7, 11, 15."));
         resizes = resizes || chosenAxis(row.name) == bench::sizeAxis;
     }
     m_fit->setVisible(resizes);
@@ -262,7 +280,7 @@ bench::Plan SweepForm::plan() const {
                                                                    : bench::Statistic::Median};
     for (const AxisRow& row : m_axes)
         if (const std::string name = chosenAxis(row.name); !name.empty())
-            plan.axes.push_back(bench::parseAxis(name + "=" + row.values->text().toStdString(), algorithm));
+            plan.axes.push_back(bench::parseAxis(name + "=" + valuesIn(row.values), algorithm));
     for (const QCheckBox* box : m_backends->findChildren<QCheckBox*>())
         if (box->isChecked())
             plan.backends.push_back(box->objectName().toStdString());

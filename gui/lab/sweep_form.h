@@ -12,7 +12,7 @@ class QComboBox;
 class QDoubleSpinBox;
 class QFormLayout;
 class QLabel;
-class QLineEdit;
+class QPlainTextEdit;
 class QSpinBox;
 
 namespace framerace::ui {
@@ -37,7 +37,7 @@ Q_SIGNALS:
 private:
     struct AxisRow {
         QComboBox* name = nullptr;
-        QLineEdit* values = nullptr;
+        QPlainTextEdit* values = nullptr;
     };
 
     void addAxisRow(QBoxLayout& layout, std::size_t index);

@@ -190,6 +190,7 @@ private Q_SLOTS:
         for (const Point& point : results.points)
             QVERIFY(point.backend == "serial" || point.endToEnd.count() == 15);
         QVERIFY(lab.clock < 10'000);
+        QCOMPARE(lab.measure({"size=350x350"}).find({"350x350"}, "serial")->endToEnd.count(), 3);
 
         const Results named = lab.measure({"size=500x500,1000x1000"}, {.backends = {"serial", "cpu"}});
         QCOMPARE(named.find({"1000x1000"}, "serial")->endToEnd.count(), 1);

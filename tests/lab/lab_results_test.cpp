@@ -125,8 +125,9 @@ private Q_SLOTS:
 
     void figuresHoldTheirCurves() {
         const Figure speedup = figureOf({m_sizes}, {});
-        QCOMPARE(namesOf(speedup),
-                 (QStringList{"cuda, with copies", "cuda, kernel only", "cuda over serial (one thread)"}));
+        QCOMPARE(namesOf(speedup), (QStringList{"cuda with copies, over the fastest CPU back end",
+                                                "cuda kernel only, over the fastest CPU back end",
+                                                "cuda with copies, over serial (one thread)"}));
         COMPARE_NEAR(speedup.breakEvens.at(0).position, 0.1, 0.005);
         QVERIFY(speedup.logX && speedup.logY && speedup.guide == 1);
         QCOMPARE(figureOf({m_sizes}, {.baseline = "opencv"}).series.at(1).data.at(0).y.value, 4.0);
@@ -138,6 +139,11 @@ private Q_SLOTS:
         const Figure heat = figureOf({FakeLab().measure({threeSizes, "aperture=3,9"})}, {ChartKind::HeatMap});
         QCOMPARE(heat.series.at(0).data.at(2).y.value, 2 / 0.29);
         QVERIFY(heat.series.at(1).empty());
+
+        const Figure many = figureOf({FakeLab().measure({"low=1", "high=50..69"}, {.quick = true})}, {});
+        QCOMPARE(many.series.size(), 6U);
+        QCOMPARE(many.yLabel, "Speedup over the fastest CPU back end");
+        VERIFY_CONTAINS(q(many.caption), "6 values of high");
     }
 
     void runsOverlayOnTheSameAxisOnly() {
@@ -147,7 +153,7 @@ private Q_SLOTS:
             addRun(runs, run);
         }
         QCOMPARE(namesOf(figureOf(runs, {})),
-                 (QStringList{"run: cuda, with copies", "run (2): cuda, with copies"}));
+                 (QStringList{"run: cuda with copies", "run (2): cuda with copies"}));
         runs.push_back(FakeLab().measure({"low=1,2"}));
         VERIFY_CONTAINS(thrownBy<InputError>([&] { figureOf(runs, {}); }), "cannot share a chart");
     }
@@ -173,7 +179,7 @@ private Q_SLOTS:
         run.name = "=SUM(A1)";
         run.plan.title = "<b>x</b> | *y* $z_1$ \\input{a} 5%\n#";
         run.job.input = "/tmp/<script>.png";
-        VERIFY_CONTAINS(q(toCsv(figureOf({run, m_sizes}, {}))), "\r\n\"'=SUM(A1): cuda");
+        VERIFY_CONTAINS(q(toCsv(figureOf({run, m_sizes}, {}))), "\r\n'=SUM(A1): cuda");
         VERIFY_CONTAINS(q(toMarkdown({run}, Detail::Brief, "")),
                         R"(### &lt;b\>x&lt;/b\> \| \*y\* \$z\_1\$ \\input{a} 5% \#)");
         VERIFY_CONTAINS(q(toLatex({run}, Detail::Brief, "")),

@@ -15,6 +15,7 @@
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSignalSpy>
 #include <QSpinBox>
@@ -69,7 +70,7 @@ class LabWindowTest : public QObject {
         job.framing.size = {64, 48};
         m_tab->setJob(job);
         choose("axis1", axis);
-        the<QLineEdit>("values1").setText(values);
+        the<QPlainTextEdit>("values1").setPlainText(values);
         the<QCheckBox>("quick").setChecked(true);
     }
 
@@ -164,7 +165,7 @@ private Q_SLOTS:
             for (int x = 0; x < view.width(); x += 4)
                 texts += view.textAt(QPointF(x, y));
         QVERIFY(texts.contains(""));
-        VERIFY_CONTAINS(texts.values().join(";"), "cuda, with copies\n1000×1000\n6.90×");
+        VERIFY_CONTAINS(texts.values().join(";"), "copies, over the fastest CPU back end\n1000×1000\n6.90×");
     }
 
     void aSweepGrowsAndExports() {
@@ -244,6 +245,14 @@ private Q_SLOTS:
         QTRY_COMPARE(rows(), 4);
         choose("baseline", "serial");
         QTRY_COMPARE(figure().yLabel, "Speedup over serial");
+    }
+
+    void theRecordedRunShowsABreakEvenPoint() {
+        click("showRecorded");
+        QTRY_VERIFY(rows() > 0 || !notice().isEmpty());
+        QCOMPARE(notice(), "");
+        VERIFY_CONTAINS(the<QLabel>("runTitle").text(), "recorded earlier on NVIDIA");
+        QCOMPARE(figure().breakEvens.size(), 1U);
     }
 
     void aPresetFillsTheFormAndStarts() {
