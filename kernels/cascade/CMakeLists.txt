@@ -5,7 +5,7 @@ target_sources(framerace_kernels PRIVATE
     cascade.cpp document.cpp reader.cpp
     serial.cpp serial_group.cpp serial_image.cpp
     group.cpp plan.cpp program.cpp tuned.cpp
-    cpu_scanner.cpp cpu_stages.cpp cpu_tables.cpp
+    cpu_scanner.cpp cpu_stages.cpp cpu_tables.cpp window_set.cpp
     gpu_schedule.cpp)
 if(FRAMERACE_WITH_CUDA)
     target_sources(framerace_kernels PRIVATE gpu_edges.cpp gpu_pyramid.cu gpu_scan.cu gpu_scanner.cpp gpu_worker.cpp)

@@ -38,23 +38,6 @@ private:
     std::size_t m_capacity = 0;
 };
 
-template <typename Visit>
-void forEachWindow(const WindowSet& windows, const Visit& visit) {
-    for (int row = 0; row < cpuTileSide; ++row)
-        for (std::uint64_t bits = windows[row]; bits != 0; bits &= bits - 1)
-            visit(std::countr_zero(bits), row);
-}
-
-WindowSet without(WindowSet windows, const WindowSet& others) {
-    for (int row = 0; row < cpuTileSide; ++row)
-        windows[row] &= ~others[row];
-    return windows;
-}
-
-bool isEmpty(const WindowSet& windows) {
-    return windows == WindowSet{};
-}
-
 /// Rows of windows of one sweep.
 struct Band {
     int sweep = 0;
@@ -224,7 +207,7 @@ private:
         for (int column = 0; column < placement.grid.width && !stop.stop_requested(); column += cpuTileSide) {
             tile.windows = {column, band.firstRow, std::min(cpuTileSide, placement.grid.width - column),
                             band.rows};
-            WindowSet windows = withEdges(placement, tile.windows);
+            WindowSet windows = withEdges(m_edges, placement, tile.windows);
             if (!isEmpty(windows))
                 windows = m_plan->scalesFeatures() ? openWholeImageTile(band.sweep, windows, tile)
                                                    : openLevelTile(band.sweep, windows, worker);
@@ -245,25 +228,6 @@ private:
                 route(band.sweep, branch, runStage(program, branch.stage, tile, branch.windows), worker);
             }
         }
-    }
-
-    /// The tile's windows that are not pruned.
-    WindowSet withEdges(const Placement& placement, const Box& tile) const {
-        WindowSet windows{};
-        if (m_edges.sums == nullptr)
-            std::fill_n(windows.begin(), tile.height, ~std::uint64_t{0} >> (cpuTileSide - tile.width));
-        if (m_edges.sums == nullptr || !m_edges.anyEdge(placement, tile))
-            return windows;
-        std::array<EdgeTable::Range, cpuTileSide> columns;
-        for (int column = 0; column < tile.width; ++column)
-            columns[column] = m_edges.columns(placement, tile.x + column, 1);
-        for (int row = 0; row < tile.height; ++row) {
-            const EdgeTable::Range rows = m_edges.rows(placement, tile.y + row, 1);
-            if (m_edges.anyEdge({columns[0].first, columns[tile.width - 1].end}, rows))
-                for (int column = 0; column < tile.width; ++column)
-                    windows[row] |= std::uint64_t{m_edges.anyEdge(columns[column], rows)} << column;
-        }
-        return windows;
     }
 
     // These two point the tile at its tables, and return those of `windows` that have enough contrast.

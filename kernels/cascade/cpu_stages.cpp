@@ -26,7 +26,6 @@ constexpr std::uint64_t laneBits = (std::uint64_t{1} << lanes) - 1;
 
 /// Vectors that share the loading of each split.
 constexpr int groupSize = 4;
-constexpr int lbpCorners = 16;
 
 /// The first window of a vector.
 struct Anchor {

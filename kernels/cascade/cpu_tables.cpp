@@ -213,7 +213,7 @@ WindowSet measureContrastFor(const ProgramView& program, const CpuTables& shape,
             hn::StoreMaskBits(wide, area * hn::PromoteTo(wide, normaliser) < hn::Set(wide, 0.1), passed);
             bits |= std::uint64_t{passed[0]} << column;
         }
-        lively[row] = bits & ~std::uint64_t{0} >> (cpuTileSide - tile.windows.width);
+        lively[row] = bits & firstWindows(tile.windows.width);
     }
     return lively;
 }

@@ -6,16 +6,13 @@
 
 #include "kernels/cascade/plan.h"
 #include "kernels/cascade/program.h"
+#include "kernels/cascade/window_set.h"
 
 namespace framerace::cascade {
 
-constexpr int cpuTileSide = 64;
 /// The most lanes in a vector. Arrays have this many spare entries, which lanes beyond the last window may
 /// read.
 constexpr int maxLanes = 16;
-
-/// One bit for each window of a tile.
-using WindowSet = std::array<std::uint64_t, cpuTileSide>;
 
 struct CpuTile {
     Box windows;                           ///< Its columns and rows in the sweep's grid.

@@ -1,22 +1,29 @@
 #include "kernels/cascade/gpu_edges.h"
 
+#include "kernels/cascade/scanner.h"
+
 namespace framerace::cascade {
 
-void GpuEdges::reserve(Size image) {
-    m_canny = std::make_unique<canny::Detector>();
-    m_gray = Image(image, 1);
-    m_mask.reserve(image.area());
+void GpuEdges::reserve(Size image, int device, const cuda::Stream& stream) {
+    m_queue = {stream.get(), cuda::device(device).multiprocessors};
+    const canny::gpu::Rows rows{0, image.height};
+    const int columns = divUp(image.width, canny::gpu::cellBits);
+    m_band = canny::gpu::BandLayout(canny::Plan(pruningEdges, 1), image, 1, rows);
+    m_pixels.reserve(m_band.bytes());
+    m_cells.reserve(static_cast<std::size_t>(columns) * image.height);
+    m_hysteresis = {.cells = {m_cells.data(), 0, columns}, .rows = rows, .size = image};
+    m_band.place(m_pixels.data(), m_hysteresis.cells);
+    m_parents.reserve(m_hysteresis.nodeCount());
+    m_mask.reserve(m_hysteresis.maskStride() * image.height);
+    m_hysteresis.parents = m_parents.data();
+    m_hysteresis.mask = m_mask.data();
 }
 
-ImageView GpuEdges::enqueue(const ImageView& gray, const cuda::Stream& stream) {
-    cuda::copyAsync(m_gray.data(), gray.data, m_gray.bytes(), stream);
-    stream.synchronize();
-    m_canny->prepare(m_gray.view(), pruningEdges);
-    m_canny->process();
-    const Image mask = m_canny->result().toImage();
-    cuda::copyAsync(m_mask.data(), mask.data(), mask.bytes(), stream);
-    stream.synchronize();
-    return {m_mask.data(), gray.width, gray.height, 1, gray.stride};
+ImageView GpuEdges::enqueue(const ImageView& gray, const cuda::Stream& stream) const {
+    cuda::copyAsync(m_band.sourceRow(0), gray.data, gray.stride * gray.height, stream);
+    canny::gpu::launchPeakSearch(m_band, m_band.rows(), m_queue);
+    canny::gpu::launchHysteresis(m_hysteresis, m_queue);
+    return {m_mask.data(), gray.width, gray.height, 1, m_hysteresis.maskStride()};
 }
 
 } // namespace framerace::cascade

@@ -8,21 +8,22 @@
 
 namespace framerace::cascade {
 
+/// All zeros before a batch.
+struct ScanState {
+    unsigned long long hits = 0; ///< It keeps counting when the buffer is full.
+    unsigned cancelled = 0;      ///< The host sets it while the kernels run.
+};
+
 struct PyramidWork {
     ImageView gray;
     const Tap* taps = nullptr;
     const GpuLevel* levels = nullptr;
     const int* firstBlocks = nullptr;
     std::uint8_t* atlas = nullptr;
+    ScanState* state = nullptr; ///< Cleared on the way, which saves a launch.
 };
 
 void launchPyramid(const PyramidWork& work, const Launch& launch, cudaStream_t stream);
-
-/// All zeros before a batch.
-struct ScanState {
-    unsigned long long hits = 0; ///< It keeps counting when the buffer is full.
-    unsigned cancelled = 0;      ///< The host sets it while the kernels run.
-};
 
 struct ScanWork {
     const GpuSweep* sweeps = nullptr;

@@ -16,6 +16,8 @@ constexpr int reportBlocks = 32;
 
 /// Makes every level of a batch.
 __global__ void __launch_bounds__(threads) makePyramid(PyramidWork work, Launch launch) {
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        *work.state = {};
     const int index = ownerOfBlock(work.firstBlocks, launch);
     const GpuLevel target = work.levels[index];
     const Size size = target.level.size;

@@ -2,15 +2,18 @@
 // hits.
 //
 //  1. It builds the tile's integral images in shared memory. No integral of a whole level is ever stored.
-//  2. The first stage runs on all windows, a warp per row.
-//  3. The survivors go into 32 queues, one for each bank of shared memory, by the bank of their origin. Each
+//  2. The windows wait in 32 queues, one for each bank of shared memory, by the bank of their origin. Each
 //  lane
-//     serves one queue, so however scattered the windows are, no load has a bank conflict. The warps share a
-//     stage's trees and the queues' rows evenly, add up their gains, and the survivors are queued again.
-//  4. When few are left, each window gets a warp whose lanes take the trees.
+//     serves one queue, so however scattered the survivors are, no load has a bank conflict. The warps share
+//     a stage's trees and the queues' places evenly and add up their gains; then the survivors are queued
+//     again.
+//  3. When few are left, each window gets a warp whose lanes take the trees.
 //
 // A run of first-stage failures can begin in the tile to the left, so a window that might be skipped is kept,
 // and the report kernel settles it.
+//
+// The warps of a multiprocessor are all over this code at once, so it must stay small enough for the
+// instruction cache: loops are not unrolled, and every stage goes through the same ones.
 
 #include "kernels/cascade/gpu_kernels.h"
 #include "kernels/cascade/gpu_launch.cuh"
@@ -22,15 +25,24 @@ namespace {
 
 constexpr int lanes = gpuTileColumns;
 constexpr unsigned allLanes = ~0U;
-constexpr int maxThreads = 512;
-/// Windows of one thread that share the loading of each tree.
-constexpr int groupRows = 4;
+constexpr int warps = 10;
+constexpr int threads = warps * lanes;
+/// Places of a queue that share the loading of each tree.
+constexpr int groupPlaces = 4;
+/// A warp that would get fewer steps of a stage is not worth its set-up.
+constexpr int leastShare = 4;
+/// So few windows leave most lanes of the queues idle, and each is better off with a warp.
+constexpr int fewWindows = 12;
 
+/// A stage reads one set of queues and fills the other.
 struct BlockState {
     GpuSweep sweep;
+    StageCode stages[2];
     int queueLengths[2][lanes];
+    int nextWindow;
 };
 static_assert(sizeof(BlockState) <= fixedSharedBytes);
+static_assert(maxTileRows <= threads && maxTileRows <= UINT8_MAX + 1);
 
 __device__ int sumOfLanes(int value) {
 #if __CUDA_ARCH__ >= 800
@@ -52,23 +64,31 @@ __device__ int maxOfLanes(int value) {
 #endif
 }
 
+/// Hides how a pointer into shared memory came about. Otherwise the compiler works it out anew for each load,
+/// at a cost of two instructions per corner.
+template <typename T>
+__device__ T* opaque(T* shared) {
+    auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+    asm("" : "+r"(address));
+    return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
 template <bool Lbp>
-__device__ __noinline__ bool passesExactly(const ProgramView& program, int stage, Window window) {
-    return exactSum<Lbp>(program, program.stages[stage], window) >= program.stages[stage].threshold;
+__device__ __noinline__ bool passesExactly(const ProgramView& program, const StageCode& stage,
+                                           Window window) {
+    return exactSum<Lbp>(program, stage, window) >= stage.threshold;
 }
 
 template <Evaluator Kind, bool OnChip>
 class TileScan {
 public:
-    __device__ TileScan(const ScanWork& work, BlockState& state, std::uint32_t* shared, int sweep, int tile,
-                        int few)
+    __device__ TileScan(const ScanWork& work, BlockState& state, std::uint32_t* shared, int tile)
         : m_work(work),
           m_state(state),
           m_sweep(state.sweep),
           m_code(state.sweep.code),
           m_shared(shared),
-          m_sweepIndex(sweep),
-          m_few(few) {
+          m_warp(maxOfLanes(threadIdx.x / lanes)) {
         const Size grid = m_sweep.placement.grid;
         const int step = m_sweep.placement.step;
         m_windows.x = tile % m_sweep.tilesAcross * lanes;
@@ -82,68 +102,73 @@ public:
 
     __device__ void run() {
         if (m_work.edges.sums != nullptr && !m_work.edges.anyEdge(m_sweep.placement, m_windows)) {
-            for (int row = threadIdx.x; row < m_windows.height; row += blockDim.x)
-                marksOf(row) = 0;
+            if (threadIdx.x < m_windows.height)
+                marksOf(threadIdx.x) = 0;
             return;
         }
         if constexpr (OnChip)
-            m_sweep.placement.step == 2 ? makeTables<2>() : makeTables<1>();
+            makeTables();
         measureContrast();
-        if (OnChip && !lbp && m_code.program.tilted)
+        if (OnChip && !isLbp(Kind) && m_code.program.tilted)
             makeTiltedTable();
-        runFirstStage();
+        queueEveryWindow();
 
-        int stage = min(1, m_code.program.chain);
-        for (; stage < m_code.program.chain && sumOfLanes(queueLength()) > m_few; ++stage)
-            runQueuedStage(stage);
-        finishByWarps(stage);
+        int stage = 0;
+        do {
+            addUpStage(stage % 2);
+            __syncthreads();
+            fetchStage(stage + 1);
+            if (stage == 0)
+                judgeFirstStage();
+            else
+                judgeStage(stage % 2);
+            __syncthreads();
+        } while (++stage < m_code.program.chain && sumOfLanes(queueLength(stage % 2)) > fewWindows);
+        // A first stage that is also the last, or that has an alternative, is run again.
+        finishByWarps(min(stage, m_code.program.chain), stage % 2);
     }
 
 private:
-    static constexpr bool lbp = Kind == Evaluator::LbpStumps || Kind == Evaluator::LbpTrees;
-
     __device__ static int lane() { return threadIdx.x % lanes; }
-    __device__ static int warp() { return threadIdx.x / lanes; }
-    __device__ static int warps() { return blockDim.x / lanes; }
 
     // Within its row, a window is known by its column or by its bank.
-    __device__ int bankOf(int column, int row) const { return (column + row * m_rowStride) & (lanes - 1); }
     __device__ int columnOf(int bank, int row) const { return (bank - row * m_rowStride) & (lanes - 1); }
 
     /// 0 for a window that is not tested.
     __device__ float& normaliser(int bank, int row) const {
         return reinterpret_cast<float*>(m_shared)[row * lanes + bank];
     }
+
     __device__ Window window(int bank, int row) const {
         const int column = columnOf(bank, row);
+        const std::uint32_t* first = m_origin + row * m_rowStride;
         // On chip, windows beyond the level read harmless words. In global memory there may be none.
-        const int offset = OnChip ? column : min(column, m_windows.width - 1) * m_sweep.placement.step;
-        return {m_origin + row * m_rowStride + offset, normaliser(bank, row)};
+        return {OnChip ? opaque(first + column)
+                       : first + min(column, m_windows.width - 1) * m_sweep.placement.step,
+                normaliser(bank, row)};
     }
+
     __device__ std::uint32_t& marksOf(int row) const {
         return m_work
             .marks[m_sweep.marks + static_cast<std::size_t>(m_windows.y + row) * m_sweep.tilesAcross +
                    m_windows.x / lanes];
     }
 
-    // There are two sets of queues: a stage reads the current one and fills the other. An entry is a row.
-    __device__ int queueLength() const { return m_state.queueLengths[m_current][lane()]; }
+    __device__ int queueLength(int set) const { return m_state.queueLengths[set][lane()]; }
+
+    /// The row of the window that waits there.
     __device__ std::uint8_t& entry(int set, int bank, int place) const {
         return reinterpret_cast<std::uint8_t*>(m_shared +
                                                m_code.shape.queues)[(place * 2 + set) * lanes + bank];
     }
-    __device__ int& sumAt(int bank, int place) const {
-        return reinterpret_cast<int*>(m_shared + m_code.shape.sums)[place * lanes + bank];
-    }
-    __device__ int enqueue(int set, int bank, int row) const {
-        const int place = atomicAdd(&m_state.queueLengths[set][bank], 1);
-        entry(set, bank, place) = row;
-        return place;
-    }
 
-    __device__ bool passes(int stage, const StageCode& code, int sum, int bank, int row) const {
-        return sum >= code.passFrom ||
-               (sum >= code.failBelow && passesExactly<lbp>(m_code.program, stage, window(bank, row)));
+    __device__ int& sumAt(int place) const {
+        return reinterpret_cast<int*>(m_shared + m_code.shape.sums)[place * lanes + lane()];
+    }
+    __device__ Words* stumps() const { return reinterpret_cast<Words*>(m_shared + m_code.shape.stumps); }
+
+    __device__ void enqueue(int set, int row) const {
+        entry(set, lane(), atomicAdd(&m_state.queueLengths[set][lane()], 1)) = row;
     }
 
     __device__ TilePixels pixels() const {
@@ -155,28 +180,35 @@ private:
                 (m_windows.height - 1) * step + m_code.program.window.height};
     }
 
-    template <int Step>
+    template <typename Task>
+    __device__ static void inParallel(int count, Task task) {
+#pragma unroll 1
+        for (int index = threadIdx.x; index < count; index += threads)
+            task(index);
+    }
+
     __device__ void makeTables() const {
         const TilePixels source = pixels();
-        for (int task = threadIdx.x; task < columnTasks(m_code); task += blockDim.x)
-            fillColumn<Step>(m_code, source, task, m_shared + m_code.shape.tables);
+        std::uint32_t* tables = m_shared + m_code.shape.tables;
+        inParallel(columnTasks(m_code), [&](int task) { fillColumn(m_code, source, task, tables); });
         __syncthreads();
-        for (int task = threadIdx.x; task < rowTasks(m_code, source); task += blockDim.x)
-            fillRow<Step>(m_code, source, task, m_shared + m_code.shape.tables);
+        inParallel(rowTasks(m_code, source), [&](int task) { fillRow(m_code, source, task, tables); });
         __syncthreads();
     }
 
     __device__ void makeTiltedTable() const {
         const TilePixels source = pixels();
+        std::uint32_t* tables = m_shared + m_code.shape.tables;
+#pragma unroll 1
         for (int pass = 0; pass < 2; ++pass) {
-            for (int task = threadIdx.x; task < diagonalTasks(m_code); task += blockDim.x)
-                fillDiagonal(m_code, source, pass == 0, task, m_shared + m_code.shape.tables);
+            inParallel(diagonalTasks(m_code),
+                       [&](int task) { fillDiagonal(m_code, source, pass == 0, task, tables); });
             __syncthreads();
         }
     }
 
     __device__ float contrastAt(int column, int row) const {
-        if constexpr (lbp) {
+        if constexpr (isLbp(Kind)) {
             return 1;
         } else if constexpr (OnChip) {
             return normaliserInTile(m_code, m_origin, column, row);
@@ -192,125 +224,146 @@ private:
 
     __device__ void measureContrast() const {
         const EdgeTable& edges = m_work.edges;
-#pragma unroll 2
-        for (int row = warp(); row < m_windows.height; row += warps()) {
+#pragma unroll 1
+        for (int row = m_warp; row < m_windows.height; row += warps) {
+            const int column = columnOf(lane(), row);
             const bool tested =
-                lane() < m_windows.width &&
+                column < m_windows.width &&
                 (edges.sums == nullptr ||
-                 edges.anyEdge(m_sweep.placement, {m_windows.x + lane(), m_windows.y + row, 1, 1}));
-            normaliser(bankOf(lane(), row), row) = tested ? contrastAt(lane(), row) : 0;
+                 edges.anyEdge(m_sweep.placement, {m_windows.x + column, m_windows.y + row, 1, 1}));
+            normaliser(lane(), row) = tested ? contrastAt(column, row) : 0;
         }
+        if constexpr (!isLbp(Kind))
+            __syncthreads(); // The squares' place is free from here on.
+    }
+
+    __device__ void queueEveryWindow() const {
+        fetchStage(0);
+#pragma unroll 1
+        for (int row = m_warp; row < m_windows.height; row += warps) {
+            entry(0, lane(), row) = row;
+            sumAt(row) = 0;
+        }
+        if (m_warp == 0)
+            m_state.queueLengths[0][lane()] = m_windows.height;
         __syncthreads();
     }
 
-    /// If the first stage has an alternative, it rejects nothing, and all windows are queued for it.
-    __device__ void runFirstStage() const {
-        const StageCode stage = m_code.program.stages[0];
-        const bool rejects = stage.onFail == rejected;
-        for (int top = warp() * groupRows; top < m_windows.height; top += warps() * groupRows) {
-            Window windows[groupRows];
-            bool any = false;
-#pragma unroll
-            for (int at = 0; at < groupRows; ++at) {
-                const int row = min(top + at, m_windows.height - 1);
-                windows[at] = window(bankOf(lane(), row), row);
-                any = any || windows[at].normaliser != 0;
-            }
-            int sums[groupRows] = {};
-            if (rejects && __any_sync(allLanes, any))
-                addGains<Kind>(m_code, stage, 0, stage.trees, windows, sums);
-#pragma unroll
-            for (int at = 0; at < groupRows; ++at) {
-                const int row = top + at;
-                if (row >= m_windows.height)
-                    break;
-                const int bank = bankOf(lane(), row);
-                const bool tested = windows[at].normaliser != 0;
-                const bool passed = tested && (!rejects || passes(0, stage, sums[at], bank, row));
-                const std::uint32_t marks = __ballot_sync(allLanes, tested && !passed);
-                if (lane() == 0)
-                    marksOf(row) = marks;
-                const std::uint32_t surelySkipped =
-                    skippedWindows(marks, false) & skippedWindows(marks, true);
-                if (passed && (surelySkipped >> lane() & 1) == 0)
-                    sumAt(bank, enqueue(m_current, bank, row)) = 0;
-            }
+    /// Copies a stage into shared memory, from where the warps read it at half the cost.
+    __device__ void fetchStage(int index) const {
+        if (index > 0 && index >= m_code.program.chain)
+            return;
+        const StageCode& stage = m_code.program.stages[index];
+        if (threadIdx.x == threads - 1)
+            m_state.stages[index % 2] = stage;
+        if constexpr (isPacked(Kind)) {
+            const Words* from = m_code.packedStage(stage);
+            inParallel(stage.trees * PackedStage::wordsPerStump(isLbp(Kind)),
+                       [&](int word) { stumps()[word] = from[word]; });
         }
-        __syncthreads();
     }
 
     /// Adds the gains of the trees [first, end) for `Count` places of every queue.
     template <int Count>
-    __device__ void addToPlaces(const StageCode& stage, int first, int end, int firstPlace,
-                                int length) const {
+    __device__ void addToPlaces(int set, int first, int end, int firstPlace, int length) const {
         Window windows[Count];
+        bool any = false;
 #pragma unroll
-        for (int at = 0; at < Count; ++at)
-            windows[at] =
-                window(lane(), firstPlace + at < length ? entry(m_current, lane(), firstPlace + at) : 0);
+        for (int at = 0; at < Count; ++at) {
+            windows[at] = window(lane(), firstPlace + at < length ? entry(set, lane(), firstPlace + at) : 0);
+            any = any || windows[at].normaliser != 0;
+        }
+        if (!__any_sync(allLanes, any))
+            return;
         int sums[Count] = {};
-        addGains<Kind>(m_code, stage, first, end, windows, sums);
+        addGains<Kind>(m_code.program, m_state.stages[set], stumps(), first, end, windows, sums);
 #pragma unroll
         for (int at = 0; at < Count; ++at)
             if (firstPlace + at < length)
-                atomicAdd(&sumAt(lane(), firstPlace + at), sums[at]);
+                atomicAdd(&sumAt(firstPlace + at), sums[at]);
     }
 
-    __device__ void runQueuedStage(int index) {
-        const StageCode stage = m_code.program.stages[index];
-        const int length = queueLength();
+    /// The work is one step for each place and tree, and each warp takes an equal stretch of it.
+    __device__ void addUpStage(int set) const {
+        const int length = queueLength(set);
         const int places = maxOfLanes(length);
-        if (warp() == 0)
-            m_state.queueLengths[1 - m_current][lane()] = 0;
-
-        // The work is one step for each place and tree, in groups of places. Each warp takes an equal
-        // stretch.
-        const unsigned steps = places * stage.trees;
-        const int begin = steps * warp() / warps();
-        const int end = steps * (warp() + 1) / warps();
-        for (int place = begin / (groupRows * stage.trees) * groupRows; place * stage.trees < end;
-             place += groupRows) {
-            const int count = min(groupRows, places - place);
-            const auto treesBefore = [&](int step) {
-                const unsigned within = max(0, step - place * stage.trees);
-                return min(stage.trees, static_cast<int>(count == 3 ? within / 3 : within >> count / 2));
-            };
-            const int first = treesBefore(begin);
-            const int last = treesBefore(end);
+        const int trees = maxOfLanes(m_state.stages[set].trees);
+        if (m_warp == 0)
+            m_state.queueLengths[1 - set][lane()] = 0;
+        const int steps = places * trees;
+        const int share = max(leastShare, divUp(steps, int{warps}));
+        const int begin = m_warp * share;
+        const int end = min(steps, begin + share);
+        if (begin >= end)
+            return;
+        // Rounded down for certain: a group before the stretch has no trees in it.
+        const int firstGroup = static_cast<int>(__fdividef(0.999F * begin, groupPlaces * trees));
+#pragma unroll 1
+        for (int place = firstGroup * groupPlaces, shift = 0; place * trees < end; place += 1 << shift) {
+            shift = min(2, (places - place) / 2); // Groups of 4, then of 2 and 1.
+            const int first = min(trees, max(0, begin - place * trees) >> shift);
+            const int last = min(trees, (end - place * trees) >> shift);
             if (first == last)
                 continue;
-            if (count == 4)
-                addToPlaces<4>(stage, first, last, place, length);
-            else if (count == 3)
-                addToPlaces<3>(stage, first, last, place, length);
-            else if (count == 2)
-                addToPlaces<2>(stage, first, last, place, length);
+            if (shift == 2)
+                addToPlaces<4>(set, first, last, place, length);
+            else if (shift == 1)
+                addToPlaces<2>(set, first, last, place, length);
             else
-                addToPlaces<1>(stage, first, last, place, length);
+                addToPlaces<1>(set, first, last, place, length);
         }
-        __syncthreads();
-
-        for (int place = warp(); place < length; place += warps()) {
-            const int row = entry(m_current, lane(), place);
-            const int sum = sumAt(lane(), place);
-            sumAt(lane(), place) = 0;
-            if (passes(index, stage, sum, lane(), row))
-                enqueue(1 - m_current, lane(), row);
-        }
-        m_current = 1 - m_current;
-        __syncthreads();
     }
 
-    __device__ void finishByWarps(int stage) const {
-        const int length = queueLength();
-        int untilOwn = warp();
-        for (int place = 0; const unsigned filled = __ballot_sync(allLanes, place < length); ++place) {
-            const int rank = __popc(filled & ((1U << lane()) - 1));
-            for (; untilOwn < __popc(filled); untilOwn += warps()) {
-                const int bank = __ffs(__ballot_sync(allLanes, place < length && rank == untilOwn)) - 1;
-                finishWindow(stage, bank, entry(m_current, bank, place));
+    /// Also clears the place's sum for the next stage.
+    __device__ bool passes(const StageCode& stage, int place, int row) const {
+        const int sum = sumAt(place);
+        sumAt(place) = 0;
+        return sum >= stage.passFrom ||
+               (sum >= stage.failBelow &&
+                passesExactly<isLbp(Kind)>(m_code.program, stage, window(lane(), row)));
+    }
+
+    __device__ void judgeFirstStage() const {
+        const StageCode& stage = m_state.stages[0];
+#pragma unroll 1
+        for (int row = m_warp; row < m_windows.height; row += warps) {
+            const bool tested = normaliser(lane(), row) != 0;
+            const bool passed = tested && (passes(stage, row, row) || stage.onFail != rejected);
+            sumAt(row) = 0;
+            const std::uint32_t byBank = __ballot_sync(allLanes, tested && !passed);
+            const std::uint32_t marks = __funnelshift_r(byBank, byBank, row * m_rowStride);
+            if (lane() == 0)
+                marksOf(row) = marks;
+            if (passed && (surelySkipped(marks) >> columnOf(lane(), row) & 1) == 0)
+                enqueue(1, row);
+        }
+    }
+
+    __device__ void judgeStage(int set) const {
+#pragma unroll 1
+        for (int place = m_warp, length = queueLength(set); place < length; place += warps)
+            if (const int row = entry(set, lane(), place); passes(m_state.stages[set], place, row))
+                enqueue(1 - set, row);
+    }
+
+    /// The warps take the waiting windows one by one.
+    __device__ void finishByWarps(int stage, int set) const {
+        const int length = queueLength(set);
+        int place = 0;
+        int before = 0; // The windows in earlier places.
+        for (int next = m_warp;;) {
+            const unsigned filled = __ballot_sync(allLanes, place < length);
+            if (filled == 0)
+                return;
+            if (next - before >= __popc(filled)) {
+                before += __popc(filled);
+                ++place;
+                continue;
             }
-            untilOwn -= __popc(filled);
+            const int rank = __popc(filled & ((1U << lane()) - 1));
+            const int bank = __ffs(__ballot_sync(allLanes, place < length && rank == next - before)) - 1;
+            finishWindow(stage, bank, entry(set, bank, place));
+            next = warps + sumOfLanes(lane() == 0 ? atomicAdd(&m_state.nextWindow, 1) : 0);
         }
     }
 
@@ -325,8 +378,8 @@ private:
                 passed = score >= stage.threshold;
                 if (passed && stage.onPass == accepted && lane() == 0)
                     if (const auto hit = atomicAdd(&m_work.state->hits, 1); hit < m_work.hitCapacity)
-                        m_work.hits[hit] = {m_sweepIndex, m_windows.x + columnOf(bank, row),
-                                            m_windows.y + row, score};
+                        m_work.hits[hit] = {m_sweep.own, m_windows.x + columnOf(bank, row), m_windows.y + row,
+                                            score};
             }
             index = passed ? stage.onPass : stage.onFail;
         }
@@ -335,12 +388,14 @@ private:
     /// The lanes find the leaves, and each adds all of them in the file's order.
     __device__ double exactSumByWarp(const StageCode& stage, Window own) const {
         double sum = 0;
+#pragma unroll 1
         for (int first = 0; first < stage.trees; first += lanes) {
-            const int count = min(lanes, stage.trees - first);
+            const bool inStage = first + lane() < stage.trees;
             const float leaf =
-                lane() < count ? leafOf<lbp>(m_code.program, stage.firstTree + first + lane(), own).value : 0;
+                inStage ? leafOf<isLbp(Kind)>(m_code.program, stage.firstTree + first + lane(), own).value
+                        : 0;
 #pragma unroll 8
-            for (int from = 0; from < count; ++from)
+            for (int from = 0; from < lanes; ++from)
                 sum += __shfl_sync(allLanes, leaf, from);
         }
         return sum;
@@ -351,39 +406,37 @@ private:
     const GpuSweep& m_sweep;
     const GpuCode& m_code;
     std::uint32_t* m_shared;
-    int m_sweepIndex;
-    int m_few;
+    int m_warp; ///< The result of a reduction, so the compiler knows that all lanes agree on it.
     Box m_windows;
     const std::uint32_t* m_origin; ///< Of the first window.
     int m_rowStride;
-    int m_current = 0;
 };
 
 template <Evaluator Kind, bool OnChip>
-__global__ void __launch_bounds__(maxThreads, 2)
-    scanTiles(const __grid_constant__ ScanWork work, Launch launch, int few) {
-    extern __shared__ std::uint32_t shared[];
-    __shared__ alignas(BlockState) Words storage[sizeof(BlockState) / sizeof(Words)];
-    auto& state = reinterpret_cast<BlockState&>(storage);
+__global__ void __launch_bounds__(threads, tilesPerMultiprocessor)
+    scanTiles(const __grid_constant__ ScanWork work, Launch launch) {
+    extern __shared__ Words shared[];
+    __shared__ Words storage[sizeof(BlockState) / sizeof(Words)];
 
     const bool cancelled = threadIdx.x == 0 && static_cast<volatile ScanState*>(work.state)->cancelled != 0;
     const int sweep = ownerOfBlock(work.firstBlocks, launch);
     if (threadIdx.x < sizeof(BlockState) / sizeof(Words))
-        storage[threadIdx.x] =
-            threadIdx.x < sizeof(GpuSweep) / sizeof(Words)
-                ? readOnly(reinterpret_cast<const Words*>(work.sweeps + sweep) + threadIdx.x)
-                : Words{};
+        storage[threadIdx.x] = threadIdx.x < sizeof(GpuSweep) / sizeof(Words)
+                                   ? reinterpret_cast<const Words*>(work.sweeps + sweep)[threadIdx.x]
+                                   : Words{};
     const int tile = blockIdx.x - work.firstBlocks[sweep];
     if (!__syncthreads_or(cancelled))
-        TileScan<Kind, OnChip>(work, state, shared, sweep, tile, few).run();
+        TileScan<Kind, OnChip>(work, reinterpret_cast<BlockState&>(storage),
+                               reinterpret_cast<std::uint32_t*>(shared), tile)
+            .run();
 }
 
-using Kernel = void (*)(ScanWork, Launch, int);
+using Kernel = void (*)(ScanWork, Launch);
 
 Kernel kernelFor(Evaluator evaluator, bool onChip) {
     switch (evaluator) {
-    case Evaluator::PackedHaar:
-        return scanTiles<Evaluator::PackedHaar, true>;
+    case Evaluator::HaarStumps:
+        return scanTiles<Evaluator::HaarStumps, true>;
     case Evaluator::LbpStumps:
         return scanTiles<Evaluator::LbpStumps, true>;
     case Evaluator::HaarTrees:
@@ -397,7 +450,7 @@ Kernel kernelFor(Evaluator evaluator, bool onChip) {
 
 void allowSharedMemory(int bytes) {
     for (const Evaluator evaluator :
-         {Evaluator::PackedHaar, Evaluator::LbpStumps, Evaluator::HaarTrees, Evaluator::LbpTrees})
+         {Evaluator::HaarStumps, Evaluator::LbpStumps, Evaluator::HaarTrees, Evaluator::LbpTrees})
         cuda::check(cudaFuncSetAttribute(kernelFor(evaluator, true),
                                          cudaFuncAttributeMaxDynamicSharedMemorySize,
                                          bytes - fixedSharedBytes),
@@ -405,8 +458,8 @@ void allowSharedMemory(int bytes) {
 }
 
 void launchScan(const ScanWork& work, const ScanLaunch& launch, cudaStream_t stream) {
-    kernelFor(launch.evaluator, launch.onChip)<<<launch.blocks, 256, launch.sharedBytes, stream>>>(work,
-                                                                                                   launch, 8);
+    kernelFor(launch.evaluator,
+              launch.onChip)<<<launch.blocks, threads, launch.sharedBytes, stream>>>(work, launch);
     cuda::checkLaunch("scanning windows");
 }
 

@@ -12,19 +12,35 @@ namespace {
 
 constexpr int wordBytes = 4;
 constexpr int atlasAlignment = 32;
-/// Higher tiles keep more lanes busy in the later stages; lower ones let more blocks share a multiprocessor.
-constexpr int tilePixelRows = 64;
+/// Lower tiles would be mostly the margin that they share with their neighbours.
+constexpr int lowTileRows = 16;
 constexpr int minTileRows = 4;
-constexpr int directTileRows = 16;
+constexpr int directTileRows = 32;
 /// Packed corners have 16 bits.
 constexpr int maxTileWords = 1 << 16;
+/// A stage of more would take too much shared memory.
+constexpr std::size_t maxPackedStumps = 512;
 
-/// Adds the queues and their sums at `free`.
-TileShape withQueues(TileShape shape, int free) {
+/// The Words of the model's largest PackedStage, or 0 if it is not packed.
+int packedWords(const Model& model) {
+    std::size_t most = 0;
+    for (const Stage& stage : model.stages) {
+        if (stage.trees.size() > maxPackedStumps ||
+            std::ranges::any_of(stage.trees, [](const Tree& tree) { return tree.nodes.size() > 1; }))
+            return 0;
+        most = std::max(most, stage.trees.size());
+    }
+    return static_cast<int>(most) * PackedStage::wordsPerStump(model.type == FeatureType::Lbp);
+}
+
+/// Adds the queues, their sums and room for a packed stage at `free`.
+TileShape withQueues(TileShape shape, int free, int packed) {
+    constexpr int perWords = sizeof(Words) / wordBytes;
     const int windows = shape.rows * gpuTileColumns;
-    shape.sums = free;
+    shape.sums = roundUp(free, perWords);
     shape.queues = shape.sums + windows;
-    shape.words = std::max(shape.words, shape.queues + 2 * windows / wordBytes);
+    shape.stumps = shape.queues + 2 * windows / wordBytes;
+    shape.words = std::max(shape.words, shape.stumps + packed * perWords);
     return shape;
 }
 
@@ -36,45 +52,54 @@ TileShape onChipShape(const Model& model, int step, int rows) {
         .rows = rows, .layout = {pitch, step, phasePitch, table}, .tables = rows * gpuTileColumns};
     shape.squares = table;
     shape.words = shape.tables + table + (model.type == FeatureType::Haar ? rows * pitch : 0);
-    return withQueues(shape, shape.tables + table * (hasTiltedFeatures(model) ? 2 : 1));
+    return withQueues(shape, shape.tables + table * (hasTiltedFeatures(model) ? 2 : 1), packedWords(model));
 }
 
-/// The highest tile that fits, if any does.
+/// The highest tile that leaves room for the other blocks; failing that, one that fits at all.
 std::optional<TileShape> fittingShape(const Model& model, int step, int sharedBytes) {
-    const int words = std::min(maxTileWords, (sharedBytes - fixedSharedBytes) / wordBytes);
-    for (int rows = tilePixelRows / step; rows >= minTileRows; rows -= minTileRows)
+    for (int rows = maxTileRows; rows >= minTileRows; rows -= minTileRows) {
+        const int blocks = rows > lowTileRows ? tilesPerMultiprocessor : 1;
+        const int words = std::min(maxTileWords, (sharedBytes / blocks - fixedSharedBytes) / wordBytes);
         if (const TileShape shape = onChipShape(model, step, rows); shape.words <= words)
             return shape;
+    }
     return std::nullopt;
 }
 
 TileShape directShape(Size image) {
     const auto pitch = static_cast<int>(primitives::integralPitch(image.width));
     const Layout layout{pitch, 1, pitch, static_cast<int>(primitives::integralEntries(image))};
-    return withQueues({.rows = directTileRows, .layout = layout}, directTileRows * gpuTileColumns);
+    return withQueues({.rows = directTileRows, .layout = layout}, directTileRows * gpuTileColumns, 0);
 }
 
-std::vector<Words> pack(const std::vector<Split>& stumps) {
-    std::vector<Words> packed(3 * stumps.size());
-    for (std::size_t index = 0; index < stumps.size(); ++index) {
-        const Split& stump = stumps[index];
-        const auto pair = [&](int first) {
-            return static_cast<std::uint32_t>(stump.at[first]) |
-                   static_cast<std::uint32_t>(stump.at[first + 1]) << 16;
-        };
-        const auto bits = [](auto number) { return std::bit_cast<std::uint32_t>(number); };
-        packed[index] = {{pair(0), pair(2), pair(4), pair(6)}};
-        packed[stumps.size() + index] = {
-            {bits(stump.weight[0]), bits(stump.weight[1]), bits(stump.threshold), bits(stump.gain[0])}};
-        packed[2 * stumps.size() + index] = {{pair(8), pair(10), bits(stump.weight[2])}};
+std::vector<Words> pack(const Program& program) {
+    const auto bits = [](auto number) { return std::bit_cast<std::uint32_t>(number); };
+    const auto pair = [&](const Split& stump, int first) {
+        return bits(stump.at[first]) | bits(stump.at[first + 1]) << 16;
+    };
+    std::vector<Words> packed;
+    for (const StageCode& stage : program.stages) {
+        const auto stumps = std::span(program.splits).subspan(stage.firstSplit, stage.trees);
+        for (const Split& stump : stumps)
+            packed.push_back({{pair(stump, 0), pair(stump, 2), pair(stump, 4), pair(stump, 6)}});
+        for (const Split& stump : stumps)
+            packed.push_back(
+                {{bits(stump.weight[0]), bits(stump.weight[1]), bits(stump.threshold), bits(stump.gain[0])}});
+        if (program.traits.lbp) {
+            for (int word = stage.firstSplit * subsetWords; word < stage.splitEnd * subsetWords; word += 4)
+                std::copy_n(&program.subsets[word], 4, packed.emplace_back().at);
+        } else {
+            for (const Split& stump : stumps)
+                packed.push_back({{pair(stump, 8), pair(stump, 10), bits(stump.weight[2])}});
+        }
     }
     return packed;
 }
 
-Evaluator evaluatorFor(const ProgramView& program, bool onChip) {
-    if (onChip && program.stumps)
-        return program.lbp ? Evaluator::LbpStumps : Evaluator::PackedHaar;
-    return program.lbp ? Evaluator::LbpTrees : Evaluator::HaarTrees;
+Evaluator evaluatorFor(const GpuProgram& program) {
+    if (program.packed.empty())
+        return program.program.traits.lbp ? Evaluator::LbpTrees : Evaluator::HaarTrees;
+    return program.program.traits.lbp ? Evaluator::LbpStumps : Evaluator::HaarStumps;
 }
 
 class Scheduler {
@@ -118,14 +143,14 @@ private:
         m_schedule.sweeps.push_back(
             {code, sweep.placement,
              m_plan.scalesFeatures() ? GpuLevel{} : levelFor(sweep.level, batch.pyramid), m_markWords,
-             tilesAcross, index});
+             tilesAcross, index, static_cast<int>(m_schedule.sweeps.size())});
         m_schedule.firstBlockOfSweep.push_back(launch.blocks);
         m_schedule.programOfSweep.push_back(program);
         m_markWords += static_cast<std::size_t>(tilesAcross) * grid.height;
 
         ++launch.count;
         launch.blocks += tilesAcross * divUp(grid.height, code.shape.rows);
-        launch.evaluator = evaluatorFor(code.program, launch.onChip);
+        launch.evaluator = evaluatorFor(m_schedule.programs[program]);
         launch.sharedBytes = std::max(launch.sharedBytes, code.shape.words * wordBytes);
         if (!launch.onChip) {
             m_schedule.needsSums = true;
@@ -160,8 +185,8 @@ private:
                 onChip ? *fittingShape(model, phases, m_sharedBytes) : directShape(m_plan.image);
             GpuProgram& added = m_schedule.programs.emplace_back(
                 GpuProgram{compile(model, shape.layout, m_plan.options.followStageTree, scale), shape});
-            if (evaluatorFor(added.program.traits, onChip) == Evaluator::PackedHaar)
-                added.packed = pack(added.program.splits);
+            if (onChip && packedWords(model) > 0)
+                added.packed = pack(added.program);
         }
         return known->second;
     }
@@ -180,7 +205,7 @@ private:
 } // namespace
 
 GpuCode GpuProgram::code() const {
-    return {program.view(), packedStumpsAt(packed.data(), packed.size()), shape};
+    return {program.view(), packed.data(), shape};
 }
 
 GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, int sharedBytes) {

@@ -24,6 +24,7 @@ struct alignas(16) GpuSweep {
     std::size_t marks = 0; ///< Where its marks start: one word per row of each tile.
     int tilesAcross = 0;
     int index = 0; ///< In the plan.
+    int own = 0;   ///< Its index in the schedule.
 };
 
 /// A run of levels or sweeps that share a kernel launch.
@@ -49,7 +50,7 @@ struct GpuBatch {
 struct GpuProgram {
     Program program;
     TileShape shape;
-    std::vector<Words> packed; ///< The three arrays of PackedStumps, one after another.
+    std::vector<Words> packed; ///< Empty unless the evaluator reads packed stages.
 
     GpuCode code() const; ///< In host memory.
 };
@@ -71,8 +72,11 @@ struct GpuSchedule {
     bool needsTilted = false;
 };
 
-/// Shared memory that a block uses besides its TileShape.
-constexpr int fixedSharedBytes = 1024;
+/// Shared memory that a block takes besides its TileShape, the driver's part included.
+constexpr int fixedSharedBytes = 2048;
+/// Higher tiles keep more lanes busy in the later stages. More blocks cover up each other's waits.
+constexpr int maxTileRows = 104;
+constexpr int tilesPerMultiprocessor = 3;
 
 /// For the sweeps whose entry in `owners` is `worker`, on a GPU that gives a block up to `sharedBytes`.
 GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, int sharedBytes);

@@ -7,6 +7,7 @@
 #include "kernels/primitives/integral.h"
 
 #include <cstring>
+#include <type_traits>
 
 namespace framerace::cascade {
 
@@ -22,6 +23,7 @@ struct TileShape {
         0; ///< From `tables`: one row per row of windows. Other things replace them once they are used.
     int sums = 0;
     int queues = 0;
+    int stumps = 0; ///< A copy of the running PackedStage.
     int words = 0;
 };
 
@@ -30,37 +32,46 @@ struct alignas(16) Words {
     std::uint32_t at[4];
 };
 
-/// Haar stumps in the least space, in arrays that the lanes of a warp can read side by side.
-struct PackedStumps {
-    const Words* corners = nullptr; ///< The first eight, in 16 bits each.
-    const Words* numbers = nullptr; ///< Two weights, the threshold and the gain.
-    const Words* thirds = nullptr;  ///< Four more corners and their weight.
+/// The stumps of one stage in the least space, in arrays that the lanes of a warp can read side by side.
+struct PackedStage {
+    /// Per stump, over all three arrays.
+    FRAMERACE_HD static constexpr int wordsPerStump(bool lbp) { return lbp ? 4 : 3; }
+
+    FRAMERACE_HD PackedStage(const Words* first, int stumps)
+        : corners(first), numbers(first + stumps), extras(first + 2 * stumps) {}
+
+    const Words* corners; ///< The first eight entries of Split::at, in 16 bits each.
+    const Words* numbers; ///< Two weights, the threshold and the gain.
+    const Words* extras;  ///< Haar: four more corners and their weight. LBP: the subset, in two entries.
 };
 
-/// For three arrays that follow one another and have `words` entries in all.
-inline PackedStumps packedStumpsAt(const Words* first, std::size_t words) {
-    return {first, first + words / 3, first + words / 3 * 2};
+/// How a kernel evaluates trees.
+enum class Evaluator { HaarStumps, LbpStumps, HaarTrees, LbpTrees };
+
+FRAMERACE_HD constexpr bool isLbp(Evaluator kind) {
+    return kind == Evaluator::LbpStumps || kind == Evaluator::LbpTrees;
 }
 
-/// How a kernel evaluates trees.
-enum class Evaluator { PackedHaar, LbpStumps, HaarTrees, LbpTrees };
+/// The others read the program's own splits, which may also be stumps.
+FRAMERACE_HD constexpr bool isPacked(Evaluator kind) {
+    return kind == Evaluator::HaarStumps || kind == Evaluator::LbpStumps;
+}
 
 struct GpuCode {
     ProgramView program;
-    PackedStumps packed;
+    const Words* packed = nullptr; ///< Stage after stage.
     TileShape shape;
+
+    FRAMERACE_HD const Words* packedStage(const StageCode& stage) const {
+        return packed + stage.firstSplit * PackedStage::wordsPerStump(program.lbp);
+    }
 };
 
 /// Loads from global memory that no thread writes.
 template <typename T>
 FRAMERACE_HD T readOnly(const T* from) {
 #ifdef __CUDA_ARCH__
-    if constexpr (std::is_same_v<T, Words>) {
-        const uint4 words = __ldg(reinterpret_cast<const uint4*>(from));
-        return {{words.x, words.y, words.z, words.w}};
-    } else {
-        return __ldg(from);
-    }
+    return __ldg(from);
 #else
     return *from;
 #endif
@@ -84,42 +95,45 @@ struct TilePixels {
 // A tile's tables are made in two passes: down the columns, then along the rows. A *slot* is a position in a
 // row.
 
+/// Calls `use(load())` `count` times, with several loads under way at once.
+template <typename Load, typename Use>
+FRAMERACE_HD void inBatches(int count, Load load, Use use) {
+    constexpr int inFlight = 10;
+    FRAMERACE_NO_UNROLL
+    for (; count >= inFlight; count -= inFlight) {
+        std::uint32_t values[inFlight];
+        FRAMERACE_UNROLL
+        for (std::uint32_t& value : values)
+            value = load();
+        FRAMERACE_UNROLL
+        for (const std::uint32_t value : values)
+            use(value);
+    }
+    FRAMERACE_UNROLL_BY_2
+    for (; count > 0; --count)
+        use(load());
+}
+
 /// The column of pixels that a slot adds to the slot on its left. The first slot should add zeros, and slots
 /// beyond the level nothing, but whatever they add cancels out of every window.
-template <int Step>
 FRAMERACE_HD const std::uint8_t* columnOfSlot(const TilePixels& pixels, const Layout& layout, int slot) {
-    const int x = slot < layout.phasePitch ? slot * Step : (slot - layout.phasePitch) * Step + 1;
+    const int x = slot < layout.phasePitch ? slot * layout.phases : (slot - layout.phasePitch) * 2 + 1;
     return pixels.corner + std::max(0, std::min(x, pixels.width) - 1);
 }
 
-template <int Step>
 FRAMERACE_HD void sumColumn(const TilePixels& pixels, const Layout& layout, int slot, std::uint32_t* table) {
-    constexpr int inFlight = 16;
-    const std::uint8_t* column = columnOfSlot<Step>(pixels, layout, slot);
+    const std::uint8_t* pixel = columnOfSlot(pixels, layout, slot);
     std::uint32_t* entry = table + slot;
     std::uint32_t sum = *entry = 0;
-    int y = 0;
-    for (; y + inFlight <= pixels.rows; y += inFlight) {
-        std::uint32_t values[inFlight];
-        FRAMERACE_UNROLL
-        for (std::uint32_t& value : values) {
-            value = readOnly(column);
-            column += pixels.pitch;
-        }
-        FRAMERACE_UNROLL
-        for (const std::uint32_t value : values)
-            *(entry += layout.pitch) = sum += value;
-    }
-    FRAMERACE_UNROLL_BY_2
-    for (; y < pixels.rows; ++y, column += pixels.pitch)
-        *(entry += layout.pitch) = sum += readOnly(column);
+    const auto add = [&](std::uint32_t value) { *(entry += layout.pitch) = sum += value; };
+    const auto next = [&] { return readOnly((pixel += pixels.pitch) - pixels.pitch); };
+    inBatches(pixels.rows, next, add);
 }
 
 /// Squares are needed only over each window's inner rectangle, so a sliding sum per row of windows will do.
-template <int Step>
 FRAMERACE_HD void sumSquaresOfColumn(const TilePixels& pixels, const Layout& layout, const Box& inner,
                                      int slot, std::uint32_t* squares) {
-    const std::uint8_t* leaving = columnOfSlot<Step>(pixels, layout, slot) + inner.y * pixels.pitch;
+    const std::uint8_t* leaving = columnOfSlot(pixels, layout, slot) + inner.y * pixels.pitch;
     const std::uint8_t* entering = leaving;
     const auto nextSquare = [&](const std::uint8_t*& pixel) {
         const std::uint32_t value = readOnly(pixel);
@@ -127,18 +141,15 @@ FRAMERACE_HD void sumSquaresOfColumn(const TilePixels& pixels, const Layout& lay
         return value * value;
     };
     std::uint32_t sum = 0;
-    FRAMERACE_UNROLL_BY_8
-    for (int y = 0; y < inner.height; ++y)
-        sum += nextSquare(entering);
-    std::uint32_t* entry = squares + slot;
-    *entry = sum;
-    FRAMERACE_UNROLL_BY_8
-    for (int row = 1; row < pixels.windowRows; ++row) {
-        FRAMERACE_UNROLL
-        for (int y = 0; y < Step; ++y)
-            sum += nextSquare(entering) - nextSquare(leaving);
-        *(entry += layout.pitch) = sum;
-    }
+    inBatches(
+        inner.height, [&] { return nextSquare(entering); }, [&](std::uint32_t square) { sum += square; });
+    squares[slot] = sum;
+    // With a step of 2, the sum between two rows of windows is stored too, and overwritten at once.
+    const int phaseBits = layout.phases - 1;
+    int y = phaseBits;
+    inBatches(
+        (pixels.windowRows - 1) * layout.phases, [&] { return nextSquare(entering) - nextSquare(leaving); },
+        [&](std::uint32_t change) { squares[(++y >> phaseBits) * layout.pitch + slot] = sum += change; });
 }
 
 /// `phasePitch` is a multiple of this.
@@ -147,6 +158,7 @@ constexpr int slotsInFlight = 4;
 template <int Step>
 FRAMERACE_HD void sumAlongRow(int phasePitch, std::uint32_t* row) {
     std::uint32_t sum = 0;
+    FRAMERACE_NO_UNROLL
     for (std::uint32_t* const end = row + phasePitch; row != end; row += slotsInFlight) {
         std::uint32_t values[slotsInFlight * Step];
         FRAMERACE_UNROLL
@@ -159,16 +171,15 @@ FRAMERACE_HD void sumAlongRow(int phasePitch, std::uint32_t* row) {
 }
 
 /// Task `task` of the first pass. There are as many as slots, and twice that for Haar.
-template <int Step>
 FRAMERACE_HD void fillColumn(const GpuCode& code, const TilePixels& pixels, int task, std::uint32_t* tables) {
     const Layout layout = code.shape.layout;
-    const int slots = Step * layout.phasePitch;
+    const int slots = layout.phases * layout.phasePitch;
     const int firstSquare = roundUp(slots, gpuTileColumns); // A warp does one kind of work.
     if (task < slots)
-        sumColumn<Step>(pixels, layout, task, tables);
+        sumColumn(pixels, layout, task, tables);
     else if (task >= firstSquare)
-        sumSquaresOfColumn<Step>(pixels, layout, code.program.inner, task - firstSquare,
-                                 tables + code.shape.squares);
+        sumSquaresOfColumn(pixels, layout, code.program.inner, task - firstSquare,
+                           tables + code.shape.squares);
 }
 
 FRAMERACE_HD int columnTasks(const GpuCode& code) {
@@ -177,12 +188,15 @@ FRAMERACE_HD int columnTasks(const GpuCode& code) {
 }
 
 /// Task `task` of the second pass.
-template <int Step>
 FRAMERACE_HD void fillRow(const GpuCode& code, const TilePixels& pixels, int task, std::uint32_t* tables) {
     const Layout& layout = code.shape.layout;
-    sumAlongRow<Step>(layout.phasePitch,
-                      task < pixels.rows ? tables + (task + 1) * layout.pitch
-                                         : tables + code.shape.squares + (task - pixels.rows) * layout.pitch);
+    std::uint32_t* row =
+        tables + (task < pixels.rows ? (task + 1) * layout.pitch
+                                     : code.shape.squares + (task - pixels.rows) * layout.pitch);
+    if (layout.phases == 2)
+        sumAlongRow<2>(layout.phasePitch, row);
+    else
+        sumAlongRow<1>(layout.phasePitch, row);
 }
 
 FRAMERACE_HD int rowTasks(const GpuCode& code, const TilePixels& pixels) {
@@ -228,11 +242,11 @@ FRAMERACE_HD void fillDiagonal(const GpuCode& code, const TilePixels& pixels, bo
 }
 
 template <int Corners, int Count>
-FRAMERACE_HD void addPackedStump(const PackedStumps& packed, int index, const Window (&windows)[Count],
-                                 int (&sums)[Count]) {
-    const Words corners = readOnly(packed.corners + index);
-    const Words numbers = readOnly(packed.numbers + index);
-    const Words third = Corners == 12 ? readOnly(packed.thirds + index) : Words{};
+FRAMERACE_HD void addStump(const PackedStage& packed, int index, const Window (&windows)[Count],
+                           int (&sums)[Count]) {
+    const Words corners = packed.corners[index];
+    const Words numbers = packed.numbers[index];
+    const Words third = Corners == 12 ? packed.extras[index] : Words{};
     int at[12];
     FRAMERACE_UNROLL
     for (int corner = 0; corner < 12; ++corner) {
@@ -242,44 +256,69 @@ FRAMERACE_HD void addPackedStump(const PackedStumps& packed, int index, const Wi
     const float weight[3] = {floatFromBits(numbers.at[0]), floatFromBits(numbers.at[1]),
                              floatFromBits(third.at[2])};
     FRAMERACE_UNROLL
-    for (int window = 0; window < Count; ++window)
-        if (haarGoesLeft<Corners>(at, weight, floatFromBits(numbers.at[2]), windows[window]))
+    for (int window = 0; window < Count; ++window) {
+        bool left = false;
+        if constexpr (Corners == lbpCorners)
+            left = lbpGoesLeft(at, reinterpret_cast<const std::uint32_t*>(packed.extras + 2 * index),
+                               windows[window]);
+        else
+            left = haarGoesLeft<Corners>(at, weight, floatFromBits(numbers.at[2]), windows[window]);
+        if (left)
             sums[window] += static_cast<int>(numbers.at[3]);
+    }
+}
+
+/// Visits every split of a tree, so that lanes never part ways; each window counts only those on its own
+/// path.
+template <bool Lbp, int Count>
+FRAMERACE_HD void addTree(const ProgramView& program, int tree, const Window (&windows)[Count],
+                          int (&sums)[Count]) {
+    int places[Count];
+    int index = program.roots[tree];
+    FRAMERACE_UNROLL
+    for (int& place : places)
+        place = index;
+    for (int last = index; index <= last; ++index) {
+        const Split split = program.splits[index];
+        last = std::max(last, std::max(split.next[0], split.next[1]));
+        const auto visit = [&](auto corners) {
+            FRAMERACE_UNROLL
+            for (int window = 0; window < Count; ++window) {
+                const bool left = goesLeft<decltype(corners)::value>(program, split, index, windows[window]);
+                if (places[window] == index) {
+                    sums[window] += left ? split.gain[0] : split.gain[1];
+                    places[window] = left ? split.next[0] : split.next[1];
+                }
+            }
+        };
+        if (Lbp || split.corners == 12)
+            visit(std::integral_constant < int, Lbp ? lbpCorners : 12 > ());
+        else
+            visit(std::integral_constant<int, 8>());
+    }
 }
 
 /// Adds the gains of a stage's trees [first, end), in whatever order they are stored, for several windows.
+/// `stumps` is the packed stage, or a copy of it.
 template <Evaluator Kind, int Count>
-FRAMERACE_HD void addGains(const GpuCode& code, const StageCode& stage, int first, int end,
-                           const Window (&windows)[Count], int (&sums)[Count]) {
-    if constexpr (Kind == Evaluator::PackedHaar) {
-        const PackedStumps packed = code.packed;
-        int index = stage.firstSplit + first;
-        end += stage.firstSplit;
-        FRAMERACE_UNROLL_BY_2
-        for (const int last = std::min(end, stage.sixEnd); index < last; ++index)
-            addPackedStump<6>(packed, index, windows, sums);
-        FRAMERACE_UNROLL_BY_2
-        for (const int last = std::min(end, stage.eightEnd); index < last; ++index)
-            addPackedStump<8>(packed, index, windows, sums);
+FRAMERACE_HD void addGains(const ProgramView& program, const StageCode& stage, const Words* stumps, int first,
+                           int end, const Window (&windows)[Count], int (&sums)[Count]) {
+    const PackedStage packed(stumps, isPacked(Kind) ? stage.trees : 0);
+    int index = first;
+    if constexpr (Kind == Evaluator::HaarStumps) {
         FRAMERACE_NO_UNROLL
-        for (; index < end; ++index)
-            addPackedStump<12>(packed, index, windows, sums);
-    } else if constexpr (Kind == Evaluator::LbpStumps) {
+        for (const int last = std::min(end, stage.sixEnd - stage.firstSplit); index < last; ++index)
+            addStump<6>(packed, index, windows, sums);
         FRAMERACE_NO_UNROLL
-        for (int index = stage.firstSplit + first; index < stage.firstSplit + end; ++index) {
-            const Split split = code.program.splits[index];
-            FRAMERACE_UNROLL
-            for (int window = 0; window < Count; ++window)
-                if (lbpGoesLeft(split.at, code.program.subsets + index * subsetWords, windows[window]))
-                    sums[window] += split.gain[0];
-        }
-    } else {
-        FRAMERACE_NO_UNROLL
-        for (int tree = stage.firstTree + first; tree < stage.firstTree + end; ++tree) {
-            FRAMERACE_UNROLL
-            for (int window = 0; window < Count; ++window)
-                sums[window] += leafOf<Kind == Evaluator::LbpTrees>(code.program, tree, windows[window]).gain;
-        }
+        for (const int last = std::min(end, stage.eightEnd - stage.firstSplit); index < last; ++index)
+            addStump<8>(packed, index, windows, sums);
+    }
+    FRAMERACE_NO_UNROLL
+    for (; index < end; ++index) {
+        if constexpr (isPacked(Kind))
+            addStump<isLbp(Kind) ? lbpCorners : 12>(packed, index, windows, sums);
+        else
+            addTree<isLbp(Kind)>(program, stage.firstTree + index, windows, sums);
     }
 }
 
@@ -288,21 +327,19 @@ template <Evaluator Kind>
 FRAMERACE_HD int gainsOfLane(const GpuCode& code, const StageCode& stage, int lane, Window window) {
     const Window windows[1] = {window};
     int sums[1] = {};
-    if constexpr (Kind == Evaluator::PackedHaar) {
-        // Lanes with different numbers of corners would take turns, so each round goes by its last stump.
-        const PackedStumps packed = code.packed;
-        for (int first = stage.firstSplit; first + lane < stage.splitEnd; first += gpuTileColumns) {
-            const int end = std::min(first + gpuTileColumns, stage.splitEnd);
-            if (end <= stage.sixEnd)
-                addPackedStump<6>(packed, first + lane, windows, sums);
-            else if (end <= stage.eightEnd)
-                addPackedStump<8>(packed, first + lane, windows, sums);
+    FRAMERACE_NO_UNROLL
+    for (int first = 0; first + lane < stage.trees; first += gpuTileColumns) {
+        if constexpr (isPacked(Kind)) {
+            // Lanes with different numbers of corners would take turns, so each round goes by its last stump.
+            const PackedStage packed(code.packedStage(stage), stage.trees);
+            if (isLbp(Kind) ||
+                stage.firstSplit + std::min(first + gpuTileColumns, stage.trees) > stage.eightEnd)
+                addStump<isLbp(Kind) ? lbpCorners : 12>(packed, first + lane, windows, sums);
             else
-                addPackedStump<12>(packed, first + lane, windows, sums);
+                addStump<8>(packed, first + lane, windows, sums);
+        } else {
+            sums[0] += leafOf<isLbp(Kind)>(code.program, stage.firstTree + first + lane, window).gain;
         }
-    } else {
-        for (int tree = lane; tree < stage.trees; tree += gpuTileColumns)
-            addGains<Kind>(code, stage, tree, tree + 1, windows, sums);
     }
     return sums[0];
 }

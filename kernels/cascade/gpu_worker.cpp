@@ -41,7 +41,7 @@ GpuCode GpuWorker::upload(cuda::DeviceBuffer<Words>& buffer, const GpuProgram& s
     code.program.splits = append(program.splits);
     code.program.roots = append(program.roots);
     code.program.subsets = append(program.subsets);
-    code.packed = packedStumpsAt(append(source.packed), source.packed.size());
+    code.packed = append(source.packed);
     return code;
 }
 
@@ -72,7 +72,7 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
     if (m_schedule.needsSums || plan.options.cannyPruning)
         m_integral.reserve(plan.image);
     if (plan.options.cannyPruning) {
-        m_edges.reserve(plan.image);
+        m_edges.reserve(plan.image, m_device, m_stream);
         m_edgeSums.reserve(entries);
     }
     m_state.reserve(1);
@@ -150,10 +150,12 @@ void GpuWorker::scan(int batch) {
                         .state = m_state.data(),
                         .hits = m_hits.data(),
                         .hitCapacity = m_hitCapacity};
-    cuda::check(cudaMemsetAsync(work.state, 0, sizeof(ScanState), m_stream.get()), "starting a scan");
     if (launches.pyramid.count > 0)
-        launchPyramid({m_gray, m_taps.data(), m_levels.data(), m_firstBlockOfLevel.data(), m_atlas.data()},
-                      launches.pyramid, m_stream.get());
+        launchPyramid(
+            {m_gray, m_taps.data(), m_levels.data(), m_firstBlockOfLevel.data(), m_atlas.data(), work.state},
+            launches.pyramid, m_stream.get());
+    else
+        cuda::check(cudaMemsetAsync(work.state, 0, sizeof(ScanState), m_stream.get()), "starting a scan");
     for (const ScanLaunch& launch : launches.scans) {
         if (!launch.onChip && !m_plan->scalesFeatures()) {
             const GpuLevel& pixels = m_schedule.sweeps[launch.first].pixels;

@@ -43,36 +43,59 @@ struct Interval {
     Interval operator+(Interval other) const { return {low + other.low, high + other.high}; }
 };
 
+/// The indices [first, end).
+struct Run {
+    std::size_t first = 0;
+    std::size_t end = 0;
+};
+
 /// The boxes of one size.
 struct Layer {
     Size size;
-    std::size_t firstCell = 0;
-    std::size_t cellEnd = 0;
+    Run rows;
 
     int reach() const { return (size.width + size.height) / 10; }
-    int cellOf(int coordinate) const { return std::max(coordinate, 0) / (reach() + 1); }
+};
+
+/// The cells of a layer that are side by side. Only occupied rows and cells exist.
+struct Row {
+    Run cells;
+    Interval ys;
 };
 
 struct Cell {
-    std::uint64_t key = 0;
-    std::size_t first = 0; ///< Its entries.
-    std::size_t end = 0;
+    Run entries;
     std::size_t parent = 0;
     Interval xs;
     Interval ys;
 };
+
+/// Calls `visit(i, j)` for each item i of `a` and j of `b` whose extents meet once that of i is moved by
+/// `offsets`. Within each run, the extents rise and do not overlap.
+template <typename Item, typename Visit>
+void forEachNearPair(const std::vector<Item>& items, Interval Item::*extent, Run a, Run b, Interval offsets,
+                     const Visit& visit) {
+    for (std::size_t from = a.first; from < a.end; ++from) {
+        const Interval reached = items[from].*extent + offsets;
+        while (b.first < b.end && (items[b.first].*extent).high < reached.low)
+            ++b.first;
+        for (std::size_t to = b.first; to < b.end && (items[to].*extent).low <= reached.high; ++to)
+            visit(from, to);
+    }
+}
 
 class Clustering {
 public:
     Clustering(std::span<const Detection> candidates, const std::stop_token& stop)
         : m_candidates(candidates), m_stop(stop) {
         findLayers();
+        sortEntries();
         findCells();
         for (std::size_t a = 0; a < m_layers.size(); ++a)
             for (std::size_t b = a; b < m_layers.size() && m_layers[b].size.width - m_layers[a].size.width <=
                                                                2 * m_layers[a].reach();
                  ++b)
-                joinLayers(a, b);
+                joinLayers(m_layers[a], m_layers[b]);
     }
 
     /// The mean box of each cluster of more than `minNeighbors`.
@@ -86,7 +109,8 @@ public:
         for (std::size_t cell = 0; cell < m_cells.size(); ++cell) {
             throwIfStopped(m_stop);
             Total& total = totals[rootOf(cell)];
-            for (std::size_t entry = m_cells[cell].first; entry < m_cells[cell].end; ++entry) {
+            for (std::size_t entry = m_cells[cell].entries.first; entry < m_cells[cell].entries.end;
+                 ++entry) {
                 const Detection& member = m_candidates[m_entries[entry].index];
                 total = {total.x + member.box.x,
                          total.y + member.box.y,
@@ -117,33 +141,50 @@ private:
             [](const Layer& layer) { return std::pair(layer.size.width, layer.size.height); });
     }
 
+    /// Candidates mostly come in runs of one size.
     void findLayers() {
-        for (const Detection& candidate : m_candidates)
-            if (const auto layer = layerOf(candidate.box.size());
-                layer == m_layers.end() || layer->size != candidate.box.size())
-                m_layers.insert(layer, {candidate.box.size()});
+        Size previous;
+        for (const Detection& candidate : m_candidates) {
+            const Size size = candidate.box.size();
+            if (size == std::exchange(previous, size))
+                continue;
+            if (const auto layer = layerOf(size); layer == m_layers.end() || layer->size != size)
+                m_layers.insert(layer, {size});
+        }
     }
 
-    void findCells() {
+    void sortEntries() {
         m_entries.reserve(m_candidates.size());
+        auto layer = m_layers.begin();
         for (const Detection& candidate : m_candidates) {
             throwIfStopped(m_stop);
             const Box& box = candidate.box;
-            const auto layer = layerOf(box.size());
-            m_entries.push_back({keyOf(layer - m_layers.begin(), layer->cellOf(box.y), layer->cellOf(box.x)),
-                                 m_entries.size()});
+            layer = layer->size == box.size() ? layer : layerOf(box.size());
+            const int side = layer->reach() + 1;
+            m_entries.push_back(
+                {keyOf(layer - m_layers.begin(), box.y / side, box.x / side), m_entries.size()});
         }
         sortByKey(m_entries, m_stop);
+    }
+
+    void findCells() {
+        std::uint64_t previous = ~std::uint64_t{0};
         for (std::size_t entry = 0; entry < m_entries.size(); ++entry) {
-            if (const std::uint64_t key = m_entries[entry].key;
-                m_cells.empty() || m_cells.back().key != key) {
+            const std::uint64_t key = m_entries[entry].key;
+            const std::uint64_t changed = key ^ std::exchange(previous, key);
+            Layer& layer = m_layers[key >> 2 * coordinateBits];
+            if (changed >> 2 * coordinateBits != 0)
+                layer.rows.first = m_rows.size();
+            if (changed >> coordinateBits != 0) {
                 throwIfStopped(m_stop);
-                Layer& layer = m_layers[key >> 2 * coordinateBits];
-                layer.firstCell = layer.cellEnd == 0 ? m_cells.size() : layer.firstCell;
-                layer.cellEnd = m_cells.size() + 1;
-                m_cells.push_back({.key = key, .first = entry, .parent = m_cells.size()});
+                m_rows.push_back({{m_cells.size()}});
             }
-            m_cells.back().end = entry + 1;
+            if (changed != 0)
+                m_cells.push_back({{entry}, m_cells.size()});
+            layer.rows.end = m_rows.size();
+            m_rows.back().cells.end = m_cells.size();
+            m_rows.back().ys.include(boxOf(entry).y);
+            m_cells.back().entries.end = entry + 1;
             m_cells.back().xs.include(boxOf(entry).x);
             m_cells.back().ys.include(boxOf(entry).y);
         }
@@ -157,9 +198,7 @@ private:
         return cell;
     }
 
-    void joinLayers(std::size_t from, std::size_t to) {
-        const Layer& a = m_layers[from];
-        const Layer& b = m_layers[to];
+    void joinLayers(const Layer& a, const Layer& b) {
         const int reach = (a.size.width + std::min(a.size.height, b.size.height)) / 10;
         // How far a corner of b may be from one of a, so that both the near and the far edge are within
         // reach.
@@ -168,35 +207,28 @@ private:
         };
         const Interval dx = offsets(b.size.width - a.size.width);
         const Interval dy = offsets(b.size.height - a.size.height);
-        const auto cells = std::span(m_cells).subspan(b.firstCell, b.cellEnd - b.firstCell);
-        for (std::size_t cell = a.firstCell; cell < a.cellEnd; ++cell) {
+        const auto joinCells = [&](std::size_t from, std::size_t to) {
+            if (to <= from || !(m_cells[from].ys + dy).meets(m_cells[to].ys))
+                return;
+            const std::size_t root = rootOf(from);
+            const std::size_t other = rootOf(to);
+            if (root != other && anyLink(m_cells[from], m_cells[to], dx, dy))
+                m_cells[std::max(root, other)].parent = std::min(root, other);
+        };
+        forEachNearPair(m_rows, &Row::ys, a.rows, b.rows, dy, [&](std::size_t from, std::size_t to) {
             throwIfStopped(m_stop);
-            const Interval xs = m_cells[cell].xs + dx;
-            const Interval ys = m_cells[cell].ys + dy;
-            const Interval columns{b.cellOf(xs.low), b.cellOf(xs.high)};
-            auto other = cells.begin();
-            for (int row = b.cellOf(ys.low), lastRow = b.cellOf(ys.high); row <= lastRow; ++row) {
-                other =
-                    std::ranges::lower_bound(other, cells.end(), keyOf(to, row, columns.low), {}, &Cell::key);
-                for (; other != cells.end() && other->key <= keyOf(to, row, columns.high); ++other) {
-                    if (!xs.meets(other->xs) || !ys.meets(other->ys))
-                        continue;
-                    const std::size_t root = rootOf(cell);
-                    const std::size_t otherRoot = rootOf(other->parent);
-                    if (root != otherRoot && anyLink(m_cells[cell], *other, dx, dy))
-                        m_cells[std::max(root, otherRoot)].parent = std::min(root, otherRoot);
-                }
-            }
-        }
+            if (to >= from)
+                forEachNearPair(m_cells, &Cell::xs, m_rows[from].cells, m_rows[to].cells, dx, joinCells);
+        });
     }
 
     bool anyLink(const Cell& a, const Cell& b, Interval dx, Interval dy) const {
-        for (std::size_t first = a.first; first < a.end; ++first) {
+        for (std::size_t first = a.entries.first; first < a.entries.end; ++first) {
             const Interval xs = dx + Interval{boxOf(first).x, boxOf(first).x};
             const Interval ys = dy + Interval{boxOf(first).y, boxOf(first).y};
             if (!xs.meets(b.xs) || !ys.meets(b.ys))
                 continue;
-            for (std::size_t second = b.first; second < b.end; ++second)
+            for (std::size_t second = b.entries.first; second < b.entries.end; ++second)
                 if (xs.contains(boxOf(second).x) && ys.contains(boxOf(second).y))
                     return true;
         }
@@ -207,6 +239,7 @@ private:
     const std::stop_token& m_stop;
     std::vector<Layer> m_layers; ///< By width, then height.
     std::vector<Entry> m_entries;
+    std::vector<Row> m_rows;
     std::vector<Cell> m_cells;
 };
 

@@ -38,7 +38,7 @@ struct alignas(16) Split {
     int corners = 0; ///< 12, 8 without a third rectangle, or 6 if also d(3) = d(0), as for most features.
 };
 
-struct StageCode {
+struct alignas(16) StageCode {
     int firstTree = 0;
     int trees = 0;
     /// A stage's splits are [firstSplit, splitEnd). Stumps are sorted by their corners: 6, then 8, then 12.
@@ -54,6 +54,7 @@ struct StageCode {
 };
 
 constexpr int subsetWords = 8;
+constexpr int lbpCorners = 16;
 
 /// A program without its storage, which may be on a GPU.
 struct ProgramView {
@@ -107,25 +108,35 @@ FRAMERACE_HD bool haarGoesLeft(const int (&at)[12], const float (&weight)[3], fl
 }
 
 FRAMERACE_HD bool lbpGoesLeft(const int (&at)[12], const std::uint32_t* subset, Window window) {
-    std::int32_t cell[3][3];
-    std::uint32_t above[3] = {};
+    std::uint32_t strips[4][3];
     FRAMERACE_UNROLL
     for (int row = 0; row < 4; ++row) {
         const std::uint32_t* line = window.origin + at[4 + row];
         FRAMERACE_UNROLL
-        for (int column = 0; column < 3; ++column) {
-            const std::uint32_t strip = line[at[column + 1]] - line[at[column]];
-            if (row > 0)
-                cell[row - 1][column] = static_cast<std::int32_t>(strip - above[column]);
-            above[column] = strip;
-        }
+        for (int column = 0; column < 3; ++column)
+            strips[row][column] = line[at[column + 1]] - line[at[column]];
     }
-    const auto bit = [&](int row, int column, unsigned value) {
-        return cell[row][column] >= cell[1][1] ? value : 0;
+    const std::uint32_t centre = strips[2][1] - strips[1][1];
+    // The sign of a difference is the inverse of the code's bit.
+    const auto append = [&](std::uint32_t bits, int row, int column) {
+        const std::uint32_t difference = strips[row + 1][column] - strips[row][column] - centre;
+#ifdef __CUDA_ARCH__
+        return __funnelshift_l(difference, bits, 1);
+#else
+        return bits << 1 | difference >> 31;
+#endif
     };
-    const unsigned word = bit(0, 0, 4) | bit(0, 1, 2) | bit(0, 2, 1);
-    const unsigned shift = bit(1, 2, 16) | bit(2, 2, 8) | bit(2, 1, 4) | bit(2, 0, 2) | bit(1, 0, 1);
-    return (subset[word] >> shift & 1) != 0;
+    const std::uint32_t word = append(append(append(0, 0, 0), 0, 1), 0, 2);
+    const std::uint32_t bit = append(append(append(append(append(0, 1, 2), 2, 2), 2, 1), 2, 0), 1, 0);
+    return static_cast<std::int32_t>(*(subset + (subsetWords - 1) - word) << bit) < 0;
+}
+
+template <int Corners>
+FRAMERACE_HD bool goesLeft(const ProgramView& program, const Split& split, int index, Window window) {
+    if constexpr (Corners == lbpCorners)
+        return lbpGoesLeft(split.at, program.subsets + index * subsetWords, window);
+    else
+        return haarGoesLeft<Corners>(split.at, split.weight, split.threshold, window);
 }
 
 struct Leaf {
@@ -137,13 +148,9 @@ template <bool Lbp>
 FRAMERACE_HD Leaf leafOf(const ProgramView& program, int tree, Window window) {
     for (int index = program.roots[tree];;) {
         const Split split = program.splits[index];
-        bool left = false;
-        if constexpr (Lbp)
-            left = lbpGoesLeft(split.at, program.subsets + index * subsetWords, window);
-        else if (split.corners == 12)
-            left = haarGoesLeft<12>(split.at, split.weight, split.threshold, window);
-        else
-            left = haarGoesLeft<8>(split.at, split.weight, split.threshold, window);
+        const bool left = Lbp || split.corners == 12
+                              ? goesLeft < Lbp ? lbpCorners : 12 > (program, split, index, window)
+                              : goesLeft<8>(program, split, index, window);
         index = left ? split.next[0] : split.next[1];
         if (index == 0)
             return {left ? split.gain[0] : split.gain[1], left ? split.leaf[0] : split.leaf[1]};
@@ -154,6 +161,7 @@ FRAMERACE_HD Leaf leafOf(const ProgramView& program, int tree, Window window) {
 template <bool Lbp>
 FRAMERACE_HD double exactSum(const ProgramView& program, const StageCode& stage, Window window) {
     double sum = 0;
+    FRAMERACE_NO_UNROLL
     for (int tree = stage.firstTree; tree < stage.firstTree + stage.trees; ++tree)
         sum += leafOf<Lbp>(program, tree, window).value;
     return sum;

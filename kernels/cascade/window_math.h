@@ -119,7 +119,12 @@ FRAMERACE_HD Word skippedWindows(Word marks, bool firstIsSkipped) {
     return testedMarks(marks, firstIsSkipped) << 1 | static_cast<Word>(firstIsSkipped);
 }
 
-/// The same for one window, from the marks of its whole row.
+/// Those that are skipped whatever happens to the left of the word.
+FRAMERACE_HD std::uint32_t surelySkipped(std::uint32_t marks) {
+    return testedMarks(marks & (marks + 1), false) << 1;
+}
+
+/// Whether one window is skipped, from the marks of its whole row.
 FRAMERACE_HD bool isSkipped(const std::uint32_t* marks, int column) {
     int start = column;
     while (start > 0 && (marks[(start - 1) / 32] >> ((start - 1) % 32) & 1) != 0)

@@ -20,8 +20,9 @@ template <Evaluator Kind>
 bool passes(const GpuCode& code, const StageCode& stage, Window window) {
     const Window windows[1] = {window};
     int sums[1] = {};
-    addGains<Kind>(code, stage, 0, stage.trees / 2, windows, sums);
-    addGains<Kind>(code, stage, stage.trees / 2, stage.trees, windows, sums);
+    const Words* stumps = isPacked(Kind) ? code.packedStage(stage) : nullptr;
+    addGains<Kind>(code.program, stage, stumps, 0, stage.trees / 2, windows, sums);
+    addGains<Kind>(code.program, stage, stumps, stage.trees / 2, stage.trees, windows, sums);
     int byLanes = 0;
     for (int lane = 0; lane < gpuTileColumns; ++lane)
         byLanes += gainsOfLane<Kind>(code, stage, lane, window);
@@ -61,9 +62,9 @@ private:
         std::vector<std::uint32_t> shared(m_launch.sharedBytes / sizeof(std::uint32_t), rubbish);
         std::uint32_t* tables = &shared[m_code.shape.tables];
         for (int task = 0; task < columnTasks(m_code); ++task)
-            (step == 2 ? fillColumn<2> : fillColumn<1>)(m_code, pixels, task, tables);
+            fillColumn(m_code, pixels, task, tables);
         for (int task = 0; task < rowTasks(m_code, pixels); ++task)
-            (step == 2 ? fillRow<2> : fillRow<1>)(m_code, pixels, task, tables);
+            fillRow(m_code, pixels, task, tables);
         std::vector<Window> windows;
         for (int row = 0; row < tile.height; ++row)
             for (int column = 0; column < tile.width; ++column)
@@ -78,7 +79,7 @@ private:
     }
 
     bool passesStage(int stage, Window window) const {
-        constexpr std::array evaluators{passes<Evaluator::PackedHaar>, passes<Evaluator::LbpStumps>,
+        constexpr std::array evaluators{passes<Evaluator::HaarStumps>, passes<Evaluator::LbpStumps>,
                                         passes<Evaluator::HaarTrees>, passes<Evaluator::LbpTrees>};
         return evaluators[static_cast<int>(m_launch.evaluator)](m_code, m_code.program.stages[stage], window);
     }
@@ -90,8 +91,7 @@ private:
             if (windows[lane].normaliser != 0)
                 (passesStage(0, windows[lane]) ? passed : marks) |= 1U << lane;
         m_marks[row.y * m_sweep.tilesAcross + row.x / gpuTileColumns] = marks;
-        for (passed &= ~(skippedWindows(marks, false) & skippedWindows(marks, true)); passed != 0;
-             passed &= passed - 1) {
+        for (passed &= ~surelySkipped(marks); passed != 0; passed &= passed - 1) {
             const int lane = std::countr_zero(passed);
             for (int stage = 0; passesStage(stage, windows[lane]); ++stage) {
                 if (const StageCode& code = m_code.program.stages[stage]; code.onPass == accepted) {

@@ -13,6 +13,8 @@
 #include <opencv2/imgproc.hpp>
 #include <opencv2/objdetect.hpp>
 
+#include <malloc.h>
+
 #include <utility>
 
 using namespace framerace;
@@ -147,6 +149,17 @@ private Q_SLOTS:
             cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, 64 << 10);
         QVERIFY(std::cmp_less(schedule.atlasBytes + plan.taps.size() * sizeof(cascade::Tap),
                               40 * plan.image.area()));
+    }
+
+    void hostMemoryPerPixel() {
+        const auto held = [] { return static_cast<std::int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+        const Image& picture = m_portrait;
+        const std::vector tilted{stockCascade("haarcascade_lefteye_2splits")};
+        const std::int64_t before = held();
+        CascadeDetector detector({.threads = 2});
+        detector.detect(picture.view(), tilted, {.cannyPruning = true, .scaling = Scaling::Features});
+        detector.detect(picture.view(), tilted);
+        QVERIFY(held() - before < 60 * picture.size().area());
     }
 
     void groupingEqualsOpenCv() {
