@@ -13,7 +13,8 @@ struct Exhibit {
     std::string input;                  ///< Of the job.
     QString ownName;                    ///< The sides of a comparison.
     QString otherName;
-    bool streamed = false; ///< Fresh from a playing source, as opposed to run again.
+    std::int64_t serial = 0; ///< Counts the frames of streams that were processed, shown or not.
+    bool streamed = false;   ///< Fresh from a playing source, as opposed to run again.
 };
 
 using ExhibitPtr = std::shared_ptr<const Exhibit>;

@@ -3,6 +3,8 @@
 #include "gui/explore/hardware.h"
 #include "gui/explore/setup_model.h"
 
+#include <algorithm>
+
 namespace framerace::ui {
 namespace {
 
@@ -93,13 +95,17 @@ void LiveController::exhibit(const LiveUpdate& update) {
         return;
     const Frame& frame = update.scene ? update.scene->result.input.frame : *update.bareFrame;
     const bool fresh = std::exchange(m_lastCapture, frame.captured) != frame.captured;
+    const bool streamed = fresh && m_source.playing;
+    if (streamed)
+        m_streamed += std::ranges::count(update.laps, false, &Lap::rival);
     const auto [own, other] = sideNames(m_sent);
     Q_EMIT exhibited(std::make_shared<Exhibit>(Exhibit{.frame = frame,
                                                        .scene = update.scene,
                                                        .input = m_sent.job.input,
                                                        .ownName = QString::fromStdString(own),
                                                        .otherName = QString::fromStdString(other),
-                                                       .streamed = fresh && m_source.playing}));
+                                                       .serial = m_streamed,
+                                                       .streamed = streamed}));
 }
 
 void LiveController::followSource() {

@@ -65,6 +65,7 @@ private:
     SourceStatus m_source;
     RecordingStatus m_recording;
     Clock::time_point m_lastCapture;
+    std::int64_t m_streamed = 0;
     bool m_inputOpened = false;
     Job m_lastOpened; ///< Only its input and framing count.
     LiveSession m_session;

@@ -83,7 +83,7 @@ std::optional<Speedup> RaceModel::speedup() const {
     if (!fastest)
         return {};
     return Speedup{subject->backend, fastest->backend, fastest->times->endToEnd / subject->times->endToEnd,
-                   current && fastest->current};
+                   std::min(subject->laps.size(), fastest->laps.size()), current && fastest->current};
 }
 
 void StreamMeter::frameShown(Clock::time_point captured, Clock::time_point shown) {

@@ -22,6 +22,7 @@ struct Speedup {
     std::string backend;
     std::string baseline; ///< The fastest of the other CPU back ends.
     double factor = 1;
+    std::size_t runs = 0; ///< Of whichever of the two has fewer.
     bool current = false; ///< Every CPU back end that could be the fastest has run this set-up.
 };
 

@@ -21,6 +21,12 @@ QString factorText(double factor) {
     return QString::number(factor, 'f', factor < 10 ? 1 : 0) + "×";
 }
 
+QString headingFor(std::size_t runs) {
+    if (runs > 2)
+        return QString("Speed, median of %1").arg(runs);
+    return runs == 2 ? "Speed, better of 2" : runs == 1 ? "Speed, single run" : "Speed";
+}
+
 QLabel* addFigure(QBoxLayout* list, const QString& name, const QString& label, const QString& tip) {
     auto* figure = new QLabel;
     figure->setObjectName(name);
@@ -81,8 +87,9 @@ QWidget* RacePanel::makeStreamFigures() {
     m_latency =
         addFigure(list, "latency", "Latency",
                   "From capture to the screen: the median and the 99th percentile of the last 300 frames.");
-    m_dropped = addFigure(list, "dropped", "Dropped",
-                          "Frames overtaken by a newer one before work on them began. An export drops none.");
+    m_dropped =
+        addFigure(list, "dropped", "Dropped",
+                  "Frames overtaken by a newer one before they reached the screen. An export drops none.");
     m_stream = new QWidget(this);
     m_stream->setLayout(list);
     m_stream->hide();
@@ -118,6 +125,11 @@ void RacePanel::add(const std::vector<Lap>& laps) {
 }
 
 void RacePanel::countFrame(const Exhibit& exhibit) {
+    const std::int64_t previous = std::exchange(m_lastShown, exhibit.serial);
+    if (std::exchange(m_shownInput, exhibit.input) != exhibit.input)
+        m_unshown = 0;
+    else
+        m_unshown += std::max<std::int64_t>(exhibit.serial - previous - 1, 0);
     if (exhibit.streamed && exhibit.scene)
         m_meter.frameShown(exhibit.frame.captured, Clock::now());
 }
@@ -131,9 +143,7 @@ void RacePanel::showSpeedup() {
     const std::optional<Speedup> speedup = m_race.speedup();
     const Standing& own = m_race.standings().front();
     const bool current = speedup ? speedup->current : own.current;
-    m_heading->setText(own.laps.size() > 2 ? QString("Speed, median of %1").arg(own.laps.size())
-                       : own.laps.empty()  ? "Speed"
-                                           : "Speed, single run");
+    m_heading->setText(headingFor(speedup ? speedup->runs : own.laps.size()));
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
     if (speedup) {
         const bool faster = speedup->factor >= 1;
@@ -185,7 +195,7 @@ void RacePanel::showStream() {
     m_latency->setText(figures ? durationText(figures->medianLatencyMs) + ", p99 " +
                                      durationText(figures->p99LatencyMs)
                                : "–");
-    m_dropped->setText(QString("%L1").arg(source.dropped));
+    m_dropped->setText(QString("%L1").arg(source.dropped + m_unshown));
 }
 
 } // namespace framerace::ui

@@ -41,6 +41,9 @@ private:
     StreamMeter m_meter;
     Job m_job;
     int m_runs = 0; ///< Of the job's own back end; the charts' x axis.
+    std::string m_shownInput;
+    std::int64_t m_lastShown = 0; ///< Exhibit::serial
+    std::int64_t m_unshown = 0;   ///< Frames of this input that were processed but never painted.
     QTimer m_refresh;
 
     QLabel* m_heading;

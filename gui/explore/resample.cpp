@@ -25,8 +25,6 @@ public:
                 add(0, 0);
             else if (filter == Filter::Nearest)
                 add(std::floor((from + to) / 2), std::floor((from + to) / 2) + 1);
-            else if (filter == Filter::Linear && scale > 1) // A box one pixel wide interpolates linearly.
-                add(std::max((from + to - 1) / 2, 0.0), std::min<double>((from + to + 1) / 2, imageLength));
             else
                 add(from, to);
         }
@@ -88,6 +86,7 @@ template <int Channels, typename Merge>
 void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps& rows, ToneCurve tone,
           Merge merge, const std::stop_token& stop) {
     std::vector<float> line(static_cast<std::size_t>(columns.usedCount()) * Channels);
+    std::vector<float> merged(canvas.stride());
     const int width = canvas.width();
     for (int y = 0; y < canvas.height(); ++y) {
         throwIfStopped(stop);
@@ -98,7 +97,7 @@ void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps
             std::transform(line.begin(), line.end(), source, line.begin(),
                            [=](float sum, std::uint8_t value) { return merge(sum, value, weight); });
         }
-        std::uint8_t* target = canvas.row(y);
+        float* target = merged.data();
         for (int x = 0; x < width; ++x) {
             float sums[Channels] = {};
             int at = (columns.first(x) - columns.usedBegin()) * Channels;
@@ -107,8 +106,9 @@ void fill(Image& canvas, const ImageView& image, const Taps& columns, const Taps
                     sum = merge(sum, line[at++], weight);
             }
             for (const float sum : sums)
-                *target++ = tone(sum);
+                *target++ = sum;
         }
+        std::transform(merged.begin(), merged.end(), canvas.row(y), tone);
     }
 }
 

@@ -18,8 +18,8 @@ struct Placement {
 };
 
 enum class Filter {
-    Area,    ///< The mean of what a canvas pixel covers. Enlarged pixels are crisp squares.
-    Linear,  ///< Enlarges smoothly.
+    Area, ///< The mean of what a canvas pixel covers. Enlarged pixels are crisp squares.
+
     Lines,   ///< As Area, but a line one pixel wide stays visible however far it is reduced.
     Peak,    ///< The largest value covered, so that not even a single pixel is lost.
     Nearest, ///< For values that must not be mixed.

@@ -12,11 +12,15 @@
 namespace framerace::ui {
 namespace {
 
+/// Below this zoom the picture is averaged; from it on, interpolation is smoother and much quicker.
+constexpr double interpolatedZoom = 0.6;
 /// From this zoom on, the picture's pixels show as squares.
 constexpr double crispZoom = 4;
 /// More boxes than this are drawn thin and without labels.
 constexpr std::size_t crowd = 200;
-/// A label would hide more than it tells on a box narrower than this on the screen.
+/// Up to this many boxes get their whole label, even if it is wider than they are.
+constexpr std::size_t handful = 4;
+/// Among more, a label would hide more than it tells on a box narrower than this on the screen.
 constexpr double smallestLabelled = 40;
 constexpr double outsideRegionDimming = 0.45;
 constexpr QRgb sharedColour = 0x8A93A3;
@@ -31,7 +35,9 @@ QRgb heatColour(int value) {
     const auto mix = [share = position - std::floor(position)](int from, int to) {
         return qRound(std::lerp(from, to, share));
     };
-    return qRgb(mix(low.red(), high.red()), mix(low.green(), high.green()), mix(low.blue(), high.blue()));
+    // Low values let the picture through, so that one can see what the high ones lie on.
+    return qRgba(mix(low.red(), high.red()), mix(low.green(), high.green()), mix(low.blue(), high.blue()),
+                 std::min(60 + value, 255));
 }
 
 QList<QRgb> paletteTable(Palette palette) {
@@ -69,6 +75,28 @@ std::vector<Detection> without(std::vector<Detection> all, std::vector<Detection
     std::vector<Detection> rest;
     std::ranges::set_difference(all, other, std::back_inserter(rest), {}, key, key);
     return rest;
+}
+
+QImage placePicture(const RenderRequest& request, std::stop_token stop) {
+    const Image& picture = request.exhibit->frame.picture;
+    const Placement& placement = request.placement;
+    if (placement.scale < interpolatedZoom || placement.scale >= crispZoom * request.pixelRatio)
+        return toQImage(resample(picture.view(), placement, Filter::Area, std::move(stop)))
+            .convertToFormat(QImage::Format_RGB32);
+
+    QImage canvas(placement.canvas.width, placement.canvas.height, QImage::Format_RGB32);
+    if (canvas.isNull())
+        throw std::bad_alloc();
+    canvas.fill(Qt::black);
+    const QTransform toCanvas(placement.scale, 0, 0, placement.scale, placement.x, placement.y);
+    const QImage whole = toQImage(picture);
+    const QRect visible = toCanvas.inverted().mapRect(canvas.rect()).adjusted(-2, -2, 2, 2) & whole.rect();
+    QPainter painter(&canvas);
+    painter.setRenderHint(QPainter::SmoothPixmapTransform);
+    painter.setTransform(toCanvas);
+    painter.drawImage(visible.topLeft(), whole.copy(visible).convertToFormat(QImage::Format_RGB32));
+    painter.end();
+    return canvas;
 }
 
 /// Draws the layers of one side onto a copy of the picture. Coordinates are device pixels.
@@ -185,10 +213,12 @@ private:
             return;
         const QFontMetrics metrics = m_painter.fontMetrics();
         const int padding = qRound(4 * m_request.pixelRatio);
+        const bool few = found.items.size() <= handful;
         for (const Detection& item : found.items) {
             const QRect rect = place(item.box).toRect();
-            const QString text = labelText(found, item, metrics, rect.width() - 2 * padding);
-            if (text.isEmpty() || rect.width() < smallestLabelled * m_request.pixelRatio)
+            const QString text = labelText(found, item, metrics,
+                                           few ? m_painter.device()->width() : rect.width() - 2 * padding);
+            if (!few && (text.isEmpty() || rect.width() < smallestLabelled * m_request.pixelRatio))
                 continue;
             QRect tag(rect.x(), 0, metrics.horizontalAdvance(text) + 2 * padding, metrics.height() + 2);
             tag.moveTop(rect.y() >= tag.height() || rect.y() < 0 ? rect.y() - tag.height() : rect.y());
@@ -246,10 +276,7 @@ void SceneRenderer::adopt(const RenderRequest& request, std::stop_token stop) {
     // m_last keeps its pixels alive, so the same address means the same picture.
     if (!m_last.exhibit || m_last.exhibit->frame.picture.data() != exhibit.frame.picture.data() ||
         m_last.placement != request.placement || m_last.pixelRatio != request.pixelRatio) {
-        const bool crisp = request.placement.scale >= crispZoom * request.pixelRatio;
-        m_picture = toQImage(resample(exhibit.frame.picture.view(), request.placement,
-                                      crisp ? Filter::Area : Filter::Linear, std::move(stop)))
-                        .convertToFormat(QImage::Format_RGB32);
+        m_picture = placePicture(request, std::move(stop));
     }
     if (m_last.exhibit != request.exhibit)
         m_summary = exhibit.scene ? qs(summarise(exhibit.scene->result.output)) : QString();

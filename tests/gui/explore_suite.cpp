@@ -423,7 +423,9 @@ private Q_SLOTS:
         };
         QVERIFY(app.settle());
 
-        shoot("canny", "images/landscape_12mp.jpg", "filter-size", {3, 5, 7, 9, 11, 13, 15});
+        app.window.model().setParam("low", 8.0);
+        app.window.model().setParam("high", 30.0);
+        shoot("canny", "images/landscape_12mp.jpg", "filter-size", {5, 11, 17, 23, 29, 35});
         QVERIFY(app.open("sample:astronaut"));
         app.choose("algorithm", "cascade");
         app.choose("view", "funnel");

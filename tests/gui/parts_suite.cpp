@@ -54,8 +54,7 @@ private Q_SLOTS:
         const auto values = [](const Image& canvas) {
             return QList<int>(canvas.data(), canvas.data() + canvas.bytes());
         };
-        QCOMPARE(values(resample(image, {{3, 2}, 1}, Filter::Linear)),
-                 QList<int>({0, 90, 180, 30, 120, 210}));
+        QCOMPARE(values(resample(image, {{3, 2}, 1}, Filter::Area)), QList<int>({0, 90, 180, 30, 120, 210}));
         QCOMPARE(values(resample(image, {{2, 1}, 0.5}, Filter::Area)), QList<int>({60, 195}));
         QCOMPARE(values(resample(image, {{2, 1}, 0.5}, Filter::Peak)), QList<int>({120, 210}));
         QCOMPARE(values(resample(image, {{6, 1}, 2, -1, 0}, Filter::Area)),

@@ -113,6 +113,22 @@ private Q_SLOTS:
                     .identical());
     }
 
+    void framesThatNeverReachTheScreenCountAsDropped() {
+        Driver app;
+        QVERIFY(app.open(m_box->album("album", 8, {32, 32})));
+        int painted = 0;
+        connect(&app.viewer(), &Viewer::painted, &app.viewer(), [&painted] { ++painted; });
+        app.trigger("loop");
+        app.viewer().setUpdatesEnabled(false);
+        app.trigger("play");
+        EVENTUALLY(frameShown(app) == 7);
+        app.viewer().setUpdatesEnabled(true);
+        EVENTUALLY(painted == 1);
+        // The last frame may arrive together with the end of playing, and then counts as paused.
+        EVENTUALLY(app.text("dropped").toInt() >= 5);
+        QVERIFY(app.text("dropped").toInt() <= 6);
+    }
+
     void exportsEveryFrameOfAVideo() {
         const QString clip = m_box->clip("clip.avi", 12);
         if (clip.isEmpty())
