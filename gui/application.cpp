@@ -4,8 +4,35 @@
 #include "gui/main_window.h"
 
 #include <QApplication>
+#include <QSocketNotifier>
+
+#include <sys/eventfd.h>
+
+#include <csignal>
 
 namespace framerace {
+namespace {
+
+/// Makes Ctrl-C and SIGTERM close the window, so that a recording is completed. A second one ends the program
+/// at once.
+void closeOnInterrupt(QWidget& window) {
+    static const int wakeUp = ::eventfd(0, EFD_CLOEXEC);
+    if (wakeUp < 0)
+        return;
+    auto* notifier = new QSocketNotifier(wakeUp, QSocketNotifier::Read, &window);
+    QObject::connect(notifier, &QSocketNotifier::activated, &window, [notifier, &window] {
+        notifier->setEnabled(false);
+        window.close();
+        QApplication::exit();
+    });
+    struct sigaction action {};
+    action.sa_handler = [](int) { ::eventfd_write(wakeUp, 1); };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    for (const int signal : {SIGINT, SIGTERM})
+        ::sigaction(signal, &action, nullptr);
+}
+
+} // namespace
 
 int runWindow(int& argc, char** argv, const std::string& fileOrPreset) {
     const QApplication application(argc, argv);
@@ -14,6 +41,7 @@ int runWindow(int& argc, char** argv, const std::string& fileOrPreset) {
     QApplication::setDesktopFileName("framerace");
     loadBundledFonts();
     ui::MainWindow window;
+    closeOnInterrupt(window);
     if (!fileOrPreset.empty())
         window.open(QString::fromStdString(fileOrPreset));
     window.show();

@@ -138,8 +138,8 @@ ElidedLabel::ElidedLabel() {
 }
 
 void ElidedLabel::paintEvent(QPaintEvent*) {
-    QPainter(this).drawText(rect(), static_cast<int>(alignment()),
-                            fontMetrics().elidedText(text(), Qt::ElideRight, width()));
+    QPainter(this).drawText(contentsRect(), static_cast<int>(alignment()),
+                            fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
 }
 
 } // namespace framerace::ui

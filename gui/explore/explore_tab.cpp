@@ -169,6 +169,8 @@ void ExploreTab::showStatus() {
     const bool waiting = m_live.busy() && !m_slow->isActive();
     if (m_live.suspended())
         m_notice->setState(Tone::Neutral, "Paused while the benchmark measures");
+    else if (source.state == SourceState::Reconnecting)
+        m_notice->setState(Tone::Bad, qs(source.message) + "; waiting for it to come back");
     else if (!source.message.empty())
         m_notice->setState(Tone::Bad, qs(source.message));
     else if (!m_live.error().empty())

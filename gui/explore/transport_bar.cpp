@@ -44,6 +44,8 @@ TransportBar::TransportBar(LiveController& live)
     m_frame->setAlignment(Qt::AlignRight);
     m_frame->setFixedWidth(fontMetrics().horizontalAdvance("888888") + 20);
     m_loop->setCheckable(true);
+    m_feed->setContentsMargins(6, 0, 0, 0);
+    m_recorded->setContentsMargins(6, 0, 2, 0);
 
     QBoxLayout* seeking = row({toolButton(m_previous), toolButton(m_next)}, 2);
     seeking->addSpacing(6);
@@ -113,10 +115,12 @@ void TransportBar::sync() {
     m_slider->setRange(0, std::max(last, 0));
     if (const int limit = last < 0 ? INT_MAX : last; limit != m_frame->maximum())
         m_frame->setMaximum(limit);
-    m_feed->setText(m_playing ? QString("  Live, %1 fps measured").arg(source.measuredFps, 0, 'f', 1)
-                              : "  Paused");
+    m_feed->setText(m_playing ? QString("Live, %1 fps measured").arg(source.measuredFps, 0, 'f', 1)
+                    : source.state == SourceState::Ready ? "Paused"
+                                                         : "No signal");
+    m_play->setEnabled(source.state == SourceState::Ready);
     m_recorded->setVisible(m_live.recording().active);
-    m_recorded->setText(QString("  %L1 recorded").arg(m_live.recording().frames));
+    m_recorded->setText(QString("%L1 recorded").arg(m_live.recording().frames));
 }
 
 } // namespace framerace::ui

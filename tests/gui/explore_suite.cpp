@@ -403,7 +403,8 @@ private Q_SLOTS:
         if (folder.isEmpty())
             QSKIP("FRAMERACE_SCREENSHOT_DIR is not set");
         QVERIFY(QDir().mkpath(folder));
-        Driver app({1440, 860});
+        Driver app;
+        QTest::mouseMove(app.window.windowHandle(), QPoint(400, 20)); // Off the buttons.
         // Real photographs where the test data is at hand, else the sample.
         const auto shoot = [&](const QString& name, const std::string& photo, const QString& param,
                                const QList<ParamValue>& values) {
@@ -423,8 +424,8 @@ private Q_SLOTS:
         };
         QVERIFY(app.settle());
 
-        app.window.model().setParam("low", 8.0);
-        app.window.model().setParam("high", 30.0);
+        app.window.model().setParam("low", 6.0);
+        app.window.model().setParam("high", 22.0);
         shoot("canny", "images/landscape_12mp.jpg", "filter-size", {5, 11, 17, 23, 29, 35});
         QVERIFY(app.open("sample:astronaut"));
         app.choose("algorithm", "cascade");

@@ -115,7 +115,7 @@ private Q_SLOTS:
 
     void framesThatNeverReachTheScreenCountAsDropped() {
         Driver app;
-        QVERIFY(app.open(m_box->album("album", 8, {32, 32})));
+        QVERIFY(app.open(m_box->album("album", 8, {32, 32})) && app.settle());
         int painted = 0;
         connect(&app.viewer(), &Viewer::painted, &app.viewer(), [&painted] { ++painted; });
         app.trigger("loop");
