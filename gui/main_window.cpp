@@ -139,6 +139,10 @@ LabTab& MainWindow::lab() {
         m_lab = new LabTab;
         m_lab->setJob(m_model.job());
         m_tabs->addWidget(m_lab);
+        connect(&m_live, &LiveController::exhibited, m_lab, [this](const ExhibitPtr& exhibit) {
+            if (m_live.source().info.kind == SourceKind::Camera)
+                m_lab->setCameraFrame(m_live.sent().job.input, exhibit->scene->result.input.frame);
+        });
         connect(m_lab, &LabTab::runningChanged, &m_live, &LiveController::setSuspended);
         connect(m_lab, &LabTab::runningChanged, m_exporter, [this](bool running) {
             if (running && m_exporter->isVisible())

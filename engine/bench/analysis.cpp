@@ -146,7 +146,7 @@ std::string describeRivals(const Results& results, const std::string& subject) {
         }
     }
     if (rivals.size() > 1 && tunedRaced)
-        return "the fastest CPU back end";
+        return fastestCpu;
     return (rivals.size() > 1 ? "the faster of " : "") + phrase(rivals, " and ");
 }
 

@@ -46,7 +46,8 @@ double joulesPerFrame(const Point& point);
 std::string subjectOf(const Results& results);
 /// The id of the algorithm's plain single-thread back end.
 std::string referenceOf(const Results& results);
-/// "the fastest CPU back end", or the name of the only one that `subject` has to beat.
+inline constexpr const char* fastestCpu = "the fastest CPU back end";
+/// `fastestCpu`, or the name of the only one that `subject` has to beat.
 std::string describeRivals(const Results& results, const std::string& subject);
 
 /// Where a value lies on a numeric axis, a size in megapixels. Nothing for a choice.

@@ -177,7 +177,8 @@ std::string toLatex(const std::vector<Results>& runs, Detail detail, const std::
         std::string alignment;
         for (const Table::Column& column : table.columns)
             alignment += column.numeric ? 'r' : 'l';
-        text += "\\begin{table*}\n\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\n";
+        text += "\\begin{table*}\n\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\\setlength{"
+                "\\belowcaptionskip}{6pt}\n";
         text += "\\caption{" + latexText(titleOf(run) + ". " + verdictOf(run) + " " + captionWithGaps(run)) +
                 "}\n";
         text += "\\begin{tabular}{" + (alignment.empty() ? "l" : alignment) + "}\n\\toprule\n";

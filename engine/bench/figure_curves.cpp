@@ -200,7 +200,9 @@ private:
     void gpuSpeedups(const std::string& subject, bool published) {
         const std::string reference = referenceOf(m_run);
         const std::string rivals = describeRivals(m_run, subject);
-        const std::string over = m_figure.yLabel == plainSpeedup ? ", over " + rivals : "";
+        const std::string over = m_figure.yLabel != plainSpeedup
+                                     ? ""
+                                     : ", over " + (rivals == fastestCpu ? "fastest CPU" : rivals);
         add(subject, " with copies" + over, Line::Solid, speedup(""));
         markBreakEven(m_figure.series.back());
         if (m_alone)

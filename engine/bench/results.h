@@ -57,7 +57,8 @@ struct Results {
     Job job;
     Plan plan;
     Machine machine;
-    std::string date; ///< When it began, as ISO 8601 in UTC.
+    std::string date;        ///< When it began, as ISO 8601 in UTC.
+    std::string inputDigest; ///< Of the decoded picture, which a file name alone does not pin down.
     std::vector<std::string> warnings;
     std::vector<Point> points; ///< Those of one setting lie together.
 

@@ -223,13 +223,14 @@ Results resultsFromJson(const Json& json) {
     if (!json.is_object() || !json.contains("points"))
         throw InputError("this is not a result file: it has no \"points\"");
     requireFormat(json, formatVersion);
-    requireKnownKeys(
-        json,
-        {"format", "date", "complete", "verdict", "command", "warnings", "machine", "job", "bench", "points"},
-        "a result file");
+    requireKnownKeys(json,
+                     {"format", "date", "complete", "verdict", "command", "warnings", "input_digest",
+                      "machine", "job", "bench", "points"},
+                     "a result file");
     Results results{.job = jobFromJson(member(json, "job")),
                     .machine = machineFromJson(member(json, "machine")),
                     .date = text(json, "date"),
+                    .inputDigest = text(json, "input_digest"),
                     .warnings = field<std::vector<std::string>>(json, "warnings", {})};
     const Algorithm& algorithm = findAlgorithm(results.job.algorithm);
     results.plan = planFromJson(member(json, "bench"), algorithm);
@@ -273,6 +274,7 @@ void saveResults(const Results& results, const std::string& path) {
                     {"verdict", verdictOf(results)},
                     {"command", toCommandLine(results.job, results.plan)},
                     {"warnings", results.warnings},
+                    {"input_digest", results.inputDigest},
                     {"machine", toJson(results.machine)},
                     {"job", framerace::toJson(results.job)},
                     {"bench", bench::toJson(results.plan)}};

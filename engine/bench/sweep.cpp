@@ -5,6 +5,7 @@
 #include "engine/core/catalog.h"
 #include "engine/media/source.h"
 
+#include <QCryptographicHash>
 #include <QDateTime>
 #include <fmt/core.h>
 
@@ -33,6 +34,17 @@ std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) 
                 for (const int gpu : jobAt(results.job, plan, setting).resources.gpus)
                     addOnce(gpus, gpu);
     return gpus;
+}
+
+void recordInput(Results& results, const Image& picture) {
+    const auto pixels = QByteArray::fromRawData(reinterpret_cast<const char*>(picture.data()),
+                                                static_cast<qsizetype>(picture.bytes()));
+    const std::string digest =
+        QCryptographicHash::hash(pixels, QCryptographicHash::Md5).toHex().toStdString();
+    if (!results.points.empty() && digest != results.inputDigest)
+        throw InputError(
+            fmt::format("cannot resume: {} has changed since the sweep began", results.job.input));
+    results.inputDigest = digest;
 }
 
 void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
@@ -68,19 +80,22 @@ void requireSameSweep(const Results& earlier, const Results& planned, const std:
                                      toCommandLine(earlier.job, earlier.plan)));
 }
 
-void runSweep(Results& results, const SweepObserver& observer, std::stop_token stop) {
-    runSweep(results, findAlgorithm(results.job.algorithm), *createRig(), observer, stop);
+void runSweep(Results& results, const SweepObserver& observer, std::stop_token stop,
+              std::optional<Frame> frame) {
+    runSweep(results, findAlgorithm(results.job.algorithm), *createRig(), observer, stop, std::move(frame));
 }
 
 void runSweep(Results& results, const Algorithm& algorithm, Rig& rig, const SweepObserver& observer,
-              std::stop_token stop) {
+              std::stop_token stop, std::optional<Frame> frame) {
     if (results.complete())
         return;
-    Frame frame = readFirstFrame(results.job.input, stop);
+    if (!frame)
+        frame = readFirstFrame(results.job.input, stop);
     requireReadableFiles(results, algorithm);
+    recordInput(results, frame->picture);
     recordMachine(results, algorithm, rig, stop);
 
-    Race race(results, algorithm, std::move(frame), rig, stop);
+    Race race(results, algorithm, std::move(*frame), rig, stop);
     for (const Setting& setting : results.plan.settings()) {
         if (!results.at(setting).empty())
             continue;

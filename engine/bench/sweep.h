@@ -2,6 +2,7 @@
 
 #include "engine/bench/results.h"
 #include "engine/bench/rig.h"
+#include "engine/core/input.h"
 
 namespace framerace::bench {
 
@@ -19,10 +20,12 @@ struct SweepObserver {
 
 /// Measures the settings that `results` does not hold yet, so it also resumes. Throws InputError for an
 /// unusable input, or points from other hardware, and Cancelled; the finished settings stay in `results`.
-void runSweep(Results& results, const SweepObserver& observer = {}, std::stop_token stop = {});
+/// A `frame` stands in for the job's input, such as a camera that is already open.
+void runSweep(Results& results, const SweepObserver& observer = {}, std::stop_token stop = {},
+              std::optional<Frame> frame = {});
 
 /// The same with the back ends of `algorithm`, on `rig`.
 void runSweep(Results& results, const Algorithm& algorithm, Rig& rig, const SweepObserver& observer = {},
-              std::stop_token stop = {});
+              std::stop_token stop = {}, std::optional<Frame> frame = {});
 
 } // namespace framerace::bench

@@ -56,7 +56,7 @@ std::string formatShare(double share) {
     if (!std::isfinite(share))
         return "";
     const double percent = 100 * share;
-    return formatNumber(percent, percent < 1 ? 1 : 2) + "\u00A0%";
+    return formatNumber(percent, percent < 0.95 ? 1 : 2) + "\u00A0%";
 }
 
 } // namespace framerace::bench

@@ -48,7 +48,7 @@ Sheet sheetFor(const ExportOptions& options) {
     const double dpi =
         options.dpi ? *options.dpi : std::round(layoutDpi * std::max(1.0, scaleFor(usualLayout)));
     // On a small sheet the type shrinks, or it would leave no room for the data.
-    const QSizeF tightest = options.bare ? QSizeF(380, 280) : QSizeF(640, 440);
+    const QSizeF tightest = options.bare ? QSizeF(440, 320) : QSizeF(640, 440);
     return {pixels, dpi, std::min(dpi / layoutDpi, scaleFor(tightest))};
 }
 

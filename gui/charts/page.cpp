@@ -137,7 +137,7 @@ QCPAxis* Page::axis(Qt::Edge edge) const {
 }
 
 void Page::setLegend(const std::vector<QCPAbstractPlottable*>& entries) {
-    constexpr QSize icon(34, 14);
+    constexpr QSize icon(30, 14);
     constexpr int gap = 18;
     const int count = static_cast<int>(entries.size());
     const int room = m_size.width() - 2 * pageMargin;
@@ -168,6 +168,7 @@ void Page::setLegend(const std::vector<QCPAbstractPlottable*>& entries) {
     legend->setFont(m_font);
     legend->setTextColor(m_look.ink);
     legend->setIconSize(icon);
+    legend->setIconTextPadding(11); // A line overshoots its icon, and SVG does not clip it.
     legend->setRowSpacing(2);
     legend->setColumnSpacing(gap);
     legend->setWrap(rows);

@@ -163,6 +163,11 @@ void LabTab::setJob(const Job& job) {
         m_form->setJob(job);
 }
 
+void LabTab::setCameraFrame(const std::string& input, const Frame& frame) {
+    m_cameraInput = input;
+    m_cameraFrame = frame;
+}
+
 void LabTab::openPreset(const Preset& preset) {
     try {
         m_form->setSweep(preset.job, bench::planOf(preset));
@@ -226,7 +231,9 @@ void LabTab::start() {
         planned.name = "run " + std::to_string(++m_runsStarted);
         m_notice->hide();
         m_fresh = true;
-        m_runner.start(planned);
+        m_sweptInput = planned.job.input;
+        m_sweptFrame = m_sweptInput == m_cameraInput ? std::optional(m_cameraFrame) : std::nullopt;
+        m_runner.start(planned, m_sweptFrame);
         if (m_view->runs().empty() || m_view->runs().front().points.empty())
             showRun(planned);
     } catch (const InputError& error) {
@@ -237,7 +244,8 @@ void LabTab::start() {
 void LabTab::resume() {
     m_notice->hide();
     m_fresh = false;
-    m_runner.start(m_view->runs().front());
+    const bench::Results& run = m_view->runs().front();
+    m_runner.start(run, run.job.input == m_sweptInput ? m_sweptFrame : std::nullopt);
 }
 
 /// Earlier runs stay until the new one has a point, so that a start that fails loses nothing.

@@ -31,6 +31,8 @@ public:
     /// The work that the next sweep measures. A sweep that is running keeps its own, and a preset's stays
     /// until this one changes.
     void setJob(const Job& job);
+    /// The latest picture of the camera that Explore holds open, which a sweep could not open again.
+    void setCameraFrame(const std::string& input, const Frame& frame);
     /// Sets up and starts a preset whose `bench` is not null. A problem shows in the tab.
     void openPreset(const Preset& preset);
 
@@ -65,6 +67,10 @@ private:
 
     ui::Settings m_settings;
     std::optional<Job> m_exploreJob;
+    std::string m_cameraInput;
+    Frame m_cameraFrame;
+    std::string m_sweptInput;
+    std::optional<Frame> m_sweptFrame; ///< Kept for resuming.
     bench::Plan m_plan;
     QString m_formProblem;
     int m_runsStarted = 0;

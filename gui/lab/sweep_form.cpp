@@ -22,7 +22,7 @@ namespace framerace::ui {
 namespace {
 
 constexpr int sectionGap = 10;
-constexpr int mostValueLines = 4;
+constexpr int valueLines = 3;
 
 /// Some eight values over the range of the parameter's slider.
 QString spreadOver(const ParamSpec& spec) {
@@ -61,20 +61,13 @@ QString suggestedValues(const std::string& axis, const Job& job) {
     }
 }
 
-/// A field that wraps a list of values and grows with it.
+/// A field that wraps a list of values.
 QPlainTextEdit* valuesField() {
     auto* field = new QPlainTextEdit;
     field->setTabChangesFocus(true);
     field->setToolTip("Values with commas between them. 3..15:4 stands for 3, 7, 11, 15.");
-    const auto fit = [field](const QSizeF& lines) {
-        const double text =
-            qBound(1, qRound(lines.height()), mostValueLines) * field->fontMetrics().lineSpacing();
-        field->setFixedHeight(
-            qCeil(text + 2 * (field->document()->documentMargin() + field->frameWidth() + 1)));
-    };
-    QObject::connect(field->document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged,
-                     field, fit);
-    fit({});
+    const double margin = field->document()->documentMargin() + field->frameWidth() + 1;
+    field->setFixedHeight(qCeil(valueLines * field->fontMetrics().lineSpacing() + 2 * margin));
     return field;
 }
 

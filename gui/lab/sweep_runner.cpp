@@ -14,7 +14,7 @@ QString SweepRunner::autosavePath() {
     return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/framerace/last-run.json";
 }
 
-void SweepRunner::start(bench::Results results) {
+void SweepRunner::start(bench::Results results, const std::optional<Frame>& frame) {
     m_stop.request_stop();
     m_stop = {};
     setRunning(true);
@@ -22,9 +22,9 @@ void SweepRunner::start(bench::Results results) {
                       static_cast<int>(results.plan.settings().size()), "Measuring the machine");
     const std::stop_token stop = m_stop.get_token();
     m_background.run(
-        [this, results = std::move(results), source = m_stop](std::stop_token closing) {
+        [this, results = std::move(results), frame, source = m_stop](std::stop_token closing) {
             const std::stop_callback link(closing, [&] { std::stop_source(source).request_stop(); });
-            measure(results, source.get_token());
+            measure(results, frame, source.get_token());
             return true;
         },
         [this, stop](bool) {
@@ -57,7 +57,8 @@ void SweepRunner::tell(const std::stop_token& stop, const std::function<void()>&
     QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
 }
 
-void SweepRunner::measure(bench::Results results, const std::stop_token& stop) {
+void SweepRunner::measure(bench::Results results, const std::optional<Frame>& frame,
+                          const std::stop_token& stop) {
     const int total = static_cast<int>(results.plan.settings().size());
     const auto starting = [&](const bench::Setting& setting) {
         tell(stop,
@@ -79,7 +80,7 @@ void SweepRunner::measure(bench::Results results, const std::stop_token& stop) {
             });
         }
     };
-    bench::runSweep(results, {starting, keep}, stop);
+    bench::runSweep(results, {starting, keep}, stop, frame);
 }
 
 } // namespace framerace::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/bench/results.h"
+#include "engine/core/input.h"
 #include "gui/background.h"
 
 namespace framerace::ui {
@@ -12,8 +13,8 @@ public:
     /// Where the latest sweep is kept, so that it outlives a crash.
     static QString autosavePath();
 
-    /// Measures what `results` lacks, in place of any sweep that is running.
-    void start(bench::Results results);
+    /// Measures what `results` lacks, in place of any sweep that is running. `frame` is as for runSweep().
+    void start(bench::Results results, const std::optional<Frame>& frame);
     /// Takes effect at once. The thread winds down by itself, and what it still reports is dropped.
     void cancel();
     bool running() const { return m_running; }
@@ -25,7 +26,7 @@ Q_SIGNALS:
     void failed(const QString& message);
 
 private:
-    void measure(bench::Results results, const std::stop_token& stop);
+    void measure(bench::Results results, const std::optional<Frame>& frame, const std::stop_token& stop);
     void tell(const std::stop_token& stop, const std::function<void()>& news);
     void setRunning(bool running);
 

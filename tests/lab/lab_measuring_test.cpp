@@ -255,6 +255,9 @@ private Q_SLOTS:
         QCOMPARE(thrownBy<Cancelled>([&] { lab.run(results, {}, stop.get_token()); }), "cancelled");
         QCOMPARE(results.points.size(), 4U);
 
+        Results otherInput = results;
+        otherInput.job.input = "sample:astronaut";
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { lab.run(otherInput); }), "has changed");
         lab.cpu = "Another CPU";
         VERIFY_CONTAINS(thrownBy<InputError>([&] { lab.run(results); }), "cannot resume");
         Strings started;

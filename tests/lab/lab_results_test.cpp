@@ -125,9 +125,9 @@ private Q_SLOTS:
 
     void figuresHoldTheirCurves() {
         const Figure speedup = figureOf({m_sizes}, {});
-        QCOMPARE(namesOf(speedup), (QStringList{"cuda with copies, over the fastest CPU back end",
-                                                "cuda kernel only, over the fastest CPU back end",
-                                                "cuda with copies, over serial (one thread)"}));
+        QCOMPARE(namesOf(speedup),
+                 (QStringList{"cuda with copies, over fastest CPU", "cuda kernel only, over fastest CPU",
+                              "cuda with copies, over serial (one thread)"}));
         COMPARE_NEAR(speedup.breakEvens.at(0).position, 0.1, 0.005);
         QVERIFY(speedup.logX && speedup.logY && speedup.guide == 1);
         QCOMPARE(figureOf({m_sizes}, {.baseline = "opencv"}).series.at(1).data.at(0).y.value, 4.0);

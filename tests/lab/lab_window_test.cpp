@@ -165,7 +165,7 @@ private Q_SLOTS:
             for (int x = 0; x < view.width(); x += 4)
                 texts += view.textAt(QPointF(x, y));
         QVERIFY(texts.contains(""));
-        VERIFY_CONTAINS(texts.values().join(";"), "copies, over the fastest CPU back end\n1000×1000\n6.90×");
+        VERIFY_CONTAINS(texts.values().join(";"), "copies, over fastest CPU\n1000×1000\n6.90×");
     }
 
     void aSweepGrowsAndExports() {
@@ -234,6 +234,18 @@ private Q_SLOTS:
         QTRY_VERIFY(notice().contains("absent.json"));
         QCOMPARE(rows(), 12);
         QVERIFY(the<QPushButton>("startSweep").isVisible());
+    }
+
+    void anOpenCameraIsMeasuredOnItsLatestFrame() {
+        setUpSweep("", "");
+        Job job = defaultJob("canny");
+        job.input = "camera:63";
+        m_tab->setJob(job);
+        std::mt19937 random(1);
+        m_tab->setCameraFrame(job.input, {test::randomPicture({40, 30}, 3, random)});
+        click("startSweep");
+        QTRY_COMPARE_WITH_TIMEOUT(rows(), 4, patience);
+        VERIFY_CONTAINS(q(figure().caption), "camera:63, 40×30");
     }
 
     void filesOverlayWithoutAGpu() {
