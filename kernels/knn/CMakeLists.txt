@@ -1,0 +1,1 @@
+target_sources(framerace_kernels PRIVATE knn.cpp serial.cpp cpu.cpp)

@@ -1,0 +1,92 @@
+#pragma once
+
+// Exact k nearest neighbours. Neighbours, distances and labels equal those of cv::ml::KNearest, bit for bit,
+// on every target.
+
+#include "kernels/core/execution.h"
+#include "kernels/core/matrix.h"
+
+#include <stop_token>
+
+namespace framerace::knn {
+
+constexpr int maxK = 1024;
+
+/// How a GPU searches. The result does not depend on it, and the other targets ignore it.
+enum class Path {
+    Auto,
+    Batch,   ///< The general path: tensor cores filter the references for many queries at once.
+    Single,  ///< Query by query, with each distance split across threads.
+    Nearest, ///< For k = 1: a minimum reduction with no sort.
+};
+
+struct Params {
+    int k = 5; ///< 1 to maxK; capped at the number of references.
+    Path path = Path::Auto;
+
+    bool operator==(const Params&) const = default;
+};
+
+/// Throws InputError, naming the parameter, if one is out of range.
+void validate(const Params& params);
+
+/// The path that a GPU takes for a problem of this shape; never Path::Auto.
+Path choosePath(const Params& params, int references, int dimensions, int queries);
+
+/// The answer in host memory that someone else owns. Each query has a row of k neighbours, nearest first, and
+/// of two at the same distance the earlier reference comes first.
+struct Neighbours {
+    MatrixView<int> rows;        ///< Row numbers of the references.
+    MatrixView<float> distances; ///< Squared; infinite where that overflows a float.
+    /// The most frequent label among each query's neighbours; the smallest label wins a tied vote.
+    /// Empty if the references have no labels.
+    std::span<const int> labels;
+};
+
+class Implementation;
+
+/// Searches one set of references for query after query. Its buffers only grow, so a steady stream of queries
+/// allocates nothing. Used by one thread at a time. Every call returns only when its work is complete, and
+/// one that threw may be repeated.
+class Searcher {
+public:
+    /// Throws UnavailableError if a GPU of the execution is absent.
+    explicit Searcher(const Execution& execution = {});
+    ~Searcher();
+    Searcher(Searcher&&) noexcept;
+    Searcher& operator=(Searcher&&) noexcept;
+
+    /// Indexes the references and leaves them on the GPUs, if they fit. `labels` has one for each row, or is
+    /// empty. Both must stay valid and unchanged until the next call. Every number must be finite.
+    void setReferences(MatrixView<float> references, std::span<const int> labels = {},
+                       std::stop_token stop = {});
+
+    /// `queries` are pageable or pinned, and must stay valid until the next prepare() or setReferences().
+    void prepare(MatrixView<float> queries, const Params& params);
+
+    /// The phases one by one, for timing them. compute() may be repeated.
+    void upload();
+    void compute(std::stop_token stop = {});
+    void download();
+
+    /// All three phases, overlapped where that is faster.
+    void process(std::stop_token stop = {});
+
+    /// The answer after download() or process(). Valid until the next call of another function.
+    Neighbours result() const;
+
+    /// prepare(), process() and result() in one.
+    Neighbours search(MatrixView<float> queries, const Params& params, std::stop_token stop = {});
+
+    /// What one run copies over the bus.
+    Traffic traffic() const;
+
+private:
+    Implementation& prepared() const;
+
+    std::unique_ptr<Implementation> m_implementation;
+    MatrixView<float> m_references;
+    bool m_prepared = false;
+};
+
+} // namespace framerace::knn
