@@ -31,9 +31,12 @@ struct Request {
             throw InputError(fmt::format("frames must be at least 1, not {}", frames));
         const bool preset = looksLikePreset(algorithm);
         Job job = options.applyTo(preset ? loadPreset(algorithm).job : defaultJob(algorithm));
-        if (inputs.empty() && !preset)
-            throw InputError(
-                fmt::format("name an input: an image, a video, a folder, camera:0 or {}", job.input));
+        if (inputs.empty() && !preset && job.input != generatedInput)
+            throw InputError(fmt::format("name an input: {} or {}",
+                                         findAlgorithm(job.algorithm).input == InputKind::Table
+                                             ? "a data set, " + generatedInput
+                                             : "an image, a video, a folder, camera:0",
+                                         job.input));
         if (inputs.empty())
             inputs = {job.input};
         return job;
@@ -149,7 +152,7 @@ int run(Request& request, const std::stop_token& stop) {
         const Frame& frame = result.input.frame;
         printLine(request.json ? toJsonLine(result)
                                : fmt::format("{}: {}, {}, {:.2f} ms on {}", frameName(frame, info.kind),
-                                             toText(frame.picture.size()), summarise(result.output),
+                                             result.input.describe(), summarise(result.output),
                                              result.times.endToEnd, result.backend));
     };
     const int status = batch.run(consume, stop);
@@ -231,7 +234,7 @@ std::shared_ptr<Request> addRequest(CLI::App& command, Action& action,
     auto request = std::make_shared<Request>();
     command.add_option("algorithm", request->algorithm, joinIds(catalog()) + ", or a preset")->required();
     command.add_option("input", request->inputs,
-                       "Images, videos, folders of images, camera:N or sample:NAME");
+                       "Images, videos, folders of images, data sets, camera:N, sample:NAME or random");
     command.add_option("--frames", request->frames, "Stop after this many frames of each input")
         ->type_name("N");
     request->options.addTo(command);

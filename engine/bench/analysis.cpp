@@ -36,12 +36,6 @@ double copyMs(const Results& results, const Point& point) {
     return point.upload.by(results.plan.statistic).value + point.download.by(results.plan.statistic).value;
 }
 
-std::string lowerCaseStart(std::string text) {
-    if (text.size() > 1 && std::islower(static_cast<unsigned char>(text[1])))
-        text[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(text[0])));
-    return text;
-}
-
 } // namespace
 
 Estimate timeOf(const Results& results, const Point& point, Span span) {
@@ -63,8 +57,16 @@ Speedup speedupOf(const Results& results, const Point& point, const std::string&
     return {ratioOf(timeOf(results, *over, span), timeOf(results, point, span)), over};
 }
 
-Estimate megapixelsPerSecond(const Results& results, const Point& point) {
-    return ratioOf(Estimate::exactly(static_cast<double>(point.size.area()) / 1000), timeOf(results, point));
+Units unitsOf(const Results& results) {
+    const std::string& items = findAlgorithm(results.job.algorithm).items;
+    if (items.empty())
+        return {"frame", "megapixels per second", "MP/s"};
+    return {"call", "million " + items + " per second", "M " + items + "/s"};
+}
+
+Estimate throughputOf(const Results& results, const Point& point) {
+    const std::int64_t count = point.data.empty() ? point.size.area() : point.items;
+    return ratioOf(Estimate::exactly(static_cast<double>(count) / 1000), timeOf(results, point));
 }
 
 std::optional<std::size_t> workerAxis(const Results& results, const Point& point) {

@@ -24,7 +24,16 @@ Estimate timeOf(const Results& results, const Point& point, Span span = Span::En
 Speedup speedupOf(const Results& results, const Point& point, const std::string& baseline = {},
                   Span span = Span::EndToEnd);
 
-Estimate megapixelsPerSecond(const Results& results, const Point& point);
+/// What a run counts its work in.
+struct Units {
+    std::string call;           ///< "frame" for pictures, else "call".
+    std::string throughput;     ///< Such as "megapixels per second".
+    std::string throughputSign; ///< Such as "MP/s".
+};
+Units unitsOf(const Results& results);
+
+/// In millions of pixels or items per second.
+Estimate throughputOf(const Results& results, const Point& point);
 
 /// The axis whose workers the point's back end uses, `threads` or `gpus`, if it is swept.
 std::optional<std::size_t> workerAxis(const Results& results, const Point& point);

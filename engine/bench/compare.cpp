@@ -64,7 +64,7 @@ std::vector<std::string> cautionsFor(const Results& before, const Results& after
     differ("the work", describeWork(before), describeWork(after));
     differ("the mode", describeModes(before), describeModes(after));
     if (!before.inputDigest.empty() && !after.inputDigest.empty() && before.inputDigest != after.inputDigest)
-        cautions.emplace_back("the input's pixels differ");
+        cautions.emplace_back("the input's contents differ");
     for (const std::string& warning : before.warnings)
         cautions.push_back("in the old run, " + warning);
     for (const std::string& warning : after.warnings)

@@ -46,11 +46,6 @@ private:
     std::jthread m_timer;
 };
 
-std::size_t bytesOf(const Output& output) {
-    const auto* mask = std::get_if<Mask>(&output);
-    return mask ? mask->pixels.bytes() : 0;
-}
-
 } // namespace
 
 Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const Track& track,
@@ -114,7 +109,7 @@ double Contestant::createAndPrepare() {
     m_backend.reset();
     return time("prepare", [&] {
         m_backend = m_track.rig.create(m_spec, m_track.job.resources);
-        m_backend->prepare(m_track.image, m_track.job.params);
+        m_backend->prepare(m_track.operand, m_track.job.params);
     });
 }
 
@@ -135,10 +130,13 @@ void Contestant::answer(std::optional<double> limitMs) {
         }
         m_output = m_backend->output();
         m_point.answer = summarise(*m_output);
-        m_point.size = m_track.image.size();
+        const auto& [image, data] = m_track.operand;
+        m_point.size = image.size();
+        m_point.items = data ? data->items : 0;
+        m_point.data = data ? data->description : "";
         m_point.traffic = m_backend->traffic();
         // A GPU may hold its output in a tighter form than the caller gets.
-        m_point.leastBytes = m_track.image.rowBytes() * m_track.image.height +
+        m_point.leastBytes = (data ? data->bytes : image.rowBytes() * image.height) +
                              (m_point.onGpu() ? m_point.traffic.downloaded : bytesOf(*m_output));
     });
 }

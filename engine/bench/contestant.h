@@ -12,7 +12,7 @@ struct Track {
     const Job& job;
     Rig& rig;
     std::stop_token stop;
-    ImageView image;
+    Operand operand;
 };
 
 /// One back end at one setting. A failure in any step turns its point into a skipped one and ends its part in

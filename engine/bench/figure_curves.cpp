@@ -37,8 +37,9 @@ public:
         figure.categorical = !m_numeric;
         if (m_axis.values.empty()) {
             const auto measured = std::ranges::find_if(first.points, &Point::measured);
-            figure.ticks = {
-                {0, measured == first.points.end() ? "" : describeValue(sizeAxis, toText(measured->size))}};
+            figure.ticks = {{0, measured == first.points.end() ? ""
+                                : measured->data.empty() ? describeValue(sizeAxis, toText(measured->size))
+                                                         : measured->data}};
             return;
         }
         figure.xLabel = axisTitle(first.job.algorithm, m_axis.name);
@@ -164,7 +165,7 @@ public:
     void throughputs() {
         for (const std::string& backend : m_run.backends())
             add(backend, onGpu(backend) ? " with copies" : "", Line::Solid,
-                [&](const Point& point) { return megapixelsPerSecond(m_run, point); });
+                [&](const Point& point) { return throughputOf(m_run, point); });
     }
 
     void energies() {
@@ -292,21 +293,23 @@ std::string speedupLabel(const std::vector<Results>& runs, const std::string& ba
 }
 
 void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
-    const auto set = [&](const std::string& label, const char* unit, std::optional<double> guide = {}) {
+    const auto set = [&](const std::string& label, const std::string& unit,
+                         std::optional<double> guide = {}) {
         figure.yLabel = label;
         figure.unit = unit;
         figure.guide = guide;
     };
+    const Units units = unitsOf(runs[0]);
     if (options.kind == ChartKind::Speedup)
         set(speedupLabel(runs, options.baseline), "×", 1);
     else if (options.kind == ChartKind::Time)
-        set("Time per frame (ms)", "\u00A0ms");
+        set("Time per " + units.call + " (ms)", "\u00A0ms");
     else if (options.kind == ChartKind::Efficiency)
         set("Parallel efficiency (%)", "\u00A0%", 100);
     else if (options.kind == ChartKind::Throughput)
-        set("Throughput (megapixels per second)", "\u00A0MP/s");
+        set("Throughput (" + units.throughput + ")", "\u00A0" + units.throughputSign);
     else
-        set("Frames per joule", "\u00A0frames/J");
+        set(upperCaseStart(units.call) + "s per joule", "\u00A0" + units.call + "s/J");
 }
 
 } // namespace

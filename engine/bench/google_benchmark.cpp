@@ -11,7 +11,7 @@ namespace {
 
 std::string nameOf(const Results& run, const Point& point, bool withRunName) {
     std::vector<std::string> parts{withRunName ? run.name : "", run.job.algorithm, point.backend,
-                                   toText(point.size)};
+                                   point.data.empty() ? toText(point.size) : std::to_string(point.items)};
     for (std::size_t index = 0; index < point.setting.size(); ++index)
         if (const std::string& axis = run.plan.axes[index].name; axis != sizeAxis)
             parts.push_back(axis + ":" + point.setting[index]);

@@ -125,7 +125,9 @@ StopRule Plan::stopRule() const {
 }
 
 std::vector<std::string> axisNames(const Algorithm& algorithm) {
-    std::vector<std::string> names{sizeAxis};
+    std::vector<std::string> names;
+    if (algorithm.input != InputKind::Table)
+        names.push_back(sizeAxis);
     for (const ParamSpec& spec : algorithm.params)
         names.push_back(spec.id);
     names.insert(names.end(), {threadsAxis, gpusAxis});

@@ -76,19 +76,19 @@ void Race::enter(Field& field, const Setting& setting, const Track& track) const
 }
 
 /// Consecutive settings mostly share their input, which is slow to resize and to pin.
-ImageView Race::imageFor(const Job& job, const Field& field) {
+Operand Race::operandFor(const Job& job, const Field& field) {
     const bool gpuRaces = std::any_of(field.begin(), field.end(), [](const Contestant& contestant) {
         return contestant.running() && contestant.point().onGpu();
     });
     const HostMemory memory =
         gpuRaces && !m_results.plan.pageable ? m_rig.fastestMemory() : HostMemory::Pageable;
-    const std::tuple key{job.framing, m_algorithm.worksOnGray && m_algorithm.worksOnGray(job.params), memory};
+    const InputKey key(job, memory);
     if (!m_input || key != m_inputKey) {
         m_input.reset();
-        m_input = makeInput(m_frame, job, memory);
+        m_input = makeInput(m_frame, job, memory, m_stop);
         m_inputKey = key;
     }
-    return m_input->view();
+    return m_input->operand();
 }
 
 /// The reference can be a thousand times slower than the rest. Unless it was asked for by name, it is dropped
@@ -191,7 +191,11 @@ std::vector<Point> Race::run(const Setting& setting) {
         return pointsOf(field);
 
     try {
-        track.image = imageFor(job, field);
+        track.operand = operandFor(job, field);
+    } catch (const InputError& error) {
+        if (!m_answered)
+            throw;
+        return skipAll(field, SkipCause::Unsupported, error.what());
     } catch (const UnavailableError& error) {
         return skipAll(field, SkipCause::Failed, error.what());
     } catch (const std::bad_alloc&) {

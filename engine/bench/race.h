@@ -4,7 +4,6 @@
 #include "engine/core/input.h"
 
 #include <deque>
-#include <tuple>
 
 namespace framerace::bench {
 
@@ -24,7 +23,7 @@ private:
 
     std::string whyImpossible(const Job& job) const;
     void enter(Field& field, const Setting& setting, const Track& track) const;
-    ImageView imageFor(const Job& job, const Field& field);
+    Operand operandFor(const Job& job, const Field& field);
     void collectAnswers(Field& field);
     void answerAsReference(Contestant& reference, double paceMs);
     const Contestant* findReferee(Field& field, Field& outsiders, const Setting& setting, const Track& track,
@@ -38,7 +37,7 @@ private:
     std::stop_token m_stop;
 
     std::optional<Input> m_input;
-    std::tuple<Framing, bool, HostMemory> m_inputKey;
+    std::optional<InputKey> m_inputKey;
     double m_referenceLag = 0; ///< How many times slower than the fastest on the CPU the reference last was.
     bool m_answered = false;
 };

@@ -31,7 +31,9 @@ struct Point {
     std::string difference;
     std::string answer; ///< Such as "3 objects".
 
-    Size size;
+    Size size;              ///< Of the picture, if there is one.
+    std::int64_t items = 0; ///< These two are of the algorithm's Data, if it has any.
+    std::string data;
     std::size_t leastBytes = 0; ///< The input read once and the output written once.
     Traffic traffic;
 
@@ -57,8 +59,9 @@ struct Results {
     Job job;
     Plan plan;
     Machine machine;
-    std::string date;        ///< When it began, as ISO 8601 in UTC.
-    std::string inputDigest; ///< Of the decoded picture, which a file name alone does not pin down.
+    std::string date; ///< When it began, as ISO 8601 in UTC.
+    std::string
+        inputDigest; ///< Of the decoded picture or the data set, which a file name alone does not pin down.
     std::vector<std::string> warnings;
     std::vector<Point> points; ///< Those of one setting lie together.
 

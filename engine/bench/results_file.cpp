@@ -150,6 +150,10 @@ Json toJson(const Point& point, const Results& results) {
     json["answer"] = point.answer;
     json["width"] = point.size.width;
     json["height"] = point.size.height;
+    if (!point.data.empty()) {
+        json["items"] = point.items;
+        json["data"] = point.data;
+    }
     json["least_bytes"] = point.leastBytes;
     if (point.onGpu()) {
         json["uploaded_bytes"] = point.traffic.uploaded;
@@ -184,7 +188,7 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
                       "skip_cause",     "agrees",     "checked_against", "difference", "answer",
                       "width",          "height",     "least_bytes",     "speedup",    "cpu_joules",
                       "uploaded_bytes", "gpu_joules", "upload_ms",       "compute_ms", "downloaded_bytes",
-                      "end_to_end_ms",  "prepare_ms", "download_ms"},
+                      "end_to_end_ms",  "prepare_ms", "download_ms",     "items",      "data"},
                      "a point");
     Point point{.setting = settingFromJson(member(json, "axes"), plan, algorithm),
                 .backend = algorithm.backend(text(json, "backend")).id,
@@ -206,6 +210,8 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
     point.difference = text(json, "difference");
     point.answer = text(json, "answer");
     point.size = {field(json, "width", 0), field(json, "height", 0)};
+    point.items = field<std::size_t>(json, "items", 0);
+    point.data = text(json, "data");
     point.leastBytes = field<std::size_t>(json, "least_bytes", 0);
     point.traffic = {field<std::size_t>(json, "uploaded_bytes", 0),
                      field<std::size_t>(json, "downloaded_bytes", 0)};

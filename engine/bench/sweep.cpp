@@ -7,6 +7,7 @@
 
 #include <QCryptographicHash>
 #include <QDateTime>
+#include <QFileInfo>
 #include <fmt/core.h>
 
 namespace framerace::bench {
@@ -36,11 +37,18 @@ std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) 
     return gpus;
 }
 
-void recordInput(Results& results, const Image& picture) {
-    const auto pixels = QByteArray::fromRawData(reinterpret_cast<const char*>(picture.data()),
-                                                static_cast<qsizetype>(picture.bytes()));
-    const std::string digest =
-        QCryptographicHash::hash(pixels, QCryptographicHash::Md5).toHex().toStdString();
+std::string digestOf(const Frame& frame) {
+    QCryptographicHash hash(QCryptographicHash::Md5);
+    if (!frame.picture.empty())
+        hash.addData(QByteArrayView(frame.picture.data(), static_cast<qsizetype>(frame.picture.bytes())));
+    else if (QFile file(QString::fromStdString(frame.name));
+             QFileInfo(file).isFile() && file.open(QFile::ReadOnly))
+        hash.addData(&file);
+    return hash.result().toHex().toStdString();
+}
+
+void recordInput(Results& results, const Frame& frame) {
+    const std::string digest = digestOf(frame);
     if (!results.points.empty() && digest != results.inputDigest)
         throw InputError(
             fmt::format("cannot resume: {} has changed since the sweep began", results.job.input));
@@ -92,7 +100,7 @@ void runSweep(Results& results, const Algorithm& algorithm, Rig& rig, const Swee
     if (!frame)
         frame = readFirstFrame(results.job.input, stop);
     requireReadableFiles(results, algorithm);
-    recordInput(results, frame->picture);
+    recordInput(results, *frame);
     recordMachine(results, algorithm, rig, stop);
 
     Race race(results, algorithm, std::move(*frame), rig, stop);

@@ -58,7 +58,7 @@ void writeTimes(RowWriter& row, const Results& results, const Point& point, cons
     const Speedup speedup = speedupOf(results, point, baseline);
     const auto ifGpu = [&](const std::string& cell) { return point.onGpu() ? cell : ""; };
     row.number("Time (ms)", point.measured() ? formatNumber(whole.value) : "skipped",
-               "Latency of one frame, from host memory to host memory");
+               "Latency of one call, from host memory to host memory");
     row.number("±", hasInterval(&point) ? formatShare(whole.noise()) : "",
                "Half the width of the 95 % confidence interval");
     row.number("n", point.measured() ? std::to_string(point.endToEnd.count()) : "", "Samples");
@@ -86,6 +86,8 @@ void writeDetails(RowWriter& row, const Results& results, const Point& point) {
         if (const GpuRecord* record = results.machine.gpu(card))
             contextMs += record->contextMs;
     const double joules = joulesPerFrame(point);
+    const Units units = unitsOf(results);
+    const std::string calls = upperCaseStart(units.call) + "s";
 
     row.number("Over serial", formatFactor(speedupOf(results, point, referenceOf(results)).factor.value),
                "The speedup over plain C++ on one thread");
@@ -94,15 +96,17 @@ void writeDetails(RowWriter& row, const Results& results, const Point& point) {
     row.number("Allocation (ms)", phase(point.prepare), "Loading and allocating before the first call");
     row.number("Context (ms)", formatNumber(contextMs),
                "Starting the GPU, once per process; in no other time");
-    row.number("Frames/s", formatNumber(1000 / timeOf(results, point).value), "One after the other");
-    row.number("MP/s", formatNumber(megapixelsPerSecond(results, point).value), "Megapixels per second");
+    row.number(calls + "/s", formatNumber(1000 / timeOf(results, point).value), "One after the other");
+    row.number(units.throughputSign, formatNumber(throughputOf(results, point).value),
+               upperCaseStart(units.throughput));
     row.number("Memory", formatShare(memoryShare(results, point)),
                "Reading the input and writing the output once, as a share of the measured memory bandwidth");
     row.number("Bus", formatShare(busShare(results, point)),
                "The rate of the copies as a share of the measured bus bandwidth");
-    row.number("J/frame", point.counts() && std::isnan(joules) ? "not available" : formatNumber(joules),
+    row.number("J/" + units.call,
+               point.counts() && std::isnan(joules) ? "not available" : formatNumber(joules),
                "From NVML for GPUs and RAPL for CPU packages; not measured in quick mode");
-    row.number("Frames/J", formatNumber(1 / joules));
+    row.number(calls + "/J", formatNumber(1 / joules));
     row.number("Energy of",
                std::isnan(joules)
                    ? ""

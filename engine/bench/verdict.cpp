@@ -107,11 +107,10 @@ std::string cpuVerdict(const Results& results, const std::string& subject) {
                          : fmt::format("{}; {} is {}", text, subject, phrase(parts, " and "));
 }
 
-std::string sentence(std::string text) {
+std::string sentence(const std::string& text) {
     if (text.empty())
         return text;
-    text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
-    return text.ends_with('.') ? text : text + ".";
+    return upperCaseStart(text.ends_with('.') ? text : text + ".");
 }
 
 std::string describeInput(const Results& results) {
@@ -119,6 +118,18 @@ std::string describeInput(const Results& results) {
     std::string text = std::filesystem::path(results.job.input).filename();
     if (text.empty())
         text = results.job.input;
+    if (!findAlgorithm(results.job.algorithm).items.empty()) {
+        std::vector<std::string> data;
+        for (const Point& point : results.points)
+            if (point.measured())
+                addOnce(data, point.data);
+        if (results.job.input == generatedInput)
+            return data.size() == 1 ? data[0] : "random data";
+        if (data.size() == 1)
+            return text + ", " + data[0];
+        if (!results.plan.axisIndex(sizeAxis))
+            return text;
+    }
     const char* fitted = framing.fit == Fit::Tile ? "tiled" : "resized";
     if (results.plan.axisIndex(sizeAxis))
         return fmt::format("{}, {} to each size", text, fitted);
@@ -154,7 +165,9 @@ std::string describeAgreement(const Results& results) {
     }
     if (disagreeing > 0)
         return counted(disagreeing, "point is", "points are") + " left out for a different answer";
-    return referees.empty() ? "" : "every answer is identical to that of " + phrase(referees, " or ");
+    return referees.empty() ? ""
+                            : "every answer " + findAlgorithm(results.job.algorithm).agreement + " that of " +
+                                  phrase(referees, " or ");
 }
 
 std::string gigabytes(std::int64_t bytes) {

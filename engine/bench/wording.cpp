@@ -52,6 +52,18 @@ std::string formatFactor(double factor) {
     return std::isfinite(factor) ? formatNumber(factor, factor > 0.99 && factor < 2 ? 3 : 2) + "×" : "";
 }
 
+std::string lowerCaseStart(std::string text) {
+    if (text.size() > 1 && std::islower(static_cast<unsigned char>(text[1])))
+        text[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(text[0])));
+    return text;
+}
+
+std::string upperCaseStart(std::string text) {
+    if (!text.empty())
+        text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+    return text;
+}
+
 std::string formatShare(double share) {
     if (!std::isfinite(share))
         return "";

@@ -35,4 +35,8 @@ std::string formatFactor(double factor);
 /// Such as "70 %" for 0.7.
 std::string formatShare(double share);
 
+/// An abbreviation such as "GPU" keeps its capital.
+std::string lowerCaseStart(std::string text);
+std::string upperCaseStart(std::string text);
+
 } // namespace framerace::bench

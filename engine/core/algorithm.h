@@ -16,7 +16,13 @@ struct ViewSpec {
 /// A case for the conformance suite.
 struct RandomCase {
     Params params;
-    Size size;
+    Size size; ///< Of the picture; empty for the generated input.
+};
+
+enum class InputKind {
+    Picture,
+    Numbers, ///< Generated, or a picture's gray values.
+    Table,   ///< A data set, from a file or generated.
 };
 
 /// Everything that the window, the command line and the tests know about an algorithm.
@@ -28,16 +34,27 @@ struct Algorithm {
     std::vector<ParamSpec> params;
     std::vector<BackendSpec> backends;
 
+    InputKind input = InputKind::Picture;
+    /// Unless the input is a picture: reads or generates what the back ends work on. `name` is the job's
+    /// input, and `image` its picture if it has one. Is in no back end's time.
+    std::function<std::shared_ptr<const Data>(const std::string& name, const ImageView& image, const Params&,
+                                              HostMemory, std::stop_token)>
+        loadData;
+    std::vector<std::string> dataParams; ///< The parameters on which loadData depends.
+    std::string items;                   ///< What Data::items counts, such as "queries".
+
     /// True if only the input's gray values count, so it may be converted beforehand.
     std::function<bool(const Params&)> worksOnGray;
     /// Rules that span several parameters; throws InputError. Reads no files. May be unset.
     std::function<void(const Params&)> checkTogether;
     /// The agreement rule.
     std::function<Agreement(const Output&, const Output&)> compare = compareOutputs;
+    /// What passing it means; completes "every answer ... that of serial".
+    std::string agreement = "is identical to";
 
     std::vector<ViewSpec> views;
     /// Makes one of `views`, on the CPU and apart from the back ends.
-    std::function<Inspection(const ImageView&, const Params&, const std::string& view, std::stop_token)>
+    std::function<Inspection(const Operand&, const Params&, const std::string& view, std::stop_token)>
         inspect;
 
     /// Draws valid parameters, starting from the defaults, and an input size that runs in milliseconds.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/data.h"
 #include "engine/core/output.h"
 #include "engine/core/params.h"
 #include "kernels/core/execution.h"
@@ -17,9 +18,9 @@ class Backend {
 public:
     virtual ~Backend() = default;
 
-    /// Loads models and allocates; cheap when only the pixels changed. `image` is gray or BGR, and stays
-    /// valid and unchanged until the next prepare().
-    virtual void prepare(const ImageView& image, const Params& params) = 0;
+    /// Loads models and allocates; cheap when only the pixels changed. `operand` stays valid and unchanged
+    /// until the next prepare().
+    virtual void prepare(const Operand& operand, const Params& params) = 0;
 
     virtual void upload() {}
     /// May be repeated after one upload(); does the whole work each time.

@@ -50,12 +50,40 @@ Box regionWithin(const Frame& frame, const Framing& framing) {
     return inside;
 }
 
+bool worksOnGray(const Job& job) {
+    const Algorithm& algorithm = findAlgorithm(job.algorithm);
+    return algorithm.worksOnGray && algorithm.worksOnGray(job.params);
+}
+
+void requireFitting(const Frame& frame, const Job& job) {
+    const InputKind kind = findAlgorithm(job.algorithm).input;
+    const bool generated = frame.name == generatedInput;
+    if (!frame.picture.empty()) {
+        if (kind == InputKind::Table)
+            throw InputError(
+                fmt::format("{}: this is a picture, and {} needs a data set", frame.name, job.algorithm));
+    } else if (generated && kind == InputKind::Picture) {
+        throw InputError(fmt::format("{} needs a picture, and cannot generate its input", job.algorithm));
+    } else if (!generated && kind != InputKind::Table) {
+        throw InputError(frame.name + ": not an image or video in a known format");
+    } else if (job.framing.size || job.framing.region) {
+        throw InputError(frame.name + ": size and region apply to pictures only");
+    }
+}
+
+Input withData(Input input, const Job& job, HostMemory memory, const std::stop_token& stop) {
+    if (const auto& load = findAlgorithm(job.algorithm).loadData)
+        input.data = load(input.frame.name, input.view(), job.params, memory, stop);
+    return input;
+}
+
 Input framed(const Frame& frame, const Job& job, bool convertAhead) {
     check(job);
-    const Algorithm& algorithm = findAlgorithm(job.algorithm);
+    requireFitting(frame, job);
+    if (frame.picture.empty())
+        return {.frame = frame};
     const Image upright = job.framing.mirror ? mirrored(frame.picture) : frame.picture;
-    const bool toGray =
-        convertAhead && upright.channels() == 3 && algorithm.worksOnGray && algorithm.worksOnGray(job.params);
+    const bool toGray = convertAhead && upright.channels() == 3 && worksOnGray(job);
 
     Input input{.frame = frame};
     input.frame.picture = fitted(upright, job.framing);
@@ -66,15 +94,25 @@ Input framed(const Frame& frame, const Job& job, bool convertAhead) {
 
 } // namespace
 
-Input makeInput(const Frame& frame, const Job& job, HostMemory memory) {
-    Input input = framed(frame, job, true);
-    if (memory == HostMemory::Pinned)
+InputKey::InputKey(const Job& job, HostMemory hostMemory)
+    : framing(job.framing), gray(worksOnGray(job)), memory(hostMemory) {
+    const Algorithm& algorithm = findAlgorithm(job.algorithm);
+    if (algorithm.loadData)
+        dataFor = algorithm.id;
+    for (const std::string& id : algorithm.dataParams)
+        dataParams.push_back(job.params.at(id));
+}
+
+Input makeInput(const Frame& frame, const Job& job, HostMemory memory, std::stop_token stop) {
+    Input input = withData(framed(frame, job, true), job, memory, stop);
+    if (memory == HostMemory::Pinned && !input.data)
         input.pixels = Image::copyOf(input.pixels.view(), memory);
     return input;
 }
 
 Input makeStreamInput(const Frame& frame, const Job& job) {
-    return framed(frame, job, job.framing.size && *job.framing.size != frame.picture.size());
+    const bool resized = job.framing.size && *job.framing.size != frame.picture.size();
+    return withData(framed(frame, job, resized), job, HostMemory::Pageable, {});
 }
 
 } // namespace framerace

@@ -5,14 +5,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <numeric>
 #include <tuple>
 
 namespace framerace {
 
 namespace {
 
-Agreement compareMasks(const Image& a, const Image& b) {
+Agreement comparePixels(const Image& a, const Image& b) {
     if (a.size() != b.size())
         return {
             std::max(a.size().area(), b.size().area()),
@@ -45,7 +47,112 @@ Agreement compareBoxes(std::vector<Detection> a, std::vector<Detection> b) {
                                                a.size(), b.size(), box.width, box.height, box.x, box.y)};
 }
 
+/// Counts the indices below `count` at which `same` fails, and words the first through `describe`.
+Agreement compareEach(std::size_t count, const auto& same, const auto& describe) {
+    Agreement agreement;
+    std::size_t first = 0;
+    for (std::size_t index = 0; index < count; ++index)
+        if (!same(index) && agreement.differences++ == 0)
+            first = index;
+    if (!agreement.identical())
+        agreement.detail = describe(agreement.differences, first);
+    return agreement;
+}
+
+Agreement compare(const Mask& a, const Mask& b) {
+    return comparePixels(a.pixels, b.pixels);
+}
+
+Agreement compare(const Picture& a, const Picture& b) {
+    return comparePixels(a.pixels, b.pixels);
+}
+
+Agreement compare(const Detections& a, const Detections& b) {
+    return compareBoxes(a.items, b.items);
+}
+
+Agreement compare(const Numbers& a, const Numbers& b) {
+    if (a.values.index() != b.values.index() || a.shape() != b.shape())
+        return {1, "the numbers differ in count or type"};
+    const double tolerance = std::max(a.tolerance, b.tolerance);
+    const auto describe = [&](std::int64_t count, std::size_t first) {
+        return fmt::format("{}, the first at index {}: {} against {}",
+                           counted(count, "number differs", "numbers differ"), first, a.textAt(first),
+                           b.textAt(first));
+    };
+    return std::visit(
+        [&]<typename T>(const Matrix<T>& own) {
+            const T* left = own.data();
+            const T* right = std::get<Matrix<T>>(b.values).data();
+            const auto same = [&](std::size_t at) {
+                const double expected = left[at];
+                return left[at] == right[at] ||
+                       std::abs(right[at] - expected) < tolerance * std::abs(expected);
+            };
+            return compareEach(own.size(), same, describe);
+        },
+        a.values);
+}
+
+Agreement compare(const Labels& a, const Labels& b) {
+    if (a.classes.size() != b.classes.size())
+        return {1, "the labels differ in count"};
+    return compareEach(
+        a.classes.size(), [&](std::size_t at) { return a.classes[at] == b.classes[at]; },
+        [](std::int64_t count, std::size_t first) {
+            return fmt::format("{}, the first for query {}", counted(count, "label differs", "labels differ"),
+                               first + 1);
+        });
+}
+
+std::string summaryOf(const Mask& mask) {
+    return counted(mask.count(), "edge pixel", "edge pixels");
+}
+
+std::string summaryOf(const Detections& found) {
+    return counted(std::ssize(found.items), "object", "objects");
+}
+
+std::string summaryOf(const Picture& picture) {
+    return fmt::format("mean gray {:.1f}", picture.mean());
+}
+
+std::string summaryOf(const Numbers& numbers) {
+    return numbers.headline + " " + numbers.textAt(numbers.shape().area() - 1);
+}
+
+std::string summaryOf(const Labels& labels) {
+    return counted(std::ssize(labels.classes), "label", "labels");
+}
+
 } // namespace
+
+double Picture::mean() const {
+    const auto total = std::accumulate(pixels.data(), pixels.data() + pixels.bytes(), std::uint64_t{0});
+    return static_cast<double>(total) / static_cast<double>(pixels.bytes());
+}
+
+Size Numbers::shape() const {
+    return std::visit([](const auto& matrix) { return Size{matrix.columns(), matrix.rows()}; }, values);
+}
+
+double Numbers::at(std::size_t index) const {
+    return std::visit([&](const auto& matrix) { return static_cast<double>(matrix.data()[index]); }, values);
+}
+
+std::string Numbers::textAt(std::size_t index) const {
+    return std::visit([&](const auto& matrix) { return fmt::format("{}", matrix.data()[index]); }, values);
+}
+
+std::size_t bytesOf(const Output& output) {
+    if (const auto* mask = std::get_if<Mask>(&output))
+        return mask->pixels.bytes();
+    if (const auto* picture = std::get_if<Picture>(&output))
+        return picture->pixels.bytes();
+    if (const auto* numbers = std::get_if<Numbers>(&output))
+        return std::visit([](const auto& matrix) { return matrix.bytes(); }, numbers->values);
+    return 0; // Boxes and labels are nothing beside their input.
+}
 
 std::int64_t Mask::count() const {
     // Eight pixels at a time: the window asks this of 18 MP masks. The product adds their low bits up in its
@@ -65,15 +172,11 @@ std::int64_t Mask::count() const {
 Agreement compareOutputs(const Output& a, const Output& b) {
     if (a.index() != b.index())
         return {1, "the results are of different kinds"};
-    if (const auto* mask = std::get_if<Mask>(&a))
-        return compareMasks(mask->pixels, std::get<Mask>(b).pixels);
-    return compareBoxes(std::get<Detections>(a).items, std::get<Detections>(b).items);
+    return std::visit([&]<typename Kind>(const Kind& own) { return compare(own, std::get<Kind>(b)); }, a);
 }
 
 std::string summarise(const Output& output) {
-    if (const auto* mask = std::get_if<Mask>(&output))
-        return counted(mask->count(), "edge pixel", "edge pixels");
-    return counted(std::ssize(std::get<Detections>(output).items), "object", "objects");
+    return std::visit([](const auto& own) { return summaryOf(own); }, output);
 }
 
 } // namespace framerace

@@ -2,7 +2,7 @@
 
 // What algorithms produce. The window and the exporters go by these kinds, never by algorithm name.
 
-#include "kernels/core/image.h"
+#include "kernels/core/matrix.h"
 
 #include <cstdint>
 #include <optional>
@@ -23,16 +23,46 @@ struct Detections {
     std::vector<std::string> labels; ///< Indexed by Detection::label.
 };
 
-using Output = std::variant<Mask, Detections>;
+/// A gray picture that takes the input's place.
+struct Picture {
+    Image pixels;
+
+    double mean() const;
+};
+
+/// One number, an array (one row) or a table.
+struct Numbers {
+    std::variant<Matrix<float>, Matrix<std::uint64_t>> values;
+    std::string headline; ///< What the last of the values is, such as "sum".
+    double tolerance = 0; ///< How far each may be from another back end's, as a share of its size.
+
+    Size shape() const;
+    /// Counts along the rows. Exact, for integers too, below 2^53.
+    double at(std::size_t index) const;
+    double last() const { return at(shape().area() - 1); }
+    /// The shortest text that reads back as the same value.
+    std::string textAt(std::size_t index) const;
+};
+
+/// The class given to each query.
+struct Labels {
+    std::vector<int> classes;
+};
+
+using Output = std::variant<Mask, Detections, Picture, Numbers, Labels>;
+
+/// The size of the result, for a share of the memory bandwidth.
+std::size_t bytesOf(const Output& output);
 
 struct Agreement {
-    std::int64_t differences = 0; ///< Pixels or boxes.
+    std::int64_t differences = 0; ///< Pixels, boxes, numbers or labels.
     std::string detail;           ///< Such as "12 pixels differ, the first at (3, 7)"; empty if identical.
 
     bool identical() const { return differences == 0; }
 };
 
-/// Exact comparison. The order of boxes does not count; their label, neighbours and score do.
+/// Exact, but for the tolerance of Numbers. The order of boxes does not count; their label, neighbours and
+/// score do.
 Agreement compareOutputs(const Output& a, const Output& b);
 
 /// Such as "48,210 edge pixels" or "3 objects".

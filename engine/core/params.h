@@ -33,9 +33,10 @@ struct ParamSpec {
     ParamValue defaultValue; ///< Also gives the type.
     double min = 0;          ///< Inclusive limits of Integer and Real.
     double max = 0;
-    double sliderMax = 0; ///< Where a slider ends if that is short of `max`.
-    double step = 1;      ///< Of a slider or spin box.
-    bool odd = false;     ///< An Integer that must be odd.
+    double sliderMax = 0;     ///< Where a slider ends if that is short of `max`.
+    double step = 1;          ///< Of a slider or spin box.
+    bool logarithmic = false; ///< Sliders and suggested sweeps move by factors; `min` is above 0.
+    bool odd = false;         ///< An Integer that must be odd.
     std::vector<std::string> choices;
     bool advanced = false; ///< Folded away in the form.
     /// Set if the parameter has an effect only while another one has a certain value.

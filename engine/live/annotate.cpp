@@ -3,6 +3,7 @@
 #include "engine/algorithms/opencv_peer.h"
 #include "engine/live/export.h"
 #include "engine/live/report.h"
+#include "kernels/core/error.h"
 
 #include <opencv2/imgproc.hpp>
 
@@ -46,6 +47,9 @@ void drawBoxes(cv::Mat& canvas, const Detections& found, Colour overlay) {
 } // namespace
 
 Image annotate(const Result& result, const OverlayStyle& style) {
+    if (result.input.frame.picture.empty())
+        throw InputError(result.input.frame.name +
+                         ": there is no picture to draw on; write a .csv or .jsonl file");
     const cv::Mat frame = toMat(result.input.frame.picture.view());
     Image annotated(result.input.frame.picture.size(), 3);
     cv::Mat canvas = toMat(annotated);
@@ -55,13 +59,14 @@ Image annotate(const Result& result, const OverlayStyle& style) {
         frame.copyTo(canvas);
     const cv::Mat plain = style.opacity < 1 ? canvas.clone() : cv::Mat();
 
-    if (const auto* mask = std::get_if<Mask>(&result.output)) {
-        const Box& region = result.input.region;
-        canvas(cv::Rect(region.x, region.y, region.width, region.height))
-            .setTo(toBgr(style.colour), toMat(mask->pixels.view()));
-    } else {
+    const Box& region = result.input.region;
+    cv::Mat inside = canvas(cv::Rect(region.x, region.y, region.width, region.height));
+    if (const auto* mask = std::get_if<Mask>(&result.output))
+        inside.setTo(toBgr(style.colour), toMat(mask->pixels.view()));
+    else if (const auto* picture = std::get_if<Picture>(&result.output))
+        cv::cvtColor(toMat(picture->pixels.view()), inside, cv::COLOR_GRAY2BGR);
+    else
         drawBoxes(canvas, boxesInFrame(result), style.colour);
-    }
     if (!plain.empty())
         cv::addWeighted(canvas, style.opacity, plain, 1 - style.opacity, 0, canvas);
     return annotated;

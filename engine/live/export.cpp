@@ -113,13 +113,20 @@ public:
             if (std::error_code ignored;
                 fs::equivalent(fs::absolute(path).parent_path(), input, ignored) && fs::exists(path, ignored))
                 throw InputError(path + ": is in the input folder, and would be overwritten");
-        const auto* mask = m_options.bareMasks ? std::get_if<Mask>(&result.output) : nullptr;
-        writeImage((mask != nullptr ? mask->pixels : annotate(result, m_options.style)).view(), path);
+        writeImage(pictureOf(result).view(), path);
     }
 
     void finish() override {}
 
 private:
+    Image pictureOf(const Result& result) const {
+        if (const auto* mask = std::get_if<Mask>(&result.output); mask && m_options.bareMasks)
+            return mask->pixels;
+        if (const auto* picture = std::get_if<Picture>(&result.output); picture && m_options.bareMasks)
+            return picture->pixels;
+        return annotate(result, m_options.style);
+    }
+
     std::string pathFor(const Frame& frame) {
         const std::int64_t number = m_count++;
         if (!m_folder && !m_options.several)

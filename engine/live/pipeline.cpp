@@ -134,7 +134,7 @@ void Pipeline::run(Source& source, const Handlers& handlers, std::stop_token sto
     if (kind == SourceKind::Still) {
         if (const auto frame = source.read(stop))
             handlers.result(
-                m_stills.run(m_job, makeInput(*frame, m_job, hostMemory()), Timing::EndToEnd, stop));
+                m_stills.run(m_job, makeInput(*frame, m_job, hostMemory(), stop), Timing::EndToEnd, stop));
         return;
     }
     Flow flow(source, m_lanes, kind == SourceKind::Folder && handlers.skipped);

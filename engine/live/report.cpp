@@ -15,6 +15,72 @@ double thousandths(double value) {
     return std::round(value * 1000) / 1000;
 }
 
+void addFields(Json& json, const Result& /*result*/, const Mask& mask) {
+    json["edge_pixels"] = mask.count();
+}
+
+void addFields(Json& json, const Result& result, const Detections& found) {
+    Json& boxes = json["boxes"] = Json::array();
+    for (const Detection& item : boxesInFrame(result).items)
+        boxes.push_back({{"x", item.box.x},
+                         {"y", item.box.y},
+                         {"width", item.box.width},
+                         {"height", item.box.height},
+                         {"neighbors", item.neighbours},
+                         {"score", item.score},
+                         {"label", found.labels.at(item.label)}});
+}
+
+void addFields(Json& json, const Result& /*result*/, const Picture& picture) {
+    json["value"] = picture.mean();
+}
+
+void addFields(Json& json, const Result& /*result*/, const Numbers& numbers) {
+    std::visit([&](const auto& matrix) { json["value"] = matrix.view().values().back(); }, numbers.values);
+}
+
+void addFields(Json& json, const Result& /*result*/, const Labels& labels) {
+    json["labels"] = labels.classes;
+}
+
+// The rest of the header, and the rows, each of which begins with `start`.
+
+const char* csvColumns(const Output& output) {
+    if (std::holds_alternative<Mask>(output))
+        return "edge_pixels";
+    if (std::holds_alternative<Detections>(output))
+        return "label,x,y,width,height,neighbors,score";
+    return std::holds_alternative<Labels>(output) ? "query,label" : "value";
+}
+
+std::string csvRows(const std::string& start, const Result& /*result*/, const Mask& mask) {
+    return fmt::format("{},{}\n", start, mask.count());
+}
+
+std::string csvRows(const std::string& start, const Result& result, const Detections& found) {
+    std::string rows = found.items.empty() ? start + ",,,,,,,\n" : "";
+    for (const Detection& item : boxesInFrame(result).items)
+        rows +=
+            fmt::format("{},{},{},{},{},{},{},{}\n", start, csvText(found.labels.at(item.label)), item.box.x,
+                        item.box.y, item.box.width, item.box.height, item.neighbours, item.score);
+    return rows;
+}
+
+std::string csvRows(const std::string& start, const Result& /*result*/, const Picture& picture) {
+    return fmt::format("{},{}\n", start, picture.mean());
+}
+
+std::string csvRows(const std::string& start, const Result& /*result*/, const Numbers& numbers) {
+    return fmt::format("{},{}\n", start, numbers.textAt(numbers.shape().area() - 1));
+}
+
+std::string csvRows(const std::string& start, const Result& /*result*/, const Labels& labels) {
+    std::string rows;
+    for (std::size_t query = 0; query < labels.classes.size(); ++query)
+        rows += fmt::format("{},{},{}\n", start, query + 1, labels.classes[query]);
+    return rows;
+}
+
 } // namespace
 
 Detections boxesInFrame(const Result& result) {
@@ -41,41 +107,20 @@ std::string toJsonLine(const Result& result) {
         json["region"] = {region.x, region.y, region.width, region.height};
     if (!frame.note.empty())
         json["note"] = frame.note;
-    if (const auto* mask = std::get_if<Mask>(&result.output)) {
-        json["edge_pixels"] = mask->count();
-        return dumpJson(json);
-    }
-    const Detections found = boxesInFrame(result);
-    Json& boxes = json["boxes"] = Json::array();
-    for (const Detection& item : found.items)
-        boxes.push_back({{"x", item.box.x},
-                         {"y", item.box.y},
-                         {"width", item.box.width},
-                         {"height", item.box.height},
-                         {"neighbors", item.neighbours},
-                         {"score", item.score},
-                         {"label", found.labels.at(item.label)}});
+    if (result.input.data)
+        json["count"] = result.input.data->items;
+    std::visit([&](const auto& output) { addFields(json, result, output); }, result.output);
     return dumpJson(json);
 }
 
 std::string csvHeader(const Result& result) {
-    return std::holds_alternative<Mask>(result.output)
-               ? "input,frame,seconds,edge_pixels\n"
-               : "input,frame,seconds,label,x,y,width,height,neighbors,score\n";
+    return fmt::format("input,frame,seconds,{}\n", csvColumns(result.output));
 }
 
 std::string toCsvRows(const Result& result) {
     const Frame& frame = result.input.frame;
     const std::string start = fmt::format("{},{},{:.3f}", csvText(frame.name), frame.index, frame.seconds);
-    if (const auto* mask = std::get_if<Mask>(&result.output))
-        return fmt::format("{},{}\n", start, mask->count());
-    const Detections found = boxesInFrame(result);
-    std::string rows = found.items.empty() ? start + ",,,,,,,\n" : "";
-    for (const Detection& item : found.items)
-        rows +=
-            fmt::format("{},{},{},{},{},{},{},{}\n", start, csvText(found.labels.at(item.label)), item.box.x,
-                        item.box.y, item.box.width, item.box.height, item.neighbours, item.score);
-    return rows;
+    return std::visit([&](const auto& output) { return csvRows(start, result, output); }, result.output);
 }
 
 } // namespace framerace

@@ -3,6 +3,7 @@
 #include "engine/core/catalog.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace framerace {
 
@@ -23,7 +24,8 @@ Scene SceneMaker::makeScene(const Ticket& ticket) {
         scene.agreement = algorithm.compare(scene.result.output, scene.comparison->output);
     }
     if (!setup.view.empty() && algorithm.inspect)
-        scene.inspection = algorithm.inspect(scene.result.input.view(), job.params, setup.view, ticket.stop);
+        scene.inspection =
+            algorithm.inspect(scene.result.input.operand(), job.params, setup.view, ticket.stop);
     return scene;
 }
 
@@ -51,17 +53,19 @@ Input SceneMaker::inputFor(const Ticket& ticket, const Job& job) {
         m_inputs.clear();
         return makeStreamInput(ticket.frame, job);
     }
-    const Algorithm& algorithm = findAlgorithm(job.algorithm);
-    const Prepared wanted{
-        ticket.frameSerial, job.framing, algorithm.worksOnGray && algorithm.worksOnGray(job.params),
-        chooseBackend(job).kind == BackendKind::Gpu ? HostMemory::Pinned : HostMemory::Pageable};
-    std::erase_if(m_inputs, [&](const auto& kept) {
-        return kept.first.frameSerial != wanted.frameSerial || kept.first.framing != wanted.framing;
-    });
-    for (const auto& kept : m_inputs)
-        if (kept.first == wanted)
-            return kept.second;
-    return m_inputs.emplace_back(wanted, makeInput(ticket.frame, job, wanted.memory)).second;
+    if (std::exchange(m_frameSerial, ticket.frameSerial) != ticket.frameSerial)
+        m_inputs.clear();
+    const InputKey wanted(job, chooseBackend(job).kind == BackendKind::Gpu ? HostMemory::Pinned
+                                                                           : HostMemory::Pageable);
+    std::erase_if(m_inputs, [&](const auto& kept) { return kept.first.framing != wanted.framing; });
+    const auto kept = std::ranges::find(m_inputs, wanted, &std::pair<InputKey, Input>::first);
+    if (kept != m_inputs.end()) {
+        std::rotate(kept, kept + 1, m_inputs.end());
+        return m_inputs.back().second;
+    }
+    if (m_inputs.size() > 1)
+        m_inputs.erase(m_inputs.begin());
+    return m_inputs.emplace_back(wanted, makeInput(ticket.frame, job, wanted.memory, ticket.stop)).second;
 }
 
 Result SceneMaker::run(Runner& runner, const Job& job, const Input& input, const Ticket& ticket) {

@@ -29,20 +29,12 @@ private:
     Input inputFor(const Ticket& ticket, const Job& job);
     Result run(Runner& runner, const Job& job, const Input& input, const Ticket& ticket);
 
-    struct Prepared {
-        std::uint64_t frameSerial = 0;
-        Framing framing;
-        bool gray = false;
-        HostMemory memory = HostMemory::Pageable;
-
-        bool operator==(const Prepared&) const = default;
-    };
-
     FrameRunner m_substitute;
     Runner m_runner;
     Runner m_comparisonRunner;
-    std::vector<std::pair<Prepared, Input>>
-        m_inputs; ///< Of the job and its comparison, for the newest frame.
+    /// The inputs used last, such as of the job and its comparison, all of one frame; the latest comes last.
+    std::vector<std::pair<InputKey, Input>> m_inputs;
+    std::uint64_t m_frameSerial = 0;
 };
 
 } // namespace framerace

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 namespace framerace {
 
@@ -46,6 +47,26 @@ private:
     SourceInfo m_info;
     std::vector<std::string> m_files;
     std::int64_t m_next = 0;
+};
+
+/// A data set or the generated input. What it holds depends on parameters, so the algorithm reads it.
+class NameSource final : public Source {
+public:
+    explicit NameSource(std::string name) : m_name(std::move(name)) {}
+
+    SourceInfo info() const override { return {.name = fs::path(m_name).filename(), .frames = 1}; }
+
+    std::optional<Frame> read(std::stop_token /*stop*/) override {
+        if (std::exchange(m_read, true))
+            return std::nullopt;
+        return Frame{.captured = Clock::now(), .name = m_name};
+    }
+
+    void seek(std::int64_t /*index*/, std::stop_token /*stop*/) override { m_read = false; }
+
+private:
+    std::string m_name;
+    bool m_read = false;
 };
 
 class VideoSource final : public Source {
@@ -94,8 +115,19 @@ std::unique_ptr<Source> openFolder(const std::string& folder) {
     return std::make_unique<ImageSource>(std::move(info), std::move(files));
 }
 
+bool isVideoName(const std::string& path) {
+    return std::ranges::count(videoExtensions(), extensionOf(path)) > 0;
+}
+
+/// Data sets often have no extension, so any text that is not named as something else counts.
+bool isText(const std::string& path) {
+    const std::string start = readFile(path, 4096);
+    const bool utf16 = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
+    return !isVideoName(path) && (utf16 || start.find('\0') == std::string::npos);
+}
+
 std::unique_ptr<Source> openVideo(const std::string& path, HostMemory memory) {
-    const bool namedAsVideo = std::ranges::count(videoExtensions(), extensionOf(path)) > 0;
+    const bool namedAsVideo = isVideoName(path);
     try {
         // An absolute path is never taken for a URL.
         if (auto reader = videoModule().openFile(fs::absolute(path)))
@@ -113,6 +145,8 @@ std::unique_ptr<Source> openVideo(const std::string& path, HostMemory memory) {
 std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) {
     if (const auto camera = parseCameraInput(input))
         return openCameraSource(*camera, memory);
+    if (input == generatedInput)
+        return std::make_unique<NameSource>(input);
     std::error_code ignored;
     if (fs::is_directory(input, ignored))
         return openFolder(input);
@@ -120,6 +154,8 @@ std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) 
     if (fs::is_fifo(input, ignored) || isImageFile(input))
         return std::make_unique<ImageSource>(SourceInfo{.name = fs::path(input).filename()},
                                              std::vector{input});
+    if (isText(input))
+        return std::make_unique<NameSource>(input);
     return openVideo(input, memory);
 }
 

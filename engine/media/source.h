@@ -33,7 +33,8 @@ public:
     virtual void seek(std::int64_t index, std::stop_token stop) = 0;
 };
 
-/// Opens an image, a video, a folder of images, "sample:NAME" or a cameraInput(). Frames of videos and
+/// Opens an image, a video, a folder of images, "sample:NAME" or a cameraInput(). A data set
+/// and generatedInput give one frame without a picture. Frames of videos and
 /// cameras are decoded into reused buffers of the kind `memory`, pinned only where there is a GPU. Throws
 /// InputError or UnavailableError.
 std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory = HostMemory::Pageable);

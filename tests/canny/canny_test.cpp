@@ -187,7 +187,7 @@ private Q_SLOTS:
         QVERIFY(toCannyParams(values) == canny::Params{});
         const Image picture = noisePicture({40, 30}, 3, 1);
         for (const ViewSpec& view : algorithm.views)
-            QVERIFY(algorithm.inspect(picture.view(), values, view.id, {}).map->values.size() ==
+            QVERIFY(algorithm.inspect({picture.view()}, values, view.id, {}).map->values.size() ==
                     picture.size());
 
         values.set("aperture", 9);

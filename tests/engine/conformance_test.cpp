@@ -3,7 +3,7 @@
 
 #include "engine/core/catalog.h"
 #include "engine/core/runner.h"
-#include "engine/media/image_file.h"
+#include "engine/media/source.h"
 #include "kernels/core/error.h"
 #include "tests/support/support.h"
 
@@ -17,8 +17,13 @@ int caseCount() {
     return asked > 0 ? asked : 60;
 }
 
-/// The sample or noise, in gray or colour, inside a larger picture so that stride and alignment vary.
+/// Generated data, or the sample or noise, in gray or colour, inside a larger picture so that stride and
+/// alignment vary.
 Input randomInput(const Job& job, const Frame& sample, Size size, bool mayPin, std::mt19937& random) {
+    const HostMemory memory =
+        between(0, 1, random) == 1 && mayPin ? HostMemory::Pinned : HostMemory::Pageable;
+    if (size.empty())
+        return makeInput({.name = generatedInput}, job, memory);
     const Box region{between(0, 17, random), between(0, 2, random), size.width, size.height};
     Job framed = job;
     framed.framing.size = Size{region.x + size.width + between(0, 17, random), region.y + size.height};
@@ -27,9 +32,10 @@ Input randomInput(const Job& job, const Frame& sample, Size size, bool mayPin, s
         resized.pixels, resized.frame.picture,
         test::randomPicture(*framed.framing.size, 1 + 2 * between(0, 1, random), random)};
     const Image& picture = pictures.at(between(0, 2, random));
-    const bool pin = between(0, 1, random) == 1 && mayPin;
-    return {.pixels = Image::copyOf(picture.view(), pin ? HostMemory::Pinned : HostMemory::Pageable),
-            .region = region};
+    Input input{.pixels = Image::copyOf(picture.view(), memory), .region = region};
+    if (const auto& load = findAlgorithm(job.algorithm).loadData)
+        input.data = load("picture", input.view(), job.params, memory, {});
+    return input;
 }
 
 bool isEmpty(const Output& output) {
@@ -69,7 +75,7 @@ private Q_SLOTS:
         const bool gpu = backend.kind == BackendKind::Gpu;
         if (gpu)
             REQUIRE_GPU();
-        const Frame sample = readImage(algorithm.sample);
+        const Frame sample = readFirstFrame("sample:astronaut");
         std::mt19937 random(qChecksum(QTest::currentDataTag()));
         Runner runner; // One for all cases, so that what a case leaves in a buffer would show in the next.
         int withContent = 0;
@@ -105,14 +111,14 @@ private Q_SLOTS:
         const BackendKind kind = findAlgorithm(job.algorithm).backend(job.backend).kind;
         if (kind == BackendKind::Gpu)
             REQUIRE_GPU();
-        const Input input = makeInput(readImage(job.input), job);
+        const Input input = makeInput(readFirstFrame(job.input), job);
         Runner runner;
         const Output before = runner.run(job, input).output;
         std::stop_source stop;
         stop.request_stop();
         QVERIFY_THROWS_EXCEPTION(Cancelled, runner.run(job, input, Timing::Phases, stop.get_token()));
         QVERIFY(!isEmpty(before));
-        QVERIFY(compareOutputs(before, runner.run(job, input).output).identical());
+        QVERIFY(findAlgorithm(job.algorithm).compare(before, runner.run(job, input).output).identical());
     }
 
     void descriptorsAreComplete() {
@@ -124,9 +130,9 @@ private Q_SLOTS:
                 if (spec.activeWhen)
                     algorithm.param(spec.activeWhen->first).check(spec.activeWhen->second);
             }
-            const Input input = makeInput(readImage(job.input), job);
+            const Input input = makeInput(readFirstFrame(job.input), job);
             for (const ViewSpec& view : algorithm.views) {
-                const Inspection seen = algorithm.inspect(input.view(), job.params, view.id, {});
+                const Inspection seen = algorithm.inspect(input.operand(), job.params, view.id, {});
                 QVERIFY2(seen.map || seen.boxes || !seen.funnels.empty(), view.id.c_str());
                 QVERIFY2(!seen.map || seen.map->values.size() == input.region.size(), view.id.c_str());
             }

@@ -2,4 +2,4 @@
 framerace_test(window_test
     SOURCES driver.cpp explore_suite.cpp parts_suite.cpp playback_suite.cpp
     LIBRARIES framerace_gui
-    LABELS gpu)
+    LABELS gpu asan)

@@ -10,8 +10,8 @@ class FakeBackend : public Backend {
 public:
     FakeBackend(FakeLab& lab, FakeLab::Call call) : m_lab(lab), m_call(std::move(call)) {}
 
-    void prepare(const ImageView& image, const Params&) override {
-        m_pixels = image.size().area();
+    void prepare(const Operand& operand, const Params&) override {
+        m_pixels = operand.image.size().area();
         m_call.megapixels = static_cast<double>(m_pixels) / 1e6;
         m_lab.clock += 5;
     }

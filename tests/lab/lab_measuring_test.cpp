@@ -32,8 +32,8 @@ class SpinningBackend : public Backend {
 public:
     static constexpr double kernelMs = 5;
 
-    void prepare(const ImageView& image, const Params& params) override {
-        m_reference->prepare(image, params);
+    void prepare(const Operand& operand, const Params& params) override {
+        m_reference->prepare(operand, params);
         m_reference->process({});
     }
     void compute(std::stop_token) override { m_probe->spin(kernelMs); }

@@ -90,7 +90,7 @@ private Q_SLOTS:
         QCOMPARE(speedupOf(results, gpu).over->backend, "opencv");
         QCOMPARE(speedupOf(results, gpu).factor.value, 8 / 0.29);
         QCOMPARE(speedupOf(results, gpu, "serial", Span::Compute).factor.value, 40 / 0.22);
-        QCOMPARE(megapixelsPerSecond(results, gpu).value, 1000 / 0.29);
+        QCOMPARE(throughputOf(results, gpu).value, 1000 / 0.29);
         QCOMPARE(memoryShare(results, gpu), 0.002 / 0.22);
         QCOMPARE(busShare(results, gpu), 0.04 / 0.07);
     }

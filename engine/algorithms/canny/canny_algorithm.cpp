@@ -13,8 +13,8 @@ class CannyBackend final : public Backend {
 public:
     explicit CannyBackend(const Execution& execution) : m_detector(execution) {}
 
-    void prepare(const ImageView& image, const Params& params) override {
-        m_detector.prepare(image, toCannyParams(params));
+    void prepare(const Operand& operand, const Params& params) override {
+        m_detector.prepare(operand.image, toCannyParams(params));
     }
     void upload() override { m_detector.upload(); }
     void compute(std::stop_token stop) override { m_detector.compute(stop); }
@@ -109,12 +109,13 @@ std::vector<ViewSpec> views() {
     };
 }
 
-Inspection inspect(const ImageView& image, const Params& values, const std::string& view,
+Inspection inspect(const Operand& operand, const Params& values, const std::string& view,
                    std::stop_token stop) {
     using canny::Step;
     const canny::Params params = toCannyParams(values);
     const auto show = [&](Step step, Palette palette, const std::string& low, const std::string& high) {
-        return Inspection{.map = ScalarMap{canny::drawStep(image, params, step, stop), palette, low, high}};
+        return Inspection{
+            .map = ScalarMap{canny::drawStep(operand.image, params, step, stop), palette, low, high}};
     };
     if (view == "blurred")
         return show(Step::Blurred, Palette::Gray, "", "");

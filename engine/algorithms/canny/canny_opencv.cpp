@@ -26,13 +26,13 @@ class OpenCvCanny final : public Backend {
 public:
     explicit OpenCvCanny(int threads) : m_threads(threads) {}
 
-    void prepare(const ImageView& image, const Params& params) override {
+    void prepare(const Operand& operand, const Params& params) override {
         m_params = toCannyParams(params);
-        validate(image);
+        validate(operand.image);
         canny::validate(m_params);
         if (const std::string why = whyUnsupported(m_params); !why.empty())
             throw UnavailableError(why);
-        m_image = toMat(image);
+        m_image = toMat(operand.image);
     }
 
     void compute(std::stop_token stop) override {

@@ -25,8 +25,8 @@ class CascadeBackend final : public Backend {
 public:
     explicit CascadeBackend(const Execution& execution) : m_detector(execution) {}
 
-    void prepare(const ImageView& image, const Params& params) override {
-        m_detector.prepare(image, cascadesOf(params), cascadeOptionsOf(params));
+    void prepare(const Operand& operand, const Params& params) override {
+        m_detector.prepare(operand.image, cascadesOf(params), cascadeOptionsOf(params));
         m_files = params.files("cascade");
     }
     void upload() override { m_detector.upload(); }
@@ -130,11 +130,11 @@ Agreement compareDetections(const Output& a, const Output& b) {
                                             : compareOutputs(a, b);
 }
 
-Inspection inspect(const ImageView& image, const Params& params, const std::string& view,
+Inspection inspect(const Operand& operand, const Params& params, const std::string& view,
                    std::stop_token stop) {
     if (view != "candidates" && view != "depth" && view != "funnel")
         throw InputError("cascade has no view '" + view + "'; there are candidates, depth and funnel");
-    CascadeTrace trace = traceCascades(image, cascadesOf(params), cascadeOptionsOf(params), stop);
+    CascadeTrace trace = traceCascades(operand.image, cascadesOf(params), cascadeOptionsOf(params), stop);
     const Strings labels = cascadeLabels(params.files("cascade"));
     Inspection inspection;
     for (std::size_t index = 0; index < labels.size(); ++index)

@@ -19,9 +19,9 @@ class CascadePeer final : public Backend {
 public:
     explicit CascadePeer(int threads) : m_threads(threads) {}
 
-    void prepare(const ImageView& image, const Params& params) override {
-        validate(image);
-        m_image = image;
+    void prepare(const Operand& operand, const Params& params) override {
+        validate(operand.image);
+        m_image = operand.image;
         m_options = cascadeOptionsOf(params);
         validate(m_options);
         const std::vector<std::string>& values = params.files("cascade");

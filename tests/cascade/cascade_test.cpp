@@ -320,4 +320,4 @@ private Q_SLOTS:
 };
 
 QTEST_GUILESS_MAIN(TestCascade)
-#include "test_cascade.moc"
+#include "cascade_test.moc"

@@ -1,4 +1,4 @@
-// The GPU detector against the CPU's, which test_cascade holds to the reference and to OpenCV.
+// The GPU detector against the CPU's, which cascade_test holds to the reference and to OpenCV.
 
 #include "kernels/core/error.h"
 #include "tests/cascade/cases.h"
@@ -233,4 +233,4 @@ private Q_SLOTS:
 };
 
 QTEST_GUILESS_MAIN(TestCascadeGpu)
-#include "test_cascade_gpu.moc"
+#include "cascade_gpu_test.moc"

@@ -67,7 +67,7 @@ cascade::Model modelOf(const QByteArray& contents) {
 Output outputOf(const Algorithm& algorithm, const std::string& backendId, const ImageView& image,
                 const Params& params) {
     const std::unique_ptr<Backend> backend = algorithm.backend(backendId).create({});
-    backend->prepare(image, params);
+    backend->prepare({image}, params);
     backend->process({});
     return backend->output();
 }
@@ -294,14 +294,14 @@ private Q_SLOTS:
         writeFileAtomically(path, "<!-- mine -->\n" + newFile.toStdString());
         params.set("cascade", std::vector{path});
         VERIFY_CONTAINS(
-            thrownBy<UnavailableError>([&] { peer.create({})->prepare(m_portrait.view(), params); }),
+            thrownBy<UnavailableError>([&] { peer.create({})->prepare({m_portrait.view()}, params); }),
             "OpenCV cannot load");
     }
 
     void everyViewHasItsPartAndTheFunnel() {
         for (const ViewSpec& view : m_algorithm.views) {
             const Inspection inspection =
-                m_algorithm.inspect(m_portrait.view(), m_algorithm.defaults(), view.id, {});
+                m_algorithm.inspect({m_portrait.view()}, m_algorithm.defaults(), view.id, {});
             QCOMPARE(inspection.boxes.has_value(), view.id == "candidates");
             QCOMPARE(inspection.map.has_value(), view.id == "depth");
             QCOMPARE(inspection.funnels.at(0).label, "frontalface_default");
@@ -324,4 +324,4 @@ private Q_SLOTS:
 };
 
 QTEST_GUILESS_MAIN(TestCascadeFiles)
-#include "test_cascade_files.moc"
+#include "cascade_files_test.moc"
