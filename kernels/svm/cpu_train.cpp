@@ -1,0 +1,211 @@
+// Training with SIMD and threads: pairs side by side, or the kernel rows of a few large pairs in parts.
+
+#include "kernels/core/error.h"
+#include "kernels/core/portable.h"
+#include "kernels/core/thread_pool.h"
+#include "kernels/svm/cpu_kernels.h"
+#include "kernels/svm/row_cache.h"
+#include "kernels/svm/training.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace framerace::svm {
+
+namespace {
+
+constexpr int stepsBetweenShrinking = 1000;
+constexpr int featuresPerRowPart = 1 << 17;
+
+/// What a pair's problem shares with the smaller ones inside it.
+struct Setting {
+    Task& task;
+    int index;
+    ThreadPool& rowPool;
+    long long iterations = 0;
+};
+
+/// Some rows of a pair, optimised while the others stay as they are.
+class Problem {
+public:
+    Problem(Setting& setting, std::vector<int> rows, std::size_t cacheBytes)
+        : m_setting(setting),
+          m_pair(setting.task.pairs()[setting.index]),
+          m_params(setting.task.params()),
+          m_rows(std::move(rows)),
+          m_padded(roundUp(size(), panelWidth)),
+          m_cacheBytes(cacheBytes / 2),
+          m_cache(m_padded, m_cacheBytes),
+          m_panels(m_padded / panelWidth, columns() * panelWidth),
+          m_beta(size()),
+          m_residuals(m_padded),
+          m_diagonal(m_padded),
+          m_riseBar(m_padded, -HUGE_VAL),
+          m_fallBar(m_padded, HUGE_VAL),
+          m_zeros(m_padded) {
+        for (int panel = 0; panel < m_panels.rows(); ++panel) {
+            throwIfStopped(setting.task.stop());
+            const int first = panel * panelWidth;
+            for (int lane = 0; lane < panelWidth; ++lane) {
+                const std::span<const double> x = features(std::min(first + lane, size() - 1));
+                for (int k = 0; k < columns(); ++k)
+                    m_panels.row(panel)[k * panelWidth + lane] = x[k];
+            }
+        }
+    }
+
+    void solveFromZero() {
+        for (int t = 0; t < size(); ++t) {
+            float values[panelWidth];
+            m_kernels.kernelRow(m_params.kernel, features(t), m_panels.row(t / panelWidth), 1, values);
+            m_diagonal[t] = values[t % panelWidth];
+            m_residuals[t] = positive(t) ? 1 : -1;
+            setBeta(t, 0);
+        }
+        solve(m_params.tolerance, true);
+        m_setting.task.submit(m_setting.index, m_beta, m_residuals, m_setting.iterations);
+    }
+
+private:
+    int size() const { return static_cast<int>(m_rows.size()); }
+    int columns() const { return m_setting.task.rows().columns; }
+    std::span<const double> features(int t) const { return m_setting.task.row(m_pair, m_rows[t]); }
+    bool positive(int t) const { return m_rows[t] < m_pair.positives; }
+    double ceiling(int t) const { return positive(t) ? m_params.cost : 0; }
+    double floor(int t) const { return positive(t) ? 0 : -m_params.cost; }
+
+    SolverArrays arrays() {
+        return {m_padded, m_residuals.data(), m_diagonal.data(), m_riseBar.data(), m_fallBar.data()};
+    }
+
+    void setBeta(int t, double beta) {
+        m_beta[t] = beta;
+        m_riseBar[t] = beta < ceiling(t) ? 0 : -HUGE_VAL;
+        m_fallBar[t] = beta > floor(t) ? 0 : HUGE_VAL;
+    }
+
+    const float* kernelRow(int t) {
+        return m_cache.row(t, [&](float* values) {
+            const int part = std::max(1, featuresPerRowPart / m_panels.columns());
+            const auto fillPart = [&](int task, int) {
+                const int first = task * part;
+                m_kernels.kernelRow(m_params.kernel, features(t), m_panels.row(first),
+                                    std::min(part, m_panels.rows() - first), values + first * panelWidth);
+            };
+            m_setting.rowPool.forEach(divUp(m_panels.rows(), part), fillPart, m_setting.task.stop());
+        });
+    }
+
+    Extremes extremes() { return m_kernels.takeStep(arrays(), 0, m_zeros.data(), m_zeros.data()); }
+
+    void solve(double tolerance, bool whole) {
+        Extremes now = extremes();
+        for (int steps = 1; now.riser >= 0 && now.highest - now.lowest >= tolerance; ++steps) {
+            throwIfStopped(m_setting.task.stop());
+            if (m_setting.iterations >= m_pair.iterationLimit() || !step(now))
+                return;
+            if (steps % stepsBetweenShrinking != 0)
+                continue;
+            if (whole)
+                m_setting.task.report(m_setting.index, now.highest - now.lowest);
+            shrink(now, std::max(tolerance, (now.highest - now.lowest) / 10));
+            now = extremes();
+        }
+    }
+
+    /// Returns false if no step can be taken.
+    bool step(Extremes& now) {
+        const int i = now.riser;
+        const float* rowI = kernelRow(i);
+        const int j = m_kernels.choosePartner(arrays(), i, rowI);
+        if (j < 0 || j >= size())
+            return false;
+        const double curvature = std::max(m_diagonal[i] + m_diagonal[j] - 2.0 * rowI[j], leastCurvature);
+        const double roomI = ceiling(i) - m_beta[i];
+        const double roomJ = m_beta[j] - floor(j);
+        const double length = std::min({(m_residuals[i] - m_residuals[j]) / curvature, roomI, roomJ});
+        if (!(length > 0))
+            return false;
+        setBeta(i, length == roomI ? ceiling(i) : m_beta[i] + length);
+        setBeta(j, length == roomJ ? floor(j) : m_beta[j] - length);
+        now = m_kernels.takeStep(arrays(), length, rowI, kernelRow(j));
+        ++m_setting.iterations;
+        return true;
+    }
+
+    /// If most rows rest at a bound with no reason to leave it, optimises the others as a problem of their
+    /// own.
+    void shrink(const Extremes& now, double tolerance) {
+        std::vector<int> active;
+        std::vector<int> rows;
+        for (int t = 0; t < size(); ++t) {
+            if (m_residuals[t] + m_riseBar[t] >= now.lowest || m_residuals[t] + m_fallBar[t] <= now.highest) {
+                active.push_back(t);
+                rows.push_back(m_rows[t]);
+            }
+        }
+        // A step costs little beside a new kernel row, so wide rows pay only once the steps have been many.
+        const bool pays = m_setting.iterations >= static_cast<long long>(active.size()) * columns() / 64;
+        if (active.size() < 2 || 2 * active.size() > m_rows.size() || !pays)
+            return;
+
+        Problem inner(m_setting, std::move(rows), m_cacheBytes);
+        for (int t = 0; t < inner.size(); ++t) {
+            inner.m_diagonal[t] = m_diagonal[active[t]];
+            inner.m_residuals[t] = m_residuals[active[t]];
+            inner.setBeta(t, m_beta[active[t]]);
+        }
+        inner.solve(tolerance, false);
+        for (int t = 0; t < inner.size(); ++t) {
+            if (const double change = inner.m_beta[t] - m_beta[active[t]]; change != 0) {
+                setBeta(active[t], inner.m_beta[t]);
+                m_kernels.takeStep(arrays(), change, kernelRow(active[t]), m_zeros.data());
+            }
+        }
+    }
+
+    const CpuKernels& m_kernels = cpuKernels();
+    Setting& m_setting;
+    const Pair& m_pair;
+    const TrainParams& m_params;
+    std::vector<int> m_rows;
+    int m_padded;
+    std::size_t m_cacheBytes; ///< Its own; the problems inside it have as much between them.
+    RowCache m_cache;
+    Matrix<double> m_panels;
+    std::vector<double> m_beta;
+    std::vector<double> m_residuals;
+    std::vector<double> m_diagonal;
+    std::vector<double> m_riseBar;
+    std::vector<double> m_fallBar;
+    std::vector<float> m_zeros;
+};
+
+class CpuSolver : public PairSolver {
+public:
+    explicit CpuSolver(int threads) : m_pool(threads) {}
+
+    void solve(Task& task) override {
+        const int pairs = static_cast<int>(task.pairs().size());
+        const std::size_t cacheBytes = task.hostCacheBytes() / std::min(pairs, m_pool.threads());
+        const auto solvePair = [&](int index, int) {
+            Setting setting{task, index, pairs < m_pool.threads() ? m_pool : m_alone};
+            std::vector<int> rows(task.pairs()[index].size);
+            std::iota(rows.begin(), rows.end(), 0);
+            Problem(setting, std::move(rows), cacheBytes).solveFromZero();
+        };
+        m_pool.forEach(pairs, solvePair, task.stop());
+    }
+
+private:
+    ThreadPool m_pool;
+    ThreadPool m_alone{1}; ///< Runs its tasks on the caller's thread.
+};
+
+} // namespace
+
+std::unique_ptr<PairSolver> makeCpuSolver(int threads) {
+    return std::make_unique<CpuSolver>(threads);
+}
+
+} // namespace framerace::svm

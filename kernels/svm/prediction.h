@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/svm/svm.h"
+
+namespace framerace::svm {
+
+/// What each target implements of Predictor.
+class Prediction {
+public:
+    explicit Prediction(Model model) : m_model(std::move(model)) {}
+    virtual ~Prediction() = default;
+
+    virtual void prepare(const MatrixView<double>& queries) {
+        m_queries = {};
+        m_labels.resize(queries.rows);
+        m_queries = queries;
+    }
+    virtual void upload() {}
+    virtual void compute(std::stop_token stop) = 0;
+    virtual void download() {}
+    virtual void process(std::stop_token stop) { compute(std::move(stop)); }
+    virtual Traffic traffic() const { return {}; }
+
+    std::span<const int> result() const { return m_labels; }
+    Predictor::Rechecks rechecks() const { return m_rechecks; }
+
+protected:
+    Model m_model;
+    MatrixView<double> m_queries;
+    std::vector<int> m_labels;
+    Predictor::Rechecks m_rechecks;
+};
+
+std::unique_ptr<Prediction> makeSerialPrediction(const Model& model);
+std::unique_ptr<Prediction> makeCpuPrediction(const Model& model, int threads);
+std::unique_ptr<Prediction> makeGpuPrediction(const Model& model, const std::vector<int>& gpus);
+
+/// The reference's kernel value. The shorter vector goes on with zeros.
+double kernelValue(const Kernel& kernel, std::span<const double> x, std::span<const double> v);
+
+/// The reference's label. It is also the other targets' last resort, for a vote that hangs on the last bits.
+int exactLabel(const Model& model, const MatrixView<double>& queries, int query);
+
+} // namespace framerace::svm

@@ -1,0 +1,161 @@
+#pragma once
+
+// Multiclass support vector machines with LIBSVM's model files and exactly its predictions.
+
+#include "kernels/core/execution.h"
+#include "kernels/core/matrix.h"
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace framerace::svm {
+
+enum class KernelType {
+    Linear,     ///< x·v
+    Polynomial, ///< (gamma x·v + coef0)^degree
+    Rbf,        ///< exp(-gamma |x - v|²)
+    Sigmoid,    ///< tanh(gamma x·v + coef0)
+};
+
+/// As model files spell them, in the order of KernelType.
+constexpr std::array<std::string_view, 4> kernelNames{"linear", "polynomial", "rbf", "sigmoid"};
+
+struct Kernel {
+    KernelType type = KernelType::Rbf;
+    double gamma = 0; ///< For training, 0 stands for 1 / columns.
+    int degree = 3;
+    double coef0 = 0;
+
+    bool operator==(const Kernel&) const = default;
+};
+
+constexpr int maxClasses = 1024;
+
+/// One binary classifier for each pair of classes i < j, in the order (0, 1), (0, 2), ..., (1, 2), ...
+/// Copies share the two matrices.
+struct Model {
+    Kernel kernel;
+    bool nu = false;         ///< Trained as nu-SVC, which predicts like C-SVC.
+    std::vector<int> labels; ///< Of each class. A tied vote goes to the earliest.
+    std::vector<int> counts; ///< Support vectors of each class.
+    std::vector<double> rho; ///< Of each pair.
+    Matrix<double> vectors;  ///< Grouped by class.
+    /// A row for each vector. Against class j, class i has column j - 1 if i < j, and otherwise column j.
+    Matrix<double> coefficients;
+    int firstIndex = 1; ///< The index that column 0 has in the file: 0 if the file uses that index.
+
+    int classes() const { return static_cast<int>(labels.size()); }
+};
+
+/// Throws InputError unless the parts fit each other and every number is finite.
+void validate(const Model& model);
+
+/// Reads a C-SVC or nu-SVC model. Throws InputError with `name` and the line. The locale changes nothing.
+Model parseModel(std::string_view text, const std::string& name);
+Model readModel(const std::string& path);
+
+/// The text of a model file, with enough digits to read back the same numbers.
+std::string formatModel(const Model& model);
+
+class Prediction;
+
+/// Labels query after query with one model, which stays on the GPUs. Used by one thread at a time. Every call
+/// returns only when its work is complete, and after any exception prepare() makes it usable again.
+class Predictor {
+public:
+    /// Throws InputError for an invalid model, and UnavailableError.
+    explicit Predictor(const Model& model, const Execution& execution = {});
+    ~Predictor();
+    Predictor(Predictor&&) noexcept;
+    Predictor& operator=(Predictor&&) noexcept;
+
+    /// `queries` must stay valid until the next prepare(). They may have more or fewer columns than the
+    /// model; what either lacks is 0.
+    void prepare(const MatrixView<double>& queries);
+
+    /// The phases one by one, for timing them. compute() may be repeated.
+    void upload();
+    void compute(std::stop_token stop = {});
+    void download();
+
+    /// All three phases, overlapped where that is faster.
+    void process(std::stop_token stop = {});
+
+    /// The labels after download() or process(). Valid until the next call of another function.
+    std::span<const int> result() const;
+
+    /// What one run copies over the bus.
+    Traffic traffic() const;
+
+    /// Queries of the last run whose vote was too close for the fast arithmetic.
+    struct Rechecks {
+        int inDouble = 0;
+        int exactly = 0; ///< On the host, in LIBSVM's order.
+    };
+    Rechecks rechecks() const;
+
+private:
+    std::unique_ptr<Prediction> m_prediction;
+};
+
+/// The label of each query. Throws InputError, UnavailableError or Cancelled.
+std::vector<int> predict(const Model& model, const MatrixView<double>& queries,
+                         const Execution& execution = {}, std::stop_token stop = {});
+
+/// The value of each pair's classifier, bit for bit that of LIBSVM. Above 0 votes for the earlier class.
+std::vector<double> decisionValues(const Model& model, std::span<const double> query);
+
+struct TrainParams {
+    Kernel kernel;
+    double cost = 1;
+    double tolerance = 1e-3;
+    /// The most memory for kernel values: on each GPU, or over all threads. 0 is half of what is free on a
+    /// GPU, and 1 GiB on the CPU.
+    std::size_t cacheBytes = 0;
+
+    bool operator==(const TrainParams&) const = default;
+};
+
+struct Training {
+    Model model;
+    std::vector<double> objectives; ///< The dual objective of each pair.
+    long long iterations = 0;
+    int unconverged = 0; ///< Pairs that reached LIBSVM's limit of iterations before the tolerance.
+};
+
+/// Receives a rising share of the work, from 0 to 1. Called on any thread, but by one at a time.
+using Progress = std::function<void(double)>;
+
+class PairSolver;
+
+/// Trains C-SVC models. Targets agree to the tolerance, not bit for bit; each repeats its own result.
+/// Keeps its buffers from one training to the next. Used by one thread at a time.
+class Trainer {
+public:
+    /// Throws UnavailableError if a GPU of the execution is absent.
+    explicit Trainer(const Execution& execution = {});
+    ~Trainer();
+    Trainer(Trainer&&) noexcept;
+    Trainer& operator=(Trainer&&) noexcept;
+
+    /// `labels` has one entry for each row. Throws InputError, UnavailableError or Cancelled.
+    Training train(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+                   const Progress& progress = {}, std::stop_token stop = {});
+
+private:
+    std::unique_ptr<PairSolver> m_solver;
+};
+
+inline Training train(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+                      const Execution& execution = {}, const Progress& progress = {},
+                      std::stop_token stop = {}) {
+    return Trainer(execution).train(rows, labels, params, progress, std::move(stop));
+}
+
+} // namespace framerace::svm

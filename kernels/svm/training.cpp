@@ -1,0 +1,135 @@
+#include "kernels/svm/training.h"
+
+#include "kernels/core/error.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace framerace::svm {
+
+namespace {
+
+/// In LIBSVM's order: by first appearance, except that +1 goes before -1 if there are no others.
+std::vector<int> classLabels(std::span<const int> labels) {
+    std::unordered_set<int> seen;
+    std::vector<int> classes;
+    for (const int label : labels)
+        if (seen.insert(label).second)
+            classes.push_back(label);
+    if (classes.size() < 2 || classes.size() > maxClasses)
+        throw InputError(fmt::format("training needs 2 to {} classes, and the training rows have {}",
+                                     maxClasses, classes.size()));
+    return classes == std::vector{-1, 1} ? std::vector{1, -1} : classes;
+}
+
+} // namespace
+
+Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+           const Progress& progress, std::stop_token stop)
+    : m_rows(rows), m_params(params), m_progress(progress), m_stop(std::move(stop)), m_start{0} {
+    if (m_params.kernel.gamma == 0)
+        m_params.kernel.gamma = 1.0 / rows.columns;
+    Model& model = m_training.model;
+    model.kernel = m_params.kernel;
+    model.labels = classLabels(labels);
+
+    std::unordered_map<int, std::vector<int>> members;
+    for (int index = 0; index < rows.rows; ++index)
+        members[labels[index]].push_back(index);
+    for (const int label : model.labels) {
+        m_order.insert(m_order.end(), members[label].begin(), members[label].end());
+        m_start.push_back(static_cast<int>(m_order.size()));
+    }
+    const auto sizeOf = [&](int c) { return start(c + 1) - start(c); };
+    for (int i = 0; i < model.classes(); ++i)
+        for (int j = i + 1; j < model.classes(); ++j)
+            m_pairs.push_back({i, j, sizeOf(i), sizeOf(i) + sizeOf(j)});
+    model.rho.resize(m_pairs.size());
+    m_training.objectives.resize(m_pairs.size());
+    m_shares.resize(m_pairs.size());
+}
+
+void Task::advance(int pair, double share) {
+    if (!(share > m_shares[pair]))
+        return;
+    m_done += (share - m_shares[pair]) * m_pairs[pair].size;
+    m_shares[pair] = share;
+    if (m_progress)
+        m_progress(std::min(1.0, m_done / m_rows.rows / (m_training.model.classes() - 1)));
+}
+
+void Task::report(int pair, double gap) {
+    throwIfStopped(m_stop);
+    // The gap begins at 2 and tends to fall by a like factor in like times.
+    const double share = std::log(2 / gap) / std::log(2 / m_params.tolerance);
+    const std::lock_guard lock(m_mutex);
+    advance(pair, std::min(share, 0.99));
+}
+
+void Task::submit(int index, std::span<const double> beta, std::span<const double> residuals,
+                  long long iterations) {
+    const Pair& pair = m_pairs[index];
+    std::vector<Coefficient> coefficients;
+    double objective = 0;
+    double highest = -HUGE_VAL;
+    double lowest = HUGE_VAL;
+    double freeSum = 0;
+    int freeRows = 0;
+    for (int row = 0; row < pair.size; ++row) {
+        const bool positive = row < pair.positives;
+        const bool canRise = beta[row] < (positive ? m_params.cost : 0);
+        const bool canFall = beta[row] > (positive ? 0 : -m_params.cost);
+        objective -= beta[row] * ((positive ? 1 : -1) + residuals[row]) / 2;
+        if (canRise)
+            highest = std::max(highest, residuals[row]);
+        if (canFall)
+            lowest = std::min(lowest, residuals[row]);
+        if (canRise && canFall) {
+            freeSum += residuals[row];
+            ++freeRows;
+        }
+        if (beta[row] != 0)
+            coefficients.push_back({position(pair, row), positive ? pair.second - 1 : pair.first, beta[row]});
+    }
+    const double rho = freeRows > 0 ? -freeSum / freeRows : -(highest + lowest) / 2;
+    // Only values beyond the range of float keep a solver from taking a single step.
+    if (!std::isfinite(objective + rho) || (coefficients.empty() && highest - lowest >= m_params.tolerance))
+        throw InputError("the kernel's values overflow: scale the features, or lower gamma or the degree");
+
+    const std::lock_guard lock(m_mutex);
+    m_coefficients.insert(m_coefficients.end(), coefficients.begin(), coefficients.end());
+    m_training.model.rho[index] = rho;
+    m_training.objectives[index] = objective;
+    m_training.iterations += iterations;
+    m_training.unconverged += highest - lowest >= m_params.tolerance ? 1 : 0;
+    advance(index, 1);
+}
+
+Training Task::finish() {
+    Model& model = m_training.model;
+    // For each position, the number of support vectors before it.
+    std::vector<int> before(m_rows.rows + 1);
+    for (const Coefficient& coefficient : m_coefficients)
+        before[coefficient.position + 1] = 1;
+    std::partial_sum(before.begin(), before.end(), before.begin());
+    for (int c = 0; c < model.classes(); ++c)
+        model.counts.push_back(before[start(c + 1)] - before[start(c)]);
+
+    model.vectors = Matrix<double>(before.back(), m_rows.columns);
+    for (int at = 0; at < m_rows.rows; ++at)
+        if (before[at + 1] > before[at])
+            std::copy_n(m_rows.row(m_order[at]), m_rows.columns, model.vectors.row(before[at]));
+    model.coefficients = Matrix<double>(before.back(), model.classes() - 1);
+    std::fill_n(model.coefficients.data(), model.coefficients.size(), 0.0);
+    for (const Coefficient& coefficient : m_coefficients)
+        model.coefficients.row(before[coefficient.position])[coefficient.column] = coefficient.value;
+    if (m_progress)
+        m_progress(1);
+    return std::move(m_training);
+}
+
+} // namespace framerace::svm

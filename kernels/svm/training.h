@@ -1,0 +1,96 @@
+#pragma once
+
+// What the solvers share: the division into pairs of classes, and the model made of their solutions.
+//
+// With y = +1 for the earlier class and -1 for the later, each pair minimises ½ βᵀKβ - yᵀβ under Σβ = 0 and
+// 0 ≤ yβ ≤ cost. Solvers keep the residuals y - Kβ. The gap is the highest residual of a row whose β can
+// rise, less the lowest of one whose β can fall; a pair is solved when it is below the tolerance.
+
+#include "kernels/svm/svm.h"
+
+#include <mutex>
+
+namespace framerace::svm {
+
+/// Stands in for the curvature along a step where the kernel gives none.
+constexpr double leastCurvature = 1e-12;
+
+/// Its rows are those of the class `first`, then those of the class `second`.
+struct Pair {
+    int first = 0;
+    int second = 0;
+    int positives = 0; ///< Rows of the class `first`.
+    int size = 0;
+
+    long long iterationLimit() const { return std::max(10'000'000LL, 100LL * size); }
+};
+
+/// One training. Solvers may call report() and submit() from several threads.
+class Task {
+public:
+    /// Throws InputError unless there are 2 to maxClasses classes.
+    Task(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+         const Progress& progress, std::stop_token stop);
+
+    /// With the default gamma filled in.
+    const TrainParams& params() const { return m_params; }
+    const std::stop_token& stop() const { return m_stop; }
+    const std::vector<Pair>& pairs() const { return m_pairs; }
+    std::size_t hostCacheBytes() const { return m_params.cacheBytes > 0 ? m_params.cacheBytes : 1 << 30; }
+
+    const MatrixView<double>& rows() const { return m_rows; }
+    /// Indices into rows(), grouped by class; class c begins at start(c).
+    const std::vector<int>& order() const { return m_order; }
+    int start(int classIndex) const { return m_start[classIndex]; }
+    /// Where a row of a pair is in order().
+    int position(const Pair& pair, int row) const {
+        return row < pair.positives ? start(pair.first) + row : start(pair.second) + row - pair.positives;
+    }
+    std::span<const double> row(const Pair& pair, int index) const {
+        return m_rows.slice(m_order[position(pair, index)], 1).values();
+    }
+
+    /// Tells how far a pair has come. Throws Cancelled.
+    void report(int pair, double gap);
+    /// Hands in a pair's solution. Throws InputError if it is not finite.
+    void submit(int pair, std::span<const double> beta, std::span<const double> residuals,
+                long long iterations);
+
+    Training finish();
+
+private:
+    void advance(int pair, double share);
+
+    MatrixView<double> m_rows;
+    TrainParams m_params;
+    const Progress& m_progress;
+    std::stop_token m_stop;
+    std::vector<int> m_order;
+    std::vector<int> m_start;
+    std::vector<Pair> m_pairs;
+
+    struct Coefficient {
+        int position;
+        int column;
+        double value;
+    };
+    std::mutex m_mutex; ///< Guards what follows.
+    std::vector<Coefficient> m_coefficients;
+    std::vector<double> m_shares;
+    double m_done = 0; ///< The shares, weighted by the pairs' sizes.
+    Training m_training;
+};
+
+/// What each target implements of Trainer.
+class PairSolver {
+public:
+    virtual ~PairSolver() = default;
+    /// Submits every pair.
+    virtual void solve(Task& task) = 0;
+};
+
+std::unique_ptr<PairSolver> makeSerialSolver();
+std::unique_ptr<PairSolver> makeCpuSolver(int threads);
+std::unique_ptr<PairSolver> makeGpuSolver(const std::vector<int>& gpus);
+
+} // namespace framerace::svm

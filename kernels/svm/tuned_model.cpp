@@ -1,0 +1,45 @@
+#include "kernels/svm/tuned_model.h"
+
+namespace framerace::svm {
+
+TunedModel::TunedModel(const Model& model)
+    : centre(model.vectors.columns()),
+      squaredNorms(model.vectors.rows()),
+      start{0},
+      coefficients(model.vectors.rows(), model.classes()),
+      weights(model.classes()),
+      extent{model.kernel, model.vectors.rows()} {
+    const MatrixView<double> vectors = model.vectors.view();
+    if (model.kernel.type == KernelType::Rbf) {
+        const double share = 1.0 / std::max(vectors.rows, 1);
+        for (int vector = 0; vector < vectors.rows; ++vector)
+            for (int column = 0; column < vectors.columns; ++column)
+                centre[column] += share * vectors.row(vector)[column];
+    }
+    for (int vector = 0; vector < vectors.rows; ++vector) {
+        double sum = 0;
+        for (int column = 0; column < vectors.columns; ++column) {
+            const double value = vectors.row(vector)[column] - centre[column];
+            sum += value * value;
+        }
+        squaredNorms[vector] = sum;
+        extent.norm = std::max(extent.norm, std::sqrt(sum));
+    }
+
+    for (int c = 0; c < model.classes(); ++c) {
+        start.push_back(start[c] + model.counts[c]);
+        for (int vector = start[c]; vector < start[c + 1]; ++vector) {
+            double largest = tiny<float>; // So that what underflows in float is within the bounds too.
+            for (int column = 0; column < model.classes() - 1; ++column) {
+                const double value = model.coefficients.row(vector)[column];
+                coefficients.row(vector)[column < c ? column : column + 1] = value;
+                largest = std::max(largest, std::fabs(value));
+            }
+            coefficients.row(vector)[c] = largest;
+            weights[c] += largest;
+        }
+        extent.weight = std::max(extent.weight, weights[c]);
+    }
+}
+
+} // namespace framerace::svm
