@@ -125,6 +125,19 @@ std::shared_ptr<std::uint8_t> allocateDevice(std::size_t bytes) {
             }};
 }
 
+std::size_t freeMemory(int index) {
+    const DeviceGuard guard(index);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking for its free memory");
+    return free;
+}
+
+std::size_t memoryUnderLimit() {
+    const std::size_t limit = byteLimit;
+    return limit == 0 ? SIZE_MAX : limit - std::min<std::size_t>(limit, bytesHeld);
+}
+
 MemoryUse memoryUse() {
     return {bytesHeld, allocationCount};
 }

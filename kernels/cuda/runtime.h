@@ -79,6 +79,12 @@ private:
 /// Device memory, counted in memoryUse().
 std::shared_ptr<std::uint8_t> allocateDevice(std::size_t bytes);
 
+/// The bytes that a device has free now.
+std::size_t freeMemory(int index);
+
+/// The bytes that setMemoryLimit() still allows, over all devices.
+std::size_t memoryUnderLimit();
+
 /// An uninitialised array that only grows, so a steady stream of frames allocates nothing.
 template <typename T, auto Allocate>
 class Buffer {
