@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 
 add_library(framerace_kernels STATIC
     core/image.cpp
+    core/memory.cpp
     core/thread_pool.cpp)
 add_library(framerace::kernels ALIAS framerace_kernels)
 target_compile_features(framerace_kernels PUBLIC cxx_std_20)

@@ -31,6 +31,7 @@ endfunction()
 
 add_subdirectory(canny)
 add_subdirectory(cascade)
+add_subdirectory(primitives)
 add_subdirectory(engine)
 add_subdirectory(lab)
 add_subdirectory(gui)

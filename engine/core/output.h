@@ -32,7 +32,7 @@ struct Picture {
 
 /// One number, an array (one row) or a table.
 struct Numbers {
-    std::variant<Matrix<float>, Matrix<std::uint64_t>> values;
+    std::variant<Matrix<float>, Matrix<std::uint32_t>, Matrix<std::uint64_t>> values;
     std::string headline; ///< What the last of the values is, such as "sum".
     double tolerance = 0; ///< How far each may be from another back end's, as a share of its size.
 

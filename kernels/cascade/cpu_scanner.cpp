@@ -98,7 +98,7 @@ public:
         m_gray = {gray, size.width, size.height, 1, pitch};
         primitives::toGray(m_image, gray, pitch, m_pool, stop);
         if (m_plan->options.equalize)
-            primitives::equalize(gray, pitch, size, m_pool, stop);
+            primitives::equalize(m_gray, gray, pitch, m_pool, stop);
         m_edges = m_plan->options.cannyPruning ? findEdges(stop) : EdgeTable{};
         if (m_plan->scalesFeatures()) {
             const std::size_t entries = primitives::integralEntries(size);

@@ -101,13 +101,7 @@ void GpuWorker::reserveHits(std::size_t count) {
 }
 
 void GpuWorker::upload() {
-    const std::size_t rowBytes = m_image.rowBytes();
-    if (m_image.stride == rowBytes)
-        cuda::copyAsync(m_uploaded.data(), m_image.data, rowBytes * m_image.height, m_stream);
-    else
-        cuda::check(cudaMemcpy2DAsync(m_uploaded.data(), rowBytes, m_image.data, m_image.stride, rowBytes,
-                                      m_image.height, cudaMemcpyHostToDevice, m_stream.get()),
-                    "uploading the image");
+    cuda::uploadAsync(m_uploaded.data(), m_image, m_stream);
 }
 
 void GpuWorker::begin() {

@@ -1,6 +1,7 @@
 #include "kernels/core/image.h"
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/cuda/devices.h"
 
 #include <fmt/core.h>
@@ -23,6 +24,7 @@ void validate(const ImageView& view) {
 std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory) {
     if (memory == HostMemory::Pinned)
         return cuda::allocatePinned(bytes);
+    requireMemory(bytes);
     static constexpr std::align_val_t alignment{64};
     return {static_cast<std::uint8_t*>(::operator new(bytes, alignment)),
             [](std::uint8_t* block) { ::operator delete(block, alignment); }};

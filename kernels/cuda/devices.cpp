@@ -1,6 +1,7 @@
 #include "kernels/cuda/devices.h"
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/cuda/probe.h"
 #include "kernels/cuda/runtime.h"
 
@@ -103,6 +104,7 @@ double createContext(int index) {
 
 std::shared_ptr<std::uint8_t> allocatePinned(std::size_t bytes) {
     device(0);
+    requireMemory(bytes);
     void* block = nullptr;
     check(cudaHostAlloc(&block, std::max<std::size_t>(bytes, 1), cudaHostAllocPortable | cudaHostAllocMapped),
           "allocating pinned host memory");

@@ -2,6 +2,8 @@
 
 // The GPUs of this machine. Works in every build and includes no CUDA header.
 
+#include "kernels/core/error.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -38,6 +40,14 @@ inline bool available() {
 
 /// Throws UnavailableError, with the reason, if there is no such device.
 const DeviceInfo& device(int index);
+
+/// The same for each device of a set, and InputError if it is empty.
+inline void requireDevices(const std::vector<int>& gpus) {
+    if (gpus.empty())
+        throw InputError("the GPU set is empty");
+    for (const int index : gpus)
+        device(index);
+}
 
 /// Creates the device's context if it has none yet, so that the cost stays out of later timings.
 /// Returns the milliseconds that creating it took. Throws UnavailableError.

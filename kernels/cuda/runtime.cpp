@@ -138,6 +138,16 @@ std::size_t memoryUnderLimit() {
     return limit == 0 ? SIZE_MAX : limit - std::min<std::size_t>(limit, bytesHeld);
 }
 
+void uploadAsync(std::uint8_t* to, const ImageView& image, const Stream& stream) {
+    const std::size_t rowBytes = image.rowBytes();
+    if (image.stride == rowBytes)
+        copyAsync(to, image.data, rowBytes * image.height, stream);
+    else
+        check(cudaMemcpy2DAsync(to, rowBytes, image.data, image.stride, rowBytes, image.height,
+                                cudaMemcpyHostToDevice, stream.get()),
+              "uploading the image");
+}
+
 MemoryUse memoryUse() {
     return {bytesHeld, allocationCount};
 }

@@ -2,6 +2,7 @@
 
 // Move-only owners of CUDA resources. Only for builds with CUDA. Each is made on the current device.
 
+#include "kernels/core/image.h"
 #include "kernels/cuda/devices.h"
 
 #include <cuda_runtime_api.h>
@@ -134,5 +135,8 @@ void copyAsync(T* to, const T* from, std::size_t count, const Stream& stream) {
         check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, stream.get()),
               "copying memory");
 }
+
+/// Enqueues a copy of the pixels that leaves no padding between their rows.
+void uploadAsync(std::uint8_t* to, const ImageView& image, const Stream& stream);
 
 } // namespace framerace::cuda

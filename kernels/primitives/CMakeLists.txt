@@ -1,6 +1,10 @@
-target_sources(framerace_kernels PRIVATE equalize.cpp gray.cpp integral.cpp)
+target_sources(framerace_kernels PRIVATE
+    arrays.cpp cube.cpp simd.cpp sums.cpp
+    equalize.cpp gray.cpp integral.cpp pictures.cpp pictures_serial.cpp)
 if(FRAMERACE_WITH_CUDA)
-    target_sources(framerace_kernels PRIVATE integral.cu pixels.cu)
+    target_sources(framerace_kernels PRIVATE
+        arrays_gpu.cpp cube.cu sums.cu
+        integral.cu pictures_gpu.cpp pixels.cu)
 endif()
 
 # Their plain loops are written for the vectoriser, which -O2 hardly uses.

@@ -7,18 +7,18 @@
 
 namespace framerace::primitives {
 
-void equalize(std::uint8_t* gray, std::size_t pitch, Size size, ThreadPool& pool,
+void equalize(const ImageView& gray, std::uint8_t* to, std::size_t pitch, ThreadPool& pool,
               const std::stop_token& stop) {
     using Histogram = std::array<std::uint32_t, grayLevels>;
     // Equal neighbours count in different histograms, so they do not wait for each other.
     constexpr int interleaved = 4;
-    const Bands bands(size);
+    const Bands bands(gray.size());
     std::vector<Histogram> partial(pool.threads() * interleaved);
     const auto count = [&](int band, int worker) {
         Histogram* own = &partial[worker * interleaved];
         for (int y = bands.first(band); y < bands.end(band); ++y) {
-            const std::uint8_t* row = gray + y * pitch;
-            for (int x = 0, width = size.width; x < width; ++x)
+            const std::uint8_t* row = gray.row(y);
+            for (int x = 0, width = gray.width; x < width; ++x)
                 ++own[x % interleaved][row[x]];
         }
     };
@@ -33,8 +33,9 @@ void equalize(std::uint8_t* gray, std::size_t pitch, Size size, ThreadPool& pool
 
     const auto replace = [&](int band, int) {
         for (int y = bands.first(band); y < bands.end(band); ++y) {
-            std::uint8_t* row = gray + y * pitch;
-            std::transform(row, row + size.width, row, [&](std::uint8_t value) { return table[value]; });
+            const std::uint8_t* row = gray.row(y);
+            std::transform(row, row + gray.width, to + y * pitch,
+                           [&](std::uint8_t value) { return table[value]; });
         }
     };
     pool.forEach(bands.count(), replace, stop);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/core/geometry.h"
+#include "kernels/core/image.h"
 #include "kernels/core/portable.h"
 #include "kernels/core/thread_pool.h"
 
@@ -26,8 +26,8 @@ FRAMERACE_HD std::uint8_t equalizedValue(const std::uint32_t* histogram, int val
     return static_cast<std::uint8_t>(rintf(static_cast<float>(upToValue - darkest) * scale));
 }
 
-/// cv::equalizeHist, in place, for fewer than 2^31 pixels.
-void equalize(std::uint8_t* gray, std::size_t pitch, Size size, ThreadPool& pool,
+/// cv::equalizeHist, for fewer than 2^31 pixels. `to` may be the image itself.
+void equalize(const ImageView& gray, std::uint8_t* to, std::size_t pitch, ThreadPool& pool,
               const std::stop_token& stop = {});
 
 } // namespace framerace::primitives

@@ -23,11 +23,12 @@ public:
     /// Makes room for images that are no wider and no higher than this.
     void reserve(Size image);
 
-    void enqueueSums(const ImageView& gray, std::uint32_t* sums, std::size_t pitch,
-                     cudaStream_t stream) const;
-    void enqueueSquares(const ImageView& gray, std::uint64_t* squares, std::size_t pitch,
-                        cudaStream_t stream) const;
-    static void enqueueTilted(const std::uint32_t* sums, Size image, std::uint32_t* tilted, std::size_t pitch,
+    template <typename Entry>
+    void enqueueSums(const ImageView& gray, Entry* sums, std::size_t pitch, cudaStream_t stream) const;
+    template <typename Entry>
+    void enqueueSquares(const ImageView& gray, Entry* squares, std::size_t pitch, cudaStream_t stream) const;
+    template <typename Entry>
+    static void enqueueTilted(const Entry* sums, Size image, Entry* tilted, std::size_t pitch,
                               cudaStream_t stream);
 
 private:

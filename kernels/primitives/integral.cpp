@@ -51,29 +51,30 @@ void integrate(const ImageView& gray, Entry* table, ThreadPool& pool, const std:
 
 } // namespace
 
-void integral(const ImageView& gray, std::uint32_t* sums, ThreadPool& pool, const std::stop_token& stop) {
-    integrate<std::uint32_t, false>(gray, sums, pool, stop);
+template <typename Entry>
+void integral(const ImageView& gray, Entry* sums, ThreadPool& pool, const std::stop_token& stop) {
+    integrate<Entry, false>(gray, sums, pool, stop);
 }
 
-void squareIntegral(const ImageView& gray, std::uint64_t* squares, ThreadPool& pool,
-                    const std::stop_token& stop) {
-    integrate<std::uint64_t, true>(gray, squares, pool, stop);
+template <typename Entry>
+void squareIntegral(const ImageView& gray, Entry* squares, ThreadPool& pool, const std::stop_token& stop) {
+    integrate<Entry, true>(gray, squares, pool, stop);
 }
 
-void tiltedIntegral(const std::uint32_t* sums, Size image, std::uint32_t* tilted,
-                    const std::stop_token& stop) {
+template <typename Entry>
+void tiltedIntegral(const Entry* sums, Size image, Entry* tilted, const std::stop_token& stop) {
     const std::size_t pitch = integralPitch(image.width);
     const int width = image.width;
     // Indexed by diagonal, so a row advances all of them in place.
-    std::vector<std::uint32_t> rightSides(width + image.height + 1);
-    std::vector<std::uint32_t> leftSides(rightSides.size());
+    std::vector<Entry> rightSides(width + image.height + 1);
+    std::vector<Entry> leftSides(rightSides.size());
     std::fill_n(tilted, width + 1, 0);
     for (int y = 1; y <= image.height; ++y) {
         throwIfStopped(stop);
-        const std::uint32_t* row = sums + y * pitch;
-        const std::uint32_t* above = row - pitch;
-        std::uint32_t* right = rightSides.data() + y;
-        std::uint32_t* left = leftSides.data() + (image.height - y);
+        const Entry* row = sums + y * pitch;
+        const Entry* above = row - pitch;
+        Entry* right = rightSides.data() + y;
+        Entry* left = leftSides.data() + (image.height - y);
         right[width] = above[width];
         for (int x = 0; x <= width; ++x)
             right[x] += row[x] - above[x];
@@ -82,5 +83,12 @@ void tiltedIntegral(const std::uint32_t* sums, Size image, std::uint32_t* tilted
         std::transform(right, right + width + 1, left, tilted + y * pitch, std::minus());
     }
 }
+
+template void integral(const ImageView&, std::uint32_t*, ThreadPool&, const std::stop_token&);
+template void integral(const ImageView&, std::uint64_t*, ThreadPool&, const std::stop_token&);
+template void squareIntegral(const ImageView&, std::uint32_t*, ThreadPool&, const std::stop_token&);
+template void squareIntegral(const ImageView&, std::uint64_t*, ThreadPool&, const std::stop_token&);
+template void tiltedIntegral(const std::uint32_t*, Size, std::uint32_t*, const std::stop_token&);
+template void tiltedIntegral(const std::uint64_t*, Size, std::uint64_t*, const std::stop_token&);
 
 } // namespace framerace::primitives

@@ -207,9 +207,8 @@ __global__ void fillTiles(ImageView gray, Tiling<Entry> tiling, Entry* table, st
     }
 }
 
-template <bool RightSides>
-__global__ void walkDiagonals(const std::uint32_t* sums, Size image, std::uint32_t* tilted,
-                              std::size_t pitch) {
+template <bool RightSides, typename Entry>
+__global__ void walkDiagonals(const Entry* sums, Size image, Entry* tilted, std::size_t pitch) {
     const int diagonal = blockIdx.x * blockDim.x + threadIdx.x;
     const auto column = [](int x) { return x; };
     if (diagonal > image.width)
@@ -238,22 +237,34 @@ void GpuIntegral::reserve(Size image) {
     m_borders.reserve(Tiling<std::uint64_t>(image, nullptr).tiles() * (tileWidth + tileHeight));
 }
 
-void GpuIntegral::enqueueSums(const ImageView& gray, std::uint32_t* sums, std::size_t pitch,
+template <typename Entry>
+void GpuIntegral::enqueueSums(const ImageView& gray, Entry* sums, std::size_t pitch,
                               cudaStream_t stream) const {
-    enqueueIntegral<std::uint32_t, false>(gray, sums, pitch, m_borders.data(), stream);
+    enqueueIntegral<Entry, false>(gray, sums, pitch, m_borders.data(), stream);
 }
 
-void GpuIntegral::enqueueSquares(const ImageView& gray, std::uint64_t* squares, std::size_t pitch,
+template <typename Entry>
+void GpuIntegral::enqueueSquares(const ImageView& gray, Entry* squares, std::size_t pitch,
                                  cudaStream_t stream) const {
-    enqueueIntegral<std::uint64_t, true>(gray, squares, pitch, m_borders.data(), stream);
+    enqueueIntegral<Entry, true>(gray, squares, pitch, m_borders.data(), stream);
 }
 
-void GpuIntegral::enqueueTilted(const std::uint32_t* sums, Size image, std::uint32_t* tilted,
-                                std::size_t pitch, cudaStream_t stream) {
+template <typename Entry>
+void GpuIntegral::enqueueTilted(const Entry* sums, Size image, Entry* tilted, std::size_t pitch,
+                                cudaStream_t stream) {
     const int blocks = divUp(image.width + 1, lanes);
     walkDiagonals<true><<<blocks, lanes, 0, stream>>>(sums, image, tilted, pitch);
     walkDiagonals<false><<<blocks, lanes, 0, stream>>>(sums, image, tilted, pitch);
     cuda::checkLaunch("making a tilted integral image");
 }
+
+template void GpuIntegral::enqueueSums(const ImageView&, std::uint32_t*, std::size_t, cudaStream_t) const;
+template void GpuIntegral::enqueueSums(const ImageView&, std::uint64_t*, std::size_t, cudaStream_t) const;
+template void GpuIntegral::enqueueSquares(const ImageView&, std::uint32_t*, std::size_t, cudaStream_t) const;
+template void GpuIntegral::enqueueSquares(const ImageView&, std::uint64_t*, std::size_t, cudaStream_t) const;
+template void GpuIntegral::enqueueTilted(const std::uint32_t*, Size, std::uint32_t*, std::size_t,
+                                         cudaStream_t);
+template void GpuIntegral::enqueueTilted(const std::uint64_t*, Size, std::uint64_t*, std::size_t,
+                                         cudaStream_t);
 
 } // namespace framerace::primitives

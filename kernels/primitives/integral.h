@@ -18,13 +18,15 @@ inline std::size_t integralEntries(Size image) {
     return integralPitch(image.width) * (image.height + 1);
 }
 
-/// Each fills a table of integralEntries(). The padding of its rows is unspecified.
-void integral(const ImageView& gray, std::uint32_t* sums, ThreadPool& pool, const std::stop_token& stop = {});
-void squareIntegral(const ImageView& gray, std::uint64_t* squares, ThreadPool& pool,
+/// Each fills a table of integralEntries() of 32 or 64 bits. The padding of its rows is unspecified.
+template <typename Entry>
+void integral(const ImageView& gray, Entry* sums, ThreadPool& pool, const std::stop_token& stop = {});
+template <typename Entry>
+void squareIntegral(const ImageView& gray, Entry* squares, ThreadPool& pool,
                     const std::stop_token& stop = {});
 /// Derives the tilted table from the upright one.
-void tiltedIntegral(const std::uint32_t* sums, Size image, std::uint32_t* tilted,
-                    const std::stop_token& stop = {});
+template <typename Entry>
+void tiltedIntegral(const Entry* sums, Size image, Entry* tilted, const std::stop_token& stop = {});
 
 // A tilted entry is the sum of the triangle that widens upwards from it: all that is left of the triangle's
 // right side, less all that is left of its left side. Both are running sums along diagonals. The diagonals
@@ -32,31 +34,30 @@ void tiltedIntegral(const std::uint32_t* sums, Size image, std::uint32_t* tilted
 // other.
 
 /// The first step, for one diagonal. `column(x)` is the offset of an entry within its row.
-template <typename Column>
-FRAMERACE_HD void sumRightSides(const std::uint32_t* __restrict__ sums, std::uint32_t* __restrict__ tilted,
-                                std::size_t pitch, Size image, int diagonal, Column column) {
-    std::uint32_t total = 0;
+template <typename Entry, typename Column>
+FRAMERACE_HD void sumRightSides(const Entry* __restrict__ sums, Entry* __restrict__ tilted, std::size_t pitch,
+                                Size image, int diagonal, Column column) {
+    Entry total = 0;
     tilted[column(diagonal)] = 0;
     FRAMERACE_UNROLL_BY_8
     for (int y = 1, x = diagonal; y <= image.height; ++y) {
         x = x == 0 ? image.width : x - 1;
         const std::size_t at = y * pitch + column(x);
-        const std::uint32_t above = sums[at - pitch];
+        const Entry above = sums[at - pitch];
         total = sums[at] + (x == image.width ? 0 : total - above);
         tilted[at] = total;
     }
 }
 
 /// The second step, once the first is complete for every diagonal.
-template <typename Column>
-FRAMERACE_HD void subtractLeftSides(const std::uint32_t* __restrict__ sums,
-                                    std::uint32_t* __restrict__ tilted, std::size_t pitch, Size image,
-                                    int diagonal, Column column) {
-    std::uint32_t total = 0;
+template <typename Entry, typename Column>
+FRAMERACE_HD void subtractLeftSides(const Entry* __restrict__ sums, Entry* __restrict__ tilted,
+                                    std::size_t pitch, Size image, int diagonal, Column column) {
+    Entry total = 0;
     FRAMERACE_UNROLL_BY_8
     for (int y = 1, x = diagonal; y <= image.height; ++y) {
         const std::size_t left = y * pitch + column(x);
-        const std::uint32_t row = sums[left] - sums[left - pitch];
+        const Entry row = sums[left] - sums[left - pitch];
         x = x == image.width ? 0 : x + 1;
         total = x == 0 ? 0 : total + row;
         tilted[y * pitch + column(x)] -= total;

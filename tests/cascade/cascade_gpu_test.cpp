@@ -4,10 +4,6 @@
 #include "tests/cascade/cases.h"
 #include "tests/cascade/models.h"
 
-#if FRAMERACE_WITH_CUDA
-#include "kernels/primitives/gpu.h"
-#endif
-
 #include <future>
 
 using namespace framerace;
@@ -18,58 +14,6 @@ namespace {
 Execution onGpus(const std::vector<int>& gpus) {
     return {Target::Cuda, 0, gpus};
 }
-
-#if FRAMERACE_WITH_CUDA
-template <typename Entry>
-bool tablesAgree(const std::vector<Entry>& expected, const cuda::DeviceBuffer<Entry>& table, Size image,
-                 const cuda::Stream& stream) {
-    const std::size_t pitch = primitives::integralPitch(image.width);
-    std::vector<Entry> actual = expected;
-    const std::size_t rowBytes = (image.width + 1) * sizeof(Entry);
-    stream.synchronize();
-    cuda::check(cudaMemcpy2D(actual.data(), pitch * sizeof(Entry), table.data(), pitch * sizeof(Entry),
-                             rowBytes, image.height + 1, cudaMemcpyDeviceToHost),
-                "reading a table");
-    return actual == expected;
-}
-
-bool integralsAgree(const Image& gray) {
-    const Size size = gray.size();
-    const std::size_t entries = primitives::integralEntries(size);
-    const std::size_t pitch = primitives::integralPitch(size.width);
-    ThreadPool pool;
-    std::vector<std::uint32_t> sums(entries);
-    std::vector<std::uint32_t> tilted(entries);
-    std::vector<std::uint64_t> squares(entries);
-    primitives::integral(gray.view(), sums.data(), pool);
-    primitives::squareIntegral(gray.view(), squares.data(), pool);
-    primitives::tiltedIntegral(sums.data(), size, tilted.data());
-
-    const cuda::DeviceGuard guard(0);
-    const cuda::Stream stream;
-    cuda::DeviceBuffer<std::uint8_t> pixels;
-    cuda::DeviceBuffer<std::uint32_t> gpuSums;
-    cuda::DeviceBuffer<std::uint32_t> gpuTilted;
-    cuda::DeviceBuffer<std::uint64_t> gpuSquares;
-    primitives::GpuIntegral integral;
-    pixels.reserve(gray.bytes());
-    gpuSums.reserve(entries);
-    gpuTilted.reserve(entries);
-    gpuSquares.reserve(entries);
-    integral.reserve(size);
-    cuda::copyAsync(pixels.data(), gray.data(), gray.bytes(), stream);
-    const ImageView view{pixels.data(), size.width, size.height, 1, gray.stride()};
-    integral.enqueueSums(view, gpuSums.data(), pitch, stream.get());
-    integral.enqueueSquares(view, gpuSquares.data(), pitch, stream.get());
-    primitives::GpuIntegral::enqueueTilted(gpuSums.data(), size, gpuTilted.data(), pitch, stream.get());
-    return tablesAgree(sums, gpuSums, size, stream) && tablesAgree(squares, gpuSquares, size, stream) &&
-           tablesAgree(tilted, gpuTilted, size, stream);
-}
-#else
-bool integralsAgree(const Image&) {
-    return false;
-}
-#endif
 
 } // namespace
 
@@ -135,12 +79,6 @@ private Q_SLOTS:
         for (const cuda::DeviceInfo& device : cuda::platform().devices)
             all.insert(all.begin(), device.index);
         check(optionCases(10), {all});
-    }
-
-    void integralImages() {
-        std::mt19937 random(1);
-        for (const Size size : {Size{1, 1}, {127, 31}, {128, 32}, {4500, 700}, {3, 5000}, {1001, 97}})
-            QVERIFY2(integralsAgree(randomPicture(size, 1, random)), qPrintable(QString::number(size.width)));
     }
 
     void aFullBufferGrows() {

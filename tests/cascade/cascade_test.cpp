@@ -5,7 +5,6 @@
 #include "kernels/cascade/group.h"
 #include "kernels/cascade/serial.h"
 #include "kernels/core/error.h"
-#include "kernels/primitives/integral.h"
 #include "tests/cascade/host_kernels.h"
 #include "tests/cascade/models.h"
 
@@ -201,41 +200,6 @@ private Q_SLOTS:
         const Found merged = cascade::groupCandidates(crowd, 3);
         QCOMPARE(merged.size(), 1);
         QCOMPARE(merged[0].neighbours, 400'000);
-    }
-
-    void integralsEqualOpenCv() {
-        std::mt19937 random(3);
-        ThreadPool pool;
-        for (const Size size : {Size{1, 1}, {31, 5}, {3, 200}, {5000, 50}}) {
-            const Image gray = randomPicture(size, 1, random);
-            std::vector<std::uint32_t> sums(primitives::integralEntries(size));
-            std::vector<std::uint32_t> tilted(sums.size());
-            std::vector<std::uint32_t> byDiagonals(sums.size());
-            std::vector<std::uint64_t> squares(sums.size());
-            const std::size_t pitch = primitives::integralPitch(size.width);
-            primitives::integral(gray.view(), sums.data(), pool);
-            primitives::squareIntegral(gray.view(), squares.data(), pool);
-            primitives::tiltedIntegral(sums.data(), size, tilted.data());
-            for (int diagonal = 0; diagonal <= size.width; ++diagonal)
-                primitives::sumRightSides(sums.data(), byDiagonals.data(), pitch, size, diagonal,
-                                          std::identity());
-            for (int diagonal = 0; diagonal <= size.width; ++diagonal)
-                primitives::subtractLeftSides(sums.data(), byDiagonals.data(), pitch, size, diagonal,
-                                              std::identity());
-            QCOMPARE(byDiagonals, tilted);
-
-            cv::Mat1i theirSums;
-            cv::Mat1d theirSquares;
-            cv::Mat1i theirTilted;
-            cv::integral(toMat(gray.view()), theirSums, theirSquares, theirTilted, CV_32S, CV_64F);
-            for (int y = 0; y <= size.height; ++y) {
-                QVERIFY(std::equal(theirSums[y], theirSums[y] + size.width + 1, &sums[y * pitch],
-                                   std::cmp_equal<int, unsigned>));
-                QVERIFY(std::equal(theirSquares[y], theirSquares[y] + size.width + 1, &squares[y * pitch]));
-                QVERIFY(std::equal(theirTilted[y], theirTilted[y] + size.width + 1, &tilted[y * pitch],
-                                   std::cmp_equal<int, unsigned>));
-            }
-        }
     }
 
     void everyOptionStillFindsTheFace() {

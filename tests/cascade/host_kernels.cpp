@@ -129,7 +129,7 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes) {
     Image gray(test.region.size(), 1);
     primitives::toGray(test.view(), gray.data(), gray.stride(), pool);
     if (test.options.equalize)
-        primitives::equalize(gray.data(), gray.stride(), gray.size(), pool);
+        primitives::equalize(gray.view(), gray.data(), gray.stride(), pool);
     const Plan plan = makePlan(gray.size(), test.cascades, test.options, 2);
     Found found;
     for (int worker = 0; worker < workers; ++worker) {

@@ -165,8 +165,8 @@ private Q_SLOTS:
         writeFileAtomically(path("cut.mp4"), readFile(path("steady.mp4"), 2000));
         VERIFY_CONTAINS(thrownBy<InputError>([&] { openSource(path("cut.mp4")); }),
                         "cut.mp4: the video is corrupt");
-        writeFileAtomically(path("notes.txt"), std::string(5000, 'a'));
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { openSource(path("notes.txt")); }),
+        writeFileAtomically(path("blank.bin"), std::string(5000, '\0'));
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { openSource(path("blank.bin")); }),
                         "not an image or video");
     }
 };

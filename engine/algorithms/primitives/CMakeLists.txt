@@ -1,0 +1,1 @@
+target_sources(framerace_engine PRIVATE array_algorithms.cpp picture_algorithms.cpp)

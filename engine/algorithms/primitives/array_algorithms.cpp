@@ -1,0 +1,189 @@
+// `cube`, `reduce` and `scan`.
+
+#include "engine/algorithms/primitives/backends.h"
+#include "engine/algorithms/primitives/primitive_algorithms.h"
+#include "engine/core/array.h"
+#include "engine/core/text.h"
+#include "kernels/core/memory.h"
+#include "kernels/core/portable.h"
+#include "kernels/primitives/arrays.h"
+
+namespace framerace {
+
+namespace {
+
+using primitives::Floats;
+using ArrayBackend = PrimitiveBackend<Floats, Floats>;
+
+/// Uniform in [0, 1), from SplitMix64 of the index, so that threads can share the work.
+float randomNumber(std::uint64_t index) {
+    std::uint64_t bits = (index + 1) * 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return static_cast<float>(static_cast<int>(bits >> 40)) * 0x1p-24F;
+}
+
+Matrix<float> randomNumbers(int count, HostMemory memory, const std::stop_token& stop) {
+    Matrix<float> numbers(1, count, memory);
+    const auto fill = [&](int index, int /*worker*/) {
+        const primitives::Block block(index, count);
+        for (std::size_t at = block.first; at < block.first + block.count; ++at)
+            numbers.data()[at] = randomNumber(at);
+    };
+    ThreadPool().forEach(primitives::Block::countFor(count), fill, stop);
+    return numbers;
+}
+
+Matrix<float> grayValues(const ImageView& image, HostMemory memory, const std::stop_token& stop) {
+    Matrix<float> numbers(image.height, image.width, memory);
+    const auto fill = [&](int y, int /*worker*/) {
+        const std::uint8_t* pixel = image.row(y);
+        for (int x = 0; x < image.width; ++x, pixel += image.channels)
+            numbers.row(y)[x] = image.channels < 3 ? pixel[0] : grayOf(pixel[0], pixel[1], pixel[2]);
+    };
+    ThreadPool().forEach(image.height, fill, stop);
+    return numbers;
+}
+
+std::shared_ptr<const Data> loadArray(const std::string& /*name*/, const ImageView& image,
+                                      const Params& params, HostMemory memory, std::stop_token stop) {
+    auto array = std::make_shared<Array>();
+    array->numbers = image.empty() ? randomNumbers(params.integer("count"), memory, stop)
+                                   : grayValues(image, memory, stop);
+    array->items = static_cast<std::int64_t>(array->numbers.size());
+    array->bytes = array->numbers.bytes();
+    array->description = image.empty() ? counted(array->items, "random number", "random numbers")
+                                       : counted(array->items, "gray value", "gray values");
+    return array;
+}
+
+Floats floatsOf(const Operand& operand) {
+    return operand.as<Array>().numbers.view().values();
+}
+
+cv::Mat matOf(const Operand& operand) {
+    const Floats floats = floatsOf(operand);
+    return {1, static_cast<int>(floats.size()), CV_32F, const_cast<float*>(floats.data())};
+}
+
+/// In the shape of the input, unless it is one number.
+Numbers numbersOf(Floats values, const Operand& operand, const std::string& headline, double tolerance = 0) {
+    const int rows = values.size() == 1 ? 1 : operand.as<Array>().numbers.rows();
+    const MatrixView<float> view{values.data(), rows, static_cast<int>(values.size()) / rows};
+    return {Matrix<float>::copyOf(view), headline, tolerance};
+}
+
+using Describe = std::function<Numbers(Floats, const Operand&, const Params&)>;
+
+/// What the three have in common. `callOpenCv`, if set, leaves its result in the first matrix.
+Algorithm completed(Algorithm algorithm, const decltype(ArrayBackend::Recipe::make)& make,
+                    const Describe& describe, const decltype(OpenCvBackend::Recipe::call)& callOpenCv = {}) {
+    algorithm.sample = generatedInput;
+    algorithm.params.insert(algorithm.params.begin(),
+                            {.id = "count",
+                             .label = "Elements",
+                             .help =
+                                 "How many random numbers from 0 to 1 the input 'random' holds. A picture "
+                                 "gives its gray values instead.",
+                             .defaultValue = 1 << 20,
+                             .min = 1,
+                             .max = 1 << 30,
+                             .sliderMax = 1 << 26,
+                             .logarithmic = true});
+    algorithm.backends = ownBackends([=](const Execution& execution) {
+        return std::make_unique<ArrayBackend>(ArrayBackend::Recipe{make, floatsOf, describe}, execution);
+    });
+    const auto describeOpenCv = [=](const OpenCvBackend::Matrices& matrices, const Operand& operand,
+                                    const Params& params) {
+        return describe({matrices[0].ptr<float>(), matrices[0].total()}, operand, params);
+    };
+    if (callOpenCv)
+        algorithm.backends.insert(algorithm.backends.end() - 1,
+                                  OpenCvBackend::spec({callOpenCv, describeOpenCv}));
+    algorithm.input = InputKind::Numbers;
+    algorithm.loadData = loadArray;
+    algorithm.dataParams = {"count"};
+    algorithm.items = "elements";
+    algorithm.worksOnGray = [](const Params&) { return true; };
+    algorithm.randomCase = [specs = algorithm.params](Params params, std::mt19937& random) -> RandomCase {
+        const auto upTo = [&](int most) { return std::uniform_int_distribution(1, most)(random); };
+        for (const ParamSpec& spec : specs)
+            if (!spec.choices.empty())
+                params.set(spec.id, spec.choices[upTo(static_cast<int>(spec.choices.size())) - 1]);
+        params.set("count", upTo(1 << upTo(19)));
+        return {params, upTo(3) == 1 ? Size{upTo(400), upTo(300)} : Size{}};
+    };
+    return algorithm;
+}
+
+constexpr const char* withinTolerance = "is within one part in 100,000 of";
+static_assert(primitives::sumTolerance == 1e-5);
+
+} // namespace
+
+Algorithm cubeAlgorithm() {
+    return completed(
+        {.id = "cube",
+         .title = "Cube",
+         .summary = "Each element cubed: so little work per byte that the copies decide the race."},
+        [](const Execution& execution, const Params&) { return primitives::makeCube(execution); },
+        [](Floats values, const Operand& operand, const Params&) {
+            return numbersOf(values, operand, "last element");
+        },
+        [](const Operand& operand, const Params&, OpenCvBackend::Matrices& matrices) {
+            if (matrices[0].total() != floatsOf(operand).size())
+                requireMemory(operand.data->bytes);
+            cv::pow(matOf(operand), 3, matrices[0]);
+        });
+}
+
+Algorithm reduceAlgorithm() {
+    using namespace primitives;
+    static constexpr auto sums = [](const Params& params) { return params.choice("op") == "sum"; };
+    return completed(
+        {.id = "reduce",
+         .title = "Reduce",
+         .summary = "The sum or the minimum of an array.",
+         .params = {{.id = "op",
+                     .label = "Operation",
+                     .help = "The minimum is exact. A sum depends a little on the order of its additions.",
+                     .defaultValue = std::string("sum"),
+                     .choices = {"sum", "min"}},
+                    {.id = "method",
+                     .label = "GPU method",
+                     .help = "NVIDIA's CUB library, or the textbook's tree in shared memory.",
+                     .defaultValue = std::string("cub"),
+                     .choices = {"cub", "tree"}}},
+         .agreement = withinTolerance},
+        [](const Execution& execution, const Params& params) {
+            return makeReduce(execution, sums(params) ? Reduction::Sum : Reduction::Min,
+                              params.choice("method") == "tree" ? ReduceMethod::Tree : ReduceMethod::Cub);
+        },
+        [](Floats values, const Operand& operand, const Params& params) {
+            return sums(params) ? numbersOf(values, operand, "sum", sumTolerance)
+                                : numbersOf(values, operand, "minimum");
+        },
+        [](const Operand& operand, const Params& params, OpenCvBackend::Matrices& matrices) {
+            double value = 0;
+            if (sums(params))
+                value = cv::sum(matOf(operand))[0];
+            else
+                cv::minMaxIdx(matOf(operand), &value);
+            matrices[0].create(1, 1, CV_32F);
+            matrices[0].at<float>(0) = static_cast<float>(value);
+        });
+}
+
+Algorithm scanAlgorithm() {
+    return completed(
+        {.id = "scan",
+         .title = "Scan",
+         .summary = "The running sum of an array.",
+         .agreement = withinTolerance},
+        [](const Execution& execution, const Params&) { return primitives::makeScan(execution); },
+        [](Floats values, const Operand& operand, const Params&) {
+            return numbersOf(values, operand, "total", primitives::sumTolerance);
+        });
+}
+
+} // namespace framerace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "kernels/primitives/integral.h"
+#include "kernels/primitives/primitives.h"
+
+namespace framerace::primitives {
+
+template <typename Entry>
+IntegralTable<Entry> tableOf(const Entry* entries, Size image) {
+    return {entries, {image.width + 1, image.height + 1}, integralPitch(image.width)};
+}
+
+// Only in builds with CUDA.
+
+std::unique_ptr<Primitive<ImageView, ImageView>> makeGpuEqualize(int gpu);
+
+template <typename Entry>
+std::unique_ptr<Primitive<ImageView, IntegralTable<Entry>>> makeGpuIntegral(int gpu, IntegralKind kind);
+
+} // namespace framerace::primitives
