@@ -78,9 +78,10 @@ bool numeric(const ParamSpec& spec) {
 }
 
 Json paramAsJson(const ParamSpec& spec) {
-    static constexpr std::array typeNames{"flag", "integer", "real", "choice", "size", "files"};
+    static constexpr std::array typeNames{"flag", "integer", "real", "choice",
+                                          "size", "files",   "text", "file"};
     Json json{{"id", spec.id},
-              {"type", typeNames.at(spec.defaultValue.index())},
+              {"type", typeNames.at(static_cast<std::size_t>(spec.type()))},
               {"default", toJson(spec.defaultValue)},
               {"help", spec.help}};
     if (numeric(spec))
@@ -137,7 +138,7 @@ void printCatalog() {
                 numeric(spec) ? fmt::format("{}{} to {}", spec.odd ? "odd, " : "", spec.min, spec.max)
                               : join(spec.choices, "|");
             fmt::print("  --{} ({}default {})\n", spec.id, values.empty() ? "" : values + "; ",
-                       toText(spec.defaultValue));
+                       spec.show(spec.defaultValue));
             printParagraph(spec.help);
             if (spec.files.stock)
                 printParagraph("Stock: " + join(spec.files.stock(), ", "));

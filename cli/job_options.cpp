@@ -19,11 +19,44 @@ std::string typeName(const ParamSpec& spec) {
     case ParamType::Size:
         return "WxH";
     case ParamType::Files:
+    case ParamType::File:
         return "FILE";
+    case ParamType::Text:
+        return "TEXT";
+    case ParamType::Flag:
+        return "";
     default:
         return "X";
     }
 }
+
+/// A flag as --help lists it. Algorithms that share its name may mean different things by it.
+struct FlagHelp {
+    explicit FlagHelp(const std::string& id) {
+        std::vector<std::string> owners;
+        std::vector<std::string> helps;
+        for (const Algorithm& algorithm : catalog()) {
+            const auto spec = std::ranges::find(algorithm.params, id, &ParamSpec::id);
+            if (spec == algorithm.params.end())
+                continue;
+            type = owners.empty() || type == typeName(*spec) ? typeName(*spec) : "VALUE";
+            owners.push_back(algorithm.id);
+            helps.push_back(spec->type() == ParamType::Flag ? spec->label
+                                                            : fmt::format("{} (default {})", spec->label,
+                                                                          spec->show(spec->defaultValue)));
+        }
+        group = "Parameters of " + join(owners, ", ");
+        if (std::ranges::count(helps, helps.front()) == std::ssize(helps))
+            helps.resize(1);
+        for (std::size_t index = 0; index < helps.size() && helps.size() > 1; ++index)
+            helps[index].insert(0, owners[index] + ": ");
+        help = join(helps, "\n");
+    }
+
+    std::string type;
+    std::string help;
+    std::string group;
+};
 
 Box parseRegion(const std::string& text) {
     std::vector<int> numbers;
@@ -77,7 +110,7 @@ void JobOptions::addTo(CLI::App& command) {
             option->expected(0)->default_str("");
     };
     const std::string common = "Input and hardware";
-    add("backend", "NAME", "auto (default), serial, cpu, opencv or cuda", common);
+    add("backend", "NAME", "auto (default), serial, cpu, opencv, libsvm or cuda", common);
     add("gpus", "all|0,1", "The GPU set; a device may be named twice (default 0)", common);
     add("threads", "N", "CPU threads (default: every core)", common);
     add("size", "WxH", "Bring the input to this size", common);
@@ -86,10 +119,8 @@ void JobOptions::addTo(CLI::App& command) {
     add("mirror", "", "Flip the picture left to right", common);
     for (const Algorithm& algorithm : catalog()) {
         for (const ParamSpec& spec : algorithm.params) {
-            const bool flag = spec.type() == ParamType::Flag;
-            add(spec.id, flag ? "" : typeName(spec),
-                flag ? spec.label : fmt::format("{} (default {})", spec.label, toText(spec.defaultValue)),
-                "Parameters of " + algorithm.id);
+            const FlagHelp flag(spec.id);
+            add(spec.id, flag.type, flag.help, flag.group);
         }
     }
 }
@@ -100,6 +131,8 @@ Job JobOptions::applyTo(Job base) const {
         if (texts.empty() || applyCommon(base, id, texts.back()))
             continue;
         const ParamSpec& spec = algorithm.param(id);
+        if (spec.type() == ParamType::File && texts.size() > 1)
+            throw InputError(fmt::format("{} takes one file, not {}", id, texts.size()));
         base.params.set(id, spec.type() == ParamType::Files ? ParamValue(texts) : spec.parse(texts.back()));
     }
     check(base);

@@ -177,7 +177,8 @@ public:
 
     int run(const std::stop_token& stop) {
         Results results = plan();
-        std::vector<std::string> kept{results.job.input, m_algorithm};
+        std::vector<std::string> kept = filesOf(results.job);
+        kept.push_back(m_algorithm);
         if (m_resume && m_output.empty())
             throw InputError("--resume needs the result file, as -o FILE");
         if (!m_output.empty()) {

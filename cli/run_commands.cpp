@@ -107,6 +107,8 @@ private:
             const Frame& frame = result.input.frame;
             if (!frame.note.empty())
                 report(frame.name + ": " + frame.note);
+            if (result.input.data)
+                std::ranges::for_each(result.input.data->notes, report);
             if (done == 0)
                 start = result.started;
             consume(result, info);
@@ -137,6 +139,8 @@ private:
 int run(Request& request, const std::stop_token& stop) {
     const Job job = request.resolve();
     Batch batch(job, request);
+    std::vector<std::string> inputs = filesOf(job);
+    inputs.insert(inputs.end(), request.inputs.begin(), request.inputs.end());
     std::unique_ptr<ResultWriter> writer;
     const auto consume = [&](const Result& result, const SourceInfo& info) {
         if (!writer && !request.output.empty())
@@ -146,7 +150,7 @@ int run(Request& request, const std::stop_token& stop) {
                                                        (info.kind != SourceKind::Still && request.frames > 1),
                                             .fps = info.fps,
                                             .realTime = info.kind == SourceKind::Camera,
-                                            .inputs = request.inputs});
+                                            .inputs = inputs});
         if (writer)
             writer->write(result);
         const Frame& frame = result.input.frame;

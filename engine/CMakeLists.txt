@@ -4,6 +4,7 @@ target_link_libraries(framerace_engine
     PRIVATE OpenCV::objdetect OpenCV::imgproc OpenCV::core ${CMAKE_DL_LIBS})
 
 add_subdirectory(core)
+add_subdirectory(data)
 add_subdirectory(algorithms)
 add_subdirectory(media)
 add_subdirectory(live)

@@ -88,7 +88,7 @@ Operand Race::operandFor(const Job& job, const Field& field) {
         m_input = makeInput(m_frame, job, memory, m_stop);
         m_inputKey = key;
     }
-    return m_input->operand();
+    return {m_input->view(), m_input->data, m_stop};
 }
 
 /// The reference can be a thousand times slower than the rest. Unless it was asked for by name, it is dropped

@@ -17,12 +17,15 @@ namespace {
 /// A misspelt file is reported at once, not when its turn comes.
 void requireReadableFiles(const Results& results, const Algorithm& algorithm) {
     for (const ParamSpec& spec : algorithm.params) {
-        if (spec.type() != ParamType::Files || !spec.files.describe)
+        if (!spec.files.describe)
             continue;
+        const Params& params = results.job.params;
         const auto axis = results.plan.axisIndex(spec.id);
-        for (const std::string& file :
-             axis ? results.plan.axes[*axis].values : results.job.params.files(spec.id))
-            spec.files.describe(file);
+        for (const std::string& file : axis                             ? results.plan.axes[*axis].values
+                                       : spec.type() == ParamType::File ? std::vector{params.text(spec.id)}
+                                                                        : params.files(spec.id))
+            if (!file.empty())
+                spec.files.describe(file);
     }
 }
 

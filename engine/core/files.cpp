@@ -33,19 +33,21 @@ struct Closer {
 
 } // namespace
 
-std::string readFile(const std::string& path, std::size_t limit) {
+std::string readFile(const std::string& path, std::size_t limit, std::stop_token stop) {
     const std::unique_ptr<std::FILE, Closer> file(std::fopen(path.c_str(), "rbe"));
     if (!file)
         fail(path, "read");
     std::error_code unknown;
-    if (const std::size_t size = fs::file_size(path, unknown);
-        !unknown && std::min(size, limit) > maxFileBytes)
+    const std::size_t size = std::min<std::size_t>(fs::file_size(path, unknown), limit);
+    if (!unknown && size > maxFileBytes)
         fail(path, "read", EFBIG);
 
     std::string contents;
+    contents.reserve(unknown ? 0 : size);
     std::array<char, 1 << 16> block{};
     while (const std::size_t got =
                std::fread(block.data(), 1, std::min(block.size(), limit - contents.size()), file.get())) {
+        throwIfStopped(stop);
         contents.append(block.data(), got);
         if (contents.size() > maxFileBytes)
             fail(path, "read", EFBIG);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,7 +8,8 @@
 namespace framerace {
 
 /// The file, or its first `limit` bytes. Throws InputError, naming the file and the cause.
-std::string readFile(const std::string& path, std::size_t limit = std::string::npos);
+std::string readFile(const std::string& path, std::size_t limit = std::string::npos,
+                     std::stop_token stop = {});
 
 /// A file that is written under a hidden name beside its own and takes its place at commit(). Until then, and
 /// after any failure, an earlier file of that name stays whole. Members throw InputError.

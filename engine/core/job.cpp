@@ -70,6 +70,17 @@ void check(const Job& job) {
     check(job.resources);
 }
 
+std::vector<std::string> filesOf(const Job& job) {
+    std::vector<std::string> files{job.input};
+    for (const ParamSpec& spec : findAlgorithm(job.algorithm).params) {
+        if (spec.type() == ParamType::Files)
+            std::ranges::copy(job.params.files(spec.id), std::back_inserter(files));
+        else if (spec.type() == ParamType::File && !job.params.text(spec.id).empty())
+            files.push_back(job.params.text(spec.id));
+    }
+    return files;
+}
+
 std::vector<std::string> toFlags(const Job& job) {
     std::vector<std::string> words;
     for (const ParamSpec& spec : findAlgorithm(job.algorithm).params)

@@ -44,6 +44,9 @@ Job defaultJob(const std::string& algorithm);
 /// Throws InputError for what is wrong in the job itself. Looks at neither files nor devices.
 void check(const Job& job);
 
+/// Its input and the files that its parameters name, which no output may overwrite.
+std::vector<std::string> filesOf(const Job& job);
+
 Json toJson(const ParamValue& value);
 Json toJson(const Job& job);
 /// Absent keys take their defaults; unknown keys and invalid values throw InputError.

@@ -97,12 +97,24 @@ Agreement compare(const Numbers& a, const Numbers& b) {
 Agreement compare(const Labels& a, const Labels& b) {
     if (a.classes.size() != b.classes.size())
         return {1, "the labels differ in count"};
-    return compareEach(
-        a.classes.size(), [&](std::size_t at) { return a.classes[at] == b.classes[at]; },
-        [](std::int64_t count, std::size_t first) {
-            return fmt::format("{}, the first for query {}", counted(count, "label differs", "labels differ"),
-                               first + 1);
-        });
+    if (a.neighbours.size() != b.neighbours.size() || a.distances.size() != b.distances.size())
+        return {1, "the neighbours differ in count"};
+    const auto compareAll = [&](const auto* left, const auto* right, std::size_t size,
+                                const std::string& what) {
+        return compareEach(
+            size, [&](std::size_t at) { return left[at] == right[at]; },
+            [&](std::int64_t count, std::size_t first) {
+                return fmt::format("{}, the first for query {}",
+                                   counted(count, what + " differs", what + "s differ"),
+                                   first / (size / a.classes.size()) + 1);
+            });
+    };
+    Agreement agreement = compareAll(a.classes.data(), b.classes.data(), a.classes.size(), "label");
+    if (agreement.identical())
+        agreement = compareAll(a.neighbours.data(), b.neighbours.data(), a.neighbours.size(), "neighbour");
+    if (agreement.identical())
+        agreement = compareAll(a.distances.data(), b.distances.data(), a.distances.size(), "distance");
+    return agreement;
 }
 
 std::string summaryOf(const Mask& mask) {
@@ -122,7 +134,10 @@ std::string summaryOf(const Numbers& numbers) {
 }
 
 std::string summaryOf(const Labels& labels) {
-    return counted(std::ssize(labels.classes), "label", "labels");
+    const std::string count = counted(std::ssize(labels.classes), "label", "labels");
+    return labels.known == 0
+               ? count
+               : fmt::format("{}, {:.2f} % correct", count, 100.0 * labels.correct / labels.known);
 }
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "kernels/core/matrix.h"
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -46,7 +47,16 @@ struct Numbers {
 
 /// The class given to each query.
 struct Labels {
-    std::vector<int> classes;
+    std::vector<int> classes; ///< Labels as in Problem::encoding.
+    int known = 0;            ///< Queries whose true label is known,
+    int correct = 0;          ///< and how many of those got it.
+    /// If the answer rests on neighbours: for each query their training rows, nearest first, and their
+    /// squared distances. Both count in the comparison.
+    Matrix<int> neighbours;
+    Matrix<float> distances;
+    std::string detail; ///< Such as "412 support vectors".
+    /// Makes the contents of a model file, if a model was trained. May be called from any thread.
+    std::function<std::string()> model;
 };
 
 using Output = std::variant<Mask, Detections, Picture, Numbers, Labels>;

@@ -26,6 +26,10 @@ std::string expectation(const ParamSpec& spec) {
         return "a size such as 640x480";
     case ParamType::Files:
         return "one or more files";
+    case ParamType::Text:
+        return "text";
+    case ParamType::File:
+        return "one file";
     }
     return {};
 }
@@ -42,7 +46,7 @@ bool allowed(const ParamSpec& spec, const ParamValue& value) {
     if (const auto* real = std::get_if<double>(&value))
         return *real >= spec.min && *real <= spec.max;
     if (const auto* choice = std::get_if<std::string>(&value))
-        return std::ranges::count(spec.choices, *choice) > 0;
+        return spec.choices.empty() || std::ranges::count(spec.choices, *choice) > 0;
     if (const auto* size = std::get_if<Size>(&value))
         return size->width >= 0 && size->height >= 0;
     if (const auto* files = std::get_if<std::vector<std::string>>(&value))
@@ -75,6 +79,8 @@ std::optional<ParamValue> toValue(ParamType type, const std::string& text) {
     case ParamType::Real:
         return toNumber<double>(text);
     case ParamType::Choice:
+    case ParamType::Text:
+    case ParamType::File:
         return text;
     case ParamType::Size:
         return toSize(text);
@@ -85,6 +91,17 @@ std::optional<ParamValue> toValue(ParamType type, const std::string& text) {
 }
 
 } // namespace
+
+ParamType ParamSpec::type() const {
+    if (std::holds_alternative<std::string>(defaultValue) && choices.empty())
+        return files.filter.empty() ? ParamType::Text : ParamType::File;
+    return static_cast<ParamType>(defaultValue.index());
+}
+
+std::string ParamSpec::show(const ParamValue& value) const {
+    const std::string text = toText(value);
+    return !unset.empty() && (text.empty() || (text == "0" && type() != ParamType::Text)) ? unset : text;
+}
 
 void ParamSpec::check(const ParamValue& value) const {
     if (!allowed(*this, value))

@@ -36,11 +36,12 @@ void resolvePaths(Job& job, const fs::path& folder) {
     };
     resolve(job.input);
     for (const ParamSpec& spec : findAlgorithm(job.algorithm).params) {
-        if (spec.type() != ParamType::Files)
-            continue;
-        auto files = job.params.files(spec.id);
-        std::ranges::for_each(files, resolve);
-        job.params.set(spec.id, files);
+        ParamValue value = job.params.at(spec.id);
+        if (spec.type() == ParamType::Files)
+            std::ranges::for_each(std::get<std::vector<std::string>>(value), resolve);
+        else if (spec.type() == ParamType::File)
+            resolve(std::get<std::string>(value));
+        job.params.set(spec.id, value);
     }
 }
 

@@ -52,7 +52,7 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
 
     const auto started = Clock::now();
     PhaseTimes times;
-    times.prepare = timed([&] { backend.prepare(input.operand(), job.params); });
+    times.prepare = timed([&] { backend.prepare({input.view(), input.data, stop, progress}, job.params); });
     throwIfStopped(stop);
     if (timing == Timing::EndToEnd) {
         times.endToEnd = timed([&] { backend.process(stop); });

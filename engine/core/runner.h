@@ -38,6 +38,9 @@ enum class Timing {
 /// Runs jobs on the calling thread, keeping each back end and its buffers for the next job.
 class Runner {
 public:
+    /// Gets the share that is done of long work, from any thread. May be unset.
+    std::function<void(double)> progress;
+
     Result run(const Job& job, const Input& input, Timing timing = Timing::Phases, std::stop_token stop = {});
 
 private:

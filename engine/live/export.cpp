@@ -185,7 +185,7 @@ std::vector<std::string> exportAll(const Job& job, const std::string& path, cons
         throw InputError(job.input + ": a camera has no end to export to; record it instead");
     const auto writer = makeWriter(
         path,
-        {.style = style, .several = info.kind != SourceKind::Still, .fps = info.fps, .inputs = {job.input}});
+        {.style = style, .several = info.kind != SourceKind::Still, .fps = info.fps, .inputs = filesOf(job)});
 
     std::vector<std::string> skipped;
     std::int64_t done = 0;

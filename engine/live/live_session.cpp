@@ -100,7 +100,7 @@ public:
         WriterOptions options{
             .style = style, .several = true, .fps = m_update.source.info.fps, .realTime = true};
         if (m_setup)
-            options.inputs = {m_setup->job.input};
+            options.inputs = filesOf(m_setup->job);
         m_recorders.push_back(std::make_shared<Recorder>(path, options, [this] { notify(); }));
     }
 

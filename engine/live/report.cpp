@@ -2,8 +2,9 @@
 
 #include "engine/core/json_fields.h"
 #include "engine/core/text.h"
+#include "engine/data/problem.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -39,8 +40,41 @@ void addFields(Json& json, const Result& /*result*/, const Numbers& numbers) {
     std::visit([&](const auto& matrix) { json["value"] = matrix.view().values().back(); }, numbers.values);
 }
 
-void addFields(Json& json, const Result& /*result*/, const Labels& labels) {
-    json["labels"] = labels.classes;
+template <typename T>
+Json rowsOf(const Matrix<T>& matrix) {
+    Json rows = Json::array();
+    for (int row = 0; row < matrix.rows(); ++row)
+        rows.push_back(std::vector(matrix.row(row), matrix.row(row) + matrix.columns()));
+    return rows;
+}
+
+void addFields(Json& json, const Result& result, const Labels& labels) {
+    const auto& problem = dynamic_cast<const Problem&>(*result.input.data);
+    const Classes& classes = problem.encoding.classes;
+    json["features"] = problem.dimensions();
+    if (problem.training.count() > 0)
+        json["training_rows"] = problem.training.count();
+    json["split"] = problem.split;
+    if (labels.known > 0)
+        json.update({{"correct", labels.correct}, {"accuracy", 1.0 * labels.correct / labels.known}});
+    if (!problem.notes.empty())
+        json["note"] = join(problem.notes, "; ");
+    const bool whole = classes.whole();
+    Json& given = json["labels"] = Json::array();
+    for (const int label : labels.classes) {
+        if (whole)
+            given.push_back(label);
+        else if (const std::string name = classes.nameOf(label); !classes.numeric)
+            given.push_back(name);
+        else
+            given.push_back(toNumber<double>(name).value_or(label));
+    }
+    if (problem.split || problem.dropped) // Otherwise they are the file's rows in order.
+        json["lines"] = problem.queries.lines;
+    // Beyond this they would drown the labels; a CSV file always has them.
+    constexpr std::size_t mostNeighbours = 1 << 20;
+    if (labels.neighbours.size() > 0 && labels.neighbours.size() <= mostNeighbours)
+        json.update({{"neighbors", rowsOf(labels.neighbours)}, {"distances", rowsOf(labels.distances)}});
 }
 
 // The rest of the header, and the rows, each of which begins with `start`.
@@ -50,7 +84,10 @@ const char* csvColumns(const Output& output) {
         return "edge_pixels";
     if (std::holds_alternative<Detections>(output))
         return "label,x,y,width,height,neighbors,score";
-    return std::holds_alternative<Labels>(output) ? "query,label" : "value";
+    if (const auto* labels = std::get_if<Labels>(&output))
+        return labels->neighbours.size() > 0 ? "query,line,label,true_label,neighbors,distances"
+                                             : "query,line,label,true_label";
+    return "value";
 }
 
 std::string csvRows(const std::string& start, const Result& /*result*/, const Mask& mask) {
@@ -74,10 +111,25 @@ std::string csvRows(const std::string& start, const Result& /*result*/, const Nu
     return fmt::format("{},{}\n", start, numbers.textAt(numbers.shape().area() - 1));
 }
 
-std::string csvRows(const std::string& start, const Result& /*result*/, const Labels& labels) {
+std::string csvRows(const std::string& start, const Result& result, const Labels& labels) {
+    const auto& problem = dynamic_cast<const Problem&>(*result.input.data);
+    const Rows& queries = problem.queries;
+    const auto nameOf = [&](int label) {
+        const std::string name = label == unknownLabel ? "" : problem.encoding.classes.nameOf(label);
+        return toNumber<double>(name) ? name : csvText(name);
+    };
+    const std::size_t k = labels.neighbours.columns();
     std::string rows;
-    for (std::size_t query = 0; query < labels.classes.size(); ++query)
-        rows += fmt::format("{},{},{}\n", start, query + 1, labels.classes[query]);
+    for (int query = 0; query < std::ssize(labels.classes); ++query) {
+        rows += fmt::format("{},{},{},{},{}", start, query + 1,
+                            queries.lines.empty() ? "" : std::to_string(queries.lines[query]),
+                            nameOf(labels.classes[query]),
+                            queries.labels.empty() ? "" : nameOf(queries.labels[query]));
+        if (k > 0)
+            rows += fmt::format(",{},{}", fmt::join(std::span(labels.neighbours.row(query), k), " "),
+                                fmt::join(std::span(labels.distances.row(query), k), " "));
+        rows += '\n';
+    }
     return rows;
 }
 

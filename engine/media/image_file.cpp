@@ -214,7 +214,7 @@ std::vector<std::string> samples() {
     std::vector<std::string> names;
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator(dataPath("samples"), ignored))
-        if (entry.path().extension() == ".png")
+        if (entry.path().extension() == ".png" || entry.path().extension() == ".csv")
             names.push_back(std::string(samplePrefix) + entry.path().stem().string());
     std::ranges::sort(names);
     return names;

@@ -1,6 +1,7 @@
 #include "engine/media/source.h"
 
 #include "engine/core/files.h"
+#include "engine/data/table.h"
 #include "engine/media/camera_source.h"
 #include "engine/media/frame_pool.h"
 #include "engine/media/image_file.h"
@@ -145,7 +146,7 @@ std::unique_ptr<Source> openVideo(const std::string& path, HostMemory memory) {
 std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) {
     if (const auto camera = parseCameraInput(input))
         return openCameraSource(*camera, memory);
-    if (input == generatedInput)
+    if (input == generatedInput || std::ranges::count(dataSamples(), input) > 0)
         return std::make_unique<NameSource>(input);
     std::error_code ignored;
     if (fs::is_directory(input, ignored))

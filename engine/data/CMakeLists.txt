@@ -1,0 +1,11 @@
+target_sources(framerace_engine PRIVATE
+    columns.cpp
+    data_params.cpp
+    encoding.cpp
+    fields.cpp
+    generate.cpp
+    labels.cpp
+    layout.cpp
+    libsvm_text.cpp
+    problem.cpp
+    table.cpp)

@@ -1,0 +1,333 @@
+#include "engine/data/columns.h"
+
+#include "engine/core/text.h"
+#include "engine/data/fields.h"
+#include "kernels/core/error.h"
+
+#include <fmt/core.h>
+
+#include <strings.h>
+
+#include <numeric>
+#include <set>
+
+namespace framerace {
+
+namespace {
+
+constexpr std::size_t maxCategories = 1024;
+
+/// The first row whose cell in the column passes the test, or -1.
+int findRow(const Table& table, int column, bool (*test)(double)) {
+    for (int row = 0; row < table.rows(); ++row)
+        if (test(table.cell(row, column)))
+            return row;
+    return -1;
+}
+
+/// For each column, the first row with text in it, or -1.
+std::vector<int> findText(const Table& table) {
+    std::vector<int> first(table.columns(), -1);
+    for (int row = table.rows() - 1; row >= 0; --row)
+        for (int column = 0; column < table.columns(); ++column)
+            first[column] = isText(table.cell(row, column)) ? row : first[column];
+    return first;
+}
+
+/// All but the empty columns that a spreadsheet leaves, and the row numbers that pandas and R put first.
+std::vector<int> columnsWithData(Table& table) {
+    std::vector<int> columns;
+    for (int column = 0; column < table.columns(); ++column)
+        if ((!table.header.empty() && !table.header[column].empty()) ||
+            findRow(table, column, [](double cell) { return !isMissing(cell); }) >= 0)
+            columns.push_back(column);
+    if (table.header.empty() || columns.size() < 3 || !table.header[columns[0]].empty())
+        return columns;
+    std::set<std::string> names;
+    for (int row = 0; row < std::min(table.rows(), 1000); ++row)
+        if (!names.insert(table.field(row, columns[0])).second)
+            return columns;
+    table.notes.push_back(fmt::format("{}: left out {}, which has no name and numbers the rows", table.name,
+                                      table.columnName(columns[0])));
+    columns.erase(columns.begin());
+    return columns;
+}
+
+/// An exact match comes before one in another case.
+int findName(const Table& table, const std::string& name) {
+    auto found = std::ranges::find(table.header, name);
+    if (found == table.header.end())
+        found = std::ranges::find_if(table.header, [&](const std::string& own) {
+            return ::strcasecmp(own.c_str(), name.c_str()) == 0;
+        });
+    return found == table.header.end() ? -1 : static_cast<int>(found - table.header.begin());
+}
+
+/// A column by its number, from 1 or from -1 backwards, or by its name. `option` is where `text` comes from.
+int findColumn(const Table& table, const std::vector<int>& columns, const std::string& text,
+               const char* option) {
+    const int count = static_cast<int>(columns.size());
+    const auto number = toNumber<int>(text);
+    if (number && *number > 0 && *number <= table.columns())
+        return *number - 1;
+    if (number && *number < 0 && *number >= -count)
+        return columns[count + *number];
+    if (const int named = findName(table, text); named >= 0 && !number)
+        return named;
+    if (text == "first" || number == 0)
+        return columns.front();
+    if (text == "last")
+        return columns.back();
+    std::vector<std::string> names;
+    for (std::size_t column = 0; column < std::min<std::size_t>(table.header.size(), 12); ++column)
+        names.push_back(excerpt(table.header[column]));
+    throw InputError(fmt::format("{}: has no column '{}' for {}; it has columns 1 to {}{}{}", table.name,
+                                 text, option, table.columns(),
+                                 names.empty() ? " and no header" : ": " + join(names, ", "),
+                                 names.size() < table.header.size() ? ", …" : ""));
+}
+
+int findLabel(Table& table, const std::vector<int>& columns, const std::string& given) {
+    if (given == "0")
+        table.notes.emplace_back("columns count from 1; took --label-column 0 for the first");
+    return given.empty() ? columns.back() : findColumn(table, columns, given, "--label-column");
+}
+
+/// Reads a list such as "id,3,5-7".
+std::set<int> ignoredColumns(const Table& table, const std::vector<int>& columns, const std::string& list) {
+    std::set<int> ignored;
+    if (list.empty())
+        return ignored;
+    for (const std::string& item : findName(table, list) >= 0 ? std::vector{list} : split(list, ',')) {
+        const std::string name(trimmed(item));
+        std::vector<std::string> ends = split(name, '-');
+        if (ends.size() != 2 || !toNumber<int>(ends[0]) || !toNumber<int>(ends[1]))
+            ends = {name, name};
+        const int from = findColumn(table, columns, ends[0], "--ignore-columns");
+        const int to = findColumn(table, columns, ends[1], "--ignore-columns");
+        for (int column = std::min(from, to); column <= std::max(from, to); ++column)
+            ignored.insert(column);
+    }
+    return ignored;
+}
+
+[[noreturn]] void refuseText(const Table& table, int row, int column, bool labelsAreText) {
+    const std::string field = table.field(row, column);
+    std::string help =
+        fmt::format("--ignore-columns {} leaves the column out, --text ignore all such columns, "
+                    "--text one-hot makes a feature of each word",
+                    column + 1);
+    if (std::isfinite(readCell(field, !table.decimalComma)))
+        help = fmt::format("--decimal {} reads it as one", table.decimalComma ? "point" : "comma");
+    else if (findRow(table, column, [](double cell) { return std::isfinite(cell); }) >= 0)
+        help =
+            fmt::format("--text missing takes it for a missing value, --ignore-columns {} leaves the column "
+                        "out{}",
+                        column + 1, row == 0 && table.header.empty() ? ", --header yes skips a header" : "");
+    else if (!labelsAreText || column == 0)
+        help = fmt::format("--label-column {} takes the column for the labels, {}", column + 1, help);
+    table.refuse(row, column, fmt::format("'{}' is not a number; {}", excerpt(field), help));
+}
+
+std::set<std::string> categoriesOf(const Table& table, int column) {
+    std::set<std::string> categories;
+    for (int row = 0; row < table.rows(); ++row) {
+        if (!isMissing(table.cell(row, column)))
+            categories.insert(table.field(row, column));
+        if (categories.size() > maxCategories)
+            table.refuse(row, column,
+                         fmt::format("more than {} different words are too many for --text one-hot; "
+                                     "--ignore-columns {} leaves the column out",
+                                     maxCategories, column + 1));
+    }
+    return categories;
+}
+
+/// Makes features of the columns that are neither the label nor left out.
+void chooseFeatures(Sheet& sheet, const std::vector<int>& columns, const Params& params,
+                    std::vector<Feature>& features) {
+    Table& table = sheet.table;
+    const std::set<int> ignored = ignoredColumns(table, columns, params.text("ignore-columns"));
+    const std::string& text = params.choice("text");
+    const std::vector<int> firstText = findText(table);
+    const auto add = [&](int place, std::optional<std::string> category) {
+        features.push_back({.column = place, .category = std::move(category)});
+        sheet.sources.push_back(columns[place]);
+    };
+    for (int place = 0; place < std::ssize(columns); ++place) {
+        const int column = columns[place];
+        if (column == sheet.label || ignored.contains(column))
+            continue;
+        if (firstText[column] < 0 || text == "missing") {
+            add(place, std::nullopt);
+        } else if (text == "one-hot") {
+            for (const std::string& category : categoriesOf(table, column))
+                add(place, category);
+        } else if (text == "ignore") {
+            table.notes.push_back(
+                fmt::format("{}: left out {}, which holds text", table.name, table.columnName(column)));
+        } else {
+            refuseText(table, firstText[column], column, sheet.label >= 0 && firstText[sheet.label] >= 0);
+        }
+    }
+    if (features.empty())
+        throw InputError(
+            fmt::format("{}: no column is left for the features{}", table.name,
+                        table.columns() == 1 ? "; --delimiter names what parts the columns" : ""));
+}
+
+void refuseColumnOptions(const Table& table, const Params& params) {
+    if (!params.text("ignore-columns").empty())
+        throw InputError(table.name + ": is LIBSVM text, which has no columns for --ignore-columns");
+    const std::string& label = params.text("label-column");
+    if (!label.empty() && label != "0" && label != "1" && label != "first")
+        throw InputError(table.name + ": is LIBSVM text, whose labels come first; leave out --label-column");
+}
+
+/// Gives the encoding `before` more features at the front, and `total` in all.
+void widen(Encoding& encoding, Sheet* training, int before, int total) {
+    // Rows that were only divided by a constant stay that way.
+    const double divisor = encoding.features.empty() ? 1 : encoding.features.front().divisor;
+    const bool uniform = std::ranges::all_of(encoding.features, [&](const Feature& feature) {
+        return feature.divisor == divisor && feature.offset == 0;
+    });
+    const Feature added{.divisor = uniform ? divisor : 1};
+    encoding.features.insert(encoding.features.begin(), before, added);
+    encoding.features.resize(total, added);
+    encoding.firstIndex -= before;
+    if (training != nullptr) {
+        training->sources.insert(training->sources.begin(), before, -1);
+        training->sources.resize(total, -1);
+    }
+}
+
+void matchIndices(Sheet& sheet, Encoding& encoding, Sheet* training) {
+    const Table& table = sheet.table;
+    const int before = std::max(0, encoding.firstIndex - table.firstIndex);
+    const int end = table.firstIndex + table.columns() - 1;
+    const int total = std::max(encoding.dimensions() + before, end - encoding.firstIndex + before);
+    if (encoding.columns.empty())
+        widen(encoding, training, before, total);
+    else if (table.columns() - 1 > encoding.dimensions())
+        throw InputError(fmt::format("{}: has indices up to {}, and the training rows have {}", table.name,
+                                     end - 1, counted(encoding.dimensions(), "feature", "features")));
+    const int firstIndex = std::min(encoding.firstIndex, table.firstIndex);
+    for (int index = firstIndex; index < firstIndex + encoding.dimensions(); ++index)
+        sheet.sources.push_back(index >= table.firstIndex && index < end ? 1 + index - table.firstIndex : -1);
+    sheet.label = 0;
+}
+
+/// For training rows of which only the number of features is known.
+void matchCount(Sheet& sheet, const Params& params, Encoding& encoding, Sheet* training) {
+    Table& table = sheet.table;
+    const std::vector<int> columns = columnsWithData(table);
+    if (columns.empty())
+        throw InputError(table.name + ": every value is missing");
+    const std::string& given = params.text("label-column");
+    const int count = static_cast<int>(columns.size() -
+                                       ignoredColumns(table, columns, params.text("ignore-columns")).size());
+    if (given != "none" && count > encoding.dimensions())
+        sheet.label = findLabel(table, columns, given);
+    std::vector<Feature> features;
+    chooseFeatures(sheet, columns, params, features);
+    const int found = static_cast<int>(features.size());
+    const std::string counts =
+        fmt::format("{}: has {}, and the {} {}", table.name, counted(found, "feature", "features"),
+                    training != nullptr ? "training rows have" : "model has", encoding.dimensions());
+    if (found < encoding.dimensions())
+        throw InputError(counts);
+    if (found > encoding.dimensions())
+        table.notes.push_back(counts + "; the others count as 0 there");
+    widen(encoding, training, 0, found);
+    for (int feature = 0; feature < found; ++feature)
+        encoding.features[feature].category = features[feature].category;
+}
+
+/// Returns false if the two files share no column names.
+bool matchNames(Sheet& sheet, const Encoding& encoding) {
+    const Table& table = sheet.table;
+    const std::set<std::string> names(encoding.columns.begin(), encoding.columns.end());
+    if (names.size() < encoding.columns.size() || names.contains("") ||
+        std::ranges::none_of(table.header, [&](const std::string& name) { return names.contains(name); }))
+        return false;
+    for (const Feature& feature : encoding.features) {
+        const std::string& name = encoding.columns[feature.column];
+        const bool inPlace = feature.column < table.columns() && table.header[feature.column] == name;
+        sheet.sources.push_back(inPlace ? feature.column : findName(table, name));
+        if (sheet.sources.back() < 0)
+            throw InputError(fmt::format("{}: has no column '{}', which the training rows have", table.name,
+                                         excerpt(name)));
+    }
+    sheet.label = findName(table, encoding.columns[encoding.labelColumn]);
+    return true;
+}
+
+/// The file has the training file's columns, or all but the label, or only the features.
+void matchPlaces(Sheet& sheet, const Encoding& encoding) {
+    Table& table = sheet.table;
+    std::vector<int> expected(encoding.columns.size());
+    std::iota(expected.begin(), expected.end(), 0);
+    const std::vector<int> columns =
+        table.columns() == std::ssize(expected) ? expected : columnsWithData(table);
+    if (columns.size() == expected.size())
+        sheet.label = columns[encoding.labelColumn];
+    else
+        std::erase(expected, encoding.labelColumn);
+    if (columns.size() != expected.size()) {
+        expected.clear();
+        for (const Feature& feature : encoding.features)
+            if (expected.empty() || expected.back() != feature.column)
+                expected.push_back(feature.column);
+    }
+    if (columns.size() != expected.size())
+        throw InputError(
+            fmt::format("{}: has {}; like the training rows, it needs {} with the label or {} without",
+                        table.name, counted(std::ssize(columns), "column", "columns"),
+                        encoding.columns.size(), encoding.columns.size() - 1));
+    for (const Feature& feature : encoding.features)
+        sheet.sources.push_back(
+            columns[std::ranges::lower_bound(expected, feature.column) - expected.begin()]);
+}
+
+} // namespace
+
+Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
+    Sheet sheet{.table = std::move(table), .label = 0};
+    Table& own = sheet.table;
+    if (own.sparse) {
+        refuseColumnOptions(own, params);
+        encoding.firstIndex = own.firstIndex;
+        encoding.features.resize(own.columns() - 1);
+        sheet.sources.resize(own.columns() - 1);
+        std::iota(sheet.sources.begin(), sheet.sources.end(), 1);
+        return sheet;
+    }
+    std::vector<int> columns = columnsWithData(own);
+    if (columns.empty())
+        throw InputError(own.name + ": every value is missing");
+    if (params.text("label-column") == "none")
+        throw InputError(own.name +
+                         ": training rows need labels; --label-column none is for a model's queries");
+    sheet.label = findLabel(own, columns, params.text("label-column"));
+    auto place = std::ranges::lower_bound(columns, sheet.label);
+    if (place == columns.end() || *place != sheet.label)
+        place = columns.insert(place, sheet.label);
+    encoding.labelColumn = static_cast<int>(place - columns.begin());
+    for (const int column : columns)
+        encoding.columns.push_back(own.header.empty() ? "" : own.header[column]);
+    chooseFeatures(sheet, columns, params, encoding.features);
+    return sheet;
+}
+
+Sheet arrangeQueries(Table table, const Params& params, Encoding& encoding, Sheet* training) {
+    Sheet sheet{.table = std::move(table)};
+    if (sheet.table.sparse)
+        matchIndices(sheet, encoding, training);
+    else if (encoding.columns.empty())
+        matchCount(sheet, params, encoding, training);
+    else if (!matchNames(sheet, encoding))
+        matchPlaces(sheet, encoding);
+    return sheet;
+}
+
+} // namespace framerace

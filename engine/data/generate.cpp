@@ -1,0 +1,88 @@
+#include "engine/data/generate.h"
+
+#include "engine/data/table.h"
+
+#include <numbers>
+#include <numeric>
+
+namespace framerace {
+
+namespace {
+
+constexpr int usualReferences = 4096;
+constexpr int usualDimensions = 16;
+constexpr int usualQueries = 1024;
+constexpr int usualClasses = 4;
+
+/// SplitMix64's output function. The standard's engines are too slow to seed anew for each row.
+std::uint64_t mix(std::uint64_t bits) {
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
+int classAt(double x, double y, int classes) {
+    const double turns =
+        std::atan2(y - 0.5, x - 0.5) / (2 * std::numbers::pi) + std::hypot(x - 0.5, y - 0.5) / 2;
+    return std::min(classes - 1, static_cast<int>((turns - std::floor(turns)) * classes));
+}
+
+template <typename T>
+void fill(Matrix<T>& values, std::vector<int>& labels, std::uint64_t stream, int classes,
+          const std::stop_token& stop) {
+    const int dimensions = values.columns();
+    forBlocks(values.rows(), dimensions, stop, [&](int first, int end) {
+        for (int index = first; index < end; ++index) {
+            T* row = values.row(index);
+            std::uint64_t state = mix(stream + index);
+            for (int feature = 0; feature < dimensions; ++feature)
+                row[feature] =
+                    static_cast<float>(static_cast<int>(mix(state += 0x9E3779B97F4A7C15) >> 40)) * 0x1p-24F;
+            labels[index] = dimensions > 1 ? classAt(row[0], row[1], classes)
+                                           : static_cast<int>(static_cast<double>(row[0]) * classes);
+        }
+    });
+}
+
+} // namespace
+
+Rows allocateRows(int count, int dimensions, Precision precision, HostMemory memory,
+                  const std::string& what) {
+    const bool single = precision == Precision::Float;
+    requireMemory(static_cast<double>(count) * dimensions * (single ? sizeof(float) : sizeof(double)), what);
+    if (count == 0)
+        memory = HostMemory::Pageable;
+    return single ? Rows{.floats = {count, dimensions, memory}}
+                  : Rows{.doubles = {count, dimensions, memory}};
+}
+
+void generateProblem(Problem& problem, const Params& params, const ProblemOptions& options,
+                     const std::stop_token& stop) {
+    const auto given = [&](const char* id, int usual) {
+        return params.integer(id) > 0 ? params.integer(id) : usual;
+    };
+    const int classes = given("classes", usualClasses);
+    Encoding& encoding = problem.encoding;
+    const bool trains = encoding.features.empty();
+    if (trains) {
+        std::vector<int> labels(classes);
+        std::iota(labels.begin(), labels.end(), 0);
+        encoding.features.resize(given("dimensions", usualDimensions));
+        encoding.classes = Classes::ofNumbers(labels);
+    }
+    const auto make = [&](int count, int part, HostMemory memory) {
+        Rows rows = allocateRows(count, problem.dimensions(), options.precision, memory, generatedInput);
+        rows.labels.resize(count);
+        const std::uint64_t stream = mix(std::uint64_t{2} * params.integer("seed") + part);
+        fill(rows.floats, rows.labels, stream, classes, stop);
+        fill(rows.doubles, rows.labels, stream, classes, stop);
+        return rows;
+    };
+    if (trains)
+        problem.training = make(given("references", usualReferences), 1, HostMemory::Pageable);
+    problem.queries = make(given("queries", options.trainingOnly ? 0 : usualQueries), 2, options.memory);
+    if (!trains)
+        problem.queries.labels.clear(); // Someone else's classes know nothing of the spiral.
+}
+
+} // namespace framerace

@@ -1,0 +1,232 @@
+#include "engine/data/table.h"
+
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/data/fields.h"
+#include "engine/data/layout.h"
+#include "engine/data/libsvm_text.h"
+#include "kernels/core/error.h"
+#include "kernels/core/thread_pool.h"
+
+#include <QStringDecoder>
+#include <fmt/core.h>
+
+#include <unistd.h>
+
+#include <mutex>
+
+namespace framerace {
+
+namespace {
+
+constexpr std::string_view digitsSample = "sample:digits";
+
+std::string fileOf(const std::string& input) {
+    if (input == digitsSample)
+        return dataPath("samples/digits.csv");
+    if (input.starts_with("sample:"))
+        throw InputError(
+            fmt::format("{}: there is no such data set; there is {}", input, join(dataSamples(), ", ")));
+    return input;
+}
+
+/// The file in UTF-8, without a byte-order mark, and with a line feed in every line break.
+std::string readText(const std::string& input, const std::stop_token& stop) {
+    std::string text = readFile(fileOf(input), std::string::npos, stop);
+    auto encoding = QStringConverter::encodingForData(text).value_or(QStringConverter::Utf8);
+    if (encoding == QStringConverter::Utf8 && !QByteArrayView(text).isValidUtf8())
+        encoding = QStringConverter::Latin1;
+    if (encoding != QStringConverter::Utf8)
+        text = QString(QStringDecoder(encoding).decode(QByteArrayView(text))).toStdString();
+    while (text.starts_with("\xEF\xBB\xBF"))
+        text.erase(0, 3);
+    if (text.ends_with('\x1A')) // The end-of-file mark of DOS.
+        text.pop_back();
+    if (text.find('\0') != std::string::npos)
+        throw InputError(input + ": is not text; a data set is CSV, TSV or LIBSVM text, not compressed");
+    if (text.find('\n') >= text.size() - 1)
+        std::ranges::replace(text, '\r', '\n');
+    return text;
+}
+
+/// The line break that ends the record at the start of `text`, or its size; npos if a quote stays open.
+std::size_t endOfRecord(std::string_view text) {
+    std::size_t end = std::min(text.find('\n'), text.size());
+    for (std::size_t at = 0; (at = text.substr(0, end).find('"', at)) != std::string_view::npos; ++at) {
+        if (at > 0 && std::string_view(",;|\t ").find(text[at - 1]) == std::string_view::npos)
+            continue; // Within a field, such as 5"
+        at = closingQuote(text, at);
+        if (at == std::string_view::npos)
+            return at;
+        if (at > end)
+            end = std::min(text.find('\n', at), text.size());
+    }
+    return end;
+}
+
+/// Leaves out the first `skipped` lines, and rows with nothing in them.
+std::vector<Record> findRecords(const Table& table, int skipped, const std::stop_token& stop) {
+    std::vector<Record> records;
+    std::string_view rest = *table.text;
+    for (int line = 1; !rest.empty(); ++line) {
+        throwIfStopped(stop);
+        const std::size_t lineEnd = std::min(rest.find('\n'), rest.size());
+        const std::size_t end = line <= skipped || rest.front() == '#' ? lineEnd : endOfRecord(rest);
+        if (end == std::string_view::npos)
+            throw InputError(
+                fmt::format("{}, line {}: a quote is opened and never closed", table.name, line));
+        std::string_view text = rest.substr(0, end);
+        rest.remove_prefix(std::min(end + 1, rest.size()));
+        while (text.ends_with('\r'))
+            text.remove_suffix(1);
+        if (line > skipped && text.find_first_not_of(",;|\t \"") != std::string_view::npos)
+            records.push_back({text, line});
+        if (end != lineEnd)
+            line += static_cast<int>(std::ranges::count(text, '\n'));
+    }
+    return records;
+}
+
+/// Returns the number of fields, not counting empty ones beyond the table's width.
+int readRow(Table& table, int row) {
+    double* cells = table.cells.row(row);
+    int count = 0;
+    int found = 0;
+    for (FieldReader reader(table.records[row].text, table.delimiter); reader.more(); ++count) {
+        const std::string_view field = reader.next();
+        if (count < table.columns())
+            cells[count] = readCell(field, table.decimalComma);
+        if (count < table.columns() || !field.empty())
+            found = count + 1;
+    }
+    std::fill(cells + std::min(count, table.columns()), cells + table.columns(), NAN);
+    return found;
+}
+
+void readCells(Table& table, const Layout& layout, const std::string& ragged, const std::stop_token& stop) {
+    const int rows = static_cast<int>(table.records.size());
+    const double values = static_cast<double>(rows) * layout.columns;
+    if (layout.columns > maxDimensions + 1 || values > maxTableValues)
+        throw InputError(fmt::format(
+            "{}: has {} of {}; the limits are {} and {}", table.name, counted(rows, "row", "rows"),
+            counted(layout.columns, "column", "columns"), counted(maxDimensions, "feature", "features"),
+            counted(maxTableValues, "value", "values")));
+    requireMemory(values * sizeof(double), table.name);
+    table.cells = Matrix<double>(rows, layout.columns);
+
+    enum Fate : char { Kept, Comment, Ragged };
+    std::vector<Fate> fates(rows, Kept);
+    forBlocks(rows, layout.columns, stop, [&](int first, int end) {
+        for (int row = first; row < end; ++row) {
+            const int found = readRow(table, row);
+            if (found == layout.columns || (found < layout.columns && found >= layout.filledColumns))
+                continue;
+            if (table.records[row].text.starts_with('#'))
+                fates[row] = Comment;
+            else if (ragged == "drop")
+                fates[row] = Ragged;
+            else if (ragged != "pad" || found > layout.columns)
+                table.refuse(
+                    row, std::min(found, layout.columns),
+                    fmt::format("the row has {} and the others have {}; --ragged drop leaves such "
+                                "rows out{}{}",
+                                counted(found, "field", "fields"), layout.filledColumns,
+                                found < layout.columns ? ", --ragged pad takes the rest as missing" : "",
+                                row == 0 ? ", --skip-rows passes over titles" : ""));
+        }
+    });
+
+    const int kept = static_cast<int>(std::ranges::count(fates, Kept));
+    if (kept == rows)
+        return;
+    Matrix<double> cells(kept, layout.columns);
+    std::vector<Record> records;
+    for (int row = 0; row < rows; ++row) {
+        throwIfStopped(stop);
+        if (fates[row] != Kept)
+            continue;
+        std::copy_n(table.cells.row(row), layout.columns, cells.row(static_cast<int>(records.size())));
+        records.push_back(table.records[row]);
+    }
+    table.cells = cells;
+    table.records = std::move(records);
+    if (const auto count = std::ranges::count(fates, Ragged); count > 0) {
+        table.dropped = true;
+        table.notes.push_back(
+            fmt::format("{}: left out {}", table.name, counted(count, "ragged row", "ragged rows")));
+    }
+}
+
+} // namespace
+
+std::string Table::field(int row, int column) const {
+    FieldReader reader(records[row].text, delimiter);
+    for (int skipped = 0; skipped < column && reader.more(); ++skipped)
+        reader.next();
+    return reader.more() ? unescaped(reader.next()) : "";
+}
+
+std::string Table::columnName(int column) const {
+    if (sparse)
+        return column == 0 ? "column 1" : fmt::format("index {}", column - 1 + firstIndex);
+    const bool named = column < std::ssize(header) && !header[column].empty();
+    return fmt::format("column {}{}", column + 1, named ? " (" + excerpt(header[column]) + ")" : "");
+}
+
+void Table::refuse(int row, int column, const std::string& problem) const {
+    throw InputError(
+        fmt::format("{}, line {}, {}: {}", name, records[row].line, columnName(column), problem));
+}
+
+Table readTable(const std::string& input, const Params& params, const std::stop_token& stop) {
+    Table table{.name = input, .text = std::make_shared<const std::string>(readText(input, stop))};
+    if (table.text->starts_with("svm_type "))
+        throw InputError(input + ": is a LIBSVM model, not a data set; give it to svm as --model");
+    table.records = findRecords(table, params.integer("skip-rows"), stop);
+    if (params.choice("delimiter") == "auto" && looksLikeLibsvm(table.records))
+        readLibsvm(table, params, stop);
+    else if (!table.records.empty())
+        readCells(table, takeLayout(table, params, stop), params.choice("ragged"), stop);
+    if (table.rows() == 0)
+        throw InputError(input + (table.text->empty() ? ": the file is empty" : ": has no rows of data"));
+    return table;
+}
+
+std::vector<std::string> dataSamples() {
+    return {std::string(digitsSample)};
+}
+
+void requireMemory(double bytes, const std::string& what) {
+    // The parsed file and the rows made from it are held at the same time.
+    const double room = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+    if (bytes > room)
+        throw InputError(fmt::format("{}: needs {:.1f} GB, and the limit is half the memory, {:.1f} GB", what,
+                                     bytes / 1e9, room / 1e9));
+}
+
+void forBlocks(int rows, std::size_t width, const std::stop_token& stop,
+               const std::function<void(int, int)>& body) {
+    constexpr std::size_t blockValues = 1 << 16;
+    const int height = static_cast<int>(blockValues / (width + 1)) + 1;
+    std::mutex mutex;
+    int failedAt = rows;
+    std::exception_ptr failure;
+    const auto runBlock = [&](int block, int /*worker*/) {
+        const int first = block * height;
+        if (const std::scoped_lock lock(mutex); first > failedAt)
+            return;
+        try {
+            body(first, first + std::min(height, rows - first));
+        } catch (const InputError&) {
+            if (const std::scoped_lock lock(mutex); first < failedAt) {
+                failedAt = first;
+                failure = std::current_exception();
+            }
+        }
+    };
+    ThreadPool().forEach(rows / height + (rows % height != 0 ? 1 : 0), runBlock, stop);
+    if (failure)
+        std::rethrow_exception(failure);
+}
+
+} // namespace framerace

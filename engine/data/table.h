@@ -1,0 +1,68 @@
+#pragma once
+
+// A data file as it is, before any column is given a meaning.
+
+#include "engine/core/params.h"
+#include "kernels/core/matrix.h"
+
+#include <cmath>
+#include <stop_token>
+
+namespace framerace {
+
+inline constexpr int maxDimensions = 1 << 20;
+inline constexpr std::int64_t maxTableValues = std::int64_t{1} << 30;
+
+/// One row's text; more than a line if a quoted field holds line breaks.
+struct Record {
+    std::string_view text;
+    int line = 0;
+};
+
+struct Table {
+    std::string name;                        ///< The input, for messages.
+    std::shared_ptr<const std::string> text; ///< In UTF-8; the records point into it.
+    std::vector<Record> records;
+    Matrix<double> cells;            ///< A row for each record; see isMissing() and isText().
+    std::vector<std::string> header; ///< Empty, or a name for each column.
+    char delimiter = ' ';
+    bool decimalComma = false;
+    /// LIBSVM text. Column 0 is the label, and column 1 the index `firstIndex`.
+    bool sparse = false;
+    int firstIndex = 1;
+    bool dropped = false; ///< Ragged rows were left out.
+    std::vector<std::string> notes;
+
+    int rows() const { return cells.rows(); }
+    int columns() const { return cells.columns(); }
+    double cell(int row, int column) const { return cells.row(row)[column]; }
+    /// The cell as it is written, without quotes and surrounding space.
+    std::string field(int row, int column) const;
+    /// Such as "column 3 (sex)".
+    std::string columnName(int column) const;
+    /// Throws InputError with the file, the line and the column before `problem`.
+    [[noreturn]] void refuse(int row, int column, const std::string& problem) const;
+};
+
+inline bool isMissing(double cell) {
+    return std::isnan(cell);
+}
+inline bool isText(double cell) {
+    return std::isinf(cell);
+}
+
+/// Reads a file or a sample, following the parameters of addDataSets(). Throws InputError.
+Table readTable(const std::string& input, const Params& params, const std::stop_token& stop = {});
+
+/// The data sets that come with the program, such as "sample:digits".
+std::vector<std::string> dataSamples();
+
+/// Throws InputError, naming `what`, if that many bytes are more than the machine's memory has room for.
+void requireMemory(double bytes, const std::string& what);
+
+/// Calls `body(first, end)` for blocks of `rows` rows of about `width` values each, on every core. Of the
+/// InputErrors that it throws, that of the earliest block is passed on.
+void forBlocks(int rows, std::size_t width, const std::stop_token& stop,
+               const std::function<void(int first, int end)>& body);
+
+} // namespace framerace
