@@ -11,7 +11,7 @@ list(APPEND CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
 
 # Debian ships OpenCV's CMake package only with every module, so look for the few libraries directly.
 find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
-set(opencv_modules core imgproc objdetect)
+set(opencv_modules core imgproc ml objdetect)
 if(FRAMERACE_VIDEO)
     list(APPEND opencv_modules videoio)
 endif()

@@ -9,7 +9,7 @@ packages=(
     libqcustomplot-dev libqcustomplot2.1-qt6
     libopencv-core-dev libopencv-imgproc-dev libopencv-objdetect-dev libopencv-videoio-dev opencv-data
     libavformat-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
-    libsvm-dev
+    libopencv-ml-dev libsvm-dev
 )
 case ${1:-app} in
 app) ;;

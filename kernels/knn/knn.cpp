@@ -12,6 +12,10 @@ namespace framerace::knn {
 
 namespace {
 
+// They leave room for padding in an int.
+constexpr int maxRows = 2'000'000'000;
+constexpr int maxFeatures = 50'000'000;
+
 std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
     if (execution.target == Target::Serial)
         return makeSerial();
@@ -19,14 +23,28 @@ std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
         return makeCpu(execution.threads);
     if (execution.gpus.empty())
         throw InputError("the GPU set is empty");
-    throw UnavailableError("k-NN has no CUDA target yet");
+#if FRAMERACE_WITH_CUDA
+    return makeCuda(execution.gpus);
+#else
+    throw UnavailableError(cuda::platform().whyOff);
+#endif
 }
 
 void requireFinite(const char* name, MatrixView<float> matrix) {
     const auto values = matrix.values();
-    const auto bad = std::find_if(values.begin(), values.end(), [](float v) { return !std::isfinite(v); });
-    if (bad != values.end()) {
-        const std::ptrdiff_t at = bad - values.begin();
+    constexpr std::size_t stretch = 256; // A loop of fixed length and with no exit is vectorised.
+    std::size_t good = 0;
+    for (; good + stretch <= values.size(); good += stretch) {
+        int flawed = 0;
+        for (std::size_t i = 0; i < stretch; ++i)
+            flawed |= !std::isfinite(values[good + i]);
+        if (flawed != 0)
+            break;
+    }
+    const auto rest = values.subspan(good);
+    const auto bad = std::find_if(rest.begin(), rest.end(), [](float v) { return !std::isfinite(v); });
+    if (bad != rest.end()) {
+        const std::size_t at = good + (bad - rest.begin());
         throw InputError(fmt::format("feature {} of {} {} is {}: k-NN takes finite numbers",
                                      at % matrix.columns + 1, name, at / matrix.columns + 1, *bad));
     }
@@ -41,10 +59,13 @@ void validate(const Params& params) {
         throw InputError(fmt::format("the path 'nearest' needs k = 1, not {}", params.k));
 }
 
-Path choosePath(const Params& params, int, int, int queries) {
+Path choosePath(const Params& params, int references, int dimensions, int queries) {
     if (params.path != Path::Auto)
         return params.path;
-    if (queries == 1)
+    // The single path reads every reference for each query, but needs one launch where the others need many.
+    constexpr double featuresPerLaunches = 6e7;
+    if (queries == 1 ||
+        static_cast<double>(queries) * references * std::max(dimensions, 32) < featuresPerLaunches)
         return Path::Single;
     return params.k == 1 ? Path::Nearest : Path::Batch;
 }
@@ -78,6 +99,9 @@ void Searcher::setReferences(MatrixView<float> references, std::span<const int> 
     m_references = {};
     if (references.rows < 1 || references.columns < 1 || references.data == nullptr)
         throw InputError("k-NN needs at least one reference with at least one feature");
+    if (references.rows > maxRows || references.columns > maxFeatures)
+        throw InputError(fmt::format("k-NN takes at most {} references of {} features, not {} of {}", maxRows,
+                                     maxFeatures, references.rows, references.columns));
     if (!labels.empty() && std::ssize(labels) != references.rows)
         throw InputError(
             fmt::format("there are {} labels for {} references", labels.size(), references.rows));
@@ -91,15 +115,14 @@ void Searcher::prepare(MatrixView<float> queries, const Params& params) {
     validate(params);
     if (m_references.rows == 0)
         throw InputError("the k-NN searcher has no references: call setReferences() first");
-    if (queries.rows < 1 || queries.data == nullptr)
-        throw InputError("k-NN needs at least one query");
+    if (queries.rows < 1 || queries.rows > maxRows || queries.data == nullptr)
+        throw InputError(fmt::format("k-NN takes 1 to {} queries, not {}", maxRows, queries.rows));
     if (queries.columns != m_references.columns)
         throw InputError(fmt::format("the queries have {} features and the references {}", queries.columns,
                                      m_references.columns));
     requireFinite("query", queries);
-    m_implementation->prepare(queries,
-                              {std::min(params.k, m_references.rows),
-                               choosePath(params, m_references.rows, queries.columns, queries.rows)});
+    m_path = choosePath(params, m_references.rows, queries.columns, queries.rows);
+    m_implementation->prepare(queries, {std::min(params.k, m_references.rows), m_path});
     m_prepared = true;
 }
 

@@ -78,6 +78,9 @@ public:
     /// prepare(), process() and result() in one.
     Neighbours search(MatrixView<float> queries, const Params& params, std::stop_token stop = {});
 
+    /// The path that a GPU takes for the prepared queries.
+    Path path() const { return m_path; }
+
     /// What one run copies over the bus.
     Traffic traffic() const;
 
@@ -86,6 +89,7 @@ private:
 
     std::unique_ptr<Implementation> m_implementation;
     MatrixView<float> m_references;
+    Path m_path = Path::Auto;
     bool m_prepared = false;
 };
 

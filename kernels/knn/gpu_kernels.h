@@ -1,0 +1,77 @@
+#pragma once
+
+// The launches of k-NN. Every pointer is one that the current device can use.
+
+#include "kernels/knn/bound.h"
+#include "kernels/knn/gpu_plan.h"
+
+#include <cuda_runtime_api.h>
+
+namespace framerace::knn::gpu {
+
+/// A stretch of the references, on the device.
+struct Tile {
+    const float* values;
+    int firstRow; ///< Among all references.
+    int rows;
+    int dimensions;
+    const int* order; ///< Rows of the tile, in the order of visiting.
+    int visits;       ///< The length of `order`.
+    uint4* halves;    ///< Scaled, in visiting order, laid out for the tensor cores.
+    float* terms;     ///< In visiting order.
+    const float* centre;
+    Bound bound;
+};
+
+/// The queries of one launch, and their working memory.
+struct Chunk {
+    const float* values;
+    int count;
+    int k;
+    Key* best;  ///< The k nearest so far for each query, sorted.
+    bool fresh; ///< Whether `best` holds nothing yet.
+    uint4* halves;
+    float* terms;
+    QueryState* states;
+    int* hard;  ///< How many queries the tensor filter has given up, then which.
+    int* lists; ///< For each query, its candidates' places in the visiting order.
+    int listLength;
+};
+
+/// Where the launch that completes a search writes. The others get one with no `rows`.
+struct Answer {
+    int* rows = nullptr;
+    float* distances = nullptr;
+    int* votes = nullptr;
+    const int* labels = nullptr; ///< Of the references, if they have any.
+
+    /// The part for the queries from `first` on.
+    Answer from(int first, int k) const {
+        const std::size_t skipped = static_cast<std::size_t>(first) * k;
+        return rows == nullptr ? *this : Answer{rows + skipped, distances + skipped, votes + first, labels};
+    }
+};
+
+/// Lets the filter use its shared memory on the current device.
+void configureFilter();
+
+/// Fills the tile's halves and terms.
+void packReferences(const Tile& tile, cudaStream_t stream);
+/// Fills the chunk's halves and resets its states.
+void packQueries(const Tile& tile, const Chunk& chunk, cudaStream_t stream);
+
+/// Lists the references of a stage that may be nearer than a query's k-th neighbour.
+void filter(const Plan& plan, const Tile& tile, const Chunk& chunk, const Stage& stage, cudaStream_t stream);
+/// Measures the candidates, or all of a first stage, keeps the nearest and tightens the filter.
+void refine(const Plan& plan, const Tile& tile, const Chunk& chunk, const Stage& stage, const Answer& answer,
+            cudaStream_t stream);
+
+/// The single path. `tickets` has a 0 for each query, before and after.
+void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, const Answer& answer,
+          cudaStream_t stream);
+
+/// Merges another GPU's neighbours, laid out like `chunk.best`, into it.
+void merge(const Plan& plan, const Chunk& chunk, const Key* incoming, const Answer& answer,
+           cudaStream_t stream);
+
+} // namespace framerace::knn::gpu

@@ -1,0 +1,156 @@
+#include "kernels/knn/gpu_plan.h"
+
+#include <bit>
+
+namespace framerace::knn::gpu {
+
+namespace {
+
+constexpr std::size_t mebibyte = 1 << 20;
+/// Fetching a candidate's row takes about as long as comparing this many rows in the exact filter.
+constexpr int gatherCost = 16;
+/// The lists have room for one in this many of a stage's references, beyond the expected candidates.
+constexpr int listShare = 32;
+
+int clampToInt(double value, int low, int high) {
+    return static_cast<int>(std::max<double>(low, std::min<double>(value, high)));
+}
+
+/// The size of the fewest equal parts of at most `most`.
+int evenPart(int total, int most) {
+    return (total - 1) / ((total - 1) / most + 1) + 1;
+}
+
+BlockShape blockShape(int threads, int dimensions, int k) {
+    BlockShape shape{threads};
+    shape.groupShift = std::clamp<int>(std::bit_width(groupsOf(dimensions) - 1U), 2, 5);
+    shape.rows = std::min(threads, threads * loadsPerThread >> shape.groupShift);
+    shape.keys = static_cast<int>(std::bit_ceil<unsigned>(k + std::max(k / 2, 32) + threads));
+    shape.sortAbove = std::min(shape.keys - threads, 2 * k + 16);
+    return shape;
+}
+
+} // namespace
+
+std::size_t halfBytes(int rows, int dimensions) {
+    return roundUp<std::size_t>(rows, panelRows) * slicesOf(dimensions) * sliceFeatures * 2;
+}
+
+std::size_t tileBytes(int rows, int dimensions) {
+    return (rows + std::size_t{1}) * dimensions * sizeof(float) + halfBytes(rows, dimensions) +
+           roundUp<std::size_t>(rows, panelRows) * (sizeof(int) + sizeof(float));
+}
+
+int chooseTileRows(int rows, int dimensions, std::size_t budget) {
+    if (tileBytes(rows, dimensions) <= budget - std::min(budget / 4, 512 * mebibyte))
+        return rows;
+    const std::size_t room = std::min(budget / 2, 256 * mebibyte); // Its copy cannot be cancelled.
+    const std::size_t panels = std::max<std::size_t>(1, room / tileBytes(panelRows, dimensions));
+    return static_cast<int>(std::min<std::size_t>(rows, panels * panelRows));
+}
+
+Plan::Plan(const Problem& problem, std::size_t budget)
+    : Problem(problem), span(queries), workPerWait(1.5e9 * multiprocessors) {
+    if (params.path == Path::Single)
+        shapeSingle();
+    else
+        shapeBatch();
+    while (layout().bytes > budget && shrink()) {
+    }
+}
+
+void Plan::shapeSingle() {
+    chunk = clampToInt(workPerWait / workOfScan(1, tileRows), 1, std::min(queries, maxSingleQueries));
+    block = blockShape(256, dimensions, params.k);
+    // With too few rows to occupy the device, more threads share each.
+    int rows = block.rows;
+    int shift = block.groupShift;
+    while (std::int64_t{chunk} * tileRows < std::int64_t{rows} * multiprocessors &&
+           1 << shift < std::min(groupsOf(dimensions), 1024)) {
+        ++shift;
+        rows /= 2;
+    }
+    block = blockShape(std::max(block.threads, 1 << shift), dimensions, params.k);
+    block.rows = rows;
+    block.groupShift = shift;
+    const int resident = multiprocessors * (1024 / block.threads);
+    blocksPerQuery = std::clamp(resident / chunk, 1, (tileRows - 1) / rows + 1);
+}
+
+void Plan::shapeBatch() {
+    const int k = params.k;
+    chunk = evenPart(queries,
+                     clampToInt(workPerWait / workOfScan(1, std::max(2 * k, panelRows)), panelRows, 1 << 15));
+    // A stage yields k * (growth - 1) candidates for each query. Few candidates make launches the larger
+    // cost.
+    growth = clampToInt(2 + 4e5 / (static_cast<double>(std::max(chunk, 1024)) * k), 2, 16);
+    const double byTime = workPerWait / chunk / std::max(dimensions, 128);
+    const double byMemory = 128 * 1.0 * mebibyte / sizeof(int) * listShare / chunk;
+    longestStage = roundUp(clampToInt(std::min(byTime, byMemory), 1, std::min(tileRows, 1 << 20)), panelRows);
+
+    const int forK = k <= 32 ? (dimensions <= 32 ? 32 : 64) : k <= 256 ? 128 : 256;
+    const int toFill = static_cast<int>(std::bit_floor(multiprocessors * 1024U / chunk));
+    block = blockShape(std::clamp(toFill, forK, 512), dimensions, k);
+}
+
+bool Plan::shrink() {
+    const Layout now = layout();
+    const bool chunkDominates = now.bytes - now.halves > now.halves || span == 1;
+    if (chunkDominates && chunk > panelRows)
+        chunk = divUp(chunk, 2);
+    else if (chunkDominates && longestStage > panelRows * listShare)
+        longestStage = roundUp(longestStage / 2, panelRows);
+    else if (chunkDominates && blocksPerQuery > 1)
+        blocksPerQuery /= 2;
+    else if (span > 1)
+        span -= span / 2;
+    else
+        return false;
+    chunk = std::min(chunk, span);
+    return true;
+}
+
+Stage Plan::firstStage(int rows) const {
+    const int end = roundUp(params.k, panelRows);
+    return {0, rows <= 2 * end ? rows : end};
+}
+
+Stage Plan::stageAfter(const Stage& stage, int rows) const {
+    const int length = clampToInt((growth - 1.0) * stage.end, 0, std::min(longestStage, rows - stage.end));
+    return {stage.end, stage.end + length, capacityFor(length)};
+}
+
+int Plan::capacityFor(int stageRows) const {
+    return std::min(stageRows, std::max(512, 3 * params.k * (growth - 1)) + stageRows / listShare);
+}
+
+double Plan::workOfScan(int count, int rows) const {
+    return static_cast<double>(gatherCost) * count * rows * std::max(dimensions, 32);
+}
+
+double Plan::workOfStage(int count, const Stage& stage) const {
+    return workOfScan(count, params.k * growth) + workOfScan(count, stage.end - stage.begin) / gatherCost;
+}
+
+Layout Plan::layout() const {
+    Layout layout;
+    const auto take = [&](std::size_t count, std::size_t size) {
+        const std::size_t begin = layout.bytes;
+        layout.bytes += roundUp<std::size_t>(count * size, 256);
+        return begin;
+    };
+    const bool filters = params.path != Path::Single;
+    layout.queries = take(span, dimensions * sizeof(float));
+    layout.best = take(span, params.k * sizeof(Key));
+    layout.incoming = take(merges ? span : 0, params.k * sizeof(Key));
+    layout.answer = take(span == queries ? answerWords(span, params.k) : 0, sizeof(int));
+    layout.halves = take(filters ? halfBytes(chunk, dimensions) : 0, 1);
+    layout.terms = take(roundUp(chunk, panelRows), sizeof(float));
+    layout.states = take(chunk, sizeof(QueryState));
+    layout.hard = take(chunk + 1, sizeof(int));
+    layout.lists =
+        take(chunk, filters ? listLength() * sizeof(int) : blocksPerQuery * params.k * sizeof(Key));
+    return layout;
+}
+
+} // namespace framerace::knn::gpu
