@@ -3,5 +3,7 @@ target_sources(framerace_kernels PRIVATE
     serial.cpp serial_train.cpp
     cpu_kernels.cpp cpu_predict.cpp cpu_train.cpp)
 if(FRAMERACE_WITH_CUDA)
-    target_sources(framerace_kernels PRIVATE gpu_predict.cpp)
+    target_sources(framerace_kernels PRIVATE
+        gpu_predict.cpp gpu_coarse.cu gpu_vote.cu
+        gpu_train.cpp gpu_train_rows.cu gpu_train_solver.cu)
 endif()

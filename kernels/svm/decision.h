@@ -63,7 +63,8 @@ FRAMERACE_HD ErrorBound errorBound(const Extent& model, const Arithmetic& arithm
                                    double squaredNorm) {
     constexpr ErrorBound unbounded{0, HUGE_VAL};
     constexpr double margin = 1.0625; // Covers products of two errors, and this function's own roundings.
-    constexpr double functionRoundings = 24; // Both sides' exp or tanh, each within 6 ulp.
+    constexpr double expRoundings = 8;
+    constexpr double tanhRoundings = 16;
     const Kernel& kernel = model.kernel;
     const double u = arithmetic.rounding;
     const double small = arithmetic.smallest;
@@ -75,14 +76,14 @@ FRAMERACE_HD ErrorBound errorBound(const Extent& model, const Arithmetic& arithm
 
     // The reference rounds too, and so do our norms and the sums in double.
     const double perColumns = 2 * (columns + 4.0) * doubleRounding;
-    const double sum = arithmetic.sum + 2 * (model.vectors + 4.0) * doubleRounding;
+    const double sum = arithmetic.sum + 2 * (model.vectors + 8.0) * doubleRounding;
     if (kernel.type == KernelType::Rbf) {
         const double exponent =
             gamma * (2 * arithmetic.dot * x * v + (4 * u + perColumns) * (x + v) * (x + v));
         if (kernel.gamma < 0 || !(exponent < 1))
             return unbounded;
         const double growth = exponent + exponent * exponent; // At least exp(exponent) - 1.
-        return {margin * (growth + (1 + growth) * (functionRoundings * u + sum)), 4 * small};
+        return {margin * (growth + (1 + growth) * (expRoundings * u + sum)), 4 * small};
     }
 
     const double dot = arithmetic.dot + perColumns;
@@ -91,7 +92,7 @@ FRAMERACE_HD ErrorBound errorBound(const Extent& model, const Arithmetic& arithm
     double error = dot * largest;
     if (kernel.type == KernelType::Sigmoid) {
         largest = std::fmin(1.0, 2 * argument);
-        error = (dot + 6 * u) * argument + functionRoundings * u;
+        error = (dot + 6 * u) * argument + tanhRoundings * u;
     } else if (kernel.type == KernelType::Polynomial) {
         const double relative = kernel.degree * (dot + 8 * u);
         if (relative > margin - 1)
@@ -102,6 +103,17 @@ FRAMERACE_HD ErrorBound errorBound(const Extent& model, const Arithmetic& arithm
     if (!(largest * small * small < 1))
         return unbounded;
     return {0, margin * (error + sum * largest) + small * small};
+}
+
+/// A kernel value from a dot product of centred rows, and for RBF the sum of their -gamma |x|².
+template <typename T>
+FRAMERACE_HD T kernelOf(KernelType type, T gamma, T coef0, int degree, T dot, T terms) {
+    if (type == KernelType::Rbf)
+        return std::exp(std::fmin(std::fmax(std::fma(2 * gamma, dot, terms), T{leastExponent<T>}), T{0}));
+    if (type == KernelType::Linear)
+        return dot;
+    const T argument = std::fma(gamma, dot, coef0);
+    return type == KernelType::Sigmoid ? std::tanh(argument) : raised(argument, degree);
 }
 
 FRAMERACE_HD double slackOf(const ErrorBound& bound, double mass, double weight) {

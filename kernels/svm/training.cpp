@@ -26,6 +26,18 @@ std::vector<int> classLabels(std::span<const int> labels) {
     return classes == std::vector{-1, 1} ? std::vector{1, -1} : classes;
 }
 
+/// Solvers keep kernel values as float, as LIBSVM does.
+void checkRange(const MatrixView<double>& rows, const Kernel& kernel) {
+    double longest = 0;
+    for (int row = 0; row < rows.rows; ++row)
+        longest = std::max(longest, std::inner_product(rows.row(row), rows.row(row + 1), rows.row(row), 0.0));
+    double largest = kernel.type == KernelType::Linear ? longest : 1;
+    if (kernel.type == KernelType::Polynomial)
+        largest = std::pow(kernel.gamma * longest + std::fabs(kernel.coef0), kernel.degree);
+    if (!(largest < 1e37 && longest < 1e300))
+        throw InputError("the kernel's values overflow: scale the features, or lower gamma or the degree");
+}
+
 } // namespace
 
 Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
@@ -33,6 +45,7 @@ Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const Tr
     : m_rows(rows), m_params(params), m_progress(progress), m_stop(std::move(stop)), m_start{0} {
     if (m_params.kernel.gamma == 0)
         m_params.kernel.gamma = 1.0 / rows.columns;
+    checkRange(rows, m_params.kernel);
     Model& model = m_training.model;
     model.kernel = m_params.kernel;
     model.labels = classLabels(labels);
@@ -96,9 +109,8 @@ void Task::submit(int index, std::span<const double> beta, std::span<const doubl
             coefficients.push_back({position(pair, row), positive ? pair.second - 1 : pair.first, beta[row]});
     }
     const double rho = freeRows > 0 ? -freeSum / freeRows : -(highest + lowest) / 2;
-    // Only values beyond the range of float keep a solver from taking a single step.
-    if (!std::isfinite(objective + rho) || (coefficients.empty() && highest - lowest >= m_params.tolerance))
-        throw InputError("the kernel's values overflow: scale the features, or lower gamma or the degree");
+    if (!std::isfinite(objective + rho))
+        throw InputError("the solution overflows: scale the features, or lower the cost");
 
     const std::lock_guard lock(m_mutex);
     m_coefficients.insert(m_coefficients.end(), coefficients.begin(), coefficients.end());

@@ -2,20 +2,25 @@
 
 namespace framerace::svm {
 
+std::vector<double> centreOf(const MatrixView<double>& rows, const Kernel& kernel) {
+    std::vector<double> centre(rows.columns);
+    if (kernel.type != KernelType::Rbf)
+        return centre;
+    const double share = 1.0 / std::max(rows.rows, 1);
+    for (int row = 0; row < rows.rows; ++row)
+        for (int column = 0; column < rows.columns; ++column)
+            centre[column] += share * rows.row(row)[column];
+    return centre;
+}
+
 TunedModel::TunedModel(const Model& model)
-    : centre(model.vectors.columns()),
+    : centre(centreOf(model.vectors.view(), model.kernel)),
       squaredNorms(model.vectors.rows()),
       start{0},
       coefficients(model.vectors.rows(), model.classes()),
       weights(model.classes()),
       extent{model.kernel, model.vectors.rows()} {
     const MatrixView<double> vectors = model.vectors.view();
-    if (model.kernel.type == KernelType::Rbf) {
-        const double share = 1.0 / std::max(vectors.rows, 1);
-        for (int vector = 0; vector < vectors.rows; ++vector)
-            for (int column = 0; column < vectors.columns; ++column)
-                centre[column] += share * vectors.row(vector)[column];
-    }
     for (int vector = 0; vector < vectors.rows; ++vector) {
         double sum = 0;
         for (int column = 0; column < vectors.columns; ++column) {

@@ -4,12 +4,14 @@
 
 namespace framerace::svm {
 
+/// What is subtracted from every row: for RBF their mean, which keeps the norms and with them the roundings
+/// small. Otherwise 0.
+std::vector<double> centreOf(const MatrixView<double>& rows, const Kernel& kernel);
+
 /// A model as the tuned targets see it.
 struct TunedModel {
     explicit TunedModel(const Model& model);
 
-    /// Subtracted from vectors and queries: for RBF the vectors' mean, which keeps the norms and with them
-    /// the roundings small. Otherwise 0.
     std::vector<double> centre;
     std::vector<double> squaredNorms; ///< Of each vector, from the centre.
     std::vector<int> start;           ///< Each class's first vector, and then their number.

@@ -1,0 +1,55 @@
+#pragma once
+
+// What prediction and training share on the GPU.
+
+#include "kernels/cuda/runtime.h"
+#include "kernels/svm/decision.h"
+
+namespace framerace::svm {
+
+/// Rows and columns of a block's tile of products in double.
+constexpr int fineTile = 64;
+
+/// Rows in device memory, with their squared norms from the centre.
+struct DeviceRows {
+    const double* data = nullptr;
+    double* squaredNorms = nullptr;
+    int rows = 0;
+    int columns = 0;
+};
+
+/// Where kernel values are taken. Rows go on with zeros to `columns`, and the centre beyond.
+struct Space {
+    Kernel kernel;
+    const double* centre = nullptr;
+    int columns = 0;
+};
+
+/// Multiply-adds in double that keep a device busy for some tens of milliseconds. No more are queued between
+/// two looks at the stop token.
+inline double workPerSlice(int device) {
+    int slowdown = 1;
+    cuda::check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
+                "asking for its speed");
+    return 0x1p33 * cuda::device(device).multiprocessors / std::max(slowdown, 1);
+}
+
+/// What one kernel value costs, in multiply-adds.
+inline double workPerValue(int columns) {
+    return columns + 48.0;
+}
+
+template <typename Buffer>
+auto* reserved(Buffer& buffer, std::size_t count) {
+    buffer.reserve(count);
+    return buffer.data();
+}
+
+/// Copies host values into a buffer that grows to hold them. They must stay until the stream has run.
+template <typename T>
+T* uploadTo(cuda::DeviceBuffer<T>& buffer, const T* values, std::size_t count, const cuda::Stream& stream) {
+    cuda::copyAsync(reserved(buffer, count), values, count, stream);
+    return buffer.data();
+}
+
+} // namespace framerace::svm

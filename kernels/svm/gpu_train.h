@@ -1,0 +1,81 @@
+#pragma once
+
+// The kernels of training. Each function enqueues its work on the current device.
+//
+// Many pairs advance at once, in rounds. In a round one block optimises a working set of each pair. A pair
+// that is larger than a working set then has the residuals of all its rows brought up to date.
+
+#include "kernels/svm/gpu_common.h"
+
+namespace framerace::svm {
+
+constexpr int workingSetSize = 2048;
+
+/// A pair while it is being solved.
+struct Lane {
+    int firstStart = 0; ///< The positions of the two classes' first rows.
+    int secondStart = 0;
+    int positives = 0;
+    int size = 0;
+    int slot = 0;          ///< Its place in the arrays that have one entry or working set for each lane.
+    std::size_t state = 0; ///< Where its rows begin in `beta` and `residuals`.
+    /// Where the kernel values of its working set lie in `scratch`; -1 if it reads the shared matrix.
+    std::ptrdiff_t scratch = -1;
+
+    FRAMERACE_HD bool whole() const { return size <= workingSetSize; }
+    FRAMERACE_HD int setSize() const { return whole() ? size : workingSetSize; }
+    FRAMERACE_HD int position(int row) const {
+        return row < positives ? firstStart + row : secondStart + row - positives;
+    }
+};
+
+struct RoundResult {
+    double gap;     ///< Of the whole pair, before the round.
+    int iterations; ///< 0 if the pair is solved, or cannot be improved.
+};
+
+struct Change {
+    double amount; ///< Of β.
+    int position;
+};
+
+/// All that the kernels know. A position is an index into `order`.
+struct Workspace {
+    Space space;
+    DeviceRows rows;
+    const int* order = nullptr;
+    double cost = 0;
+    double tolerance = 0;
+
+    float* matrix = nullptr; ///< Kernel values by position, shared by all pairs; null if they do not fit.
+    std::size_t pitch = 0;
+    float* scratch = nullptr;
+
+    const Lane* lanes = nullptr; ///< Those not yet solved: the large, then the other ones with scratch.
+    double* beta = nullptr;
+    double* residuals = nullptr;
+    int* members = nullptr; ///< The rows of each large pair's working set; -1 for none.
+    Change* changes = nullptr;
+    int* changeCounts = nullptr;
+    RoundResult* results = nullptr; ///< In pinned memory.
+};
+
+/// Part of a launch that is divided so that it can be cancelled.
+struct Blocks {
+    long long first;
+    int count;
+};
+
+void measureRows(const Workspace& work, cudaStream_t stream);
+/// Of `tiles` squared blocks, where `tiles` covers the rows.
+void fillMatrix(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream);
+
+void startLanes(const Workspace& work, int lanes, cudaStream_t stream);
+void selectWorkingSets(const Workspace& work, int lanes, cudaStream_t stream);
+/// Of `tiles` squared blocks for each lane, where `tiles` covers the largest working set.
+void fillScratch(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream);
+void optimise(const Workspace& work, int lanes, cudaStream_t stream);
+/// Of `tiles` blocks for each lane, where `tiles` covers the largest pair.
+void updateResiduals(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream);
+
+} // namespace framerace::svm

@@ -1,0 +1,172 @@
+// The kernel values of training: computed in double and kept as float, as LIBSVM does.
+
+#include "kernels/svm/gpu_products.cuh"
+#include "kernels/svm/gpu_train.h"
+
+namespace framerace::svm {
+
+namespace {
+
+constexpr int threads = 256;
+constexpr int gatherThreads = 512;
+
+__global__ void __launch_bounds__(threads) measure(DeviceRows rows, Space space) {
+    const int row = blockIdx.x * (threads / 32) + threadIdx.x / 32;
+    if (row >= rows.rows)
+        return;
+    const double squaredNorm = squaredNormOf(rows, row, space);
+    if (threadIdx.x % 32 == 0)
+        rows.squaredNorms[row] = squaredNorm;
+}
+
+/// Computes tile (y, x) of a symmetric matrix and its mirror image. `positionOf(i)` names row i.
+__device__ __forceinline__ void fillSymmetric(const Workspace& work, float* matrix, std::size_t pitch,
+                                              int size, int y, int x, const auto& positionOf) {
+    __shared__ FineTile tile;
+    const int top = y * fineTile;
+    const int left = x * fineTile;
+    if (y > x || left >= size)
+        return;
+    const int index = threadIdx.x % fineTile;
+    const int mine = min((threadIdx.x < fineTile ? top : left) + index, size - 1);
+    computeTile(tile, work.space, work.rows, work.rows, work.order[positionOf(mine)]);
+    for (int line = threadIdx.x / fineTile; line < fineTile; line += fineThreads / fineTile) {
+        if (top + line < size && left + index < size)
+            matrix[(top + line) * pitch + left + index] = tile.values[line][index];
+        if (y < x && left + line < size)
+            matrix[(left + line) * pitch + top + index] = tile.values[index][line];
+    }
+}
+
+__global__ void __launch_bounds__(fineThreads, 3) computeMatrix(Workspace work, int tiles, long long first) {
+    const long long block = first + blockIdx.x;
+    fillSymmetric(work, work.matrix, work.pitch, work.rows.rows, block / tiles, block % tiles,
+                  [](int position) { return position; });
+}
+
+/// An empty place in a working set stands for row 0; its values are read but not used.
+__device__ __forceinline__ int memberPosition(const Workspace& work, const Lane& lane, int member) {
+    return lane.position(lane.whole() ? member : max(work.members[lane.slot * workingSetSize + member], 0));
+}
+
+__global__ void __launch_bounds__(fineThreads, 3) computeScratch(Workspace work, int tiles, long long first) {
+    const int block = first + blockIdx.x;
+    const Lane lane = work.lanes[block / (tiles * tiles)];
+    fillSymmetric(work, work.scratch + lane.scratch, lane.setSize(), lane.setSize(), block / tiles % tiles,
+                  block % tiles, [&](int member) { return memberPosition(work, lane, member); });
+}
+
+/// Copies a large pair's working set out of the matrix, so that each step reads two dense rows.
+__global__ void __launch_bounds__(threads) gatherScratch(Workspace work, int tiles, long long first) {
+    const int block = first + blockIdx.x;
+    const Lane lane = work.lanes[block / (tiles * tiles)];
+    const int column = block % tiles * fineTile + threadIdx.x % fineTile;
+    const float* from = work.matrix + memberPosition(work, lane, column);
+    constexpr int step = threads / fineTile;
+    const int top = block / tiles % tiles * fineTile + threadIdx.x / fineTile;
+    float values[fineTile / step];
+#pragma unroll
+    for (int i = 0; i < fineTile / step; ++i)
+        values[i] = from[memberPosition(work, lane, top + i * step) * work.pitch];
+#pragma unroll
+    for (int i = 0; i < fineTile / step; ++i)
+        work.scratch[lane.scratch + (top + i * step) * workingSetSize + column] = values[i];
+}
+
+/// A block's rows of one large pair. Its threads divide the changes into `Slices`, summed in a fixed order.
+template <int Slices>
+struct Update {
+    Lane lane;
+    int firstRow;
+    int count;
+    const Change* changes;
+
+    __device__ Update(const Workspace& work, int tiles, long long block)
+        : lane(work.lanes[block / tiles]),
+          firstRow(block % tiles * fineTile),
+          count(firstRow < lane.size ? work.changeCounts[lane.slot] : 0),
+          changes(work.changes + lane.slot * workingSetSize) {}
+
+    __device__ int row() const { return firstRow + threadIdx.x % fineTile; }
+    __device__ int position() const { return lane.position(min(row(), lane.size - 1)); }
+    __device__ int slice() const { return threadIdx.x / fineTile; }
+
+    __device__ void apply(const Workspace& work, double sum) const {
+        __shared__ double sums[Slices * fineTile];
+        sums[threadIdx.x] = sum;
+        __syncthreads();
+        if (slice() > 0 || row() >= lane.size)
+            return;
+        for (int other = 1; other < Slices; ++other)
+            sum += sums[other * fineTile + threadIdx.x];
+        work.residuals[lane.state + row()] -= sum;
+    }
+};
+
+__global__ void __launch_bounds__(gatherThreads)
+    updateFromMatrix(Workspace work, int tiles, long long first) {
+    constexpr int slices = gatherThreads / fineTile;
+    const Update<slices> update(work, tiles, first + blockIdx.x);
+    if (update.count == 0)
+        return;
+    const float* column = work.matrix + update.position();
+    double sum = 0;
+#pragma unroll 8
+    for (int i = update.slice(); i < update.count; i += slices) {
+        const Change change = update.changes[i];
+        sum = fma(change.amount, static_cast<double>(column[change.position * work.pitch]), sum);
+    }
+    update.apply(work, sum);
+}
+
+__global__ void __launch_bounds__(fineThreads, 3) updateFromRows(Workspace work, int tiles, long long first) {
+    constexpr int slices = fineThreads / fineTile;
+    __shared__ FineTile tile;
+    const Update<slices> update(work, tiles, first + blockIdx.x);
+    if (update.count == 0)
+        return;
+    double sum = 0;
+    for (int begin = 0; begin < update.count; begin += fineTile) {
+        const int count = min(fineTile, update.count - begin);
+        const Change* changes = update.changes + begin;
+        const int position = update.slice() == 0
+                                 ? changes[min(static_cast<int>(threadIdx.x), count - 1)].position
+                                 : update.position();
+        computeTile(tile, work.space, work.rows, work.rows, work.order[position]);
+        for (int i = update.slice(); i < count; i += slices) {
+            const float value = tile.values[i][threadIdx.x % fineTile]; // As the solver saw it.
+            sum = fma(changes[i].amount, static_cast<double>(value), sum);
+        }
+    }
+    update.apply(work, sum);
+}
+
+} // namespace
+
+void measureRows(const Workspace& work, cudaStream_t stream) {
+    measure<<<divUp(work.rows.rows, threads / 32), threads, 0, stream>>>(work.rows, work.space);
+    cuda::checkLaunch("measuring rows");
+}
+
+void fillMatrix(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream) {
+    computeMatrix<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+    cuda::checkLaunch("computing the kernel matrix");
+}
+
+void fillScratch(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream) {
+    if (work.matrix != nullptr)
+        gatherScratch<<<blocks.count, threads, 0, stream>>>(work, tiles, blocks.first);
+    else
+        computeScratch<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+    cuda::checkLaunch("computing the kernel values of working sets");
+}
+
+void updateResiduals(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream) {
+    if (work.matrix != nullptr)
+        updateFromMatrix<<<blocks.count, gatherThreads, 0, stream>>>(work, tiles, blocks.first);
+    else
+        updateFromRows<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+    cuda::checkLaunch("updating residuals");
+}
+
+} // namespace framerace::svm
