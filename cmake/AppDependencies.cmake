@@ -22,3 +22,10 @@ foreach(module IN LISTS opencv_modules)
         IMPORTED_LOCATION ${OPENCV_${module}_LIBRARY}
         INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR})
 endforeach()
+
+find_path(LIBSVM_INCLUDE_DIR libsvm/svm.h REQUIRED)
+find_library(LIBSVM_LIBRARY svm REQUIRED)
+add_library(LibSVM::svm UNKNOWN IMPORTED)
+set_target_properties(LibSVM::svm PROPERTIES
+    IMPORTED_LOCATION ${LIBSVM_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${LIBSVM_INCLUDE_DIR})

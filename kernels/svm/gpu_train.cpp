@@ -64,9 +64,7 @@ private:
     std::size_t shareKernelValues(const Task& task, std::span<const int> pairs) {
         std::size_t budget = task.params().cacheBytes / sizeof(float);
         if (budget == 0) {
-            std::size_t free = 0;
-            std::size_t total = 0;
-            cuda::check(cudaMemGetInfo(&free, &total), "asking for its free memory");
+            const std::size_t free = std::min(cuda::freeMemory(m_device), cuda::memoryUnderLimit());
             budget = (free / sizeof(float) / m_sharers + m_matrix.capacity() + m_scratch.capacity()) / 2;
         }
         const int rows = m_work.rows.rows;

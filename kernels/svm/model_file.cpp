@@ -200,8 +200,9 @@ private:
                 lineOfLastIndex = line.number;
             }
         }
-        if (nextLine(line))
-            fail(line, fmt::format("there are more vectors than total_sv, {}", total));
+        while (nextLine(line)) // LIBSVM stops here, which leaves room for comments.
+            if (!line.text.starts_with('#'))
+                fail(line, fmt::format("there are more vectors than total_sv, {}", total));
 
         const double bytes = static_cast<double>(total) * lastIndex * sizeof(double);
         if (lastIndex > highestIndex ||
