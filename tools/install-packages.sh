@@ -15,34 +15,51 @@ case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils) ;;
 test) packages+=(ffmpeg libsvm-tools) ;;
-lint) packages+=(git clang-format clang-tidy shellcheck) ;;
+lint) packages+=(git clang-format clang-tidy shellcheck python3-venv) ;;
 *)
     echo "usage: $0 app|bundle|test|lint" >&2
     exit 2
     ;;
 esac
 
-if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu, so nothing is installed. Needed, by their Debian names: ${packages[*]}" >&2
-    exit 0
-fi
-
-# A package also counts if an installed one provides its name, as Ubuntu's renamed libraries do.
-installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | sed -n 's/^installed//p' | tr ',\n' '  ')
-missing=()
-for package in "${packages[@]}"; do
-    [[ "$installed " == *" $package "* ]] || missing+=("$package")
-done
-((${#missing[@]})) || exit 0
-
-echo "Installing missing packages: ${missing[*]}" >&2
-as_root=()
-if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-        echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
-        exit 1
+install_debian_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu, so nothing is installed. Needed, by their Debian names: ${packages[*]}" >&2
+        return
     fi
-    as_root=(sudo)
+
+    # A package also counts if an installed one provides its name, as Ubuntu's renamed libraries do.
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | sed -n 's/^installed//p' | tr ',\n' '  ')
+    missing=()
+    for package in "${packages[@]}"; do
+        [[ "$installed " == *" $package "* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    echo "Installing missing packages: ${missing[*]}" >&2
+    as_root=()
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq || echo "Some package lists could not be updated; trying with the others." >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Debian 12 has no ruff, so the Python linters come from PyPI, into a folder that tools/lint.sh looks in.
+install_python_linters() {
+    local venv
+    venv=$(dirname "$0")/../.lint-venv
+    [[ -x $venv/bin/ruff && -x $venv/bin/mypy ]] && return
+    echo "Installing ruff and mypy into .lint-venv" >&2
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check ruff==0.6.9 mypy==1.11.2
+}
+
+install_debian_packages
+if [[ ${1:-} == lint ]]; then
+    install_python_linters
 fi
-"${as_root[@]}" apt-get update -qq || echo "Some package lists could not be updated; trying with the others." >&2
-"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks formatting and runs clang-tidy and shellcheck, on the named files or on all of them.
+# Checks formatting and runs clang-tidy, shellcheck, ruff and mypy, on the named files or on all of them.
 # Needs a finished build in build/. A source that passed is skipped until it, a header it includes or the
 # settings change. clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and launches; their
 # per-thread logic is in headers that it sees through the tests.
@@ -39,6 +39,11 @@ export -f tidy
 status=0
 matching '\.(h|cpp|cu|cuh)$' | xargs -r clang-format --dry-run --Werror || status=1
 matching '\.sh$|^\.ci/run$' | xargs -r shellcheck || status=1
+PATH=$PWD/.lint-venv/bin:$PATH
+matching '\.py$' | xargs -r ruff format --check --quiet --no-cache --line-length 110 || status=1
+matching '\.py$' | xargs -r ruff check --quiet --no-cache --line-length 110 --select B,E,F,I,N,RUF,UP || status=1
+# PyTorch is only on GPU servers, and is too large to install for its types.
+matching '\.py$' | xargs -r mypy --strict --ignore-missing-imports --no-error-summary --cache-dir "$passed/mypy" || status=1
 # shellcheck disable=SC2016 # $1 belongs to the inner shell.
 matching '\.cpp$' | xargs -r -n1 -P"${JOBS:-$(nproc)}" bash -c 'tidy "$1"' _ || status=1
 exit $status
