@@ -130,7 +130,8 @@ void Contestant::answer(std::optional<double> limitMs) {
         }
         m_output = m_backend->output();
         m_point.answer = summarise(*m_output);
-        const auto& [image, data] = m_track.operand;
+        const ImageView& image = m_track.operand.image;
+        const Data* data = m_track.operand.data.get();
         m_point.size = image.size();
         m_point.items = data ? data->items : 0;
         m_point.data = data ? data->description : "";
