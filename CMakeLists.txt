@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Framerace VERSION 0.1.0 DESCRIPTION "CPU against GPU workbench for vision algorithms" LANGUAGES CXX)
 
 option(FRAMERACE_CUDA "Build the CUDA back ends if nvcc is found" ON)
+option(FRAMERACE_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(FRAMERACE_APP "Build the program; without it only framerace::kernels, which needs no Qt" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMERACE_VIDEO "Build the video and camera module" ON)
 option(FRAMERACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

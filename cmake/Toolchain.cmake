@@ -1,4 +1,4 @@
-# Compilers, flags and CUDA detection.
+# Compilers, flags, and the detection of CUDA and OpenCL.
 
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE)
@@ -54,6 +54,17 @@ if(FRAMERACE_WITH_CUDA)
     endif()
     set(CMAKE_CUDA_STANDARD 20)
     find_package(CUDAToolkit 12 REQUIRED)
+endif()
+
+# Only the headers are needed: the loader is opened at run time.
+set(FRAMERACE_WITH_OPENCL OFF)
+if(FRAMERACE_OPENCL)
+    find_path(OPENCL_INCLUDE_DIR CL/cl.h PATHS ${CUDAToolkit_INCLUDE_DIRS})
+    if(OPENCL_INCLUDE_DIR)
+        set(FRAMERACE_WITH_OPENCL ON)
+    else()
+        message(STATUS "OpenCL is off: CL/cl.h was not found")
+    endif()
 endif()
 
 # Fused multiply-add would change results in the last bit, and with them edges and boxes.

@@ -1,0 +1,8 @@
+target_sources(framerace_kernels PRIVATE devices.cpp)
+if(FRAMERACE_WITH_OPENCL)
+    target_sources(framerace_kernels PRIVATE discovery.cpp program.cpp runtime.cpp)
+    target_include_directories(framerace_kernels SYSTEM PUBLIC $<BUILD_INTERFACE:${OPENCL_INCLUDE_DIR}>)
+    target_link_libraries(framerace_kernels PRIVATE ${CMAKE_DL_LIBS})
+else()
+    target_sources(framerace_kernels PRIVATE discovery_absent.cpp)
+endif()

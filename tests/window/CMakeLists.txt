@@ -1,0 +1,2 @@
+framerace_test(window_kernels_test SOURCES cases.cpp LIBRARIES framerace_cascade_cases LABELS asan)
+framerace_test(window_devices_test SOURCES cases.cpp LIBRARIES framerace_cascade_cases LABELS gpu)
