@@ -9,12 +9,12 @@ packages=(
     libqcustomplot-dev libqcustomplot2.1-qt6
     libopencv-core-dev libopencv-imgproc-dev libopencv-objdetect-dev libopencv-videoio-dev opencv-data
     libavformat-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
-    libopencv-ml-dev libsvm-dev
+    libopencv-ml-dev libsvm-dev opencl-c-headers
 )
 case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils) ;;
-test) packages+=(ffmpeg libsvm-tools) ;;
+test) packages+=(ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy shellcheck python3-venv) ;;
 *)
     echo "usage: $0 app|bundle|test|lint" >&2

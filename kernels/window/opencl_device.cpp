@@ -72,9 +72,9 @@ public:
 
     void scan(const Slice& slice) override {
         const auto launchWith = [&](const auto& tables) {
-            m_queue.launch(m_kernels->scanTiles, slice.workers, itemsFor(m_kernels->scanTiles),
-                           m_layout, slice, m_sums, m_squares, pitch(), m_image.width, m_image.height,
-                           m_stumps, m_scales, tables, m_tally, m_counts, m_parts, m_list);
+            m_queue.launch(m_kernels->scanTiles, slice.workers, itemsFor(m_kernels->scanTiles), m_layout,
+                           slice, m_sums, m_squares, pitch(), m_image.width, m_image.height, m_stumps,
+                           m_scales, tables, m_tally, m_counts, m_parts, m_list);
         };
         m_queue.zero(m_tally);
         if (m_onChip)
@@ -82,8 +82,8 @@ public:
         else
             launchWith(m_tables);
         if (slice.atomic == 0)
-            m_queue.launch(m_kernels->joinParts, slice.workers, itemsFor(m_kernels->joinParts),
-                           slice, m_tally, m_counts, m_parts, m_list);
+            m_queue.launch(m_kernels->joinParts, slice.workers, itemsFor(m_kernels->joinParts), slice,
+                           m_tally, m_counts, m_parts, m_list);
     }
 
     Tally tally() override {

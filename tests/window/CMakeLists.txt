@@ -1,2 +1,9 @@
-framerace_test(window_kernels_test SOURCES cases.cpp LIBRARIES framerace_cascade_cases LABELS asan)
-framerace_test(window_devices_test SOURCES cases.cpp LIBRARIES framerace_cascade_cases LABELS gpu)
+add_library(framerace_window_cases STATIC cases.cpp)
+target_link_libraries(framerace_window_cases PUBLIC framerace_cascade_cases)
+
+find_package(hwy REQUIRED)
+framerace_test(sliding_window_test SOURCES host_device.cpp LIBRARIES framerace_window_cases hwy::hwy LABELS asan)
+framerace_test(sliding_window_gpu_test LIBRARIES framerace_window_cases LABELS gpu)
+if(FRAMERACE_WITH_OPENCL)
+    framerace_test(opencl_test)
+endif()

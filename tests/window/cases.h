@@ -1,0 +1,50 @@
+#pragma once
+
+// The cases to which every back end of the sliding window is held.
+
+#include "kernels/window/window.h"
+#include "tests/cascade/cases.h"
+
+namespace framerace::test {
+
+struct WindowCase {
+    std::string name;
+    Cascade cascade;
+    Image picture;
+    Box region; ///< The part of the picture that is scanned, so that rows are apart and unaligned.
+    WindowOptions options;
+
+    ImageView view() const { return picture.view().crop(region); }
+    Found run(WindowDetector& detector) const { return detector.detect(view(), cascade, options); }
+};
+
+constexpr double everyWindow = -1e9;
+
+Cascade stockFaces();
+
+/// Random and stock ensembles with random options. Most return every window's score, which overflows the
+/// buffers too.
+std::vector<WindowCase> randomWindowCases(int count);
+/// Tables too large for the chip, tiny images, flat ones, and thresholds that decide everything.
+std::vector<WindowCase> extremeWindowCases();
+/// An image whose sum needs more than 32 bits, up to the largest boxes.
+WindowCase wrappingWindowCase();
+
+/// Empty if `detector` gives the reference's result in every case.
+std::string firstDifference(WindowDetector& detector, const std::vector<WindowCase>& cases);
+
+/// Stops a scan of many seconds soon after it began; returns whether that threw Cancelled.
+bool isCancelledMidway(WindowDetector& detector);
+
+} // namespace framerace::test
+
+/// CI has PoCL, and sets FRAMERACE_REQUIRE_OPENCL so that its absence is a failure.
+#define REQUIRE_OPENCL()                                                                                     \
+    do {                                                                                                     \
+        if (!framerace::opencl::available()) {                                                               \
+            const std::string whyNot = "needs OpenCL: " + framerace::opencl::platform().whyOff;              \
+            if (qEnvironmentVariableIsSet("FRAMERACE_REQUIRE_OPENCL"))                                       \
+                QFAIL(whyNot.c_str());                                                                       \
+            QSKIP(whyNot.c_str());                                                                           \
+        }                                                                                                    \
+    } while (false)
