@@ -140,6 +140,8 @@ const Contestant* Race::findReferee(Field& field, Field& outsiders, const Settin
             candidate->skipIfUnavailable();
             if (kind == BackendKind::Reference)
                 answerAsReference(*candidate, paceMs);
+            else if (kind == BackendKind::Peer)
+                candidate->answer(m_results.plan.stopRule().capMs);
             else
                 candidate->answer();
         }
