@@ -1,4 +1,5 @@
 target_sources(framerace_engine PRIVATE opencv_peer.cpp)
 add_subdirectory(canny)
 add_subdirectory(cascade)
+add_subdirectory(knn)
 add_subdirectory(primitives)

@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/canny/canny_algorithm.h"
 #include "engine/algorithms/cascade/cascade_algorithm.h"
+#include "engine/algorithms/knn/knn_algorithm.h"
 #include "engine/algorithms/primitives/primitive_algorithms.h"
 #include "engine/core/text.h"
 #include "kernels/core/error.h"
@@ -14,8 +15,8 @@ namespace framerace {
 
 const std::vector<Algorithm>& catalog() {
     static const std::vector<Algorithm> algorithms{
-        cannyAlgorithm(), cascadeAlgorithm(), integralAlgorithm(), equalizeAlgorithm(),
-        cubeAlgorithm(),  reduceAlgorithm(),  scanAlgorithm(),
+        cannyAlgorithm(),    cascadeAlgorithm(), knnAlgorithm(),    integralAlgorithm(),
+        equalizeAlgorithm(), cubeAlgorithm(),    reduceAlgorithm(), scanAlgorithm(),
     };
     return algorithms;
 }

@@ -51,7 +51,7 @@ struct Labels {
     int known = 0;            ///< Queries whose true label is known,
     int correct = 0;          ///< and how many of those got it.
     /// If the answer rests on neighbours: for each query their training rows, nearest first, and their
-    /// squared distances. Both count in the comparison.
+    /// squared distances. Both count in the comparison. A peer may know the distances but not the rows.
     Matrix<int> neighbours;
     Matrix<float> distances;
     std::string detail; ///< Such as "412 support vectors".
