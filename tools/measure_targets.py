@@ -1,0 +1,242 @@
+"""Measures every row of docs/performance.md with `framerace bench`, and the peers in the same run.
+
+    python3 tools/measure_targets.py DATA [--only WORD...] [--program PATH] [--keep FOLDER]
+
+DATA holds images/landscape_12mp.jpg, images/solvay_1927.jpg and letter-recognition.data. NPP is timed
+if nvcc and Python's OpenCV are installed, and PyTorch if it is. Exits with 1 if a row misses its bound.
+"""
+
+import argparse
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+RESIDENT, WHOLE = "compute_ms", "end_to_end_ms"
+Point = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """A row of the GPU table. `values` picks settings of the benchmark's sweep; bounds are in ms."""
+
+    title: str
+    span: str
+    must: float | None = None
+    goal: float | None = None
+    values: tuple[str, ...] = ()
+    peer: str = ""
+
+
+@dataclass(frozen=True)
+class Cpu:
+    """A row of the CPU table: `cpu` over the peer library."""
+
+    title: str
+    must: float | None = None
+    goal: float | None = None
+    values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str
+    arguments: str
+    rows: tuple[Gpu | Cpu, ...]
+    backends: str = "cpu,opencv,cuda"
+
+
+BIG = "{data}/images/landscape_12mp.jpg --size 5184x3456"
+HD = "{data}/images/landscape_12mp.jpg --size 1920x1080"
+FACES = "{data}/images/solvay_1927.jpg --size 1920x1080"
+FINE, COARSE = "--low 30 --high 90", "--low 10 --high 30"
+
+BENCHMARKS = (
+    Benchmark(
+        "canny-big",
+        f"canny {BIG} {FINE} --sweep filter-size=3,5,7",
+        (
+            Gpu("Canny big, sizes 3 / 5 / 7, resident", RESIDENT, 0.33, 0.12, peer="npp-big"),
+            Gpu("The same, end to end", WHOLE, 1.15, 0.6),
+            Cpu("Canny big, sizes 3 / 5 / 7", 1.5, 4),
+        ),
+    ),
+    Benchmark(
+        "canny-bits",
+        f"canny {BIG} {FINE} --mask bits --sweep filter-size=3,5,7",
+        (Gpu("The same, with a bit-packed mask", WHOLE, 1.15, 0.6),),
+        "cuda",
+    ),
+    Benchmark(
+        "canny-big-35",
+        f"canny {BIG} {COARSE} --filter-size 35",
+        (Gpu("Canny big, size 35, resident", RESIDENT, 0.6, 0.25), Cpu("Canny big, size 35", 1.5, 4)),
+    ),
+    Benchmark(
+        "canny-colour",
+        f"canny {BIG} {FINE} --filter-size 7 --color channels",
+        (Gpu("Canny big, colour, size 7, end to end", WHOLE, 3, 1.6),),
+    ),
+    Benchmark(
+        "canny-hd",
+        f"canny {HD} {FINE} --sweep filter-size=3,5,7",
+        (
+            Gpu("Canny hd, size 5, resident", RESIDENT, 0.074, 0.035, ("5",), "npp-hd"),
+            Cpu("Canny hd, sizes 3 / 5 / 7", 1.5, 4),
+        ),
+    ),
+    Benchmark(
+        "canny-hd-large",
+        f"canny {HD} {COARSE} --sweep filter-size=9,19,35",
+        (Cpu("Canny hd, sizes 9 / 19 / 35", 1.5, 4),),
+        "cpu,opencv",
+    ),
+    *(
+        Benchmark(
+            f"cascade-{name}",
+            f"cascade {FACES} --cascade {file}",
+            (Gpu(f"{title}, faces, end to end", WHOLE, *gpu), Cpu(f"{title}, faces", *cpu)),
+        )
+        for name, title, file, gpu, cpu in (
+            ("haar", "Haar frontalface_default", "haarcascade_frontalface_default", (2, 0.6), (3, 10)),
+            ("lbp", "LBP frontalface", "lbpcascade_frontalface", (1.2, 0.4), (1.5, 5)),
+            ("tree", "Haar frontalface_alt_tree", "haarcascade_frontalface_alt_tree", (), ()),
+            ("tilted", "Haar eye_tree_eyeglasses", "haarcascade_eye_tree_eyeglasses", (), ()),
+        )
+    ),
+    Benchmark(
+        "integral",
+        f"integral {BIG} --sweep bits=32,64",
+        (Gpu("Integral image big, 32 / 64 bits, resident", RESIDENT, 0.15, 0.05),),
+    ),
+    Benchmark(
+        "sum",
+        "reduce --count 268435456 --sweep method=cub,tree",
+        (
+            Gpu("Sum of 2^28 floats, resident", RESIDENT, 0.40, 0.36, ("cub",), "sum"),
+            Gpu("The same by the plain tree", RESIDENT, values=("tree",)),
+        ),
+        "cpu,cuda",
+    ),
+)
+
+
+def output_of(command: list[str]) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def time_npp(data: Path, scratch: Path) -> dict[str, str]:
+    if not shutil.which("nvcc") or not find_spec("cv2"):
+        return {}
+    import cv2
+
+    timer = str(scratch / "npp_canny")
+    output_of(["nvcc", "-O2", "-o", timer, str(ROOT / "tests/peers/npp_canny.cu"), "-lnppif", "-lnppc"])
+    gray = cv2.cvtColor(cv2.imread(str(data / "images/landscape_12mp.jpg")), cv2.COLOR_BGR2GRAY)
+    times = {}
+    for name, size, wanted in (("npp-big", (5184, 3456), slice(3)), ("npp-hd", (1920, 1080), slice(1, 2))):
+        picture = str(scratch / f"{name}.pgm")
+        cv2.imwrite(picture, cv2.resize(gray, size, interpolation=cv2.INTER_LINEAR_EXACT))
+        found = re.findall(r"([\d.]+) ms", output_of([timer, picture]))[wanted]
+        times[name] = "NPP " + listed([float(text) for text in found])
+    return times
+
+
+def time_torch(names: set[str]) -> dict[str, str]:
+    if not names or not find_spec("torch"):
+        return {}
+    lines = output_of([sys.executable, str(ROOT / "tests/peers/torch_peers.py"), *sorted(names)])
+    found = re.findall(r"^(\S+) +([\d.]+) ms", lines, re.MULTILINE)
+    return {name: "PyTorch " + listed([float(text)]) for name, text in found}
+
+
+def listed(numbers: list[float], unit: str = "") -> str:
+    return " / ".join(f"{number:,.0f}{unit}" if number >= 100 else f"{number:.3g}{unit}" for number in numbers)
+
+
+def medians(points: list[Point], backends: set[str], span: str, values: tuple[str, ...]) -> list[float]:
+    """One for each chosen setting; none unless all of them were measured and agree."""
+    chosen = [
+        point
+        for point in points
+        if point["backend"] in backends and (not values or str(*point["axes"].values()) in values)
+    ]
+    return [point[span]["median"] for point in chosen] if all(p.get("agrees") for p in chosen) else []
+
+
+def verdict(row: Gpu | Cpu, figures: list[float]) -> str:
+    def within(bound: float) -> bool:
+        return max(figures) <= bound if isinstance(row, Gpu) else min(figures) >= bound
+
+    if not figures:
+        return "NOT MEASURED"
+    if row.must is None or row.goal is None:
+        return ""
+    return "goal" if within(row.goal) else "must" if within(row.must) else "MISSED"
+
+
+def cells_of(row: Gpu | Cpu, points: list[Point], peers: dict[str, str]) -> list[str]:
+    own = medians(points, {"cpu"}, WHOLE, row.values)
+    library = medians(points, {"opencv", "libsvm"}, WHOLE, row.values)
+    bounds = ["" if bound is None else f"{bound:g}" for bound in (row.must, row.goal)]
+    if isinstance(row, Cpu):
+        factors = [theirs / ours for theirs, ours in zip(library, own, strict=False)]
+        return [row.title, listed(own), listed(library), listed(factors, "x"), *bounds, verdict(row, factors)]
+    times = medians(points, {"cuda"}, row.span, row.values)
+    return [row.title, listed(times), peers.get(row.peer, ""), listed(own), *bounds, verdict(row, times)]
+
+
+def table(header: str, rows: list[list[str]]) -> Iterator[str]:
+    titles = header.split(",")
+    for cells in (titles, ["---"] * len(titles), *rows):
+        yield "| " + " | ".join(cells) + " |"
+
+
+def measure(benchmark: Benchmark, program: Path, data: Path, folder: Path) -> list[Point]:
+    file = folder / f"{benchmark.name}.json"
+    file.unlink(missing_ok=True)
+    words = [word.format(data=data) for word in shlex.split(benchmark.arguments)]
+    method = ["--backends", benchmark.backends, "--quick", "--samples", "15", "--time-cap", "1"]
+    command = [str(program), "bench", *words, *method, "-o", str(file)]
+    print(shlex.join(command), file=sys.stderr, flush=True)
+    subprocess.run(command, stdout=sys.stderr, check=False)
+    return list(json.loads(file.read_text())["points"]) if file.exists() else []
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Measures the rows of docs/performance.md.")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="such as canny or knn")
+    parser.add_argument("--program", type=Path, default=ROOT / "build/bin/framerace")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to keep the result files")
+    options = parser.parse_args()
+    chosen = [each for each in BENCHMARKS if any(word in each.name for word in options.only)]
+    wanted = {row.peer for each in chosen for row in each.rows if isinstance(row, Gpu) and row.peer}
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        runs = [(each, measure(each, options.program, options.data, folder)) for each in chosen]
+        peers = time_torch({name for name in wanted if not name.startswith("npp")})
+        if any(name.startswith("npp") for name in wanted):
+            peers |= time_npp(options.data, Path(scratch))
+
+    rows = [(row, cells_of(row, points, peers)) for each, points in runs for row in each.rows]
+    gpu_rows = [cells for row, cells in rows if isinstance(row, Gpu)]
+    cpu_rows = [cells for row, cells in rows if isinstance(row, Cpu)]
+    print(*table("Work,`cuda`,GPU peer,`cpu`,Must,Goal,Reached", gpu_rows), "", sep="\n")
+    print(*table("Work,`cpu`,Peer,Speedup,Must,Goal,Reached", cpu_rows), sep="\n")
+    return int(any(cells[-1].isupper() for _, cells in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
