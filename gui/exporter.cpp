@@ -1,10 +1,12 @@
 #include "gui/exporter.h"
 
 #include "engine/core/files.h"
+#include "engine/data/confusion.h"
 #include "engine/live/export.h"
 #include "engine/media/image_file.h"
 #include "gui/explore/live_controller.h"
 #include "gui/explore/setup_model.h"
+#include "gui/explore/stage.h"
 #include "gui/explore/viewer.h"
 #include "gui/file_dialogs.h"
 #include "gui/icons.h"
@@ -36,15 +38,17 @@ QString exportReport(const QString& path, const std::vector<std::string>& skippe
 
 } // namespace
 
-Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Viewer& viewer,
-                   Settings& settings)
+Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Stage& stage, Settings& settings)
     : m_model(model),
       m_live(live),
-      m_viewer(viewer),
+      m_stage(stage),
+      m_viewer(stage.viewer()),
       m_settings(settings),
       m_snapshot(makeAction(owner, "saveSnapshot", "Save snapshot…", {QKeySequence("Ctrl+E")})),
       m_view(makeAction(owner, "saveView", "Save view as shown…")),
       m_mask(makeAction(owner, "saveMask", "Save mask…")),
+      m_confusion(makeAction(owner, "saveConfusion", "Save confusion matrix…")),
+      m_trained(makeAction(owner, "saveModel", "Save trained model…")),
       m_video(makeAction(owner, "exportVideo", "Export annotated video…", {QKeySequence("Ctrl+Shift+E")})),
       m_table(makeAction(owner, "exportTable", "Export CSV or JSON Lines…")),
       m_record(makeAction(owner, "record", "Record…", {QKeySequence("Ctrl+R")}, symbol("record"))),
@@ -56,7 +60,8 @@ Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, View
         action->setSeparator(true);
         return action;
     };
-    m_actions = {m_snapshot, m_view, m_mask, separator(), m_video, m_table, m_record, separator(), copy};
+    m_actions = {m_snapshot, m_view,  m_mask,   m_confusion, m_trained, separator(),
+                 m_video,    m_table, m_record, separator(), copy};
     QAction* cancel =
         makeAction(this, "cancelExport", "Cancel the export", {Qt::Key_Escape}, symbol("close"));
     m_progress->setObjectName("exportProgress");
@@ -68,6 +73,8 @@ Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, View
     connect(m_snapshot, &QAction::triggered, this, &Exporter::saveSnapshot);
     connect(m_view, &QAction::triggered, this, &Exporter::saveView);
     connect(m_mask, &QAction::triggered, this, &Exporter::saveMask);
+    connect(m_confusion, &QAction::triggered, this, &Exporter::saveConfusion);
+    connect(m_trained, &QAction::triggered, this, &Exporter::saveModel);
     connect(m_video, &QAction::triggered, this,
             [this] { exportEveryFrame("Export annotated video", videoFilters); });
     connect(m_table, &QAction::triggered, this, [this] { exportEveryFrame("Export results", tableFilters); });
@@ -80,7 +87,7 @@ Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, View
     });
     connect(&live, &LiveController::statusChanged, this, &Exporter::sync);
     connect(&live, &LiveController::recordingChanged, this, &Exporter::followRecording);
-    connect(&viewer, &Viewer::shownChanged, this, &Exporter::sync);
+    connect(&m_viewer, &Viewer::shownChanged, this, &Exporter::sync);
     sync();
 }
 
@@ -93,9 +100,10 @@ QString Exporter::suggestedStem() const {
            qs(m_model.job().algorithm);
 }
 
-void Exporter::savePicture(const QString& title, const QString& suffix, const QStringList& filters,
-                           const std::function<void(const std::string& path)>& write) {
-    const std::vector<std::string> inputs{m_viewer.shown()->input, m_viewer.shown()->frame.name};
+void Exporter::saveFile(const QString& title, const QString& suffix, const QStringList& filters,
+                        const std::function<void(const std::string& path)>& write) {
+    std::vector<std::string> inputs = filesOf(m_model.job());
+    inputs.insert(inputs.end(), {m_viewer.shown()->input, m_viewer.shown()->frame.name});
     askToSave(window(), m_settings, title, filters, suggestedStem() + suffix,
               [this, write, inputs](const QString& path) {
                   m_pictures.run(
@@ -109,30 +117,47 @@ void Exporter::savePicture(const QString& title, const QString& suffix, const QS
               });
 }
 
-// These three keep the frame that was showing when they were chosen, while a video plays on.
+// These keep the frame that was showing when they were chosen, while a video plays on.
 
 void Exporter::saveSnapshot() {
-    savePicture("Save snapshot", {}, pictureFilters,
-                [scene = m_viewer.shown()->scene, style = m_model.look().overlay](const std::string& path) {
-                    writeImage(annotate(scene->result, style).view(), path);
-                });
+    saveFile("Save snapshot", {}, pictureFilters,
+             [scene = m_viewer.shown()->scene, style = m_model.look().overlay](const std::string& path) {
+                 writeImage(annotate(scene->result, style).view(), path);
+             });
 }
 
 void Exporter::saveView() {
-    savePicture("Save view as shown", "-view", pictureFilters,
-                [view = m_viewer.grab().toImage()](const std::string& path) {
-                    const QImage pixels = view.convertToFormat(QImage::Format_BGR888);
-                    writeImage({pixels.constBits(), pixels.width(), pixels.height(), 3,
-                                static_cast<std::size_t>(pixels.bytesPerLine())},
-                               path);
-                });
+    saveFile("Save view as shown", "-view", pictureFilters,
+             [view = m_stage.currentWidget()->grab().toImage()](const std::string& path) {
+                 const QImage pixels = view.convertToFormat(QImage::Format_BGR888);
+                 writeImage({pixels.constBits(), pixels.width(), pixels.height(), 3,
+                             static_cast<std::size_t>(pixels.bytesPerLine())},
+                            path);
+             });
 }
 
 void Exporter::saveMask() {
-    savePicture("Save mask", "-mask", {"PNG (*.png)", "PGM (*.pgm)"},
-                [scene = m_viewer.shown()->scene](const std::string& path) {
-                    writeImage(std::get<Mask>(scene->result.output).pixels.view(), path);
-                });
+    saveFile("Save mask", "-mask", {"PNG (*.png)", "PGM (*.pgm)"},
+             [scene = m_viewer.shown()->scene](const std::string& path) {
+                 writeImage(std::get<Mask>(scene->result.output).pixels.view(), path);
+             });
+}
+
+void Exporter::saveConfusion() {
+    saveFile("Save confusion matrix", "-confusion", {"CSV (*.csv)"},
+             [scene = m_viewer.shown()->scene](const std::string& path) {
+                 const Result& result = scene->result;
+                 writeFileAtomically(path, Confusion(dynamic_cast<const Problem&>(*result.input.data),
+                                                     std::get<Labels>(result.output))
+                                               .toCsv());
+             });
+}
+
+void Exporter::saveModel() {
+    saveFile("Save trained model", {}, {"Model (*.model)"},
+             [scene = m_viewer.shown()->scene](const std::string& path) {
+                 writeFileAtomically(path, std::get<Labels>(scene->result.output).model());
+             });
 }
 
 void Exporter::exportEveryFrame(const QString& title, const QStringList& filters) {
@@ -193,6 +218,13 @@ void Exporter::sync() {
     const Scene* scene = m_viewer.shown() ? m_viewer.shown()->scene.get() : nullptr;
     const SourceKind kind = m_live.source().info.kind;
     const bool canExport = scene && isHidden() && kind != SourceKind::Camera;
+    const Labels* labels = scene ? std::get_if<Labels>(&scene->result.output) : nullptr;
+    const bool picture = m_viewer.shown() && !m_viewer.shown()->frame.picture.empty();
+    for (QAction* action : {m_snapshot, m_mask, m_video, m_record})
+        action->setVisible(picture);
+    m_confusion->setVisible(labels);
+    m_confusion->setEnabled(labels && labels->known > 0);
+    m_trained->setVisible(labels && labels->model);
     m_snapshot->setEnabled(scene);
     m_view->setEnabled(scene);
     m_mask->setEnabled(scene && std::holds_alternative<Mask>(scene->result.output));

@@ -13,6 +13,7 @@ namespace framerace::ui {
 class LiveController;
 class SetupModel;
 class Settings;
+class Stage;
 class Viewer;
 
 /// Everything that the Explore tab writes. As a widget, it is the progress bar and Cancel button of a running
@@ -21,7 +22,7 @@ class Exporter : public QWidget {
     Q_OBJECT
 public:
     /// `owner` gets the actions, whose shortcuts work while it is visible.
-    Exporter(QWidget* owner, SetupModel& model, LiveController& live, Viewer& viewer, Settings& settings);
+    Exporter(QWidget* owner, SetupModel& model, LiveController& live, Stage& stage, Settings& settings);
     ~Exporter() override;
 
     /// For the Export menu, separators included.
@@ -35,11 +36,13 @@ Q_SIGNALS:
     void announced(framerace::ui::Tone tone, const QString& message);
 
 private:
-    void savePicture(const QString& title, const QString& suffix, const QStringList& filters,
-                     const std::function<void(const std::string& path)>& write);
+    void saveFile(const QString& title, const QString& suffix, const QStringList& filters,
+                  const std::function<void(const std::string& path)>& write);
     void saveSnapshot();
     void saveView();
     void saveMask();
+    void saveConfusion();
+    void saveModel();
     void exportEveryFrame(const QString& title, const QStringList& filters);
     void startExport(const QString& path);
     void showProgress(qint64 done, qint64 total);
@@ -50,12 +53,15 @@ private:
 
     SetupModel& m_model;
     LiveController& m_live;
+    Stage& m_stage;
     Viewer& m_viewer;
     Settings& m_settings;
     QList<QAction*> m_actions;
     QAction* m_snapshot;
     QAction* m_view;
     QAction* m_mask;
+    QAction* m_confusion;
+    QAction* m_trained;
     QAction* m_video;
     QAction* m_table;
     QAction* m_record;

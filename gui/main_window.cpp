@@ -36,7 +36,7 @@ MainWindow::MainWindow() : m_live(m_model, m_hardware), m_opener(m_model, m_live
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
     m_explore = new ExploreTab(m_model, m_live, m_hardware, m_settings);
-    m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->viewer(), m_settings);
+    m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stage(), m_settings);
     m_explore->transport().setRecordAction(m_exporter->recordAction());
     m_tabs = new QStackedWidget;
     m_tabs->addWidget(m_explore);
@@ -161,7 +161,7 @@ void MainWindow::savePreset() {
             [preset, path](std::stop_token) {
                 Preset named = preset;
                 named.name = QFileInfo(path).completeBaseName().toStdString();
-                checkOutputPath(path.toStdString(), {preset.job.input});
+                checkOutputPath(path.toStdString(), filesOf(preset.job));
                 framerace::savePreset(named, path.toStdString());
                 return path;
             },

@@ -1,5 +1,6 @@
 #include "gui/open_menus.h"
 
+#include "engine/core/catalog.h"
 #include "engine/core/preset.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
@@ -26,6 +27,17 @@ QString filterOf(const QString& name, const std::vector<std::string>& extensions
     for (const std::string& extension : extensions)
         patterns += "*." + qs(extension);
     return name + " (" + patterns.join(' ') + ')';
+}
+
+/// Data sets often have no extension, so all files come first.
+QStringList dataFilters() {
+    QStringList filters{"Data sets and models (*)"};
+    for (const Algorithm& algorithm : catalog())
+        for (const ParamSpec& spec : algorithm.params)
+            if (spec.type() == ParamType::File)
+                filters += qs(spec.files.filter);
+    filters.removeDuplicates();
+    return filters;
 }
 
 QMenu* makeMenu(const QString& title, QWidget* parent) {
@@ -76,6 +88,8 @@ QMenu* OpenMenus::makeOpenMenu() {
     QAction* file = makeAction(this, "openFile", "Open picture or video…", {QKeySequence("Ctrl+O")});
     QAction* folder =
         makeAction(this, "openFolder", "Open folder of pictures…", {QKeySequence("Ctrl+Shift+O")});
+    QAction* dataSet = makeAction(this, "openData", "Open data set or model…", {QKeySequence("Ctrl+D")});
+    connect(dataSet, &QAction::triggered, this, [this] { browse("Open data set or model", dataFilters()); });
     QAction* paste = makeAction(this, "paste", "Paste picture", {QKeySequence("Ctrl+V")});
     connect(file, &QAction::triggered, this, [this] { browse("Open picture or video", m_filters); });
     connect(folder, &QAction::triggered, this, [this] {
@@ -90,7 +104,7 @@ QMenu* OpenMenus::makeOpenMenu() {
     QMenu* recent = makeMenu("Recent", menu);
     m_samples = makeMenu("Samples", menu);
     connect(menu, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
-    menu->addActions({file, folder, paste});
+    menu->addActions({file, folder, dataSet, paste});
     menu->addSeparator();
     menu->addMenu(recent);
     menu->addMenu(m_samples);
@@ -104,6 +118,8 @@ void OpenMenus::showStock(const Stock& stock) {
                  filterOf("Videos", videoExtensions()), presetFilter};
     for (const std::string& sample : stock.samples)
         addEntry(m_samples, qs(sample).section(':', 1), qs(sample));
+    addEntry(m_samples, "random rows or numbers", qs(generatedInput),
+             "Generated from the parameters, for the algorithms that need no picture");
     for (const bool benchmarks : {false, true}) {
         m_presets->addSeparator();
         for (const Preset& preset : stock.presets) {

@@ -1,6 +1,7 @@
 #include "gui/opener.h"
 
 #include "engine/core/catalog.h"
+#include "engine/core/files.h"
 #include "engine/core/preset.h"
 #include "gui/explore/live_controller.h"
 #include "gui/explore/setup_model.h"
@@ -19,12 +20,17 @@
 namespace framerace::ui {
 namespace {
 
-/// The algorithm and parameter whose file filter matches `path`, or nulls.
-std::pair<const Algorithm*, const ParamSpec*> parameterFor(const QString& path) {
+using Parameter = std::pair<const Algorithm*, const ParamSpec*>;
+
+/// The algorithm and parameter that the file is for, by its name or its start; or nulls.
+Parameter parameterFor(const QString& path) {
+    const std::string start = QFileInfo(path).isFile() ? readFile(path.toStdString(), 256) : "";
     for (const Algorithm& algorithm : catalog()) {
         for (const ParamSpec& spec : algorithm.params) {
-            if (spec.type() == ParamType::Files &&
-                QDir::match(patternsOf(qs(spec.files.filter)), QFileInfo(path).fileName()))
+            if (spec.files.recognises
+                    ? spec.files.recognises(start)
+                    : spec.type() == ParamType::Files &&
+                          QDir::match(patternsOf(qs(spec.files.filter)), QFileInfo(path).fileName()))
                 return {&algorithm, &spec};
         }
     }
@@ -59,8 +65,10 @@ QString savePasted(const QImage& picture) {
 
 struct Opener::Sorted {
     QStringList inputs;
+    bool dataSet = false; ///< The first of the inputs is one.
     QStringList results;
     QStringList parameterFiles;
+    Parameter parameter; ///< That they are for.
     std::optional<Preset> preset;
     QString presetName;
 };
@@ -88,10 +96,14 @@ Opener::Sorted Opener::sort(const QStringList& names) {
         } else if (looksLikePreset(name.toStdString())) {
             sorted.preset = loadPreset(name.toStdString());
             sorted.presetName = name;
-        } else if (const ParamSpec* spec = parameterFor(name).second) {
-            spec->files.describe(name.toStdString()); // Throws if it is not usable.
+        } else if (const Parameter parameter = parameterFor(name); parameter.second) {
+            parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
+            if (std::exchange(sorted.parameter, parameter) != parameter)
+                sorted.parameterFiles.clear();
             sorted.parameterFiles += name;
         } else {
+            if (sorted.inputs.isEmpty())
+                sorted.dataSet = isDataSet(name.toStdString());
             sorted.inputs += name;
         }
     }
@@ -101,19 +113,10 @@ Opener::Sorted Opener::sort(const QStringList& names) {
 void Opener::deliver(const Sorted& sorted) {
     if (sorted.preset)
         applyPreset(*sorted.preset, sorted.presetName);
-    if (!sorted.parameterFiles.isEmpty()) {
-        const auto [algorithm, spec] = parameterFor(sorted.parameterFiles.first());
-        std::vector<std::string> files;
-        for (const QString& file : sorted.parameterFiles)
-            files.push_back(file.toStdString());
-        m_model.setAlgorithm(algorithm->id);
-        m_model.setParam(spec->id, files);
-        Q_EMIT explored();
-    }
-    if (!sorted.inputs.isEmpty()) {
-        m_live.open(sorted.inputs.first().toStdString());
-        Q_EMIT explored();
-    }
+    if (!sorted.inputs.isEmpty())
+        openInput(sorted.inputs.first().toStdString(), sorted.dataSet);
+    if (!sorted.parameterFiles.isEmpty())
+        openParameterFiles(sorted);
     if (sorted.inputs.size() > 1)
         Q_EMIT failed(
             "Only the first of these inputs was opened. To go through several pictures, open their folder.");
@@ -122,6 +125,39 @@ void Opener::deliver(const Sorted& sorted) {
             remember(file);
         Q_EMIT resultsOpened(sorted.results);
     }
+}
+
+void Opener::openInput(const std::string& input, bool dataSet) {
+    if (input != generatedInput)
+        m_model.takeDataSets(dataSet);
+    else if (m_model.algorithm().input == InputKind::Picture)
+        m_model.takeDataSets(true);
+    // How the last file was read says nothing about this one, unless it brings queries for the same training.
+    if (m_model.algorithm().input == InputKind::Table && input != m_model.job().input &&
+        filesOf(m_model.job()).size() == 1)
+        m_model.resetDataParams();
+    m_live.open(input);
+    Q_EMIT explored();
+}
+
+void Opener::openParameterFiles(const Sorted& sorted) {
+    const auto [algorithm, spec] = sorted.parameter;
+    std::vector<std::string> files;
+    for (const QString& file : sorted.parameterFiles)
+        files.push_back(file.toStdString());
+    m_model.setAlgorithm(algorithm->id);
+    if (spec->type() == ParamType::Files) {
+        m_model.setParam(spec->id, files);
+    } else {
+        // A model takes the place of the training rows, and of all that shaped them.
+        Setup setup = m_model.setup();
+        for (const char* id : {"train", "scale", "test-share", "references", "dimensions", "classes"})
+            if (std::ranges::count(algorithm->dataParams, id) > 0)
+                setup.job.params.set(id, algorithm->param(id).defaultValue);
+        setup.job.params.set(spec->id, files.back());
+        m_model.load(setup);
+    }
+    Q_EMIT explored();
 }
 
 void Opener::applyPreset(const Preset& preset, const QString& name) {

@@ -42,6 +42,8 @@ private:
     struct Sorted;
     static Sorted sort(const QStringList& names);
     void deliver(const Sorted& sorted);
+    void openInput(const std::string& input, bool dataSet);
+    void openParameterFiles(const Sorted& sorted);
     void applyPreset(const Preset& preset, const QString& name);
     void openPicture(const QMimeData& data);
     void remember(const QString& name);

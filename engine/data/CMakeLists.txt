@@ -1,5 +1,6 @@
 target_sources(framerace_engine PRIVATE
     columns.cpp
+    confusion.cpp
     data_params.cpp
     encoding.cpp
     fields.cpp
@@ -8,4 +9,5 @@ target_sources(framerace_engine PRIVATE
     layout.cpp
     libsvm_text.cpp
     problem.cpp
+    regions.cpp
     table.cpp)

@@ -63,6 +63,7 @@ public:
         const bool sameInput = m_setup && m_setup->job.input == setup.job.input;
         m_setup = std::make_shared<const LiveSetup>(setup);
         ++m_jobId;
+        m_update.cancelled = false;
         if (sameInput && m_update.source.state != SourceState::Failed)
             restart();
         else
@@ -74,6 +75,14 @@ public:
         const Change change(*this);
         if (m_setup)
             openInput();
+    }
+
+    void cancel() {
+        const Change change(*this);
+        m_update.cancelled = true;
+        m_update.error.clear();
+        restart();
+        m_update.bareFrame = m_frame;
     }
 
     void setSuspended(bool suspended) {
@@ -142,6 +151,7 @@ private:
     void openInput() {
         m_frame.reset();
         m_update.source = {};
+        m_update.cancelled = false;
         m_update.error.clear();
         restart();
         m_player.open(m_setup->job.input, ++m_opening);
@@ -151,13 +161,14 @@ private:
         std::exchange(m_work, {}).request_stop();
         forgetResults();
         const SourceState state = m_update.source.state;
-        m_update.busy = m_setup && !m_suspended &&
+        m_update.percentDone.reset();
+        m_update.busy = m_setup && !m_suspended && !m_update.cancelled &&
                         (m_frame || state == SourceState::Opening || state == SourceState::Ready);
         dispatch();
     }
 
     void dispatch() {
-        if (!m_frame || m_suspended)
+        if (!m_frame || m_suspended || m_update.cancelled)
             return;
         Ticket ticket{m_setup, m_jobId, m_work.get_token(), *m_frame, m_frameSerial, m_update.source.playing};
         const Job& job = m_setup->job;
@@ -213,7 +224,8 @@ private:
     void work(SceneMaker& maker, const Ticket& ticket) {
         try {
             throwIfStopped(ticket.stop);
-            show(ticket, std::make_shared<const Scene>(maker.makeScene(ticket)));
+            const auto progress = [this, stop = ticket.stop](double share) { report(share, stop); };
+            show(ticket, std::make_shared<const Scene>(maker.makeScene(ticket, progress)));
         } catch (const std::exception& error) {
             const Change change(*this);
             if (admit(ticket)) {
@@ -222,6 +234,16 @@ private:
                 m_update.bareFrame = ticket.frame;
             }
         }
+    }
+
+    void report(double share, const std::stop_token& stop) {
+        const int percent = static_cast<int>(share * 100);
+        {
+            const std::scoped_lock lock(m_mutex);
+            if (stop.stop_requested() || std::exchange(m_update.percentDone, percent) == percent)
+                return;
+        }
+        notify();
     }
 
     void show(const Ticket& ticket, const std::shared_ptr<const Scene>& scene) {
@@ -298,6 +320,10 @@ std::uint64_t LiveSession::configure(const LiveSetup& setup) {
 
 void LiveSession::reopen() {
     m_core->reopen();
+}
+
+void LiveSession::cancel() {
+    m_core->cancel();
 }
 
 LiveUpdate LiveSession::take() {

@@ -2,6 +2,7 @@
 
 #include "engine/core/colours.h"
 #include "engine/core/runner.h"
+#include "engine/data/regions.h"
 #include "engine/media/source.h"
 
 namespace framerace {
@@ -15,7 +16,8 @@ struct LiveSetup {
     /// Another back end or other parameters of the same algorithm, run on every frame shown. Its input and
     /// framing are ignored.
     std::optional<Job> comparison;
-    std::string view; ///< One of the algorithm's views, or empty.
+    std::string view;           ///< One of the algorithm's views, or empty.
+    std::optional<Plane> plane; ///< Asks for a map of a classifier's regions.
 
     bool operator==(const LiveSetup&) const = default;
 };
@@ -26,6 +28,7 @@ struct Scene {
     std::optional<Result> comparison;
     Agreement agreement; ///< Of the comparison with the result.
     std::optional<Inspection> inspection;
+    std::optional<RegionMap> regions;
 };
 
 /// One timed run of one back end on one frame.
@@ -64,6 +67,8 @@ struct LiveUpdate {
     std::string error;                  ///< Why the set-up cannot run; stays until it can.
     std::optional<Frame> bareFrame;     ///< A new frame that has no scene because of `error`.
     bool busy = false;                  ///< The current set-up has given neither a scene nor an error yet.
+    std::optional<int> percentDone;     ///< While busy, if the back end tells.
+    bool cancelled = false;             ///< By cancel(), until the next set-up.
     RecordingStatus recording;
 };
 
@@ -87,6 +92,8 @@ public:
     std::uint64_t configure(const LiveSetup& setup);
     /// Opens the current input afresh.
     void reopen();
+    /// Gives up the work on the current set-up, until it is configured again.
+    void cancel();
 
     LiveUpdate take();
 

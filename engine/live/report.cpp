@@ -2,7 +2,7 @@
 
 #include "engine/core/json_fields.h"
 #include "engine/core/text.h"
-#include "engine/data/problem.h"
+#include "engine/data/confusion.h"
 
 #include <fmt/format.h>
 
@@ -115,8 +115,7 @@ std::string csvRows(const std::string& start, const Result& result, const Labels
     const auto& problem = dynamic_cast<const Problem&>(*result.input.data);
     const Rows& queries = problem.queries;
     const auto nameOf = [&](int label) {
-        const std::string name = label == unknownLabel ? "" : problem.encoding.classes.nameOf(label);
-        return toNumber<double>(name) ? name : csvText(name);
+        return label == unknownLabel ? "" : csvLabel(problem.encoding.classes.nameOf(label));
     };
     const std::size_t k = labels.neighbours.columns();
     std::string rows;

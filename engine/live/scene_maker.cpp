@@ -7,7 +7,8 @@
 
 namespace framerace {
 
-Scene SceneMaker::makeScene(const Ticket& ticket) {
+Scene SceneMaker::makeScene(const Ticket& ticket, std::function<void(double)> progress) {
+    m_runner.progress = std::move(progress);
     const LiveSetup& setup = *ticket.setup;
     Job job = setup.job;
     check(job);
@@ -26,6 +27,9 @@ Scene SceneMaker::makeScene(const Ticket& ticket) {
     if (!setup.view.empty() && algorithm.inspect)
         scene.inspection =
             algorithm.inspect(scene.result.input.operand(), job.params, setup.view, ticket.stop);
+    // Here and not beside the race, whose times it would spoil.
+    if (setup.plane)
+        scene.regions = mapRegions(m_mapRunner, job, scene.result.input, *setup.plane, ticket.stop);
     return scene;
 }
 

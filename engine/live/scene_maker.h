@@ -21,7 +21,8 @@ public:
     /// `runner` takes the place of the back ends if it is set.
     explicit SceneMaker(FrameRunner runner) : m_substitute(std::move(runner)) {}
 
-    Scene makeScene(const Ticket& ticket);
+    /// `progress` is that of Operand.
+    Scene makeScene(const Ticket& ticket, std::function<void(double)> progress = {});
     /// Times a rival on the input of `leader`. Throws only Cancelled.
     Lap race(const std::string& backend, const Ticket& ticket, const Result& leader);
 
@@ -32,6 +33,7 @@ private:
     FrameRunner m_substitute;
     Runner m_runner;
     Runner m_comparisonRunner;
+    Runner m_mapRunner;
     /// The inputs used last, such as of the job and its comparison, all of one frame; the latest comes last.
     std::vector<std::pair<InputKey, Input>> m_inputs;
     std::uint64_t m_frameSerial = 0;

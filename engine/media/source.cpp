@@ -160,6 +160,16 @@ std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) 
     return openVideo(input, memory);
 }
 
+bool isDataSet(const std::string& input) {
+    if (std::ranges::count(dataSamples(), input) > 0)
+        return true;
+    if (std::error_code ignored; !fs::is_regular_file(input, ignored) || isImageFile(input) || !isText(input))
+        return false;
+    const std::string start = readFile(input, 4096);
+    return std::ranges::count_if(start, [](char letter) { return std::strchr("0123456789,;\t", letter); }) >
+           3;
+}
+
 Frame readFirstFrame(const std::string& input, std::stop_token stop) {
     if (auto frame = openSource(input)->read(stop))
         return *frame;

@@ -39,6 +39,9 @@ public:
 /// InputError or UnavailableError.
 std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory = HostMemory::Pageable);
 
+/// True for a data sample, and for a file of text that starts like a table. Reads the file's start.
+bool isDataSet(const std::string& input);
+
 /// The first frame of any input.
 Frame readFirstFrame(const std::string& input, std::stop_token stop = {});
 

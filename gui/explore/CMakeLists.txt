@@ -1,21 +1,28 @@
 target_sources(framerace_gui PRIVATE
     ../charts/live_charts.cpp
+    confusion_view.cpp
     explore_tab.cpp
     file_picker.cpp
     hardware.cpp
+    labels_page.cpp
     live_controller.cpp
     overlay_panel.cpp
     param_editors.cpp
     param_panel.cpp
+    query_panel.cpp
     race_model.cpp
     race_panel.cpp
+    region_view.cpp
     resample.cpp
+    row_model.cpp
     run_panel.cpp
     scene_renderer.cpp
     setup.cpp
     setup_model.cpp
+    stage.cpp
     time_bars.cpp
     transport_bar.cpp
     viewer.cpp
     viewer_bar.cpp
-    viewer_marks.cpp)
+    viewer_marks.cpp
+    work_bar.cpp)

@@ -7,9 +7,11 @@
 #include "gui/explore/race_panel.h"
 #include "gui/explore/run_panel.h"
 #include "gui/explore/setup_model.h"
+#include "gui/explore/stage.h"
 #include "gui/explore/transport_bar.h"
 #include "gui/explore/viewer.h"
 #include "gui/explore/viewer_bar.h"
+#include "gui/explore/work_bar.h"
 #include "gui/notice.h"
 #include "gui/settings.h"
 #include "gui/widgets.h"
@@ -46,7 +48,9 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
     scroll->setWidgetResizable(true);
     scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     scroll->setWidget(padded(column({upper, nullptr})));
-    QBoxLayout* parts = column({scroll, divider(), padded(column({lower}))}, 0);
+    QWidget* foot = holding(column({divider(), padded(column({lower}))}, 0));
+    foot->setObjectName("foot");
+    QBoxLayout* parts = column({scroll, foot}, 0);
     parts->setStretch(0, 1);
     QWidget* panel = holding(parts);
     panel->setMinimumWidth(panel->fontMetrics().horizontalAdvance('8') * (sidebarCharacters - 3));
@@ -58,8 +62,11 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings)
     : m_model(model),
       m_live(live),
-      m_viewer(new Viewer),
-      m_notice(new Notice(m_viewer, Qt::TopEdge)),
+      m_stage(new Stage(model)),
+      m_viewer(&m_stage->viewer()),
+      m_params(new ParamPanel(model, settings)),
+      m_work(new WorkBar(live)),
+      m_notice(new Notice(m_stage, Qt::TopEdge)),
       m_transport(new TransportBar(live)),
       m_funnel(new FunnelChart),
       m_comparison(new StatusLabel),
@@ -71,12 +78,16 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
       m_slow(new QTimer(this)) {
     m_notice->setObjectName("stateNotice");
     m_columns->setObjectName("columns");
-    auto* times = new RollingChart("Time per frame, ms", RollingChart::Scale::Logarithmic);
+    auto* times = new RollingChart("Time per run, ms", RollingChart::Scale::Logarithmic);
     auto* speedups = new RollingChart("Speedup", RollingChart::Scale::Factor);
     m_race = new RacePanel(live, *times, *speedups);
-    m_columns->addWidget(sidebar(new ParamPanel(model, settings), new RunPanel(model, hardware)));
+    m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
     m_columns->addWidget(makeStage(hardware, padded(row({times, speedups}, 2 * panelMargin))));
-    m_columns->addWidget(sidebar(makeResults(), new OverlayPanel(model)));
+    QWidget* right = sidebar(makeResults(), new OverlayPanel(model));
+    m_columns->addWidget(right);
+    connect(&model, &SetupModel::changed, this, [this, overlay = right->findChild<QWidget*>("foot")] {
+        overlay->setVisible(m_model.hasPicture());
+    });
     m_columns->setStretchFactor(1, 1);
     m_columns->setCollapsible(1, false);
     const int side = fontMetrics().horizontalAdvance('8') * sidebarCharacters;
@@ -110,8 +121,10 @@ QVariantMap ExploreTab::layoutSettings() const {
 }
 
 QWidget* ExploreTab::makeStage(const Hardware& hardware, QWidget* charts) {
-    m_rows->addWidget(
-        holding(column({new ViewerBar(m_model, hardware, *m_viewer), m_viewer, m_transport}, 0)));
+    QBoxLayout* parts = column({m_stage, m_transport}, 0);
+    parts->insertLayout(0, row({new ViewerBar(m_model, hardware, *m_viewer), m_work}));
+    parts->setStretch(1, 1);
+    m_rows->addWidget(holding(parts));
     m_rows->addWidget(charts);
     m_rows->setStretchFactor(0, 1);
     m_rows->setCollapsible(0, false);
@@ -175,10 +188,14 @@ void ExploreTab::showStatus() {
         m_notice->setState(Tone::Bad, qs(source.message));
     else if (!m_live.error().empty())
         m_notice->setState(Tone::Bad, qs(m_live.error()));
+    else if (m_live.cancelled())
+        m_notice->setState(Tone::Neutral, "Cancelled. Change a parameter, or press F5 to run again.");
     else if (waiting)
         m_notice->setState(Tone::Neutral, source.state == SourceState::Opening ? "Opening…" : "Working…");
     else
         m_notice->setState(Tone::Neutral, {});
+    m_work->sync(waiting && !m_model.hasPicture());
+    m_params->reveal(m_live.busy() ? "" : m_live.error());
 
     QStringList parts{qs(source.info.name), qs(source.info.detail)};
     if (const ExhibitPtr exhibit = m_viewer->shown(); exhibit && exhibit->input == m_live.sent().job.input) {
@@ -186,7 +203,9 @@ void ExploreTab::showStatus() {
         const QString extent = QString("%1×%2").arg(frame.picture.width()).arg(frame.picture.height());
         if (source.info.kind == SourceKind::Folder)
             parts += qs(frame.name).section('/', -1);
-        if (m_live.sent().job.framing.size)
+        if (frame.picture.empty())
+            parts += exhibit->scene ? qs(exhibit->scene->result.input.describe()) : QString();
+        else if (m_live.sent().job.framing.size)
             parts += "brought to " + extent;
         else if (!parts.at(1).contains(extent))
             parts += extent;

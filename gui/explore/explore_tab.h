@@ -13,18 +13,22 @@ class FunnelChart;
 class Hardware;
 class LiveController;
 class Notice;
+class ParamPanel;
 class RacePanel;
 class Settings;
 class SetupModel;
+class Stage;
 class StatusLabel;
 class TransportBar;
 class Viewer;
+class WorkBar;
 
 /// Lays out the panels around the viewer and passes each frame on to them.
 class ExploreTab : public QWidget {
 public:
     ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings);
 
+    Stage& stage() const { return *m_stage; }
     Viewer& viewer() const { return *m_viewer; }
     TransportBar& transport() const { return *m_transport; }
     /// Where the dividers are, as entries for Settings.
@@ -39,7 +43,10 @@ private:
 
     SetupModel& m_model;
     LiveController& m_live;
+    Stage* m_stage;
     Viewer* m_viewer;
+    ParamPanel* m_params;
+    WorkBar* m_work;
     Notice* m_notice;
     TransportBar* m_transport;
     RacePanel* m_race = nullptr;

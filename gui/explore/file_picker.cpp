@@ -33,11 +33,14 @@ FilePicker::FilePicker(const ParamSpec& param, Settings& settings)
     auto* list = new QWidget;
     list->setLayout(m_list);
     m_list->setContentsMargins(0, 2, 0, 6);
-    QMenu* menu = makeMenu(-1, this);
-    menu->setTitle("Add");
-    QToolButton* add = menuButton(menu, symbol("plus"));
-    add->setObjectName("addFile");
-    add->setToolTip("Run another one at the same time");
+    QToolButton* add = nullptr;
+    if (!single()) {
+        QMenu* menu = makeMenu(-1, this);
+        menu->setTitle("Add");
+        add = menuButton(menu, symbol("plus"));
+        add->setObjectName("addFile");
+        add->setToolTip("Run another one at the same time");
+    }
     arrange(makeLabel(), add, list);
     if (param.files.stock) {
         m_chosenReader.run([&param](std::stop_token) { return param.files.stock(); },
@@ -55,12 +58,13 @@ void FilePicker::setOverlayColour(Colour colour) {
 }
 
 void FilePicker::display(const ParamValue& value) {
-    const auto& files = std::get<std::vector<std::string>>(value);
+    const auto files =
+        single() ? std::vector{std::get<std::string>(value)} : std::get<std::vector<std::string>>(value);
     if (files == m_files)
         return;
     for (const std::string& file : files) {
         // It may have changed on disk since a menu listed it.
-        if (std::ranges::count(m_files, file) == 0)
+        if (!file.empty() && std::ranges::count(m_files, file) == 0)
             describe(qs(file), m_chosenReader);
     }
     m_files = files;
@@ -77,11 +81,13 @@ void FilePicker::refresh() {
             continue;
         const QString file = qs(m_files[index]);
         const Description description = m_descriptions.value(file);
-        line.file->setText(shortName(file));
+        line.file->setText(file.isEmpty() ? qs(spec().unset) : shortName(file));
         line.file->setToolTip(wrappedTip(file));
         line.file->setIcon(description.failed ? symbol("warning", toneColour(Tone::Bad, palette()))
+                           : single()         ? symbol("open")
                                               : swatch(QColor(labelColour(index, m_overlay))));
         line.about->setText(description.text);
+        line.about->setVisible(!file.isEmpty());
         line.remove->setVisible(m_files.size() > 1);
     }
 }
@@ -118,7 +124,9 @@ QMenu* FilePicker::makeMenu(int index, QWidget* parent) {
 void FilePicker::fillMenu(QMenu* menu, int index) {
     menu->clear();
     menu->addAction("Browse…", this, [this, index] {
-        askToOpen(this, m_settings, qs(spec().label), {qs(spec().files.filter)},
+        askToOpen(this, m_settings, qs(spec().label),
+                  single() ? QStringList{"All files (*)", qs(spec().files.filter)}
+                           : QStringList{qs(spec().files.filter)},
                   [this, index](const QString& file) { choose(index, file); });
     });
     for (const QStringList& files : {m_settings.recent(recentList(spec())), m_stock}) {
@@ -143,7 +151,7 @@ void FilePicker::choose(int index, const QString& file) {
         files[index] = file.toStdString();
     else
         files.push_back(file.toStdString());
-    Q_EMIT edited(files, false);
+    Q_EMIT edited(single() ? ParamValue(files.front()) : ParamValue(files), false);
 }
 
 void FilePicker::describe(const QString& file, Background& reader) {

@@ -14,8 +14,8 @@ namespace framerace::ui {
 
 class Settings;
 
-/// Edits a parameter of type Files: one row for each file, with its colour and a line about it. Each row's
-/// menu offers the recent files, the stock files and Browse. Files are read in the background.
+/// Edits a parameter of type Files or File: one row for each file, with its colour and a line about it. Each
+/// row's menu offers the recent files, the stock files and Browse. Files are read in the background.
 class FilePicker : public ParamEditor {
 public:
     FilePicker(const ParamSpec& param, Settings& settings);
@@ -35,6 +35,7 @@ private:
     };
 
     void display(const ParamValue& value) override;
+    bool single() const { return spec().type() == ParamType::File; }
     void refresh();
     Row makeRow(int index);
     /// `index` is the row to replace, or -1 to add one.

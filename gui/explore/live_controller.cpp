@@ -1,5 +1,6 @@
 #include "gui/explore/live_controller.h"
 
+#include "engine/core/catalog.h"
 #include "gui/explore/hardware.h"
 #include "gui/explore/setup_model.h"
 
@@ -35,6 +36,10 @@ void LiveController::runAgain() {
     send();
 }
 
+void LiveController::cancel() {
+    m_session.cancel();
+}
+
 void LiveController::startRecording(const std::string& path) {
     m_session.startRecording(path, m_model.look().overlay);
     m_session.setPlaying(true);
@@ -68,6 +73,8 @@ void LiveController::send() {
     m_sent = std::move(next);
     m_sentAt = Clock::now();
     m_busy = true;
+    m_cancelled = false;
+    m_percentDone.reset();
     m_session.configure(m_sent);
     Q_EMIT setupSent();
     Q_EMIT statusChanged();
@@ -79,6 +86,8 @@ void LiveController::takeUpdate() {
     if (std::exchange(m_recording, update.recording).active != update.recording.active)
         Q_EMIT recordingChanged();
     m_busy = update.busy;
+    m_cancelled = update.cancelled;
+    m_percentDone = update.percentDone;
     m_error = update.error;
     exhibit(update);
     if (!update.laps.empty())
@@ -117,6 +126,7 @@ void LiveController::followSource() {
     const bool refused = m_source.state == SourceState::Failed && m_sent.job.input != m_lastOpened.input;
     if (refused && m_model.job().input == m_sent.job.input) {
         const QString message = QString::fromStdString(m_source.message);
+        m_model.takeDataSets(findAlgorithm(m_lastOpened.algorithm).input == InputKind::Table);
         m_model.setInput(m_lastOpened.input, m_lastOpened.framing);
         Q_EMIT inputRefused(message);
     }

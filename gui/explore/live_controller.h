@@ -26,10 +26,14 @@ public:
     const std::string& error() const { return m_error; }
     /// True until the model's current set-up has given a scene or an error.
     bool busy() const { return m_busy || m_holdBack.isActive(); }
+    std::optional<int> percentDone() const { return m_percentDone; }
+    bool cancelled() const { return m_cancelled; }
 
     /// Opens an input, afresh if it is the current one.
     void open(const std::string& input);
     void runAgain();
+    /// Gives up the current set-up's work, until it is changed or run again.
+    void cancel();
     /// Leaves the machine to a benchmark.
     void setSuspended(bool suspended);
     bool suspended() const { return m_suspended; }
@@ -61,13 +65,15 @@ private:
     QTimer m_holdBack;
     bool m_busy = false;
     bool m_suspended = false;
+    bool m_cancelled = false;
+    std::optional<int> m_percentDone;
     std::string m_error;
     SourceStatus m_source;
     RecordingStatus m_recording;
     Clock::time_point m_lastCapture;
     std::int64_t m_streamed = 0;
     bool m_inputOpened = false;
-    Job m_lastOpened; ///< Only its input and framing count.
+    Job m_lastOpened; ///< Only its algorithm, input and framing count.
     LiveSession m_session;
 };
 

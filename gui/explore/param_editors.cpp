@@ -9,6 +9,7 @@
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QGuiApplication>
+#include <QLineEdit>
 #include <QSlider>
 #include <QToolButton>
 
@@ -24,10 +25,32 @@ int digitsWide(const QWidget* widget, int digits) {
     return widget->fontMetrics().horizontalAdvance(QString(digits, '8'));
 }
 
+/// Round numbers at about equal factors, after 0 if that is allowed.
+std::vector<double> logarithmicNotches(const ParamSpec& spec) {
+    const bool whole = spec.type() == ParamType::Integer;
+    const double low = spec.min > 0 ? spec.min : whole ? 1 : 1e-5;
+    const double high = spec.sliderMax > 0 ? spec.sliderMax : spec.max;
+    std::vector<double> notches{spec.min};
+    for (int power = static_cast<int>(std::floor(std::log10(low))); std::pow(10, power) < high; ++power) {
+        for (const double digits : {1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0}) {
+            const double number =
+                QString::number(digits * std::pow(10, power), 'f', whole ? 0 : realDecimals).toDouble();
+            if (number >= low && number > notches.back() && number < high)
+                notches.push_back(number);
+        }
+    }
+    notches.push_back(high);
+    return notches;
+}
+
 /// Shows no trailing zeros, and moves an even number on to the next odd one where it must be odd.
 class NumberBox : public QDoubleSpinBox {
 public:
     explicit NumberBox(const ParamSpec& spec) : m_odd(spec.odd) {
+        if (spec.min == 0)
+            setSpecialValueText(qs(spec.unset));
+        if (spec.logarithmic)
+            setStepType(AdaptiveDecimalStepType);
         QLocale plain = QLocale::c(); // As on the command line.
         plain.setNumberOptions(QLocale::OmitGroupSeparator | QLocale::RejectGroupSeparator);
         setLocale(plain);
@@ -55,7 +78,9 @@ class NumberEditor : public ParamEditor {
 public:
     explicit NumberEditor(const ParamSpec& param)
         : ParamEditor(param), m_box(new NumberBox(param)), m_slider(new QSlider(Qt::Horizontal)) {
-        m_box->setFixedWidth(digitsWide(this, 6) + 32);
+        if (param.logarithmic)
+            m_notches = logarithmicNotches(param);
+        m_box->setFixedWidth(digitsWide(this, param.logarithmic ? 7 : 6) + 32);
         m_slider->setRange(0, notchOf(param.sliderMax > 0 ? param.sliderMax : param.max));
         m_slider->setAccessibleName(qs(param.label));
         arrange(makeLabel(), m_box, m_slider);
@@ -74,8 +99,14 @@ private:
     double firstNotch() const {
         return spec().odd ? spec().min : std::floor(spec().min / m_box->singleStep()) * m_box->singleStep();
     }
-    int notchOf(double number) const { return qRound((number - firstNotch()) / m_box->singleStep()); }
+    int notchOf(double number) const {
+        if (!m_notches.empty())
+            return static_cast<int>(std::ranges::lower_bound(m_notches, number) - m_notches.begin());
+        return qRound((number - firstNotch()) / m_box->singleStep());
+    }
     double numberAt(int notch) const {
+        if (!m_notches.empty())
+            return m_notches.at(notch);
         const double number = std::clamp(firstNotch() + notch * m_box->singleStep(), spec().min, spec().max);
         return QString::number(number, 'f', realDecimals).toDouble(); // 0.3, not 0.30000000000000004
     }
@@ -97,7 +128,8 @@ private:
 
     NumberBox* m_box;
     QSlider* m_slider;
-    bool m_moved = false; ///< The current drag has already changed the value.
+    std::vector<double> m_notches; ///< If it moves by factors.
+    bool m_moved = false;          ///< The current drag has already changed the value.
 };
 
 class FlagEditor : public ParamEditor {
@@ -130,6 +162,27 @@ private:
     }
 
     QComboBox* m_box;
+};
+
+class TextEditor : public ParamEditor {
+public:
+    explicit TextEditor(const ParamSpec& param) : ParamEditor(param), m_field(new QLineEdit) {
+        m_field->setPlaceholderText(qs(param.unset));
+        m_field->setFixedWidth(digitsWide(this, 10) + 36);
+        arrange(makeLabel(), m_field);
+        connect(m_field, &QLineEdit::editingFinished, this, [this] {
+            m_field->setModified(false);
+            Q_EMIT edited(m_field->text().trimmed().toStdString(), false);
+        });
+    }
+
+private:
+    void display(const ParamValue& value) override {
+        if (!m_field->isModified())
+            m_field->setText(qs(std::get<std::string>(value)));
+    }
+
+    QLineEdit* m_field;
 };
 
 class SizeEditor : public ParamEditor {
@@ -174,7 +227,7 @@ private:
 } // namespace
 
 ParamEditor::ParamEditor(const ParamSpec& spec) : m_spec(spec) {
-    const QString standard = qs(toText(spec.defaultValue));
+    const QString standard = qs(spec.show(spec.defaultValue));
     setObjectName("param:" + qs(spec.id));
     setToolTip(wrappedTip(qs(spec.help) + "\n--" + qs(spec.id) + ", default " + standard));
     QAction* reset = makeAction(this, "reset", "Reset to " + standard, {}, symbol("reset"));
@@ -214,6 +267,8 @@ ParamEditor* makeValueEditor(const ParamSpec& spec) {
         return new FlagEditor(spec);
     case ParamType::Choice:
         return new ChoiceEditor(spec);
+    case ParamType::Text:
+        return new TextEditor(spec);
     case ParamType::Size:
         return new SizeEditor(spec);
     default:

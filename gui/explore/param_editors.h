@@ -35,7 +35,7 @@ private:
     QWidget* m_reset;
 };
 
-/// For every type but Files, which is FilePicker's.
+/// For every type but Files and File, which are FilePicker's.
 ParamEditor* makeValueEditor(const ParamSpec& spec);
 
 } // namespace framerace::ui

@@ -18,6 +18,11 @@ namespace {
 
 constexpr int editorSpacing = 5;
 
+/// The title of the fold that the parameter is in, or "".
+QString foldOf(const ParamSpec& spec) {
+    return spec.group.empty() && spec.advanced ? "Advanced" : qs(spec.group);
+}
+
 } // namespace
 
 ParamPanel::ParamPanel(SetupModel& model, Settings& settings)
@@ -65,43 +70,58 @@ QLayout* ParamPanel::makeHistoryRow() {
 
 QWidget* ParamPanel::makeForm() {
     QBoxLayout* basic = column({}, editorSpacing);
-    QBoxLayout* advanced = column({}, editorSpacing);
+    auto* form = new QWidget;
+    form->setLayout(basic);
+    std::vector<Fold>& folds = m_folds[m_model.job().algorithm];
     for (const ParamSpec& spec : m_model.algorithm().params) {
-        ParamEditor* editor =
-            spec.type() == ParamType::Files ? new FilePicker(spec, m_settings) : makeValueEditor(spec);
+        const bool files = spec.type() == ParamType::Files || spec.type() == ParamType::File;
+        ParamEditor* editor = files ? new FilePicker(spec, m_settings) : makeValueEditor(spec);
         connect(editor, &ParamEditor::edited, this,
                 [this, &spec, owner = m_model.job().algorithm](const ParamValue& value, bool continuing) {
                     // A box commits its text when it is hidden, by which time another algorithm is current.
                     if (owner == m_model.job().algorithm)
                         m_model.setParam(spec.id, value, continuing);
                 });
-        (spec.advanced ? advanced : basic)->addWidget(editor);
+        const QString title = foldOf(spec);
+        if (!title.isEmpty() && std::ranges::count(folds, title, &Fold::title) == 0)
+            folds.push_back(makeFold(title, form));
+        (title.isEmpty() ? basic : std::ranges::find(folds, title, &Fold::title)->body->layout())
+            ->addWidget(editor);
     }
-    auto* form = new QWidget;
-    form->setLayout(basic);
-    auto* folded = new QWidget(form);
-    folded->setLayout(advanced);
-    if (advanced->count() > 0)
-        basic->addWidget(makeFold(folded), 0, Qt::AlignLeft);
-    basic->addWidget(folded);
+    for (const Fold& fold : folds) {
+        basic->addWidget(toolButton(fold.toggle, Qt::ToolButtonTextBesideIcon), 0, Qt::AlignLeft);
+        basic->addWidget(fold.body);
+    }
     m_layout->addWidget(form);
     return form;
 }
 
-QWidget* ParamPanel::makeFold(QWidget* folded) {
-    const QString key = "layout/advanced-" + qs(m_model.job().algorithm);
-    auto* toggle = new QAction("Advanced", folded);
-    toggle->setObjectName("advanced");
-    const auto unfold = [folded, toggle](bool open) {
-        folded->setVisible(open);
-        toggle->setIcon(symbol(open ? "unfolded" : "folded"));
-    };
-    unfold(m_settings.value(key).toBool());
-    connect(toggle, &QAction::triggered, this, [this, unfold, folded, key] {
-        unfold(folded->isHidden());
-        m_settings.setValue(key, !folded->isHidden());
+void ParamPanel::Fold::setOpen(bool open) const {
+    body->setVisible(open);
+    toggle->setIcon(symbol(open ? "unfolded" : "folded"));
+}
+
+ParamPanel::Fold ParamPanel::makeFold(const QString& title, QWidget* form) {
+    const QString name = title.toLower().replace(' ', '-');
+    const QString key = "layout/" + name + '-' + qs(m_model.job().algorithm);
+    Fold fold{title, new QWidget(form), new QAction(title, form)};
+    fold.body->setLayout(column({}, editorSpacing));
+    fold.toggle->setObjectName(name);
+    fold.setOpen(m_settings.value(key).toBool());
+    connect(fold.toggle, &QAction::triggered, this, [this, fold, key] {
+        fold.setOpen(fold.body->isHidden());
+        m_settings.setValue(key, !fold.body->isHidden());
     });
-    return toolButton(toggle, Qt::ToolButtonTextBesideIcon);
+    return fold;
+}
+
+void ParamPanel::reveal(const std::string& message) {
+    if (message.empty() || std::exchange(m_revealedFor, message) == message)
+        return;
+    for (const Fold& fold : m_folds[m_model.job().algorithm])
+        for (const ParamEditor* editor : fold.body->findChildren<ParamEditor*>())
+            if (message.find("--" + editor->spec().id + " ") != std::string::npos)
+                fold.setOpen(true);
 }
 
 void ParamPanel::sync() {
@@ -114,18 +134,20 @@ void ParamPanel::sync() {
         m_forms[algorithm.id] = makeForm();
     for (const auto& [id, form] : m_forms)
         form->setVisible(id == algorithm.id);
-    int changedAdvanced = 0;
+    QStringList changedFolds;
     for (ParamEditor* editor : m_forms[algorithm.id]->findChildren<ParamEditor*>()) {
         const ParamSpec& spec = editor->spec();
         editor->setValue(params.at(spec.id));
         editor->setEnabled(!spec.activeWhen || params.at(spec.activeWhen->first) == spec.activeWhen->second);
         if (auto* picker = dynamic_cast<FilePicker*>(editor))
             picker->setOverlayColour(m_model.look().overlay.colour);
-        changedAdvanced += spec.advanced && params.at(spec.id) != spec.defaultValue ? 1 : 0;
+        if (params.at(spec.id) != spec.defaultValue)
+            changedFolds += foldOf(spec);
     }
-    if (auto* toggle = m_forms[algorithm.id]->findChild<QAction*>("advanced"))
-        toggle->setText(changedAdvanced > 0 ? QString("Advanced (%1 changed)").arg(changedAdvanced)
-                                            : "Advanced");
+    for (const Fold& fold : m_folds[algorithm.id]) {
+        const auto changed = changedFolds.count(fold.title);
+        fold.toggle->setText(fold.title + (changed > 0 ? QString(" (%1 changed)").arg(changed) : QString()));
+    }
 }
 
 } // namespace framerace::ui

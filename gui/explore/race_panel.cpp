@@ -155,7 +155,7 @@ void RacePanel::showSpeedup() {
                                 .arg(qs(speedup->backend), qs(speedup->baseline)));
     } else if (own.times) {
         m_speedup->setText(durationText(own.times->endToEnd));
-        m_baseline->setText("per frame on " + qs(m_job.backend) +
+        m_baseline->setText("per run on " + qs(m_job.backend) +
                             (m_live.sent().rivals.empty() ? "; switch on the race for a speedup" : ""));
     } else {
         m_speedup->setText("–");

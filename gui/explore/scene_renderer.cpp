@@ -274,8 +274,10 @@ QList<LegendEntry> outputLegend(const Scene& scene, const OverlayStyle& overlay)
 void SceneRenderer::adopt(const RenderRequest& request, std::stop_token stop) {
     const Exhibit& exhibit = *request.exhibit;
     // m_last keeps its pixels alive, so the same address means the same picture.
-    if (!m_last.exhibit || m_last.exhibit->frame.picture.data() != exhibit.frame.picture.data() ||
-        m_last.placement != request.placement || m_last.pixelRatio != request.pixelRatio) {
+    if (exhibit.frame.picture.empty()) {
+        m_picture = {};
+    } else if (!m_last.exhibit || m_last.exhibit->frame.picture.data() != exhibit.frame.picture.data() ||
+               m_last.placement != request.placement || m_last.pixelRatio != request.pixelRatio) {
         m_picture = placePicture(request, std::move(stop));
     }
     if (m_last.exhibit != request.exhibit)
@@ -287,7 +289,7 @@ Rendering SceneRenderer::render(const RenderRequest& request, std::stop_token st
     adopt(request, stop);
     Rendering rendering{.request = request, .own = m_picture, .summary = m_summary};
     const Exhibit& exhibit = *request.exhibit;
-    if (!exhibit.scene)
+    if (!exhibit.scene || exhibit.frame.picture.empty())
         return rendering;
     const Scene& scene = *exhibit.scene;
     if (scene.comparison && request.look.compareMode == CompareMode::Difference) {

@@ -49,6 +49,8 @@ std::string automaticBackend(const Algorithm& algorithm, GpuState gpu) {
 LiveSetup toLiveSetup(const Setup& setup, GpuState gpu) {
     const Algorithm& algorithm = findAlgorithm(setup.job.algorithm);
     LiveSetup live{.job = setup.job, .view = setup.view};
+    if (algorithm.input == InputKind::Table)
+        live.plane = setup.plane;
     if (live.job.backend == "auto")
         live.job.backend = automaticBackend(algorithm, gpu);
     // The fastest kinds go first, so that the verdict need not wait for the reference.
@@ -93,6 +95,8 @@ Json viewToJson(const Setup& setup, const Look& look) {
               {"opacity", look.overlay.opacity},
               {"dimming", look.dimming},
               {"difference", look.compareMode == CompareMode::Difference}};
+    if (setup.plane != Plane())
+        view["map_features"] = {setup.plane.x + 1, setup.plane.y + 1};
     if (setup.pinned)
         view["compare_params"] =
             toJson({.algorithm = setup.job.algorithm, .params = *setup.pinned})["params"];
@@ -104,10 +108,10 @@ Json viewToJson(const Setup& setup, const Look& look) {
 void applyViewJson(const Json& view, Setup& setup, Look& look) {
     if (view.is_null())
         return;
-    requireKnownKeys(
-        view,
-        {"race", "show", "colour", "opacity", "dimming", "difference", "compare_params", "compare_backend"},
-        "view");
+    requireKnownKeys(view,
+                     {"race", "show", "colour", "opacity", "dimming", "difference", "compare_params",
+                      "compare_backend", "map_features"},
+                     "view");
     const Algorithm& algorithm = findAlgorithm(setup.job.algorithm);
     setup.race = field(view, "race", setup.race);
     setup.view = field(view, "show", setup.view);
@@ -117,6 +121,10 @@ void applyViewJson(const Json& view, Setup& setup, Look& look) {
         setup.pinned = jobFromJson({{"algorithm", algorithm.id}, {"params", view["compare_params"]}}).params;
     else if (view.contains("compare_backend"))
         setup.comparedBackend = algorithm.backend(field<std::string>(view, "compare_backend", "")).id;
+    const auto features = field(view, "map_features", std::vector{0, 0});
+    if (features.size() != 2 || std::ranges::min(features) < 0)
+        throw InputError(R"("map_features" must be two feature numbers, such as [1, 3])");
+    setup.plane = {features[0] - 1, features[1] - 1};
     applyLookJson(view, look);
 }
 

@@ -13,6 +13,7 @@ struct Setup {
     std::string view;             ///< One of the algorithm's views, or empty for the result.
     std::string comparedBackend;  ///< At most one of this and `pinned` is set.
     std::optional<Params> pinned; ///< Parameters to compare with.
+    Plane plane;                  ///< Of a classifier's map.
 
     bool compares() const { return !comparedBackend.empty() || pinned; }
     bool operator==(const Setup&) const = default;

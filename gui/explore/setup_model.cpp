@@ -11,6 +11,10 @@ namespace {
 
 constexpr int undoLimit = 500;
 
+bool takesDataSets(const Algorithm& algorithm) {
+    return algorithm.input == InputKind::Table;
+}
+
 } // namespace
 
 class SetupModel::Step : public QUndoCommand {
@@ -49,11 +53,37 @@ const Algorithm& SetupModel::algorithm() const {
     return findAlgorithm(job().algorithm);
 }
 
+bool SetupModel::hasPicture() const {
+    return !takesDataSets(algorithm()) && job().input != generatedInput;
+}
+
 void SetupModel::setAlgorithm(const std::string& id) {
     if (id == job().algorithm)
         return;
     const auto last = m_lastParams.find(id);
-    push(id, last == m_lastParams.end() ? findAlgorithm(id).defaults() : last->second);
+    const Algorithm& next = findAlgorithm(id);
+    Params params = last == m_lastParams.end() ? next.defaults() : last->second;
+    if (takesDataSets(algorithm()) && takesDataSets(next))
+        for (const std::string& shared : next.dataParams)
+            if (std::ranges::count(algorithm().dataParams, shared) > 0)
+                params.set(shared, job().params.at(shared));
+    push(id, params);
+}
+
+void SetupModel::takeDataSets(bool dataSets) {
+    if (takesDataSets(algorithm()) == dataSets)
+        return;
+    const auto first = std::ranges::find(catalog(), dataSets, takesDataSets);
+    if (first != catalog().end())
+        setAlgorithm(m_parked ? m_parked->algorithm : first->id);
+}
+
+void SetupModel::resetDataParams() {
+    Params params = job().params;
+    for (const std::string& id : algorithm().dataParams)
+        if (const ParamSpec& spec = algorithm().param(id); spec.type() != ParamType::File)
+            params.set(id, spec.defaultValue);
+    push(job().algorithm, params);
 }
 
 void SetupModel::setParam(const std::string& id, const ParamValue& value, bool continuing) {
@@ -82,6 +112,7 @@ void SetupModel::setInput(const std::string& input) {
 
 void SetupModel::setInput(const std::string& input, const Framing& framing) {
     edit([&](Setup& setup) {
+        setup.plane = {};
         setup.job.input = input;
         setup.job.framing = framing;
     });
@@ -130,6 +161,10 @@ void SetupModel::pinParams() {
     });
 }
 
+void SetupModel::setPlane(Plane plane) {
+    edit([&](Setup& setup) { setup.plane = plane; });
+}
+
 void SetupModel::setLook(const Look& look) {
     if (std::exchange(m_look, look) != look)
         Q_EMIT lookChanged();
@@ -145,8 +180,7 @@ void SetupModel::apply(const std::string& algorithm, const Params& params) {
         if (algorithm != setup.job.algorithm) {
             const Algorithm& next = findAlgorithm(algorithm);
             m_lastParams[setup.job.algorithm] = setup.job.params;
-            if (setup.job.input == this->algorithm().sample)
-                setup.job.input = next.sample;
+            fitInput(setup, next);
             if (std::ranges::count(next.backends, setup.job.backend, &BackendSpec::id) == 0)
                 setup.job.backend = "auto";
             if (std::ranges::count(next.backends, setup.comparedBackend, &BackendSpec::id) == 0)
@@ -157,6 +191,18 @@ void SetupModel::apply(const std::string& algorithm, const Params& params) {
         setup.job.algorithm = algorithm;
         setup.job.params = params;
     });
+}
+
+void SetupModel::fitInput(Setup& setup, const Algorithm& next) {
+    Job source = setup.job;
+    if (takesDataSets(algorithm()) != takesDataSets(next))
+        source = std::exchange(m_parked, setup.job).value_or(defaultJob(next.id));
+    // A sample stands for "whatever shows the algorithm well", but a picture that the user chose stays.
+    const bool unfit = source.input == generatedInput && next.input == InputKind::Picture;
+    if (unfit || source.input == findAlgorithm(source.algorithm).sample)
+        source.input = next.sample;
+    setup.job.input = source.input;
+    setup.job.framing = source.input == generatedInput ? Framing() : source.framing;
 }
 
 void SetupModel::edit(const std::function<void(Setup&)>& change) {

@@ -19,11 +19,18 @@ public:
     const Setup& setup() const { return m_setup; }
     const Job& job() const { return m_setup.job; }
     const Algorithm& algorithm() const;
+    /// False for a data set or the generated input.
+    bool hasPicture() const;
     const Look& look() const { return m_look; }
     QUndoStack* history() const { return m_history; }
 
-    /// Brings back the parameters that the algorithm last had.
+    /// Brings back the parameters that the algorithm last had, but classifiers hand on how they read their
+    /// data. Going between pictures and data sets also brings back the last input of that kind.
     void setAlgorithm(const std::string& id);
+    /// Unless the algorithm takes that kind of input, goes to the last one that did.
+    void takeDataSets(bool dataSets);
+    /// Puts back to their defaults the parameters that tell how a data set is read, but for the files.
+    void resetDataParams();
     /// `continuing` joins this change to the last one, so that one drag of a slider is one step to undo.
     void setParam(const std::string& id, const ParamValue& value, bool continuing = false);
     void resetParams();
@@ -44,6 +51,7 @@ public:
     /// An empty id ends the comparison.
     void compareWithBackend(const std::string& backend);
     void pinParams();
+    void setPlane(Plane plane);
 
     void setLook(const Look& look);
 
@@ -55,11 +63,14 @@ private:
     class Step;
     void push(const std::string& algorithm, const Params& params, bool continuing = false);
     void apply(const std::string& algorithm, const Params& params);
+    void fitInput(Setup& setup, const Algorithm& next);
     void edit(const std::function<void(Setup&)>& change);
 
     Setup m_setup;
     Look m_look;
     std::map<std::string, Params> m_lastParams;
+    /// On data sets, the last job on pictures, and the other way round. Only its algorithm and input count.
+    std::optional<Job> m_parked;
     QUndoStack* m_history;
 };
 

@@ -155,7 +155,7 @@ void Viewer::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.fillRect(rect(), palette().dark());
     const ExhibitPtr exhibit = shown();
-    if (!exhibit)
+    if (!exhibit || exhibit->frame.picture.empty())
         return;
     if (m_rendering.request.pixelRatio != devicePixelRatioF() && !m_working) // Moved to another screen.
         QMetaObject::invokeMethod(

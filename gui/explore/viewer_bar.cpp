@@ -26,7 +26,8 @@ ViewerBar::ViewerBar(SetupModel& model, const Hardware& hardware, Viewer& viewer
       m_hardware(hardware),
       m_viewer(viewer),
       m_view(comboBox("view")),
-      m_compare(comboBox("compare")) {
+      m_compare(comboBox("compare")),
+      m_pictureTools(new QWidget) {
     m_view->setToolTip("Look inside the algorithm (V)");
     connect(m_view, &QComboBox::activated, this,
             [this] { m_model.setView(m_view->currentData().toString().toStdString()); });
@@ -43,10 +44,14 @@ ViewerBar::ViewerBar(SetupModel& model, const Hardware& hardware, Viewer& viewer
     bar->setContentsMargins(10, 7, 10, 7);
     bar->addWidget(m_view, 100);
     bar->addWidget(m_compare, 100);
-    bar->addLayout(makeComparisonTools());
-    bar->addStretch(1);
-    bar->addLayout(makeFramingTools());
-    bar->addLayout(makeZoomTools());
+    QBoxLayout* tools = row({}, 8);
+    tools->addLayout(makeComparisonTools());
+    tools->addStretch(1);
+    tools->addLayout(makeFramingTools());
+    tools->addLayout(makeZoomTools());
+    m_pictureTools->setLayout(tools);
+    bar->addWidget(m_pictureTools, 1);
+    bar->addStretch();
     setLayout(bar);
 
     connect(&model, &SetupModel::changed, this, &ViewerBar::sync);
@@ -151,8 +156,13 @@ void ViewerBar::sync() {
         fillChoices();
     m_view->setCurrentIndex(m_view->findData(qs(setup.view)));
     m_compare->setCurrentIndex(m_compare->findData(setup.pinned ? pinnedId : qs(setup.comparedBackend)));
-    m_wipe->setEnabled(setup.compares());
-    m_difference->setEnabled(setup.compares());
+    const bool picture = m_model.hasPicture();
+    m_view->setVisible(picture);
+    m_pictureTools->setVisible(picture);
+    m_region->setEnabled(picture);
+    m_mirror->setEnabled(picture);
+    m_wipe->setEnabled(picture && setup.compares());
+    m_difference->setEnabled(picture && setup.compares());
     m_wipe->setChecked(setup.compares() && m_model.look().compareMode == CompareMode::Wipe);
     m_difference->setChecked(setup.compares() && m_model.look().compareMode == CompareMode::Difference);
     m_region->setChecked(m_drawingRegion || setup.job.framing.region);

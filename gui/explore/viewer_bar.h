@@ -29,6 +29,7 @@ private:
     std::string m_algorithm; ///< That the choices are filled for.
     QComboBox* m_view;
     QComboBox* m_compare;
+    QWidget* m_pictureTools;
     QAction* m_wipe = nullptr;
     QAction* m_difference = nullptr;
     QAction* m_region = nullptr;

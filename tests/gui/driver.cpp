@@ -3,6 +3,7 @@
 #include "engine/core/catalog.h"
 #include "engine/live/export.h"
 #include "engine/media/image_file.h"
+#include "gui/explore/stage.h"
 
 #include <QAbstractItemModelTester>
 #include <QAction>
@@ -72,7 +73,7 @@ bool Driver::settle() {
     return QTest::qWaitFor(
         [this] {
             return window.hardware().state() != ui::GpuState::Starting && !window.live().busy() &&
-                   viewer().shown() && viewer().upToDate();
+                   viewer().shown() && find<ui::Stage>().upToDate();
         },
         patienceMs);
 }

@@ -101,7 +101,7 @@ private Q_SLOTS:
             for (const ParamSpec& spec : algorithm.params) {
                 const auto& editor = app.find<QWidget>("param:" + QString::fromStdString(spec.id));
                 VERIFY_CONTAINS(editor.toolTip(), QString::fromStdString(spec.help).toHtmlEscaped());
-                QCOMPARE(editor.isVisible(), !spec.advanced);
+                QCOMPARE(editor.isVisible(), !spec.advanced && spec.group.empty());
             }
             for (const ViewSpec& view : algorithm.views) {
                 app.choose("view", QString::fromStdString(view.id));

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gui/background.h"
+#include "gui/explore/stage.h"
+
+class QComboBox;
+class QLabel;
+
+namespace framerace {
+struct Confusion;
+struct Problem;
+} // namespace framerace
+
+namespace framerace::ui {
+
+class ConfusionView;
+class QueryPanel;
+class RegionView;
+
+/// What a classifier made of its queries: the accuracy, the confusion matrix, its regions and single queries.
+class LabelsPage : public ResultPage {
+public:
+    explicit LabelsPage(SetupModel& model);
+
+    bool shows(const Output& output) const override { return std::holds_alternative<Labels>(output); }
+    void setExhibit(const ExhibitPtr& exhibit) override;
+    bool upToDate() const override { return m_shown == m_latest; }
+
+private:
+    void adopt(const ExhibitPtr& exhibit, const std::shared_ptr<const Confusion>& confusion);
+    void showHeadline(const Exhibit& exhibit, const Problem& problem);
+    void showPlane(const Scene& scene, const Problem& problem);
+    void choosePlane();
+
+    SetupModel& m_model;
+    ExhibitPtr m_latest;
+    ExhibitPtr m_shown;
+    QLabel* m_accuracy;
+    QLabel* m_details;
+    QLabel* m_notes;
+    QLabel* m_matrixHeading;
+    QLabel* m_matrixCaption;
+    QLabel* m_mapCaption;
+    QComboBox* m_x;
+    QComboBox* m_y;
+    QStringList m_featureNames; ///< That the two boxes hold.
+    ConfusionView* m_confusion;
+    RegionView* m_regions;
+    QueryPanel* m_queries;
+    Background m_background;
+};
+
+} // namespace framerace::ui
