@@ -34,9 +34,13 @@ private:
 /// Prints "framerace: " and the message on standard error.
 void report(const std::string& message);
 
+/// For Runner::progress: reports twice a second at most, so work that is over sooner says nothing.
+std::function<void(double)> progressPrinter();
+
 // Each adds subcommands that set `action` when they are chosen.
 void addInfoCommands(CLI::App& app, Action& action);
 void addRunCommands(CLI::App& app, Action& action);
+void addTrainCommand(CLI::App& app, Action& action);
 void addLabCommands(CLI::App& app, Action& action);
 
 } // namespace framerace::cli

@@ -72,6 +72,7 @@ int dispatch(int argc, char** argv) {
     Action action;
     addInfoCommands(app, action);
     addRunCommands(app, action);
+    addTrainCommand(app, action);
     addLabCommands(app, action);
     try {
         app.parse(argc, argv);

@@ -62,7 +62,9 @@ class Batch {
 public:
     using Consumer = std::function<void(const Result&, const SourceInfo&)>;
 
-    Batch(const Job& job, const Request& request) : m_request(request), m_pipeline(job) {}
+    Batch(const Job& job, const Request& request) : m_request(request), m_pipeline(job) {
+        m_pipeline.setProgress(progressPrinter());
+    }
 
     int run(const Consumer& consume, const std::stop_token& stop) {
         for (const std::string& input : m_request.inputs) {

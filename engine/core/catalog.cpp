@@ -4,6 +4,7 @@
 #include "engine/algorithms/cascade/cascade_algorithm.h"
 #include "engine/algorithms/knn/knn_algorithm.h"
 #include "engine/algorithms/primitives/primitive_algorithms.h"
+#include "engine/algorithms/svm/svm_algorithm.h"
 #include "engine/core/text.h"
 #include "kernels/core/error.h"
 
@@ -15,8 +16,8 @@ namespace framerace {
 
 const std::vector<Algorithm>& catalog() {
     static const std::vector<Algorithm> algorithms{
-        cannyAlgorithm(),    cascadeAlgorithm(), knnAlgorithm(),    integralAlgorithm(),
-        equalizeAlgorithm(), cubeAlgorithm(),    reduceAlgorithm(), scanAlgorithm(),
+        cannyAlgorithm(),    cascadeAlgorithm(),  knnAlgorithm(),  svmAlgorithm(),    svmTrainAlgorithm(),
+        integralAlgorithm(), equalizeAlgorithm(), cubeAlgorithm(), reduceAlgorithm(), scanAlgorithm(),
     };
     return algorithms;
 }

@@ -54,7 +54,8 @@ struct Labels {
     /// squared distances. Both count in the comparison. A peer may know the distances but not the rows.
     Matrix<int> neighbours;
     Matrix<float> distances;
-    std::string detail; ///< Such as "412 support vectors".
+    std::string detail;             ///< Such as "412 support vectors".
+    std::vector<double> objectives; ///< If training was the work: what it reached for each classifier.
     /// Makes the contents of a model file, if a model was trained. May be called from any thread.
     std::function<std::string()> model;
 };

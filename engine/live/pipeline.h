@@ -22,6 +22,9 @@ public:
     /// The kind of memory that sources should decode into.
     HostMemory hostMemory() const { return m_onGpu ? HostMemory::Pinned : HostMemory::Pageable; }
 
+    /// Receives the share that is done of long work on a still input, from any thread.
+    void setProgress(std::function<void(double)> progress) { m_stills.progress = std::move(progress); }
+
     /// Calls the handlers on this thread, in the order of the frames. No frame of a file is left out; of a
     /// camera the newest is taken, and Frame::index shows the gaps. Throws what reading, running or a handler
     /// throws.

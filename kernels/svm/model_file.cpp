@@ -249,7 +249,7 @@ Model parseModel(std::string_view text, const std::string& name) {
     return Reader(text, name).read();
 }
 
-Model readModel(const std::string& path) {
+std::string readModelText(const std::string& path) {
     const auto close = [](std::FILE* opened) { std::fclose(opened); };
     const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
     std::string text;
@@ -264,7 +264,7 @@ Model readModel(const std::string& path) {
     }
     if (!file || std::ferror(file.get()))
         throw InputError(fmt::format("{}: {}", path, std::strerror(errno)));
-    return parseModel(text, path);
+    return text;
 }
 
 std::string formatModel(const Model& model) {

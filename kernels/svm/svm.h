@@ -58,7 +58,12 @@ void validate(const Model& model);
 
 /// Reads a C-SVC or nu-SVC model. Throws InputError with `name` and the line. The locale changes nothing.
 Model parseModel(std::string_view text, const std::string& name);
-Model readModel(const std::string& path);
+/// The file's contents; of a binary file, only enough for parseModel() to refuse. Throws InputError.
+std::string readModelText(const std::string& path);
+
+inline Model readModel(const std::string& path) {
+    return parseModel(readModelText(path), path);
+}
 
 /// The text of a model file, with enough digits to read back the same numbers.
 std::string formatModel(const Model& model);

@@ -86,7 +86,6 @@ void Task::report(int pair, double gap) {
 void Task::submit(int index, std::span<const double> beta, std::span<const double> residuals,
                   long long iterations) {
     const Pair& pair = m_pairs[index];
-    std::vector<Coefficient> coefficients;
     double objective = 0;
     double highest = -HUGE_VAL;
     double lowest = HUGE_VAL;
@@ -105,19 +104,24 @@ void Task::submit(int index, std::span<const double> beta, std::span<const doubl
             freeSum += residuals[row];
             ++freeRows;
         }
-        if (beta[row] != 0)
-            coefficients.push_back({position(pair, row), positive ? pair.second - 1 : pair.first, beta[row]});
     }
     const double rho = freeRows > 0 ? -freeSum / freeRows : -(highest + lowest) / 2;
-    if (!std::isfinite(objective + rho))
-        throw InputError("the solution overflows: scale the features, or lower the cost");
+    submit(index, beta, {rho, objective, iterations, highest - lowest < m_params.tolerance});
+}
 
+void Task::submit(int index, std::span<const double> beta, const PairOutcome& outcome) {
+    if (!std::isfinite(outcome.objective + outcome.rho))
+        throw InputError("the solution overflows: scale the features, or lower the cost");
+    const Pair& pair = m_pairs[index];
     const std::lock_guard lock(m_mutex);
-    m_coefficients.insert(m_coefficients.end(), coefficients.begin(), coefficients.end());
-    m_training.model.rho[index] = rho;
-    m_training.objectives[index] = objective;
-    m_training.iterations += iterations;
-    m_training.unconverged += highest - lowest >= m_params.tolerance ? 1 : 0;
+    for (int row = 0; row < pair.size; ++row)
+        if (beta[row] != 0)
+            m_coefficients.push_back(
+                {position(pair, row), row < pair.positives ? pair.second - 1 : pair.first, beta[row]});
+    m_training.model.rho[index] = outcome.rho;
+    m_training.objectives[index] = outcome.objective;
+    m_training.iterations += outcome.iterations;
+    m_training.unconverged += outcome.converged ? 0 : 1;
     advance(index, 1);
 }
 

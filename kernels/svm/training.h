@@ -25,6 +25,13 @@ struct Pair {
     long long iterationLimit() const { return std::max(10'000'000LL, 100LL * size); }
 };
 
+struct PairOutcome {
+    double rho = 0;
+    double objective = 0;
+    long long iterations = 0;
+    bool converged = true;
+};
+
 /// One training. Solvers may call report() and submit() from several threads.
 class Task {
 public:
@@ -53,8 +60,9 @@ public:
     /// Tells how far a pair has come. Throws Cancelled.
     void report(int pair, double gap);
     /// Hands in a pair's solution. Throws InputError if it is not finite.
-    void submit(int pair, std::span<const double> beta, std::span<const double> residuals,
+    void submit(int index, std::span<const double> beta, std::span<const double> residuals,
                 long long iterations);
+    void submit(int index, std::span<const double> beta, const PairOutcome& outcome);
 
     Training finish();
 

@@ -1,0 +1,246 @@
+#include "engine/algorithms/svm/svm_algorithm.h"
+
+#include "engine/algorithms/svm/svm_backends.h"
+
+#include <fmt/core.h>
+
+namespace framerace {
+
+namespace {
+
+using namespace std::string_literals;
+
+class Prediction final : public SvmPredictBackend {
+public:
+    explicit Prediction(const Execution& execution)
+        : SvmPredictBackend({execution.threads, execution.gpus}), m_execution(execution) {}
+
+    void upload() override { m_predictor->upload(); }
+    void compute(std::stop_token stop) override { m_predictor->compute(stop); }
+    void download() override { m_predictor->download(); }
+    void process(std::stop_token stop) override { m_predictor->process(stop); }
+    Traffic traffic() const override { return m_predictor->traffic(); }
+
+private:
+    void load(const svm::Model& model) override {
+        m_predictor.reset(); // Frees its memory before the next one takes any.
+        m_predictor = std::make_unique<svm::Predictor>(model, m_execution);
+    }
+    void setQueries(const MatrixView<double>& queries) override { m_predictor->prepare(queries); }
+    std::span<const int> labels() const override { return m_predictor->result(); }
+
+    Execution m_execution;
+    std::unique_ptr<svm::Predictor> m_predictor;
+};
+
+class Training final : public SvmTrainBackend {
+public:
+    explicit Training(const Execution& execution) : SvmTrainBackend(execution), m_trainer(execution) {}
+
+private:
+    svm::Training train(const Rows& rows, const svm::TrainParams& params, const svm::Progress& progress,
+                        std::stop_token stop) override {
+        return m_trainer.train(rows.doubles.view(), rows.labels, params, progress, std::move(stop));
+    }
+
+    svm::Trainer m_trainer;
+};
+
+template <typename Own>
+std::vector<BackendSpec> backendsWith(const BackendSpec& peer) {
+    std::vector<BackendSpec> backends =
+        ownBackends([](const Execution& execution) { return std::make_unique<Own>(execution); });
+    backends.insert(backends.end() - 1, peer);
+    return backends;
+}
+
+std::vector<ParamSpec> trainingParams() {
+    const svm::TrainParams usual;
+    return {
+        {.id = "kernel",
+         .label = "Kernel",
+         .help = "linear: x·v. polynomial: (gamma x·v + coef0)^degree. rbf: exp(-gamma |x - v|²). sigmoid: "
+                 "tanh(gamma x·v + coef0).",
+         .defaultValue = "rbf"s,
+         .choices = {svm::kernelNames.begin(), svm::kernelNames.end()}},
+        {.id = "cost",
+         .label = "Cost (C)",
+         .help = "The price of a training row on the wrong side of the margin. Higher fits the rows closer.",
+         .defaultValue = usual.cost,
+         .min = 1e-6,
+         .max = 1e9,
+         .sliderMax = 1e4,
+         .logarithmic = true},
+        {.id = "gamma",
+         .label = "Gamma",
+         .help = "Higher makes each support vector's reach shorter. Unless given, it is 1 / features. The "
+                 "linear kernel has none.",
+         .defaultValue = 0.0,
+         .max = 1e9,
+         .sliderMax = 100,
+         .step = 1e-4,
+         .logarithmic = true,
+         .unset = "auto"},
+        {.id = "degree",
+         .label = "Degree",
+         .help = "Of the polynomial kernel.",
+         .defaultValue = usual.kernel.degree,
+         .min = 1,
+         .max = 100,
+         .sliderMax = 10,
+         .activeWhen = {{"kernel", "polynomial"s}}},
+        {.id = "coef0",
+         .label = "Constant (coef0)",
+         .help = "Of the polynomial and sigmoid kernels.",
+         .defaultValue = usual.kernel.coef0,
+         .min = -1e6,
+         .max = 1e6,
+         .step = 0.1,
+         .advanced = true},
+        {.id = "tolerance",
+         .label = "Tolerance",
+         .help = "Training ends when no two rows violate the optimum by more; LIBSVM's epsilon.",
+         .defaultValue = usual.tolerance,
+         .min = 1e-6,
+         .max = 1,
+         .logarithmic = true,
+         .advanced = true},
+        {.id = "cache-size",
+         .label = "Kernel cache (MiB)",
+         .help = "The most memory for kernel values in training. Unless given, 1,024 on the CPU and half of "
+                 "what is free on each GPU.",
+         .defaultValue = 0,
+         .max = 1 << 20,
+         .logarithmic = true,
+         .advanced = true,
+         .unset = "auto"}};
+}
+
+std::vector<ParamSpec> predictionParams() {
+    std::vector<ParamSpec> specs = trainingParams();
+    specs.push_back(
+        {.id = "model-from",
+         .label = "Model from",
+         .help = "Without a model file, all back ends share one model, made beforehand and not timed. random "
+                 "makes each training row a support vector, for timing a model of a chosen size.",
+         .defaultValue = "cpu-training"s,
+         .choices = {"cpu-training", "gpu-training", "random"},
+         .advanced = true});
+    for (ParamSpec& spec : specs)
+        if (!spec.activeWhen)
+            spec.activeWhen = {"model", ""s};
+    const FileKind models{"LIBSVM models (*.model *.txt)",
+                          {},
+                          [](const std::string& path) { return describe(svm::readModel(path)); },
+                          [](std::string_view start) { return start.starts_with("svm_type"); }};
+    specs.insert(specs.begin(),
+                 {.id = "model",
+                  .label = "Model",
+                  .help = "A LIBSVM model of type C-SVC or nu-SVC; every row of the input is then "
+                          "a query. Without it, one is trained.",
+                  .defaultValue = ""s,
+                  .files = models,
+                  .unset = "none"});
+    return specs;
+}
+
+/// Solvers stop at different points within the tolerance, so their models are compared and not their labels.
+Agreement compareTrainings(const Output& first, const Output& second) {
+    constexpr double objectiveShare = 0.001;
+    constexpr double accuracyShare = 0.002;
+    constexpr double printedDigits = 1e-6; // LIBSVM gives its objective with six decimals.
+    const auto& a = std::get<Labels>(first);
+    const auto& b = std::get<Labels>(second);
+    if (a.objectives.size() != b.objectives.size())
+        return {1, "the classifiers differ in count"};
+    for (std::size_t pair = 0; pair < a.objectives.size(); ++pair) {
+        const double expected = a.objectives[pair];
+        if (!(std::abs(b.objectives[pair] - expected) <= objectiveShare * std::abs(expected) + printedDigits))
+            return {1, fmt::format("the dual objective of classifier {} is {:.6g} against {:.6g}", pair + 1,
+                                   b.objectives[pair], expected)};
+    }
+    const int difference = std::abs(a.correct - b.correct);
+    if (difference > std::max(1.0, accuracyShare * a.known))
+        return {difference,
+                fmt::format("{} against {} of {} labels are correct", b.correct, a.correct, a.known)};
+    return {};
+}
+
+int between(int low, int high, std::mt19937& random) {
+    return std::uniform_int_distribution(low, high)(random);
+}
+
+RandomCase randomTraining(Params params, std::mt19937& random) {
+    // Not sigmoid: its problem is not convex, so solvers may end in different optima.
+    params.set("kernel", std::string(svm::kernelNames.at(between(0, 2, random))));
+    params.set("cost", 0.5 * between(2, 8, random));
+    params.set("gamma", 0.25 * between(1, 4, random));
+    params.set("degree", between(1, 3, random));
+    params.set("coef0", 1.0 * between(0, 1, random));
+    params.set("tolerance", 1e-5);
+    params.set("references", between(30, 200, random));
+    params.set("dimensions", between(2, 12, random));
+    params.set("queries", between(1, 200, random));
+    params.set("classes", between(2, 6, random));
+    params.set("seed", between(0, 1 << 20, random));
+    return {params};
+}
+
+RandomCase randomPrediction(Params params, std::mt19937& random) {
+    params = randomTraining(std::move(params), random).params;
+    params.set("kernel", std::string(svm::kernelNames.at(between(0, 3, random))));
+    if (between(0, 1, random) == 1) {
+        params.set("model-from", "random"s);
+        params.set("dimensions", between(1, 150, random));
+        params.set("classes", between(2, 40, random));
+        params.set("gamma", 0.0);
+    }
+    return {params};
+}
+
+} // namespace
+
+Algorithm svmAlgorithm() {
+    Algorithm algorithm{
+        .id = "svm",
+        .title = "Support vector machine",
+        .summary =
+            "Labels each query by a vote of one classifier for each pair of classes, exactly as LIBSVM does.",
+        .params = predictionParams(),
+        .backends = backendsWith<Prediction>(libsvmPrediction()),
+        .randomCase = randomPrediction,
+    };
+    addDataSets(algorithm, Precision::Double);
+    algorithm.dataParams.emplace_back("model");
+    algorithm.loadData = [](const std::string& name, const ImageView&, const Params& params,
+                            HostMemory memory, std::stop_token stop) {
+        return loadSvmProblem(name, params, memory, std::move(stop));
+    };
+    return algorithm;
+}
+
+Algorithm svmTrainAlgorithm() {
+    Algorithm algorithm{
+        .id = "svm-train",
+        .title = "SVM training",
+        .summary =
+            "Trains a multiclass C-SVC by sequential minimal optimisation, and tests it on the queries.",
+        .params = trainingParams(),
+        .backends = backendsWith<Training>(libsvmTraining()),
+        .compare = compareTrainings,
+        .agreement = "is within 0.1 % in dual objective and 0.2 points in accuracy of",
+        .randomCase = randomTraining,
+    };
+    addDataSets(algorithm, Precision::Double);
+    algorithm.items = "training rows";
+    algorithm.loadData = [](const std::string& name, const ImageView&, const Params& params,
+                            HostMemory memory, std::stop_token stop) {
+        const auto problem = loadProblem(name, params, {Precision::Double, memory}, std::move(stop));
+        problem->items = problem->training.count();
+        problem->bytes = problem->training.doubles.bytes();
+        return problem;
+    };
+    return algorithm;
+}
+
+} // namespace framerace
