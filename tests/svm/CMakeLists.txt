@@ -5,3 +5,7 @@ target_link_libraries(svm_test_cases PUBLIC framerace_test_support PRIVATE LibSV
 
 framerace_test(svm_test LIBRARIES svm_test_cases hwy::hwy LABELS asan)
 framerace_test(svm_gpu_test LIBRARIES svm_test_cases LABELS gpu)
+
+framerace_test(svm_cli_test)
+add_dependencies(svm_cli_test framerace)
+target_compile_definitions(svm_cli_test PRIVATE FRAMERACE_PROGRAM="$<TARGET_FILE:framerace>")
