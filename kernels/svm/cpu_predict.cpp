@@ -20,35 +20,36 @@ constexpr std::size_t bytesPerTile = 2 << 20;
 /// The model in panels of one precision. Each class begins a new panel.
 template <typename T>
 struct Panels {
-    Panels(const Model& model, const TunedModel& tuned) : pitch(roundUp(model.classes(), panelWidth)) {
+    Panels(const Model& model, const TunedModel& tuned, ThreadPool& pool, const std::stop_token& stop)
+        : pitch(roundUp(model.classes(), panelWidth)) {
         const int columns = model.vectors.columns();
         for (const int count : model.counts)
             start.push_back(start.back() + divUp(count, panelWidth));
-        vectors = zeros(columns * panelWidth);
-        terms = zeros(panelWidth);
-        coefficients = zeros(pitch * panelWidth);
-        for (int c = 0; c < model.classes(); ++c) {
-            for (int index = 0; index < model.counts[c]; ++index) {
-                const int vector = tuned.start[c] + index;
-                const int panel = start[c] + index / panelWidth;
-                const int lane = index % panelWidth;
-                terms.row(panel)[lane] = static_cast<T>(-model.kernel.gamma * tuned.squaredNorms[vector]);
-                for (int k = 0; k < columns; ++k)
-                    vectors.row(panel)[k * panelWidth + lane] =
-                        static_cast<T>(model.vectors.row(vector)[k] - tuned.centre[k]);
-                for (int o = 0; o < model.classes(); ++o)
-                    coefficients.row(panel)[(o - o % panelWidth + lane) * panelWidth + o % panelWidth] =
-                        static_cast<T>(tuned.coefficients.row(vector)[o]);
-            }
-        }
-        // Two roundings for converting the factors, and one for the coefficients.
+        vectors = {start.back(), columns * panelWidth};
+        terms = {start.back(), panelWidth};
+        coefficients = {start.back(), pitch * panelWidth};
+        pool.forEach(
+            start.back(), [&](int panel, int) { fill(panel, model, tuned); }, stop);
+        // Besides the sums' own roundings, those of converting the factors and of a product that is not
+        // fused.
         arithmetic = arithmeticOf<T>(std::min(columns, dotRun) + divUp(columns, dotRun) + 4, panelWidth + 2);
     }
 
-    Matrix<T> zeros(int perPanel) const {
-        Matrix<T> matrix(start.back(), perPanel);
-        std::fill_n(matrix.data(), matrix.size(), T{0});
-        return matrix;
+    void fill(int panel, const Model& model, const TunedModel& tuned) {
+        for (Matrix<T>* matrix : {&vectors, &terms, &coefficients})
+            std::fill_n(matrix->row(panel), matrix->columns(), T{0});
+        const auto c = std::upper_bound(start.begin(), start.end(), panel) - start.begin() - 1;
+        const int first = tuned.start[c] + (panel - start[c]) * panelWidth;
+        for (int lane = 0; lane < std::min(panelWidth, tuned.start[c + 1] - first); ++lane) {
+            const int vector = first + lane;
+            terms.row(panel)[lane] = static_cast<T>(-model.kernel.gamma * tuned.squaredNorms[vector]);
+            for (int k = 0; k < model.vectors.columns(); ++k)
+                vectors.row(panel)[k * panelWidth + lane] =
+                    static_cast<T>(model.vectors.row(vector)[k] - tuned.centre[k]);
+            for (int o = 0; o < model.classes(); ++o)
+                coefficients.row(panel)[(o - o % panelWidth + lane) * panelWidth + o % panelWidth] =
+                    static_cast<T>(tuned.coefficients.row(vector)[o]);
+        }
     }
 
     int pitch;
@@ -207,12 +208,12 @@ private:
 
 class CpuPrediction : public Prediction {
 public:
-    CpuPrediction(const Model& model, int threads)
+    CpuPrediction(const Model& model, int threads, const std::stop_token& stop)
         : Prediction(model),
-          m_tuned(model),
-          m_coarse(model, m_tuned),
-          m_fine(model, m_tuned),
           m_pool(threads),
+          m_tuned(model, stop),
+          m_coarse(model, m_tuned, m_pool, stop),
+          m_fine(model, m_tuned, m_pool, stop),
           m_tiles(m_pool.threads(), Tile(m_model, m_tuned, m_coarse, m_fine)) {}
 
     void compute(std::stop_token stop) override {
@@ -240,17 +241,17 @@ private:
         return roundUp(divUp(rows, roundUp(divUp(rows, most), m_pool.threads())), groupSize);
     }
 
+    ThreadPool m_pool;
     TunedModel m_tuned;
     Panels<float> m_coarse;
     Panels<double> m_fine;
-    ThreadPool m_pool;
     std::vector<Tile> m_tiles;
 };
 
 } // namespace
 
-std::unique_ptr<Prediction> makeCpuPrediction(const Model& model, int threads) {
-    return std::make_unique<CpuPrediction>(model, threads);
+std::unique_ptr<Prediction> makeCpuPrediction(const Model& model, int threads, const std::stop_token& stop) {
+    return std::make_unique<CpuPrediction>(model, threads, stop);
 }
 
 } // namespace framerace::svm

@@ -15,7 +15,7 @@ namespace framerace::svm {
 namespace {
 
 constexpr int stepsBetweenShrinking = 1000;
-constexpr int featuresPerRowPart = 1 << 17;
+constexpr int featuresPerRowPart = 1 << 15;
 
 /// What a pair's problem shares with the smaller ones inside it.
 struct Setting {

@@ -148,11 +148,13 @@ std::vector<int> divideClasses(const std::vector<int>& start, int gpus) {
 /// Its members belong to the first GPU, which must be current when it is made.
 class GpuPrediction : public Prediction {
 public:
-    GpuPrediction(const Model& model, const std::vector<int>& gpus) : Prediction(model) {
-        const TunedModel tuned(model);
+    GpuPrediction(const Model& model, const std::vector<int>& gpus, const std::stop_token& stop)
+        : Prediction(model) {
+        const TunedModel tuned(model, stop);
         const std::vector<int> first = divideClasses(tuned.start, static_cast<int>(gpus.size()));
         m_workers.reserve(first.size() - 1);
         for (std::size_t part = 0; part + 1 < first.size(); ++part) {
+            throwIfStopped(stop);
             const cuda::DeviceGuard guard(gpus[part]);
             const Worker& worker =
                 m_workers.emplace_back(gpus[part], model, tuned, first[part], first[part + 1]);
@@ -322,9 +324,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<Prediction> makeGpuPrediction(const Model& model, const std::vector<int>& gpus) {
+std::unique_ptr<Prediction> makeGpuPrediction(const Model& model, const std::vector<int>& gpus,
+                                              const std::stop_token& stop) {
     const cuda::DeviceGuard guard(gpus.front());
-    return std::make_unique<GpuPrediction>(model, gpus);
+    return std::make_unique<GpuPrediction>(model, gpus, stop);
 }
 
 } // namespace framerace::svm

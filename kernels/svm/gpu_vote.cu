@@ -17,6 +17,9 @@ __global__ void __launch_bounds__(32 * mostVotingWarps)
     countVotes(Election election, Batch batch, Arithmetic coarse, Arithmetic fine, bool second) {
     const int query = blockIdx.x * 32 + threadIdx.x;
     const bool active = query < batch.queries.rows && (!second || election.open[query] != 0);
+    if (!second && !active) // The padding is copied to the other GPUs with the rest.
+        for (int c = threadIdx.y; c < election.classes; c += blockDim.y)
+            batch.wanted[c * batch.pitch + query] = 0;
     if (!__syncthreads_or(active))
         return;
     const int classes = election.classes;

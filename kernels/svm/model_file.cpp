@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <numeric>
 
@@ -51,8 +52,8 @@ std::string quoted(std::string_view word) {
 
 class Reader {
 public:
-    Reader(std::string_view text, const std::string& name)
-        : m_rest(text), m_fileBytes(text.size()), m_name(name) {}
+    Reader(std::string_view text, const std::string& name, std::stop_token stop)
+        : m_rest(text), m_fileBytes(text.size()), m_name(name), m_stop(std::move(stop)) {}
 
     /// Collects the keyword lines, up to `SV`.
     void readHeader() {
@@ -101,6 +102,7 @@ private:
     /// Skips blank lines.
     bool nextLine(Line& line) {
         while (!m_rest.empty()) {
+            throwIfStopped(m_stop);
             line = {m_rest.substr(0, m_rest.find('\n')), ++m_lineNumber};
             m_rest.remove_prefix(std::min(line.text.size() + 1, m_rest.size()));
             if (line.text.find_first_not_of(blanks) != std::string_view::npos)
@@ -182,7 +184,7 @@ private:
     void readVectors(Model& model, int total) {
         const int columns = model.classes() - 1;
         std::vector<double> coefficients;
-        std::vector<Entry> entries;
+        std::deque<Entry> entries;
         int lastIndex = 0;
         int lineOfLastIndex = 0;
         Line line;
@@ -221,7 +223,7 @@ private:
     }
 
     /// Returns the last index.
-    int readEntries(Line& line, int vector, std::vector<Entry>& entries) const {
+    int readEntries(Line& line, int vector, std::deque<Entry>& entries) const {
         int previous = -1;
         for (auto word = line.nextWord(); !word.empty(); word = line.nextWord()) {
             const std::size_t colon = word.find(':');
@@ -239,14 +241,15 @@ private:
     std::string_view m_rest;
     std::size_t m_fileBytes;
     const std::string& m_name;
+    std::stop_token m_stop;
     int m_lineNumber = 0;
     std::map<std::string_view, Line> m_header;
 };
 
 } // namespace
 
-Model parseModel(std::string_view text, const std::string& name) {
-    return Reader(text, name).read();
+Model parseModel(std::string_view text, const std::string& name, std::stop_token stop) {
+    return Reader(text, name, std::move(stop)).read();
 }
 
 std::string readModelText(const std::string& path) {

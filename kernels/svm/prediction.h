@@ -32,8 +32,9 @@ protected:
 };
 
 std::unique_ptr<Prediction> makeSerialPrediction(const Model& model);
-std::unique_ptr<Prediction> makeCpuPrediction(const Model& model, int threads);
-std::unique_ptr<Prediction> makeGpuPrediction(const Model& model, const std::vector<int>& gpus);
+std::unique_ptr<Prediction> makeCpuPrediction(const Model& model, int threads, const std::stop_token& stop);
+std::unique_ptr<Prediction> makeGpuPrediction(const Model& model, const std::vector<int>& gpus,
+                                              const std::stop_token& stop);
 
 /// The reference's kernel value. The shorter vector goes on with zeros.
 double kernelValue(const Kernel& kernel, std::span<const double> x, std::span<const double> v);

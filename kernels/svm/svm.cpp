@@ -57,16 +57,16 @@ void validate(const Model& model) {
             "the model has a number that is not finite");
 }
 
-Predictor::Predictor(const Model& model, const Execution& execution) {
+Predictor::Predictor(const Model& model, const Execution& execution, std::stop_token stop) {
     validate(model);
     if (execution.target == Target::Serial) {
         m_prediction = makeSerialPrediction(model);
     } else if (execution.target == Target::Cpu) {
-        m_prediction = makeCpuPrediction(model, execution.threads);
+        m_prediction = makeCpuPrediction(model, execution.threads, stop);
     } else {
         [[maybe_unused]] const std::vector<int>& gpus = checkedGpus(execution);
 #if FRAMERACE_WITH_CUDA
-        m_prediction = makeGpuPrediction(model, gpus);
+        m_prediction = makeGpuPrediction(model, gpus, stop);
 #endif
     }
 }
@@ -110,7 +110,7 @@ Predictor::Rechecks Predictor::rechecks() const {
 
 std::vector<int> predict(const Model& model, const MatrixView<double>& queries, const Execution& execution,
                          std::stop_token stop) {
-    Predictor predictor(model, execution);
+    Predictor predictor(model, execution, stop);
     predictor.prepare(queries);
     predictor.process(std::move(stop));
     return {predictor.result().begin(), predictor.result().end()};

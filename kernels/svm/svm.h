@@ -57,7 +57,7 @@ struct Model {
 void validate(const Model& model);
 
 /// Reads a C-SVC or nu-SVC model. Throws InputError with `name` and the line. The locale changes nothing.
-Model parseModel(std::string_view text, const std::string& name);
+Model parseModel(std::string_view text, const std::string& name, std::stop_token stop = {});
 /// The file's contents; of a binary file, only enough for parseModel() to refuse. Throws InputError.
 std::string readModelText(const std::string& path);
 
@@ -74,8 +74,8 @@ class Prediction;
 /// returns only when its work is complete, and after any exception prepare() makes it usable again.
 class Predictor {
 public:
-    /// Throws InputError for an invalid model, and UnavailableError.
-    explicit Predictor(const Model& model, const Execution& execution = {});
+    /// Throws InputError for an invalid model, UnavailableError or Cancelled.
+    explicit Predictor(const Model& model, const Execution& execution = {}, std::stop_token stop = {});
     ~Predictor();
     Predictor(Predictor&&) noexcept;
     Predictor& operator=(Predictor&&) noexcept;

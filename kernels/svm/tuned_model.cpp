@@ -1,5 +1,7 @@
 #include "kernels/svm/tuned_model.h"
 
+#include "kernels/core/error.h"
+
 namespace framerace::svm {
 
 std::vector<double> centreOf(const MatrixView<double>& rows, const Kernel& kernel) {
@@ -13,7 +15,7 @@ std::vector<double> centreOf(const MatrixView<double>& rows, const Kernel& kerne
     return centre;
 }
 
-TunedModel::TunedModel(const Model& model)
+TunedModel::TunedModel(const Model& model, const std::stop_token& stop)
     : centre(centreOf(model.vectors.view(), model.kernel)),
       squaredNorms(model.vectors.rows()),
       start{0},
@@ -22,6 +24,7 @@ TunedModel::TunedModel(const Model& model)
       extent{model.kernel, model.vectors.rows()} {
     const MatrixView<double> vectors = model.vectors.view();
     for (int vector = 0; vector < vectors.rows; ++vector) {
+        throwIfStopped(stop);
         double sum = 0;
         for (int column = 0; column < vectors.columns; ++column) {
             const double value = vectors.row(vector)[column] - centre[column];

@@ -10,7 +10,7 @@ std::vector<double> centreOf(const MatrixView<double>& rows, const Kernel& kerne
 
 /// A model as the tuned targets see it.
 struct TunedModel {
-    explicit TunedModel(const Model& model);
+    TunedModel(const Model& model, const std::stop_token& stop);
 
     std::vector<double> centre;
     std::vector<double> squaredNorms; ///< Of each vector, from the centre.

@@ -172,7 +172,8 @@ private Q_SLOTS:
             start("framerace train svm random --references 100000 --classes 100 --cost 1000 -o old.model "
                   "--threads 1 --backend " +
                   backend);
-            QTRY_VERIFY_WITH_TIMEOUT(m_process.readAllStandardError().contains(" %"), 60'000);
+            m_err.clear();
+            QTRY_VERIFY_WITH_TIMEOUT(m_err.append(m_process.readAllStandardError()).contains(" %"), 60'000);
             ::kill(static_cast<pid_t>(m_process.processId()), SIGINT);
             QCOMPARE(finish(), 130);
             QCOMPARE(read("old.model"), "old");

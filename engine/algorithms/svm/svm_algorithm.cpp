@@ -22,9 +22,9 @@ public:
     Traffic traffic() const override { return m_predictor->traffic(); }
 
 private:
-    void load(const svm::Model& model) override {
+    void load(const svm::Model& model, const std::stop_token& stop) override {
         m_predictor.reset(); // Frees its memory before the next one takes any.
-        m_predictor = std::make_unique<svm::Predictor>(model, m_execution);
+        m_predictor = std::make_unique<svm::Predictor>(model, m_execution, stop);
     }
     void setQueries(const MatrixView<double>& queries) override { m_predictor->prepare(queries); }
     std::span<const int> labels() const override { return m_predictor->result(); }

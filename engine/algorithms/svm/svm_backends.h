@@ -13,7 +13,7 @@ public:
     void prepare(const Operand& operand, const Params& params) final {
         if (auto training = modelFor(operand, params, m_resources); training != m_training) {
             m_training.reset();
-            load(training->model);
+            load(training->model, operand.stop);
             m_training = std::move(training);
         }
         m_problem = &operand.as<Problem>();
@@ -23,7 +23,7 @@ public:
     Output output() const final { return labelsOf(*m_problem, *m_training, labels()); }
 
 protected:
-    virtual void load(const svm::Model& model) = 0;
+    virtual void load(const svm::Model& model, const std::stop_token& stop) = 0;
     virtual void setQueries(const MatrixView<double>& queries) = 0;
     virtual std::span<const int> labels() const = 0;
 

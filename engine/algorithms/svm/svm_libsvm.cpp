@@ -59,7 +59,7 @@ public:
     }
 
 private:
-    void load(const svm::Model& model) override {
+    void load(const svm::Model& model, const std::stop_token& /*stop*/) override {
         m_model = model;
         m_vectors.assign(model.vectors.view());
         m_coefficients = Matrix<double>(model.classes() - 1, model.vectors.rows());

@@ -137,7 +137,7 @@ std::shared_ptr<const Data> loadSvmProblem(const std::string& input, const Param
         return problem;
     }
     const std::string text = svm::readModelText(path);
-    svm::Model model = svm::parseModel(text, path);
+    svm::Model model = svm::parseModel(text, path, stop);
     options.model = encodingOfModel(path, text, model.vectors.columns(), model.labels, model.firstIndex);
     if (options.model->firstIndex > model.firstIndex)
         throw InputError(path + ": the vectors use index 0, and the last line says that indices begin at 1");
