@@ -58,6 +58,10 @@ class Benchmark:
 BIG = "{data}/images/landscape_12mp.jpg --size 5184x3456"
 HD = "{data}/images/landscape_12mp.jpg --size 1920x1080"
 FACES = "{data}/images/solvay_1927.jpg --size 1920x1080"
+LETTER = (
+    "{data}/letter-recognition.data --label-column 1 --divide-by 15 --split ordered --test-share 0.2"
+    " --cost 16 --gamma 8"
+)
 FINE, COARSE = "--low 30 --high 90", "--low 10 --high 30"
 
 BENCHMARKS = (
@@ -112,6 +116,30 @@ BENCHMARKS = (
             ("tree", "Haar frontalface_alt_tree", "haarcascade_frontalface_alt_tree", (), ()),
             ("tilted", "Haar eye_tree_eyeglasses", "haarcascade_eye_tree_eyeglasses", (), ()),
         )
+    ),
+    Benchmark(
+        "svm-letter",
+        f"svm {LETTER}",
+        (Gpu("SVM predict, letter, end to end", WHOLE, 4, 0.6), Cpu("SVM predict, letter", 5, 20)),
+        "cpu,libsvm,cuda",
+    ),
+    Benchmark(
+        "svm-letter-thread",
+        f"svm {LETTER} --threads 1 --queries 1000",
+        (Cpu("The same for 1,000 queries on one thread", 5, 20),),
+        "cpu,libsvm",
+    ),
+    Benchmark(
+        "svm-wide",
+        "svm random --model-from random --references 20000 --dimensions 784 --classes 10 --queries 10000",
+        (Gpu("SVM predict, 20,000 x 784, 10,000 queries, resident", RESIDENT, 15, 4, peer="svm-predict"),),
+        "cpu,cuda",
+    ),
+    Benchmark(
+        "svm-train",
+        f"svm-train {LETTER}",
+        (Gpu("SVM train, letter", WHOLE, 400, 75), Cpu("SVM train, letter")),
+        "cpu,libsvm,cuda",
     ),
     Benchmark(
         "integral",
