@@ -4,6 +4,7 @@ find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Widgets Svg PrintSupport)
 find_package(QCustomPlotQt6 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(TIFF REQUIRED)
 find_package(fmt REQUIRED)
 add_compile_definitions(QT_NO_KEYWORDS)
 # The moc of Qt 6.4 cannot parse libstdc++'s <concepts>; its include guard keeps it out.

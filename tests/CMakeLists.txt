@@ -5,6 +5,12 @@ target_link_libraries(framerace_test_support PUBLIC framerace::kernels Qt6::Test
 set_source_files_properties(support/support.cpp PROPERTIES
     COMPILE_DEFINITIONS FRAMERACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_library(framerace_gpu_faults OBJECT support/gpu_faults.cpp)
+target_link_libraries(framerace_gpu_faults PUBLIC framerace::kernels)
+foreach(function cudaMalloc cudaHostAlloc cudaLaunchKernel __cudaLaunchKernel cudaLaunchKernelExC cudaGraphLaunch)
+    target_link_options(framerace_gpu_faults INTERFACE LINKER:--wrap=${function})
+endforeach()
+
 add_custom_target(tests_asan)
 add_custom_target(tests_tsan)
 

@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/opencv_peer.h"
 #include "engine/live/export.h"
+#include "engine/live/maps.h"
 #include "engine/live/report.h"
 #include "kernels/core/error.h"
 
@@ -44,6 +45,12 @@ void drawBoxes(cv::Mat& canvas, const Detections& found, Colour overlay) {
     }
 }
 
+void drawHeat(cv::Mat& canvas, const Image& values) {
+    cv::Mat colours;
+    cv::applyColorMap(toMat(values.view()), colours, cv::COLORMAP_MAGMA);
+    colours.copyTo(canvas);
+}
+
 } // namespace
 
 Image annotate(const Result& result, const OverlayStyle& style) {
@@ -63,8 +70,10 @@ Image annotate(const Result& result, const OverlayStyle& style) {
     cv::Mat inside = canvas(cv::Rect(region.x, region.y, region.width, region.height));
     if (const auto* mask = std::get_if<Mask>(&result.output))
         inside.setTo(toBgr(style.colour), toMat(mask->pixels.view()));
-    else if (const auto* picture = std::get_if<Picture>(&result.output))
-        cv::cvtColor(toMat(picture->pixels.view()), inside, cv::COLOR_GRAY2BGR);
+    else if (const auto map = mapOf(result); map && map->palette == Palette::Gray)
+        cv::cvtColor(toMat(map->values.view()), inside, cv::COLOR_GRAY2BGR);
+    else if (map)
+        drawHeat(inside, map->values);
     else
         drawBoxes(canvas, boxesInFrame(result), style.colour);
     if (!plain.empty())

@@ -4,7 +4,9 @@ target_sources(framerace_engine PRIVATE
     frame_pool.cpp
     image_file.cpp
     source.cpp
+    tiled_tiff.cpp
     video_loader.cpp)
+target_link_libraries(framerace_engine PRIVATE TIFF::TIFF)
 
 if(FRAMERACE_VIDEO)
     add_subdirectory(video_module)

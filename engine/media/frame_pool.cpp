@@ -1,5 +1,6 @@
 #include "engine/media/frame_pool.h"
 
+#include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
 #include <mutex>
@@ -27,8 +28,13 @@ Image FramePool::take(Size size) {
         buffer = std::move(m_shelf->spare.back());
         m_shelf->spare.pop_back();
     }
-    if (buffer.empty())
-        buffer = Image(size, channels, m_memory);
+    try {
+        if (buffer.empty())
+            buffer = Image(size, channels, m_memory);
+    } catch (const UnavailableError&) {
+        // A GPU that is lost must not end the video for the CPU.
+        buffer = Image(size, channels);
+    }
 
     const auto giveBack = [shelf = m_shelf, buffer](std::uint8_t*) {
         const std::scoped_lock lock(shelf->mutex);

@@ -2,6 +2,7 @@
 
 #include "engine/core/files.h"
 #include "engine/core/text.h"
+#include "engine/media/tiled_tiff.h"
 #include "kernels/core/error.h"
 
 #include <fmt/core.h>
@@ -48,6 +49,16 @@ bool isCutOff(const std::string& format, std::string_view bytes) {
     return format == "JPEG" && lacksJpegEnd(bytes);
 }
 
+/// Qt would report a lack of memory as a corrupt file. The decoded picture and its copy exist side by side.
+void requireRoom(QImageReader& reader) {
+    if (!reader.size().isValid())
+        return;
+    const std::size_t pixels = std::int64_t{reader.size().width()} * reader.size().height();
+    const QImage::Format format = reader.imageFormat();
+    const std::size_t depth = std::max(1, QImage::toPixelFormat(format).bitsPerPixel() / 8);
+    allocateHost(pixels * (depth + (format == QImage::Format_Grayscale8 ? 1 : 3)), HostMemory::Pageable);
+}
+
 QImage decode(const std::string& path) {
     const std::string bytes = readFile(fileOf(path));
     if (bytes.empty())
@@ -66,7 +77,10 @@ QImage decode(const std::string& path) {
     if (const QSize size = reader.size(); std::int64_t{size.width()} * size.height() > maxPixels)
         throw InputError(fmt::format("{}: {}x{} is more than the limit of {}", path, size.width(),
                                      size.height(), counted(maxPixels, "pixel", "pixels")));
+    requireRoom(reader);
     QImage image = reader.read();
+    if (image.isNull() && format == "TIFF" && reader.size().isValid())
+        image = readTiledTiff(path);
     if (image.isNull() || isCutOff(format, bytes))
         throw InputError(fmt::format(
             "{}: the {} data is corrupt or cut off, or of a kind that cannot be read", path, format));
@@ -154,12 +168,16 @@ std::string encodeBinaryPgm(const ImageView& image) {
 } // namespace
 
 Frame readImage(const std::string& path) {
-    QImage image = decode(path);
-    std::string note = stretchDeepValues(image);
-    return {.picture = toImage(std::move(image)),
-            .captured = Clock::now(),
-            .name = path,
-            .note = std::move(note)};
+    try {
+        QImage image = decode(path);
+        std::string note = stretchDeepValues(image);
+        return {.picture = toImage(std::move(image)),
+                .captured = Clock::now(),
+                .name = path,
+                .note = std::move(note)};
+    } catch (const std::bad_alloc&) {
+        throw InputError(path + ": there is not enough memory to open this picture");
+    }
 }
 
 bool isImageName(const std::string& path) {

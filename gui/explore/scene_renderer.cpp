@@ -1,5 +1,6 @@
 #include "gui/explore/scene_renderer.h"
 
+#include "engine/live/maps.h"
 #include "engine/media/image_file.h"
 #include "gui/theme.h"
 #include "gui/widgets.h"
@@ -60,11 +61,12 @@ QList<QRgb> coverageTable(QRgb colour) {
     return table;
 }
 
-Image without(const Image& mask, const Image& other) {
-    Image rest(mask.size(), 1);
-    std::transform(mask.data(), mask.data() + mask.bytes(), other.data(), rest.data(),
-                   [](std::uint8_t a, std::uint8_t b) { return a & ~b; });
-    return rest;
+/// A mask of where `values` is the higher of the two.
+Image above(const Image& values, const Image& other) {
+    Image mask(values.size(), 1);
+    std::transform(values.data(), values.data() + values.bytes(), other.data(), mask.data(),
+                   [](std::uint8_t a, std::uint8_t b) { return a > b ? 255 : 0; });
+    return mask;
 }
 
 /// The boxes of `all` that `other` lacks. Scores do not count, since a peer may have none.
@@ -112,13 +114,12 @@ public:
         m_painter.setFont(scaledFont(request.font, 0.9 * request.pixelRatio, true));
     }
 
-    void drawOutput(const Output& output, const Inspection* inspection) {
+    void drawOutput(const Output& output, const std::optional<ScalarMap>& map, const Inspection* inspection) {
         const auto* detections = std::get_if<Detections>(&output);
-        const bool mapped = inspection && inspection->map;
-        dim(mapped ? nullptr : detections);
+        dim(map ? nullptr : detections);
         m_painter.setOpacity(overlay().opacity);
-        if (mapped)
-            drawMap(*inspection->map);
+        if (map)
+            drawMap(*map);
         else if (const auto* mask = std::get_if<Mask>(&output))
             drawLayer(mask->pixels, Filter::Lines, coverageTable(overlay().colour));
         const bool candidates = inspection && inspection->boxes;
@@ -136,14 +137,20 @@ public:
         if (const auto* mask = std::get_if<Mask>(&own)) {
             const Image& theirs = std::get<Mask>(other).pixels;
             drawLayer(mask->pixels, Filter::Lines, coverageTable(sharedColour));
-            drawLayer(without(mask->pixels, theirs), Filter::Peak, coverageTable(onlyOwnColour));
-            drawLayer(without(theirs, mask->pixels), Filter::Peak, coverageTable(onlyOtherColour));
+            drawLayer(above(mask->pixels, theirs), Filter::Peak, coverageTable(onlyOwnColour));
+            drawLayer(above(theirs, mask->pixels), Filter::Peak, coverageTable(onlyOtherColour));
         } else if (const auto* detections = std::get_if<Detections>(&own)) {
             const std::vector<Detection>& theirs = std::get<Detections>(other).items;
             drawBoxes(detections->items, sharedColour, false);
             drawBoxes(without(detections->items, theirs), onlyOwnColour, false);
             drawBoxes(without(theirs, detections->items), onlyOtherColour, false);
         }
+    }
+
+    void drawDifference(const Image& own, const Image& other) {
+        dim(nullptr);
+        drawLayer(above(own, other), Filter::Peak, coverageTable(onlyOwnColour));
+        drawLayer(above(other, own), Filter::Peak, coverageTable(onlyOtherColour));
     }
 
 private:
@@ -180,7 +187,8 @@ private:
 
     void drawMap(const ScalarMap& map) {
         const bool mixable = map.palette != Palette::Cyclic && m_placement.scale < 1;
-        drawLayer(map.values, mixable ? Filter::Peak : Filter::Nearest, paletteTable(map.palette));
+        const Filter mixing = map.palette == Palette::Gray ? Filter::Area : Filter::Peak;
+        drawLayer(map.values, mixable ? mixing : Filter::Nearest, paletteTable(map.palette));
     }
 
     QColor colourOf(const Detection& item, std::optional<QRgb> colour) const {
@@ -248,14 +256,12 @@ private:
     std::stop_token m_stop;
 };
 
-QList<LegendEntry> outputLegend(const Scene& scene, const OverlayStyle& overlay) {
+QList<LegendEntry> outputLegend(const Scene& scene, const std::optional<ScalarMap>& map,
+                                const OverlayStyle& overlay) {
     QList<LegendEntry> legend;
     const Inspection* inspection = scene.inspection ? &*scene.inspection : nullptr;
-    if (inspection && inspection->map) {
-        const ScalarMap& map = *inspection->map;
-        if (!map.lowLabel.empty() || !map.highLabel.empty())
-            legend += {paletteTable(map.palette).mid(1), qs(map.lowLabel), qs(map.highLabel)};
-    }
+    if (map && (!map->lowLabel.empty() || !map->highLabel.empty()))
+        legend += {paletteTable(map->palette).mid(1), qs(map->lowLabel), qs(map->highLabel)};
     const bool candidates = inspection && inspection->boxes;
     const auto* found = candidates ? &*inspection->boxes : std::get_if<Detections>(&scene.result.output);
     for (int label = 0; found && label < std::ssize(found->labels); ++label) {
@@ -280,8 +286,11 @@ void SceneRenderer::adopt(const RenderRequest& request, std::stop_token stop) {
                m_last.placement != request.placement || m_last.pixelRatio != request.pixelRatio) {
         m_picture = placePicture(request, std::move(stop));
     }
-    if (m_last.exhibit != request.exhibit)
-        m_summary = exhibit.scene ? qs(summarise(exhibit.scene->result.output)) : QString();
+    if (const Scene* scene = exhibit.scene.get(); m_last.exhibit != request.exhibit) {
+        m_summary = scene ? qs(summarise(scene->result.output)) : QString();
+        m_ownMap = scene ? mapOf(scene->result) : std::nullopt;
+        m_otherMap = scene && scene->comparison ? mapOf(*scene->comparison) : std::nullopt;
+    }
     m_last = request;
 }
 
@@ -293,19 +302,26 @@ Rendering SceneRenderer::render(const RenderRequest& request, std::stop_token st
         return rendering;
     const Scene& scene = *exhibit.scene;
     if (scene.comparison && request.look.compareMode == CompareMode::Difference) {
+        if (m_ownMap && m_otherMap) {
+            Canvas(rendering.own, request, stop).drawDifference(m_ownMap->values, m_otherMap->values);
+            rendering.legend = {{{onlyOwnColour}, {}, "brighter in A: " + exhibit.ownName},
+                                {{onlyOtherColour}, {}, "brighter in B: " + exhibit.otherName}};
+            return rendering;
+        }
         Canvas(rendering.own, request, stop).drawDifference(scene.result.output, scene.comparison->output);
         rendering.legend = {{{sharedColour}, {}, "both"},
                             {{onlyOwnColour}, {}, "only A: " + exhibit.ownName},
                             {{onlyOtherColour}, {}, "only B: " + exhibit.otherName}};
         return rendering;
     }
-    Canvas(rendering.own, request, stop)
-        .drawOutput(scene.result.output, scene.inspection ? &*scene.inspection : nullptr);
+    const Inspection* inspection = scene.inspection ? &*scene.inspection : nullptr;
+    const std::optional<ScalarMap>& map = inspection && inspection->map ? inspection->map : m_ownMap;
+    Canvas(rendering.own, request, stop).drawOutput(scene.result.output, map, inspection);
     if (scene.comparison) {
         rendering.other = m_picture;
-        Canvas(rendering.other, request, stop).drawOutput(scene.comparison->output, nullptr);
+        Canvas(rendering.other, request, stop).drawOutput(scene.comparison->output, m_otherMap, nullptr);
     }
-    rendering.legend = outputLegend(scene, request.look.overlay);
+    rendering.legend = outputLegend(scene, map, request.look.overlay);
     return rendering;
 }
 

@@ -46,6 +46,8 @@ private:
     RenderRequest m_last;
     QImage m_picture;
     QString m_summary;
+    std::optional<ScalarMap> m_ownMap; ///< See mapOf().
+    std::optional<ScalarMap> m_otherMap;
 };
 
 } // namespace framerace::ui

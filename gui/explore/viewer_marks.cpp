@@ -1,5 +1,6 @@
 #include "gui/explore/viewer_marks.h"
 
+#include "engine/live/maps.h"
 #include "gui/widgets.h"
 
 #include <QPainter>
@@ -56,7 +57,12 @@ bool contains(const Box& box, const QPoint& point) {
     return QRect(box.x, box.y, box.width, box.height).contains(point);
 }
 
-QString describeOutput(const Output& output, const QPoint& at) {
+QString describeOutput(const Result& result, const QPoint& at) {
+    const Output& output = result.output;
+    if (const auto* picture = std::get_if<Picture>(&output))
+        return QString("result %1").arg(picture->pixels.row(at.y())[at.x()]);
+    if (const auto* numbers = std::get_if<Numbers>(&output); numbers && numbers->shape().area() > 1)
+        return "result " + qs(numbers->textAt(indexAt(*numbers, result.input.region.size(), at.x(), at.y())));
     if (const auto* mask = std::get_if<Mask>(&output))
         return mask->pixels.row(at.y())[at.x()] != 0 ? "edge" : "";
     const auto* found = std::get_if<Detections>(&output);
@@ -133,7 +139,7 @@ QString describePixel(const Exhibit& exhibit, const QPoint& pixel) {
     if (exhibit.scene && contains(exhibit.scene->result.input.region, pixel)) {
         const Scene& scene = *exhibit.scene;
         const QPoint at = pixel - QPoint(scene.result.input.region.x, scene.result.input.region.y);
-        parts += describeOutput(scene.result.output, at);
+        parts += describeOutput(scene.result, at);
         if (scene.inspection && scene.inspection->map)
             parts += QString("view %1").arg(scene.inspection->map->values.row(at.y())[at.x()]);
     }
