@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,7 +13,6 @@
 #include <array>
 #include <filesystem>
 #include <memory>
-#include <random>
 
 namespace framerace {
 
@@ -30,6 +30,36 @@ constexpr std::size_t maxFileBytes = std::size_t{1} << 31;
 struct Closer {
     void operator()(std::FILE* file) const { std::fclose(file); }
 };
+
+/// Locks the file, and checks that nobody has meanwhile given its name to another.
+bool holds(int descriptor, const std::string& name) {
+    struct stat opened {};
+    struct stat named {};
+    return ::flock(descriptor, LOCK_EX | LOCK_NB) == 0 && ::fstat(descriptor, &opened) == 0 &&
+           ::lstat(name.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/// Makes a hidden file whose name follows from the target's, and locks it. So what a killed process left
+/// behind is found by the next save, and told from the file of a process that is still writing.
+int createBeside(const fs::path& target, mode_t mode, std::string& name) {
+    constexpr int mostWriters = 64;
+    const std::size_t hash = std::hash<std::string>()(target.filename());
+    for (int number = 0; number < mostWriters; ++number) {
+        name = target.parent_path() /
+               fmt::format(".framerace-{:x}{}", hash + number, target.extension().string());
+        if (const int old = ::open(name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC); old >= 0) {
+            if (holds(old, name))
+                ::unlink(name.c_str());
+            ::close(old);
+        }
+        const int descriptor = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (descriptor < 0 ? errno != EEXIST : holds(descriptor, name) || errno == ENOLCK)
+            return descriptor;
+        ::close(descriptor);
+    }
+    errno = EBUSY;
+    return -1;
+}
 
 } // namespace
 
@@ -65,19 +95,16 @@ PendingFile::PendingFile(const std::string& path) : m_path(path) {
     } else if (!exists || ::access(path.c_str(), W_OK) == 0) {
         const fs::path target = exists ? fs::canonical(path) : fs::absolute(path);
         m_target = target;
-        m_temporary = target.parent_path() /
-                      fmt::format(".framerace-{:08x}{}", std::random_device()(), target.extension().string());
-        m_descriptor = ::open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                              exists ? existing.st_mode & 0777 : 0666);
+        m_descriptor = createBeside(target, exists ? existing.st_mode & 0777 : 0666, m_temporary);
     }
     if (m_descriptor < 0)
         fail(path, "written");
 }
 
 PendingFile::~PendingFile() {
-    ::close(m_descriptor);
     if (!m_temporary.empty())
         ::unlink(m_temporary.c_str());
+    ::close(m_descriptor);
 }
 
 void PendingFile::append(std::string_view bytes) {

@@ -6,6 +6,7 @@ target_sources(framerace_gui PRIVATE
     hardware.cpp
     labels_page.cpp
     live_controller.cpp
+    numbers_page.cpp
     overlay_panel.cpp
     param_editors.cpp
     param_panel.cpp

@@ -1,13 +1,14 @@
 #include "gui/explore/stage.h"
 
 #include "gui/explore/labels_page.h"
+#include "gui/explore/numbers_page.h"
 #include "gui/explore/viewer.h"
 
 #include <algorithm>
 
 namespace framerace::ui {
 
-Stage::Stage(SetupModel& model) : m_viewer(new Viewer), m_pages{new LabelsPage(model)} {
+Stage::Stage(SetupModel& model) : m_viewer(new Viewer), m_pages{new LabelsPage(model), new NumbersPage} {
     addWidget(m_viewer);
     for (ResultPage* page : m_pages)
         addWidget(page);

@@ -15,6 +15,7 @@
 #include <QFormLayout>
 #include <QPlainTextEdit>
 #include <QSpinBox>
+#include <QtMath>
 
 #include <cmath>
 
@@ -28,6 +29,14 @@ constexpr int valueLines = 3;
 QString spreadOver(const ParamSpec& spec) {
     constexpr double intervals = 8;
     const double end = spec.sliderMax > 0 ? spec.sliderMax : spec.max;
+    if (spec.logarithmic) {
+        const double first = spec.min > 0 ? spec.min : spec.type() == ParamType::Integer ? 1 : spec.step;
+        const int doublings = std::max(1, qCeil(std::log2(end / first) / intervals));
+        QStringList values;
+        for (int power = qCeil(std::log2(first)); std::exp2(power) <= end; power += doublings)
+            values += QString::number(std::exp2(power), 'g', 12);
+        return values.join(", ");
+    }
     const double step = spec.step * std::max(1.0, std::round((end - spec.min) / intervals / spec.step));
     // The very start of a fractional range, such as a scale factor of 1.001, would take hours.
     const double start = spec.min == std::floor(spec.min) ? spec.min : std::get<double>(spec.defaultValue);
@@ -213,6 +222,13 @@ void SweepForm::setJob(const Job& job) {
             showAxis(row, {chosenAxis(row.name), {valuesIn(row.values)}});
         listBackends({});
     }
+    // Without a picture there is no size to sweep, so the amount of data takes its place.
+    const Algorithm& algorithm = findAlgorithm(job.algorithm);
+    const std::string first = chosenAxis(m_axes[0].name);
+    if (job.input == generatedInput && algorithm.input == InputKind::Numbers && first == bench::sizeAxis)
+        showAxis(m_axes[0], {"count", {suggestedValues("count", job).toStdString()}});
+    else if (!sameAlgorithm && first.empty() && algorithm.input == InputKind::Picture)
+        showAxis(m_axes[0], {bench::sizeAxis, {suggestedValues(bench::sizeAxis, job).toStdString()}});
     m_filling = false;
     refresh();
 }

@@ -9,6 +9,7 @@
 #include <QProcess>
 
 #include <csignal>
+#include <numeric>
 
 using namespace framerace;
 
@@ -160,6 +161,73 @@ private Q_SLOTS:
         VERIFY_CONTAINS(outcome.err, cause);
         QCOMPARE(outcome.status, status);
         QCOMPARE(outcome.out, "");
+    }
+
+    void primitivesGiveTheirValue() {
+        const auto valueOf = [&](const QString& arguments) {
+            return framerace("run --json " + arguments).lines().value(0)["value"].toDouble(-1);
+        };
+        QVERIFY(std::abs(valueOf("reduce --count 100000") - 50'000) < 500);
+        QCOMPARE(valueOf("scan --count 1"), valueOf("reduce --op min --count 1"));
+        const Image camera = test::loadPicture(test::installedFile("samples/camera.png"), 1);
+        const double total = std::accumulate(camera.data(), camera.data() + camera.bytes(), 0.0);
+        QCOMPARE(valueOf("integral a.png"), total);
+        QVERIFY(std::abs(valueOf("reduce a.png") - total) < 1e-5 * total);
+        QCOMPARE(framerace("run equalize a.png -o even.pgm").status, 0);
+        const Image even = test::loadPicture(m_folder.filePath("even.pgm").toStdString(), 1);
+        QCOMPARE(std::accumulate(even.data(), even.data() + even.bytes(), 0.0) / 512 / 512,
+                 valueOf("equalize a.png"));
+    }
+
+    void anInterruptedSaveLeavesTheEarlierFile_data() {
+        QTest::addColumn<QString>("command");
+        QTest::addColumn<QString>("file");
+        QTest::newRow("picture") << "run canny a.png -o"
+                                 << "kept.png";
+        QTest::newRow("table") << "run cascade sample:astronaut --min-neighbors 0 -o"
+                               << "kept.csv";
+        QTest::newRow("results") << "bench cube --count 64 --quick --backends cpu -o"
+                                 << "kept.json";
+        QTest::newRow("chart") << "bench cube --count 64 --quick --backends cpu --chart"
+                               << "kept.pdf";
+    }
+
+    /// A limit on the size of files kills the process in mid-write; with its signal ignored, it is a full
+    /// disk.
+    void anInterruptedSaveLeavesTheEarlierFile() {
+        QFETCH(QString, command);
+        QFETCH(QString, file);
+        QFile kept(m_folder.filePath(file));
+        QVERIFY(kept.open(QIODevice::WriteOnly) && kept.write("earlier") > 0);
+        kept.close();
+        const QString line =
+            QString("ulimit -c 0; ulimit -f 1; exec '" FRAMERACE_PROGRAM "' %1 %2").arg(command, file);
+        const Outcome full = framerace("-c \"trap '' XFSZ; " + line + '"', "sh");
+        QCOMPARE(full.status, 2);
+        VERIFY_CONTAINS(full.err, file + ": cannot be written: File too large");
+        QCOMPARE(QDir(m_folder.path()).entryList({".framerace-*"}, QDir::Files | QDir::Hidden),
+                 QStringList());
+        QCOMPARE(framerace("-c \"" + line + '"', "sh").status, -1);
+        QVERIFY(kept.open(QIODevice::ReadOnly));
+        QCOMPARE(kept.readAll(), "earlier");
+
+        QCOMPARE(framerace(command + ' ' + file).status, 0);
+        QVERIFY(QFileInfo(kept.fileName()).size() > 512);
+        QCOMPARE(QDir(m_folder.path()).entryList({".framerace-*"}, QDir::Files | QDir::Hidden),
+                 QStringList());
+        // Read-only even for root.
+        VERIFY_CONTAINS(framerace(command + " /sys/" + file).err, "/sys/" + file + ": cannot be written");
+    }
+
+    void aLackOfMemoryNamesThePictureAndTheBatchGoesOn() {
+        QFile vast(m_folder.filePath("vast.ppm"));
+        QVERIFY(vast.open(QIODevice::WriteOnly) && vast.write("P6 20000 20000 255 x") > 0 && vast.flush());
+        const Outcome capped = framerace("-c \"ulimit -v 2000000; exec '" FRAMERACE_PROGRAM
+                                         "' run canny vast.ppm a.png --backend serial\"",
+                                         "sh");
+        QCOMPARE(capped.status, 2);
+        VERIFY_CONTAINS(capped.err, "vast.ppm: there is not enough memory");
+        VERIFY_CONTAINS(capped.out, "a.png: 512x512");
     }
 
     void worksWithoutTheVideoModule() {

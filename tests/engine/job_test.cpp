@@ -154,6 +154,17 @@ private Q_SLOTS:
         VERIFY_CONTAINS(thrownBy<InputError>([&] { checkOutputPath(path("absent/x.png")); }), "No such file");
     }
 
+    void twoWritersOfOneFileDoNotMix() {
+        PendingFile first(path("both.txt"));
+        PendingFile second(path("both.txt"));
+        first.append("first");
+        second.append("2nd");
+        first.commit();
+        QCOMPARE(readFile(path("both.txt")), "first");
+        second.commit();
+        QCOMPARE(readFile(path("both.txt")), "2nd");
+    }
+
     void csvTextIsNeverAFormula() {
         QCOMPARE(csvText("plain.png"), "plain.png");
         QCOMPARE(csvText("=1+1"), "'=1+1");

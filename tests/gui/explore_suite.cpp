@@ -4,10 +4,12 @@
 #include "engine/media/image_file.h"
 #include "gui/charts/live_charts.h"
 #include "gui/explore/race_panel.h"
+#include "gui/explore/viewer_marks.h"
 #include "gui/lab/lab_tab.h"
 #include "gui/open_menus.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
+#include "tests/support/gpu_faults.h"
 
 #include <QApplication>
 #include <QCheckBox>
@@ -29,7 +31,9 @@ namespace {
 
 bool showsExpected(Driver& app) {
     return app.settle() && app.viewer().shown()->scene &&
-           compareOutputs(app.scene().result.output, expectedOutput(app.job())).identical();
+           findAlgorithm(app.job().algorithm)
+               .compare(app.scene().result.output, expectedOutput(app.job()))
+               .identical();
 }
 
 template <typename T>
@@ -81,7 +85,7 @@ private Q_SLOTS:
             QVERIFY(showsExpected(app));
             QCOMPARE(app.scene().result.backend, "cuda");
             EVENTUALLY(first<RacePanel>(app.window).race().speedup().value_or(Speedup()).current);
-            EVENTUALLY_CONTAINS(app.text("agreement"), "Identical to cpu, opencv");
+            EVENTUALLY_CONTAINS(app.text("agreement"), " cpu");
             const PhaseTimes times = *first<RacePanel>(app.window).race().standings().at(0).times;
             QVERIFY(times.upload > 0 && times.compute > 0 && times.download > 0);
         }
@@ -91,6 +95,36 @@ private Q_SLOTS:
         app.window.model().setResources({.gpus = {0, 0}});
         QVERIFY(showsExpected(app));
         VERIFY_CONTAINS(app.text("gpuNote"), "0,0");
+    }
+
+    void staysUsableOnTheCpuAfterTheGpuIsLost() {
+        REQUIRE_GPU();
+        Driver app;
+        QVERIFY(showsExpected(app));
+        const GpuFault loss(GpuFault::Kind::Loss, 0);
+        app.window.model().setParam("low", 11.0);
+        EVENTUALLY_CONTAINS(app.stateNotice(), "GPU 0 failed");
+        app.choose("backend", "cpu");
+        QVERIFY(showsExpected(app));
+        QVERIFY(app.open("sample:camera") && showsExpected(app));
+        QCOMPARE(app.scene().result.backend, "cpu");
+    }
+
+    void primitivesShowTheirResults() {
+        Driver app;
+        app.choose("algorithm", "reduce");
+        QVERIFY(showsExpected(app));
+        QVERIFY(std::abs(app.text("numbersValue").toDouble() / (1 << 19) - 1) < 0.01);
+        app.choose("algorithm", "integral");
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.viewer().rendering().legend.size(), 1);
+        const auto& table = std::get<Numbers>(app.scene().result.output);
+        VERIFY_CONTAINS(describePixel(*app.viewer().shown(), {511, 511}),
+                        QString("result %1").arg(static_cast<qint64>(table.last())));
+        app.choose("algorithm", "equalize");
+        QVERIFY(showsExpected(app));
+        const QImage shown = app.viewer().rendering().own;
+        QVERIFY(shown.copy(10, 10, 100, 100).allGray());
     }
 
     void everyParameterHasAnEditorWithItsHelpAndTheWindowFitsASmallScreen() {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace framerace::test {
+
+/// Gives `bytes` to one of our readers (cascade, data, model, preset or results), and uses what it returns.
+/// Returns the message with which it refused them, or "". Any other outcome is a fault.
+std::string feedReader(const std::string& reader, std::string_view bytes);
+
+} // namespace framerace::test
