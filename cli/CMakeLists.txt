@@ -1,8 +1,10 @@
 add_executable(framerace
+    completion.cpp
     info_commands.cpp
     job_options.cpp
     lab_commands.cpp
     main.cpp
+    man_page.cpp
     progress.cpp
     run_commands.cpp
     train_command.cpp)

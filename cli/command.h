@@ -31,6 +31,12 @@ private:
     std::map<std::string, std::vector<std::string>> m_given;
 };
 
+/// How the title of each group of algorithm parameters in --help begins.
+inline constexpr auto parameterGroup = "Parameters of ";
+
+/// What stands for a parameter's value in --help, such as "N" or "l1|l2"; empty for a flag.
+std::string typeName(const ParamSpec& spec);
+
 /// Prints "framerace: " and the message on standard error.
 void report(const std::string& message);
 
@@ -42,5 +48,12 @@ void addInfoCommands(CLI::App& app, Action& action);
 void addRunCommands(CLI::App& app, Action& action);
 void addTrainCommand(CLI::App& app, Action& action);
 void addLabCommands(CLI::App& app, Action& action);
+
+/// The man page, as roff.
+std::string manPageOf(const CLI::App& app);
+
+/// What the last of `words`, the arguments typed so far, can be completed to, one on each line. A first line
+/// says "files" if file names fit too, and otherwise "words".
+std::string completionsOf(const CLI::App& app, std::vector<std::string> words);
 
 } // namespace framerace::cli

@@ -10,26 +10,6 @@ namespace framerace::cli {
 
 namespace {
 
-std::string typeName(const ParamSpec& spec) {
-    switch (spec.type()) {
-    case ParamType::Integer:
-        return "N";
-    case ParamType::Choice:
-        return join(spec.choices, "|");
-    case ParamType::Size:
-        return "WxH";
-    case ParamType::Files:
-    case ParamType::File:
-        return "FILE";
-    case ParamType::Text:
-        return "TEXT";
-    case ParamType::Flag:
-        return "";
-    default:
-        return "X";
-    }
-}
-
 /// A flag as --help lists it. Algorithms that share its name may mean different things by it.
 struct FlagHelp {
     explicit FlagHelp(const std::string& id) {
@@ -45,7 +25,7 @@ struct FlagHelp {
                                                             : fmt::format("{} (default {})", spec->label,
                                                                           spec->show(spec->defaultValue)));
         }
-        group = "Parameters of " + join(owners, ", ");
+        group = parameterGroup + join(owners, ", ");
         if (std::ranges::count(helps, helps.front()) == std::ssize(helps))
             helps.resize(1);
         for (std::size_t index = 0; index < helps.size() && helps.size() > 1; ++index)
@@ -90,6 +70,26 @@ bool applyCommon(Job& job, const std::string& id, const std::string& text) {
 }
 
 } // namespace
+
+std::string typeName(const ParamSpec& spec) {
+    switch (spec.type()) {
+    case ParamType::Integer:
+        return "N";
+    case ParamType::Choice:
+        return join(spec.choices, "|");
+    case ParamType::Size:
+        return "WxH";
+    case ParamType::Files:
+    case ParamType::File:
+        return "FILE";
+    case ParamType::Text:
+        return "TEXT";
+    case ParamType::Flag:
+        return "";
+    default:
+        return "X";
+    }
+}
 
 void JobOptions::addTo(CLI::App& command) {
     // Values stay text until the algorithm is known, since two algorithms may share a flag's name.

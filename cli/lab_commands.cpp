@@ -14,7 +14,6 @@
 
 #include <CLI/CLI.hpp>
 #include <QApplication>
-#include <QLoggingCategory>
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -77,7 +76,6 @@ public:
         int count = 1;
         if (std::any_of(outputs.begin(), outputs.end(), charts::needsDrawing)) {
             qputenv("QT_QPA_PLATFORM", "offscreen");
-            QLoggingCategory::setFilterRules("default.warning=false"); // Qt's remarks on a missing desktop.
             application.emplace(count, arguments.data());
             loadBundledFonts();
         }

@@ -74,6 +74,13 @@ int dispatch(int argc, char** argv) {
     addRunCommands(app, action);
     addTrainCommand(app, action);
     addLabCommands(app, action);
+    // These two serve the installer and the shell, so --help leaves them out.
+    if (const std::string_view first = argc > 1 ? argv[1] : "";
+        first == "--man-page" || first == "--complete") {
+        fmt::print("{}",
+                   first == "--man-page" ? manPageOf(app) : completionsOf(app, {argv + 2, argv + argc}));
+        return Fine;
+    }
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {

@@ -22,7 +22,24 @@ std::string cpuName() {
     return "unknown CPU";
 }
 
+namespace {
+
+/// Drops what Qt says about a machine with no desktop, none of which matters to us.
+void hideDesktopRemarks() {
+    static const QtMessageHandler print = qInstallMessageHandler([](QtMsgType type,
+                                                                    const QMessageLogContext& context,
+                                                                    const QString& message) {
+        for (const char* remark : {"QStandardPaths: ", "This plugin does not support ", "Detected locale "})
+            if (message.startsWith(remark))
+                return;
+        print(type, context, message);
+    });
+}
+
+} // namespace
+
 void configureProcess() {
+    hideDesktopRemarks();
     // Failures are reported with their cause; the libraries' own logs would only repeat them.
     ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
     QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false");
@@ -34,6 +51,9 @@ void configureProcess() {
     if (const std::string plugins = installedPath("lib/framerace/qt-plugins");
         std::filesystem::exists(plugins))
         ::setenv("QT_PLUGIN_PATH", plugins.c_str(), 1);
+    // The bundle's fontconfig would complain of a host's settings that are missing, or newer than itself.
+    if (const std::string fonts = dataPath("fonts/fonts.conf"); std::filesystem::exists(fonts))
+        ::setenv("FONTCONFIG_FILE", fonts.c_str(), 0);
 
     if (const char* limit = std::getenv("FRAMERACE_GPU_MEMORY_MB")) {
         const auto megabytes = toNumber<std::uint32_t>(limit);

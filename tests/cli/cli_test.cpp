@@ -81,6 +81,50 @@ private Q_SLOTS:
         VERIFY_CONTAINS(framerace("list").out, "--filter-size (odd, 1 to 255");
     }
 
+    void completesWhatIsTyped_data() {
+        QTest::addColumn<QString>("typed");
+        QTest::addColumn<QString>("offered");
+        QTest::newRow("subcommand") << "ver"
+                                    << "files verify";
+        QTest::newRow("algorithm") << "run casc"
+                                   << "files cascade";
+        QTest::newRow("preset") << "bench canny-fil"
+                                << "files canny-filter-sizes";
+        QTest::newRow("sample") << "run canny --mirror --low 3 sample:c"
+                                << "files sample:camera";
+        QTest::newRow("own flag") << "run canny --sm"
+                                  << "words --smoothing";
+        QTest::newRow("another's flag") << "run faces-sizes --sm"
+                                        << "words";
+        QTest::newRow("choice") << "run canny --norm l"
+                                << "words l1 l2";
+        QTest::newRow("joined choice") << "run canny --smoothing=b"
+                                       << "words box";
+        QTest::newRow("back end") << "run canny --backend c"
+                                  << "words cpu cuda";
+        QTest::newRow("stock file") << "run cascade --cascade lbpcascade_p"
+                                    << "files lbpcascade_profileface";
+        QTest::newRow("axis") << "bench canny --sweep fil"
+                              << "words filter-size=";
+        QTest::newRow("unknown flag") << "run nothing --nonsense - --backend se"
+                                      << "words serial";
+    }
+
+    void completesWhatIsTyped() {
+        QFETCH(QString, typed);
+        QTEST(framerace("--complete " + typed).out.simplified(), "offered");
+    }
+
+    void manPageHasEveryFlag() {
+        const QString page = framerace("--man-page").out.replace("\\-", "-");
+        for (const QString command : {"run", "bench", "chart", "compare"}) {
+            VERIFY_CONTAINS(page, qPrintable(".SS framerace " + command));
+            for (const QString& word : framerace(command + " --help").out.simplified().split(' '))
+                if (word.startsWith("--"))
+                    VERIFY_CONTAINS(page, qPrintable(word));
+        }
+    }
+
     void runWritesTheMaskThatItReports() {
         const Outcome outcome = framerace(
             "run canny --mirror a.png --filter-size 7 --size 300x200 --backend cpu --json -o x.pgm");
