@@ -3,32 +3,33 @@
 #   ./run.sh           opens the window
 #   ./run.sh test      runs the tests; further arguments go to ctest
 #   ./run.sh build     stops there
-#   ./run.sh bundle    packs the relocatable bundle into dist/
+#   ./run.sh deb       packs a release build into dist/ as a Debian package
+#   ./run.sh bundle    packs a release build into dist/ as the relocatable bundle
 #   ./run.sh ARGS...   runs build/bin/framerace ARGS...
 set -euo pipefail
 root=$(dirname "$(readlink -f "$0")")
 mode=${1:-}
 
-# Standard output belongs to the program, so that its JSON can be piped.
+# build PURPOSE PRESET FOLDER TARGET. Standard output belongs to the program, so that its JSON can be piped.
 build() {
     "$root/tools/install-packages.sh" "$1"
-    [[ -e $root/build/build.ninja ]] || cmake -S "$root" --preset default
-    cmake --build "$root/build" --target "$2" --parallel "$(nproc)"
+    [[ -e $root/$3/build.ninja ]] || cmake -S "$root" --preset "$2"
+    cmake --build "$root/$3" --target "$4" --parallel "$(nproc)"
 } >&2
 
 case $mode in
 build)
-    build app framerace
+    build app default build framerace
     ;;
-bundle)
-    build bundle bundle
+bundle | deb)
+    build "$mode" release build-release "$mode"
     ;;
 test)
-    build test all
+    build test default build all
     exec ctest --test-dir "$root/build" --output-on-failure --no-tests=error "${@:2}"
     ;;
 *)
-    build app framerace
+    build app default build framerace
     exec "$root/build/bin/framerace" "$@"
     ;;
 esac

@@ -11,6 +11,9 @@ if(PROJECT_IS_TOP_LEVEL)
         set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
         set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
     endif()
+else()
+    # A parent project that names no build type would get kernels many times slower.
+    add_compile_options($<$<CONFIG:>:-O2>)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
@@ -35,16 +38,10 @@ elseif(FRAMERACE_CUDA)
 endif()
 
 if(FRAMERACE_WITH_CUDA)
+    include(${CMAKE_CURRENT_LIST_DIR}/GpuArchitectures.cmake)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-        execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                        OUTPUT_VARIABLE capabilities ERROR_QUIET)
-        string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${capabilities}")
-        list(TRANSFORM capabilities REPLACE "\\." "")
-        list(REMOVE_DUPLICATES capabilities)
-        if(NOT capabilities)
-            set(capabilities 90)
-        endif()
-        set(CMAKE_CUDA_ARCHITECTURES "${capabilities}" CACHE STRING "GPU architectures to build for")
+        framerace_gpu_architectures(architectures)
+        set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures to build for")
     endif()
     set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
     enable_language(CUDA)
@@ -70,7 +67,8 @@ endif()
 # Fused multiply-add would change results in the last bit, and with them edges and boxes.
 add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers;-ffp-contract=off>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-lineinfo>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:${FRAMERACE_RELEASE}>>>:-lineinfo>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
 if(FRAMERACE_WERROR)
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")

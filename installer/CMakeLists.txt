@@ -1,12 +1,8 @@
-option(FRAMERACE_BUNDLE_TESTS "Put the suites that need a GPU into the bundle" OFF)
+# Three components are installed: `library`, `program`, and the program's `video` module.
+include(GNUInstallDirs)
 
-if(FRAMERACE_BUNDLE_TESTS)
-    get_property(bundled_tests GLOBAL PROPERTY FRAMERACE_GPU_TESTS)
+include(Library.cmake)
+if(FRAMERACE_APP)
+    include(Program.cmake)
+    include(Packages.cmake)
 endif()
-
-add_custom_target(bundle
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bundle.sh ${PROJECT_BINARY_DIR} ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS}
-            ${PROJECT_SOURCE_DIR}/dist/framerace-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}.tar.xz ${bundled_tests}
-    DEPENDS framerace ${bundled_tests}
-    COMMENT "Packing the relocatable bundle"
-    VERBATIM)

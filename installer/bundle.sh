@@ -11,25 +11,26 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 root=$stage/framerace
 plugins=$root/lib/framerace/qt-plugins
-licences=$root/share/doc
-mkdir -p "$root/bin" "$plugins"/{platforms,imageformats} "$licences"
+licences=$root/share/doc/licences
+mkdir -p "$plugins"/{platforms,imageformats} "$licences"
 
-cp "$build/bin/framerace" "$root/bin/"
-cp -rL "$build/share" "$root/"
-cp "$source_dir"/{README.md,LICENSE} "$root/"
-cp -r "$source_dir/docs" "$root/"
-install -Dm644 -t "$root/share/framerace/fonts" /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf
-cp "$qt_plugins/platforms/libqoffscreen.so" "$plugins/platforms/"
+cmake --install "$build" --prefix "$stage/installed" --component program --strip >/dev/null
+cp -rL "$stage/installed/." "$root/"
+cp "$source_dir/LICENSE" "$root/"
+install -Dm644 -t "$root/share/framerace/fonts" /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf \
+    "$source_dir/installer/fonts.conf"
+cp "$qt_plugins"/platforms/libq{offscreen,xcb}.so "$plugins/platforms/"
 cp "$qt_plugins"/imageformats/libq{jpeg,gif,tiff,webp}.so "$plugins/imageformats/"
 for suite in "$@"; do
     install -Ds -t "$root/tests" "$build/tests/$suite"
     printf '[Paths]\nPlugins = ../lib/framerace/qt-plugins\n' >"$root/tests/qt.conf"
 done
-strip "$root/bin/framerace"
 
 mapfile -t programs < <(find "$root" -type f \( -name '*.so' -o -perm -u+x \))
-mapfile -t libraries < <(ldd "${programs[@]}" | awk '/=> \// { print $3 }' | sort -u |
-    grep -Ev '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so')
+# OpenCV links BLAS for functions that we never call. Take the small reference one, whichever the system prefers.
+system=/usr/lib/$(g++ -print-multiarch)
+mapfile -t libraries < <(LD_LIBRARY_PATH=$system/blas:$system/lapack ldd "${programs[@]}" |
+    awk '/=> \// { print $3 }' | sort -u | grep -Ev '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so')
 cp -L "${libraries[@]}" "$root/lib/"
 
 for file in "${programs[@]}" "$root"/lib/*.so*; do
@@ -47,6 +48,6 @@ done
 done
 
 mkdir -p "$(dirname "$output")"
-tar -C "$stage" --owner=0 --group=0 --sort=name -c framerace | xz -3 -T0 >"$stage/packed"
+tar -C "$stage" --owner=0 --group=0 --sort=name -c framerace | xz -T1 --x86 --lzma2=preset=6,dict=64MiB >"$stage/packed"
 mv "$stage/packed" "$output"
 du -h --si "$output"

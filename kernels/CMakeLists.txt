@@ -1,3 +1,4 @@
+# installer/framerace-config.cmake.in finds the same packages for users of the installed library.
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
@@ -8,8 +9,12 @@ add_library(framerace_kernels STATIC
     core/memory.cpp
     core/thread_pool.cpp)
 add_library(framerace::kernels ALIAS framerace_kernels)
+set_target_properties(framerace_kernels PROPERTIES EXPORT_NAME kernels)
+# The headers that are installed. They include no others of ours, and none of a dependency.
+target_sources(framerace_kernels PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
+    canny/canny.h cascade/cascade.h knn/knn.h primitives/primitives.h svm/svm.h window/window.h
+    core/error.h core/execution.h core/geometry.h core/image.h core/matrix.h cuda/devices.h opencl/devices.h)
 target_compile_features(framerace_kernels PUBLIC cxx_std_20)
-target_include_directories(framerace_kernels PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_definitions(framerace_kernels PUBLIC FRAMERACE_WITH_CUDA=$<BOOL:${FRAMERACE_WITH_CUDA}>)
 target_link_libraries(framerace_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy TBB::tbb fmt::fmt)
 

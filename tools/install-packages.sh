@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, test or lint.
+# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, deb, test or lint.
 # The CUDA Toolkit is not among them; without it the build is for the CPU only.
 set -euo pipefail
 
@@ -13,11 +13,12 @@ packages=(
 )
 case ${1:-app} in
 app) ;;
-bundle) packages+=(patchelf xz-utils) ;;
+bundle) packages+=(patchelf xz-utils libblas3 liblapack3) ;;
+deb) packages+=(dpkg-dev file desktop-file-utils) ;;
 test) packages+=(ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy shellcheck python3-venv) ;;
 *)
-    echo "usage: $0 app|bundle|test|lint" >&2
+    echo "usage: $0 app|bundle|deb|test|lint" >&2
     exit 2
     ;;
 esac
