@@ -27,6 +27,10 @@ Json devicesAsJson() {
                 {"runtime", platform.runtimeVersion},
                 {"driver", platform.driverVersion}}},
               {"gpus", Json::array()},
+              {"opencl",
+               {{"available", opencl::available()},
+                {"reason", opencl::platform().whyOff},
+                {"devices", Json::array()}}},
               {"cameras", Json::array()}};
     for (const cuda::DeviceInfo& gpu : platform.devices)
         json["gpus"].push_back({{"index", gpu.index},
@@ -34,6 +38,14 @@ Json devicesAsJson() {
                                 {"compute_capability", fmt::format("{}.{}", gpu.major, gpu.minor)},
                                 {"multiprocessors", gpu.multiprocessors},
                                 {"memory_bytes", gpu.memoryBytes}});
+    for (const opencl::DeviceInfo& device : opencl::platform().devices)
+        json["opencl"]["devices"].push_back({{"index", device.index},
+                                             {"name", device.name},
+                                             {"kind", device.kind()},
+                                             {"platform", device.platform},
+                                             {"driver", device.driverVersion},
+                                             {"compute_units", device.computeUnits},
+                                             {"memory_bytes", device.memoryBytes}});
     for (const Camera& camera : listCameras()) {
         Json modes = Json::array();
         for (const CameraMode& mode : camera.modes)
@@ -61,6 +73,11 @@ void printDevices() {
         fmt::print("GPU {:<5} {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB\n", gpu.index,
                    gpu.name, gpu.major, gpu.minor, gpu.multiprocessors,
                    static_cast<double>(gpu.memoryBytes) / (1 << 30));
+    if (!opencl::available())
+        fmt::print("OpenCL is off: {}\n", opencl::platform().whyOff);
+    for (const opencl::DeviceInfo& device : opencl::platform().devices)
+        fmt::print("OpenCL {:<2} {} ({}), {}, {}\n", device.index, device.name, device.kind(),
+                   counted(device.computeUnits, "compute unit", "compute units"), device.platform);
     const auto cameras = listCameras();
     if (cameras.empty())
         fmt::print("No camera is connected\n");

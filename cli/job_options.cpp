@@ -56,6 +56,9 @@ bool applyCommon(Job& job, const std::string& id, const std::string& text) {
     else if (id == "threads")
         job.resources.threads =
             std::get<int>(ParamSpec{.id = id, .defaultValue = 0, .max = maxThreads}.parse(text));
+    else if (id == "opencl-device")
+        job.resources.openClDevice =
+            std::get<int>(ParamSpec{.id = id, .defaultValue = 0, .max = 999}.parse(text));
     else if (id == "size")
         job.framing.size = parseSize(text, id);
     else if (id == "fit")
@@ -110,8 +113,10 @@ void JobOptions::addTo(CLI::App& command) {
             option->expected(0)->default_str("");
     };
     const std::string common = "Input and hardware";
-    add("backend", "NAME", "auto (default), serial, cpu, opencv, libsvm or cuda", common);
-    add("gpus", "all|0,1", "The GPU set; a device may be named twice (default 0)", common);
+    add("backend", "NAME", "auto (default), serial, cpu, opencv, libsvm, cuda or opencl", common);
+    add("gpus", "all|0,1", "CUDA's GPU set; a device may be named twice (default 0)", common);
+    add("opencl-device", "N", "The device of the opencl back end, as `devices` lists them (default 0)",
+        common);
     add("threads", "N", "CPU threads (default: every core)", common);
     add("size", "WxH", "Bring the input to this size", common);
     add("fit", "resize|tile", "How --size is reached (default resize)", common);

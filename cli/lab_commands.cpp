@@ -1,6 +1,7 @@
 // `bench`, `chart` and `compare`.
 
 #include "cli/command.h"
+#include "engine/bench/baseline.h"
 #include "engine/bench/compare.h"
 #include "engine/bench/sweep.h"
 #include "engine/bench/verdict.h"
@@ -8,6 +9,7 @@
 #include "engine/core/catalog.h"
 #include "engine/core/files.h"
 #include "engine/core/preset.h"
+#include "engine/core/runner.h"
 #include "gui/charts/export.h"
 #include "gui/fonts.h"
 #include "kernels/core/error.h"
@@ -38,7 +40,7 @@ public:
         };
         option("--kind", m_kind, "NAME", joinIds(chartKinds));
         option("--baseline", m_baseline, "NAME",
-               "The back end that speedups are over (default: the fastest CPU)");
+               "What speedups are over: fastest (default), a back end, or such as cpu:workers=4");
         option("--x-scale", m_xScale, "log|linear", "The default goes by the data");
         option("--y-scale", m_yScale, "log|linear", "The default goes by the data");
         option("--chart-size", m_size, "WxH", "In pixels (default 1800x1200)");
@@ -48,10 +50,13 @@ public:
     }
 
     /// Throws InputError for a wrong flag or path, so call it before any long work.
-    charts::ExportOptions resolve(const Algorithm& algorithm, const std::vector<std::string>& outputs,
+    charts::ExportOptions resolve(const Results& run, const std::vector<std::string>& outputs,
                                   const std::vector<std::string>& inputs) const {
-        charts::ExportOptions options{.chart = {kind(),
-                                                m_baseline.empty() ? "" : algorithm.backend(m_baseline).id,
+        const std::string baseline =
+            m_baseline.empty() ? run.plan.baseline
+                               : checkedBaseline(m_baseline, run.plan, findAlgorithm(run.job.algorithm));
+        const ChartKind usual = m_baseline.empty() ? run.plan.chart : ChartKind::Speedup;
+        charts::ExportOptions options{.chart = {m_kind.empty() ? usual : parseChartKind(m_kind), baseline,
                                                 isLog("x-scale", m_xScale), isLog("y-scale", m_yScale)},
                                       .bare = m_bare,
                                       .detail = m_details ? Detail::Full : Detail::Brief};
@@ -91,13 +96,6 @@ public:
     }
 
 private:
-    ChartKind kind() const {
-        for (const ChartKindInfo& info : chartKinds)
-            if (m_kind.empty() || m_kind == info.id)
-                return info.kind;
-        throw InputError(fmt::format("kind must be one of {}, not '{}'", joinIds(chartKinds), m_kind));
-    }
-
     static std::optional<bool> isLog(const char* flag, const std::string& scale) {
         if (!scale.empty() && scale != "log" && scale != "linear")
             throw InputError(fmt::format("{} must be log or linear, not '{}'", flag, scale));
@@ -188,7 +186,7 @@ public:
                 throw InputError(m_output + " cannot be both the result file and a chart");
             kept.push_back(m_output);
         }
-        const auto options = m_exportFlags.resolve(findAlgorithm(results.job.algorithm), m_charts, kept);
+        const auto options = m_exportFlags.resolve(results, m_charts, kept);
         if (m_resume && std::filesystem::exists(m_output)) {
             Results earlier = loadResults(m_output);
             requireSameSweep(earlier, results, m_output);
@@ -218,6 +216,7 @@ private:
             plan.axes.clear();
             plan.title.clear();
             plan.published = {};
+            plan.baseline.clear();
         }
         for (const std::string& sweep : m_sweeps)
             plan.axes.push_back(parseAxis(sweep, algorithm));
@@ -266,7 +265,8 @@ private:
                 addOnce(ran, point.backend);
         }
         for (const Point& point : results.points) {
-            const bool asked = contains(m_backends, point.backend) || (m_namedGpus && point.onGpu());
+            const bool asked = contains(m_backends, point.backend) || (m_namedGpus && point.onCuda()) ||
+                               (point.backend == "opencl" && asksForOpenCl(results.job));
             if (!point.measured() && (point.skipCause == SkipCause::Failed || ran.empty() ||
                                       (asked && !contains(ran, point.backend))))
                 return Unavailable;
@@ -306,7 +306,7 @@ public:
         std::vector<Results> runs;
         for (const std::string& input : m_inputs)
             addRun(runs, loadResults(input));
-        const auto options = m_exportFlags.resolve(findAlgorithm(runs[0].job.algorithm), m_outputs, m_inputs);
+        const auto options = m_exportFlags.resolve(runs[0], m_outputs, m_inputs);
         if (m_outputs.empty())
             for (const Results& results : runs)
                 printSummary(results, options);

@@ -30,7 +30,8 @@ constexpr QSize preferredSize(1440, 900);
 
 } // namespace
 
-MainWindow::MainWindow() : m_live(m_model, m_hardware), m_opener(m_model, m_live, m_settings) {
+MainWindow::MainWindow()
+    : m_hardware(m_model), m_live(m_model, m_hardware), m_opener(m_model, m_live, m_settings) {
     restoreSettings();
     setWindowTitle("Framerace");
     setWindowIcon(applicationIcon());

@@ -22,19 +22,22 @@ namespace {
 
 using Parameter = std::pair<const Algorithm*, const ParamSpec*>;
 
-/// The algorithm and parameter that the file is for, by its name or its start; or nulls.
-Parameter parameterFor(const QString& path) {
+/// The algorithm and parameter that the file is for, by its name or its start; or nulls. Of
+/// several, the one on show.
+Parameter parameterFor(const QString& path, const Algorithm& shown) {
     const std::string start = QFileInfo(path).isFile() ? readFile(path.toStdString(), 256) : "";
+    Parameter found;
     for (const Algorithm& algorithm : catalog()) {
         for (const ParamSpec& spec : algorithm.params) {
-            if (spec.files.recognises
-                    ? spec.files.recognises(start)
-                    : spec.type() == ParamType::Files &&
-                          QDir::match(patternsOf(qs(spec.files.filter)), QFileInfo(path).fileName()))
-                return {&algorithm, &spec};
+            const bool fits = spec.files.recognises
+                                  ? spec.files.recognises(start)
+                                  : spec.files.stock && QDir::match(patternsOf(qs(spec.files.filter)),
+                                                                    QFileInfo(path).fileName());
+            if (fits && (!found.second || &algorithm == &shown))
+                found = {&algorithm, &spec};
         }
     }
-    return {};
+    return found;
 }
 
 QStringList localFiles(const QMimeData& data) {
@@ -81,12 +84,12 @@ Opener::Opener(SetupModel& model, LiveController& live, Settings& settings)
 
 void Opener::open(const QStringList& names) {
     Q_EMIT started();
-    m_background.run([names](std::stop_token) { return sort(names); },
+    m_background.run([names, &shown = m_model.algorithm()](std::stop_token) { return sort(names, shown); },
                      [this](const Sorted& sorted) { deliver(sorted); },
                      [this](const QString& message) { Q_EMIT failed(message); });
 }
 
-Opener::Sorted Opener::sort(const QStringList& names) {
+Opener::Sorted Opener::sort(const QStringList& names, const Algorithm& shown) {
     Sorted sorted;
     for (const QString& given : names) {
         // Absolute, so that recent files, presets and command lines work from any folder.
@@ -96,7 +99,7 @@ Opener::Sorted Opener::sort(const QStringList& names) {
         } else if (looksLikePreset(name.toStdString())) {
             sorted.preset = loadPreset(name.toStdString());
             sorted.presetName = name;
-        } else if (const Parameter parameter = parameterFor(name); parameter.second) {
+        } else if (const Parameter parameter = parameterFor(name, shown); parameter.second) {
             parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
             if (std::exchange(sorted.parameter, parameter) != parameter)
                 sorted.parameterFiles.clear();

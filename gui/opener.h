@@ -5,6 +5,7 @@
 class QMimeData;
 
 namespace framerace {
+struct Algorithm;
 struct Preset;
 }
 
@@ -40,7 +41,7 @@ Q_SIGNALS:
 
 private:
     struct Sorted;
-    static Sorted sort(const QStringList& names);
+    static Sorted sort(const QStringList& names, const Algorithm& shown);
     void deliver(const Sorted& sorted);
     void openInput(const std::string& input, bool dataSet);
     void openParameterFiles(const Sorted& sorted);

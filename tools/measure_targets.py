@@ -118,6 +118,12 @@ BENCHMARKS = (
         )
     ),
     Benchmark(
+        "window",
+        f"window {FACES} --features 200 --stride 2",
+        (Gpu("Sliding window, 200 features, faces, stride 2, end to end", WHOLE, 5, 1.5),),
+        "cpu,cuda,opencl",
+    ),
+    Benchmark(
         "svm-letter",
         f"svm {LETTER}",
         (Gpu("SVM predict, letter, end to end", WHOLE, 4, 0.6), Cpu("SVM predict, letter", 5, 20)),

@@ -1,5 +1,6 @@
 target_sources(framerace_engine PRIVATE
     analysis.cpp
+    baseline.cpp
     compare.cpp
     contestant.cpp
     documents.cpp

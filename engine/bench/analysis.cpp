@@ -1,5 +1,6 @@
 #include "engine/bench/analysis.h"
 
+#include "engine/bench/baseline.h"
 #include "engine/bench/wording.h"
 #include "engine/core/catalog.h"
 
@@ -46,12 +47,11 @@ Estimate timeOf(const Results& results, const Point& point, Span span) {
 
 Speedup speedupOf(const Results& results, const Point& point, const std::string& baseline, Span span) {
     const Point* over = nullptr;
-    for (const Point& other : results.beside(point)) {
-        const bool eligible = baseline.empty() ? !other.onGpu() : other.backend == baseline;
-        if (eligible && &other != &point && other.counts() &&
-            (!over || timeOf(results, other, span).value < timeOf(results, *over, span).value))
-            over = &other;
-    }
+    for (const Point* other : baselinesOf(results, point, baseline))
+        if (!over || timeOf(results, *other, span).value < timeOf(results, *over, span).value)
+            over = other;
+    if (over == &point)
+        return {Estimate::exactly(1), over};
     if (!over)
         return {};
     return {ratioOf(timeOf(results, *over, span), timeOf(results, point, span)), over};
@@ -72,6 +72,8 @@ Estimate throughputOf(const Results& results, const Point& point) {
 std::optional<std::size_t> workerAxis(const Results& results, const Point& point) {
     if (kindOf(results, point.backend) == BackendKind::Reference)
         return {};
+    if (const auto axis = results.plan.axisIndex(workersAxis); axis || !point.openCl.empty())
+        return axis;
     return results.plan.axisIndex(point.onGpu() ? gpusAxis : threadsAxis);
 }
 
@@ -80,12 +82,12 @@ Estimate efficiencyOf(const Results& results, const Point& point) {
     if (!axis || !point.counts() || point.sharesCard())
         return {};
     const auto workers = [&](const Point& of) { return std::stod(of.setting[*axis]); };
-    const std::size_t otherAxis = 1 - *axis;
+    if (workers(point) == 0)
+        return {};
     const Point* fewest = &point;
     for (const Point& other : results.points)
-        if (other.backend == point.backend && other.counts() &&
-            (point.setting.size() == 1 || other.setting[otherAxis] == point.setting[otherAxis]) &&
-            workers(other) < workers(*fewest))
+        if (other.backend == point.backend && other.counts() && alongAxis(point, other, *axis) &&
+            workers(other) > 0 && workers(other) < workers(*fewest))
             fewest = &other;
     if (fewest == &point)
         return Estimate::exactly(1);
@@ -107,7 +109,7 @@ double memoryShare(const Results& results, const Point& point) {
 }
 
 double busShare(const Results& results, const Point& point) {
-    if (!point.counts() || !point.onGpu())
+    if (!point.counts() || !point.onCuda())
         return noValue;
     const double ideal = static_cast<double>(point.traffic.uploaded) /
                              gpuBandwidth(results, point, &measure::GpuBandwidth::upload) +
@@ -117,16 +119,18 @@ double busShare(const Results& results, const Point& point) {
 }
 
 double joulesPerFrame(const Point& point) {
-    if (!point.counts() || !(point.onGpu() ? point.gpuJoules : point.cpuJoules))
+    // An integrated GPU is part of the CPU's package.
+    if (!point.counts() || !(point.onGpu() && !point.onIntegratedGpu() ? point.gpuJoules : point.cpuJoules))
         return noValue;
     return finiteOrNone(point.cpuJoules.value_or(0) + point.gpuJoules.value_or(0));
 }
 
 std::string subjectOf(const Results& results) {
+    const bool gpu = results.gpuRaced();
     for (const BackendKind kind :
-         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::Reference})
+         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::OpenCl, BackendKind::Reference})
         for (const Point& point : results.points)
-            if (point.measured() && kindOf(results, point.backend) == kind)
+            if (point.measured() && point.onGpu() == gpu && kindOf(results, point.backend) == kind)
                 return point.backend;
     return "";
 }
@@ -138,18 +142,24 @@ std::string referenceOf(const Results& results) {
     return "";
 }
 
+std::string describeBackend(const Results& results, const std::string& backend) {
+    const auto& device = results.machine.openCl;
+    return backend == "opencl" && device ? fmt::format("{} ({})", backend, device->kind) : backend;
+}
+
 std::string describeRivals(const Results& results, const std::string& subject) {
     std::vector<std::string> rivals;
     bool tunedRaced = false;
     for (const Point& point : results.points) {
         if (point.counts() && !point.onGpu() && point.backend != subject) {
-            addOnce(rivals, point.backend);
+            addOnce(rivals, describeBackend(results, point.backend));
             tunedRaced = tunedRaced || kindOf(results, point.backend) == BackendKind::Cpu;
         }
     }
     if (rivals.size() > 1 && tunedRaced)
         return fastestCpu;
-    return (rivals.size() > 1 ? "the faster of " : "") + phrase(rivals, " and ");
+    return (rivals.size() > 1 ? "the faster of " : "") + phrase(rivals, " and ") +
+           (rivals.size() == 1 && tunedRaced && results.plan.axisIndex(workersAxis) ? " at its best" : "");
 }
 
 std::optional<double> positionOf(const std::string& axis, const std::string& value) {
@@ -184,6 +194,8 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
     const char* plural = value == "1" ? "" : "s";
     if (axis == threadsAxis)
         return fmt::format("{} thread{}", value, plural);
+    if (axis == workersAxis)
+        return fmt::format("{} worker{}", value == "0" ? "all" : value, plural);
     if (axis == gpusAxis) {
         const Point probe{.gpus = jobAt(results.job, {.axes = {{axis}}}, {value}).resources.gpus};
         const std::size_t cards = probe.cards().size();
@@ -191,12 +203,16 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
                    ? fmt::format("{} workers on {}", value, cards == 1 ? "one card" : "shared cards")
                    : fmt::format("{} GPU{}", value, plural);
     }
-    return lowerCaseStart(axisTitle(results.job.algorithm, axis)) + " " + value;
+    const ParamSpec& spec = findAlgorithm(results.job.algorithm).param(axis);
+    const std::string title = lowerCaseStart(spec.label);
+    return spec.tuning && !spec.choices.empty() ? value + " " + title : title + " " + value;
 }
 
 std::string describePosition(const Results& results, const std::string& axis, double position) {
     if (axis == sizeAxis)
         return formatShort(position, 2) + "\u00A0MP";
+    if (axis == workersAxis)
+        return formatShort(position, 2) + "\u00A0workers";
     return lowerCaseStart(axisTitle(results.job.algorithm, axis)) + " " + formatShort(position);
 }
 

@@ -20,7 +20,7 @@ struct Speedup {
 /// Milliseconds, by the plan's statistic. Unknown for a point that does not count.
 Estimate timeOf(const Results& results, const Point& point, Span span = Span::EndToEnd);
 
-/// Over the back end `baseline`, or without one over the fastest other back end on the CPU.
+/// Over the fastest of the baselinesOf() the point.
 Speedup speedupOf(const Results& results, const Point& point, const std::string& baseline = {},
                   Span span = Span::EndToEnd);
 
@@ -35,7 +35,7 @@ Units unitsOf(const Results& results);
 /// In millions of pixels or items per second.
 Estimate throughputOf(const Results& results, const Point& point);
 
-/// The axis whose workers the point's back end uses, `threads` or `gpus`, if it is swept.
+/// The axis whose workers the point's back end uses, `workers`, `threads` or `gpus`, if it is swept.
 std::optional<std::size_t> workerAxis(const Results& results, const Point& point);
 /// The gain over the fewest workers measured, as a share of the ideal gain. Unknown for a card named twice.
 Estimate efficiencyOf(const Results& results, const Point& point);
@@ -56,6 +56,8 @@ std::string subjectOf(const Results& results);
 /// The id of the algorithm's plain single-thread back end.
 std::string referenceOf(const Results& results);
 inline constexpr const char* fastestCpu = "the fastest CPU back end";
+/// The id, and for OpenCL the kind of its device: "opencl (CPU)".
+std::string describeBackend(const Results& results, const std::string& backend);
 /// `fastestCpu`, or the name of the only one that `subject` has to beat.
 std::string describeRivals(const Results& results, const std::string& subject);
 

@@ -49,14 +49,22 @@ private:
 } // namespace
 
 Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const Track& track,
-                       int machineThreads)
+                       const Machine& machine)
     : m_spec(spec), m_track(track), m_point{.setting = setting, .backend = spec.id} {
     const Resources& resources = track.job.resources;
-    if (spec.kind == BackendKind::Gpu)
+    const int workers = workersOf(track.job.params);
+    const auto atMost = [](int most, int asked) { return asked > 0 ? std::min(asked, most) : most; };
+    if (spec.kind == BackendKind::Gpu) {
         m_point.gpus = resources.gpus;
-    else if (spec.kind != BackendKind::Reference)
-        m_point.threads =
-            resources.threads > 0 ? std::min(resources.threads, machineThreads) : machineThreads;
+    } else if (spec.kind == BackendKind::OpenCl && machine.openCl) {
+        m_point.openCl = machine.openCl->kind;
+        if (machine.openCl->card)
+            m_point.gpus = {*machine.openCl->card};
+        if (!m_point.onGpu())
+            m_point.threads = atMost(machine.threads, workers);
+    } else if (spec.kind != BackendKind::Reference && spec.kind != BackendKind::OpenCl) {
+        m_point.threads = atMost(atMost(machine.threads, resources.threads), workers);
+    }
 }
 
 void Contestant::skip(SkipCause cause, const std::string& reason) {
@@ -64,6 +72,7 @@ void Contestant::skip(SkipCause cause, const std::string& reason) {
                .backend = m_point.backend,
                .threads = m_point.threads,
                .gpus = m_point.gpus,
+               .openCl = m_point.openCl,
                .skipped = reason.empty() ? "it failed without a reason" : reason,
                .skipCause = cause};
     m_backend.reset();
@@ -148,16 +157,16 @@ void Contestant::runPhases() {
     m_backend->download();
 }
 
-void Contestant::checkAgainst(const Contestant& referee) {
+void Contestant::checkAgainst(const Ruling& ruling) {
     attempt([&] {
-        Agreement agreement = m_track.algorithm.compare(*referee.m_output, *m_output);
-        if (agreement.identical() && m_point.onGpu()) {
+        Agreement agreement = m_track.algorithm.compare(ruling.output, *m_output);
+        if (agreement.identical() && m_point.hasPhases()) {
             runPhases();
-            agreement = m_track.algorithm.compare(*referee.m_output, m_backend->output());
+            agreement = m_track.algorithm.compare(ruling.output, m_backend->output());
         }
         m_point.agrees = agreement.identical();
         m_point.difference = agreement.detail;
-        m_point.checkedAgainst = referee.m_spec.id;
+        m_point.checkedAgainst = ruling.referee;
     });
 }
 
@@ -169,7 +178,7 @@ void Contestant::start(const StopRule& rule) {
     m_output.reset();
     if (!m_track.plan.firstCall)
         m_point.prepare.add(m_firstPrepareMs);
-    if (!m_point.onGpu() && m_callMs >= longCallMs && leastBudgetMs() > rule.capMs)
+    if (!m_point.hasPhases() && m_callMs >= longCallMs && leastBudgetMs() > rule.capMs)
         record(m_firstPrepareMs, m_callMs);
 }
 
@@ -196,7 +205,7 @@ void Contestant::record(double prepareMs, double processMs) {
         m_callMs += prepareMs;
     }
     m_point.endToEnd.add(m_callMs);
-    if (!m_point.onGpu())
+    if (!m_point.hasPhases())
         m_point.compute.add(processMs);
 }
 
@@ -228,7 +237,7 @@ void Contestant::takeTurn() {
             sampleEndToEnd();
             m_spentMs = rig.now() - origin;
         }
-        if (m_point.onGpu()) {
+        if (m_point.hasPhases()) {
             if (brief)
                 runPhases(); // This route has buffers and graphs of its own to warm.
             while (m_point.compute.count() < m_point.endToEnd.count())

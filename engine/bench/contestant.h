@@ -15,11 +15,17 @@ struct Track {
     Operand operand;
 };
 
+/// What the other back ends must agree with.
+struct Ruling {
+    std::string referee;
+    Output output;
+};
+
 /// One back end at one setting. A failure in any step turns its point into a skipped one and ends its part in
 /// the race; only Cancelled is passed on.
 class Contestant {
 public:
-    Contestant(const BackendSpec& spec, const Setting& setting, const Track& track, int machineThreads);
+    Contestant(const BackendSpec& spec, const Setting& setting, const Track& track, const Machine& machine);
 
     const BackendSpec& spec() const { return m_spec; }
     const Point& point() const { return m_point; }
@@ -36,8 +42,10 @@ public:
     /// Allocates and computes the answer, unless that was done before. With a limit, gives up after that
     /// long.
     void answer(std::optional<double> limitMs = {});
-    /// Compares the answer, and on a GPU also that of the separate phases, with the referee's.
-    void checkAgainst(const Contestant& referee);
+    /// Compares the answer, and on a device also that of the separate phases, with the referee's.
+    void checkAgainst(const Ruling& ruling);
+    /// Needs hasAnswer().
+    Ruling ruling() const { return {m_spec.id, *m_output}; }
 
     /// What the answer and the fewest samples for an interval take, with some slack.
     double leastBudgetMs() const { return (fewestForInterval + 1.5) * m_callMs; }

@@ -1,5 +1,6 @@
 #include "engine/bench/figure_parts.h"
 
+#include "engine/bench/baseline.h"
 #include "engine/bench/verdict.h"
 #include "engine/bench/wording.h"
 #include "engine/core/catalog.h"
@@ -51,7 +52,7 @@ std::vector<Bar> barsOf(const std::vector<Results>& runs) {
         for (const Point& point : run.points)
             if (point.counts() && point.onGpu() == gpuOnly)
                 bars.push_back({&run, &point,
-                                phrase({runs.size() > 1 ? run.name : "", point.backend,
+                                phrase({runs.size() > 1 ? run.name : "", describeBackend(run, point.backend),
                                         describeSetting(run, point.setting)},
                                        ", ")});
     }
@@ -63,6 +64,9 @@ std::string oneOffCosts(const Results& run) {
     for (const GpuRecord& gpu : run.machine.gpus)
         costs.push_back(
             fmt::format("creating the context of GPU {}, {} ms", gpu.index, formatNumber(gpu.contextMs)));
+    if (run.machine.openCl)
+        costs.push_back(
+            fmt::format("creating the OpenCL context, {} ms", formatNumber(run.machine.openCl->contextMs)));
     std::vector<double> allocations;
     for (const Point& point : run.points)
         if (point.counts() && point.onGpu() && point.prepare.count() > 0)
@@ -116,7 +120,7 @@ const char* whyEmpty(const Results& first, ChartKind kind) {
     if (kind == ChartKind::Speedup || kind == ChartKind::HeatMap)
         return "A speedup needs agreeing times from a back end and its baseline.";
     if (kind == ChartKind::Efficiency)
-        return "Efficiency needs a sweep over CPU threads or over different GPUs.";
+        return "Efficiency needs a sweep over workers, CPU threads or different GPUs.";
     if (kind == ChartKind::Energy)
         return first.plan.quick ? "Energy is not available: quick mode does not measure it."
                                 : "Energy is not available: neither NVML nor RAPL could be read.";
@@ -174,9 +178,10 @@ void addHeatMap(Figure& figure, const Results& results, const ChartOptions& opti
     figure.xLabel = axisTitle(results.job.algorithm, across.name);
     figure.yLabel = axisTitle(results.job.algorithm, down.name);
     figure.unit = "×";
-    figure.valueLabel =
-        fmt::format("Speedup of {}{} over {}", subject, results.gpuRaced() ? ", with copies," : "",
-                    options.baseline.empty() ? describeRivals(results, subject) : options.baseline);
+    figure.valueLabel = fmt::format("Speedup of {}{} over {}", describeBackend(results, subject),
+                                    results.gpuRaced() ? ", with copies," : "",
+                                    options.baseline.empty() ? describeRivals(results, subject)
+                                                             : describeBaseline(results, options.baseline));
     for (const std::string& value : across.values)
         figure.ticks.push_back(
             {static_cast<double>(figure.ticks.size()), tickLabel(results, across.name, value)});
@@ -203,8 +208,7 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
     for (const Results& run : runs)
         if (const std::string why = whyNoOverlay(first, run); !why.empty())
             throw InputError(why);
-    if (!options.baseline.empty())
-        findAlgorithm(first.job.algorithm).backend(options.baseline);
+    checkedBaseline(options.baseline, first.plan, findAlgorithm(first.job.algorithm));
 
     Figure figure{.kind = options.kind, .title = titleOf(first)};
     if (options.kind == ChartKind::HeatMap)
@@ -214,6 +218,8 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
     else
         addCurves(figure, runs, options);
     chooseYScale(figure, options);
+    if (options.kind == ChartKind::Speedup || options.kind == ChartKind::HeatMap)
+        figure.caption = phrase({figure.caption, noteOnBaseline(first, options.baseline)}, " ");
 
     // A heat map keeps its empty rows, which are gaps.
     const auto empty = std::mem_fn(&Series::empty);

@@ -5,29 +5,11 @@
 #include "engine/bench/analysis.h"
 #include "engine/core/colours.h"
 
-#include <array>
-
 namespace framerace::bench {
-
-enum class ChartKind { Speedup, Time, Phases, Efficiency, HeatMap, Throughput, Energy };
-
-struct ChartKindInfo {
-    ChartKind kind;
-    const char* id; ///< On the command line.
-    const char* title;
-};
-
-inline constexpr std::array<ChartKindInfo, 7> chartKinds{{{ChartKind::Speedup, "speedup", "Speedup"},
-                                                          {ChartKind::Time, "time", "Time per frame"},
-                                                          {ChartKind::Phases, "phases", "Phases"},
-                                                          {ChartKind::Efficiency, "efficiency", "Efficiency"},
-                                                          {ChartKind::HeatMap, "heatmap", "Heat map"},
-                                                          {ChartKind::Throughput, "throughput", "Throughput"},
-                                                          {ChartKind::Energy, "energy", "Energy"}}};
 
 struct ChartOptions {
     ChartKind kind = ChartKind::Speedup;
-    std::string baseline;     ///< A back end, or empty for the fastest on the CPU.
+    std::string baseline;     ///< See baseline.h.
     std::optional<bool> logX; ///< Unset goes by the range of the data.
     std::optional<bool> logY;
 };

@@ -1,5 +1,6 @@
 #include "engine/bench/figure_parts.h"
 
+#include "engine/bench/baseline.h"
 #include "engine/bench/wording.h"
 
 #include <fmt/core.h>
@@ -13,6 +14,17 @@ constexpr const char* plainSpeedup = "Speedup";
 /// More curves of one colour cannot be told apart.
 constexpr std::size_t mostGroupsPerRun = 6;
 
+/// Without a GPU, most of a sweep to a thousand workers is beyond the machine, and would squeeze the rest.
+bool isBeyondReach(const Results& run, std::size_t axis, const std::string& value) {
+    bool tried = false;
+    for (const Point& point : run.points) {
+        if (point.setting[axis] == value && point.measured())
+            return false;
+        tried = tried || point.setting[axis] == value;
+    }
+    return tried && run.plan.axes[axis].name == workersAxis;
+}
+
 /// The horizontal axis, with the values of every run.
 class Abscissa {
 public:
@@ -22,7 +34,8 @@ public:
                 continue;
             m_axis.name = run.plan.axes[index].name;
             for (const std::string& value : run.plan.axes[index].values)
-                addOnce(m_axis.values, value);
+                if (!isBeyondReach(run, index, value))
+                    addOnce(m_axis.values, value);
         }
         m_numeric = !m_axis.values.empty() && isNumeric(m_axis);
     }
@@ -30,6 +43,9 @@ public:
     std::size_t index() const { return m_index; }
     const std::string& name() const { return m_axis.name; }
     bool numeric() const { return m_numeric; }
+    bool shows(const Setting& setting) const {
+        return setting.empty() || contains(m_axis.values, setting[m_index]);
+    }
 
     double position(const Setting& setting) const { return setting.empty() ? 0 : position(setting[m_index]); }
 
@@ -106,7 +122,9 @@ std::vector<Group> groupsOf(const std::vector<Results>& runs, const Abscissa& ab
                                       split ? describeChoice(run, axes[other].name, value) : ""},
                                      ", ")};
             std::copy_if(all.begin(), all.end(), std::back_inserter(group.settings),
-                         [&](const Setting& setting) { return !split || setting[other] == value; });
+                         [&](const Setting& setting) {
+                             return abscissa.shows(setting) && (!split || setting[other] == value);
+                         });
             std::sort(group.settings.begin(), group.settings.end(), [&](const Setting& a, const Setting& b) {
                 return abscissa.position(a) < abscissa.position(b);
             });
@@ -148,7 +166,7 @@ public:
             const bool gpu = onGpu(backend);
             add(backend, gpu ? " with copies" : "", Line::Solid,
                 [&](const Point& point) { return timeOf(m_run, point); });
-            if (gpu && m_alone)
+            if (gpu && showsKernels())
                 add(backend, " kernel only", Line::Dashed,
                     [&](const Point& point) { return timeOf(m_run, point, Span::Compute); });
         }
@@ -172,14 +190,27 @@ public:
         const bool readCpu = std::any_of(m_run.points.begin(), m_run.points.end(),
                                          [](const Point& point) { return point.cpuJoules.has_value(); });
         for (const std::string& backend : m_run.backends())
-            add(backend, !onGpu(backend) ? "" : (readCpu ? ", card and CPU" : ", the card alone"),
+            add(backend,
+                !onGpu(backend)                         ? ""
+                : any(backend, &Point::onIntegratedGpu) ? ", with the CPU"
+                                                        : (readCpu ? ", card and CPU" : ", the card alone"),
                 Line::Solid, [](const Point& point) { return Estimate::exactly(1 / joulesPerFrame(point)); });
     }
 
 private:
-    bool onGpu(const std::string& backend) const {
+    bool any(const std::string& backend, bool (Point::*is)() const) const {
         return std::any_of(m_run.points.begin(), m_run.points.end(),
-                           [&](const Point& point) { return point.backend == backend && point.onGpu(); });
+                           [&](const Point& point) { return point.backend == backend && (point.*is)(); });
+    }
+
+    bool onGpu(const std::string& backend) const { return any(backend, &Point::onGpu); }
+
+    /// A second curve for each GPU would crowd a chart that has several groups or GPU back ends.
+    bool showsKernels() const {
+        const auto raced = [&](const Point& point) {
+            return point.measured() && point.onGpu() && point.backend != subjectOf(m_run);
+        };
+        return m_alone && std::ranges::none_of(m_run.points, raced);
     }
 
     Measure speedup(const std::string& baseline, Span span = Span::EndToEnd) const {
@@ -190,9 +221,9 @@ private:
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
             add(backend, gpu ? " with copies" : "", Line::Solid, speedup(baseline));
-            if (gpu)
+            if (gpu && backend == subjectOf(m_run) && !baseline.starts_with("itself"))
                 markBreakEven(m_figure.series.back());
-            if (gpu && m_alone)
+            if (gpu && showsKernels())
                 add(backend, " kernel only", Line::Dashed, speedup(baseline, Span::Compute));
         }
     }
@@ -206,7 +237,10 @@ private:
                                      : ", over " + (rivals == fastestCpu ? "fastest CPU" : rivals);
         add(subject, " with copies" + over, Line::Solid, speedup(""));
         markBreakEven(m_figure.series.back());
-        if (m_alone)
+        for (const std::string& other : m_run.backends())
+            if (other != subject && onGpu(other))
+                add(other, " with copies" + over, Line::Solid, speedup(""));
+        if (showsKernels())
             add(subject, " kernel only" + over, Line::Dashed, speedup("", Span::Compute));
         if ((m_alone || published) && rivals != reference)
             add(subject, fmt::format(" with copies, over {} (one thread)", reference), Line::Dotted,
@@ -218,7 +252,7 @@ private:
         const std::size_t before = m_figure.series.size();
         for (const std::string& other : m_run.backends())
             if (other != reference && other != subject)
-                add(subject, " over " + other, Line::Solid, speedup(other));
+                add(subject, " over " + describeBackend(m_run, other), Line::Solid, speedup(other));
         const bool none = std::all_of(m_figure.series.begin() + static_cast<std::ptrdiff_t>(before),
                                       m_figure.series.end(), std::mem_fn(&Series::empty));
         if (m_alone || published || none)
@@ -250,7 +284,7 @@ private:
     }
 
     void add(const std::string& backend, const std::string& suffix, Line line, const Measure& measure) {
-        Series& series = start(backend + suffix, backendColour(backend), line);
+        Series& series = start(describeBackend(m_run, backend) + suffix, backendColour(backend), line);
         for (const Setting& setting : m_group.settings) {
             const Point* point = m_run.find(setting, backend);
             series.data.push_back({m_abscissa.position(setting), describeSetting(m_run, setting),
@@ -280,7 +314,7 @@ private:
 
 std::string speedupLabel(const std::vector<Results>& runs, const std::string& baseline) {
     if (!baseline.empty())
-        return "Speedup over " + baseline;
+        return "Speedup over " + describeBaseline(runs[0], baseline);
     const Results& first = runs[0];
     const std::string rivals = describeRivals(first, subjectOf(first));
     const bool oneCurveEach =
@@ -316,7 +350,9 @@ void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const Ch
 
 void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
     const Plan& plan = runs[0].plan;
-    const auto workers = plan.axisIndex(threadsAxis) ? plan.axisIndex(threadsAxis) : plan.axisIndex(gpusAxis);
+    std::optional<std::size_t> workers;
+    for (const std::string& axis : {workersAxis, threadsAxis, gpusAxis})
+        workers = workers ? workers : plan.axisIndex(axis);
     const Abscissa abscissa(runs, options.kind == ChartKind::Efficiency ? workers.value_or(0) : 0);
     abscissa.describe(figure, runs[0], options.logX);
     describeOrdinate(figure, runs, options);
@@ -326,7 +362,13 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
             fmt::format("Curves are drawn for {} values of {}; the heat map and the table hold all.",
                         mostGroupsPerRun, plan.axes[1 - abscissa.index()].name);
 
-    const std::vector<Group> groups = groupsOf(runs, abscissa);
+    std::vector<Group> groups = groupsOf(runs, abscissa);
+    std::erase_if(groups, [&](const Group& group) {
+        return options.kind == ChartKind::Speedup &&
+               std::ranges::all_of(group.settings, [&](const Setting& setting) {
+                   return isOwnBaseline(*group.run, setting, options.baseline);
+               });
+    });
     for (std::size_t index = 0; index < groups.size(); ++index) {
         Plotter plotter(figure, abscissa, groups, index);
         if (options.kind == ChartKind::Speedup)

@@ -6,6 +6,7 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 #include "kernels/measure/host.h"
+#include "kernels/opencl/devices.h"
 
 #include <QString>
 #include <QSysInfo>
@@ -72,9 +73,11 @@ std::string Machine::hardware() const {
     for (const GpuRecord& record : gpus)
         ++cards[record.name];
     std::vector<std::string> parts;
-    parts.reserve(cards.size() + 1);
+    parts.reserve(cards.size() + 2);
     for (const auto& [name, count] : cards)
         parts.push_back(count > 1 ? fmt::format("{} × {}", count, name) : name);
+    if (openCl && openCl->kind != "CPU" && !cards.contains(openCl->name))
+        parts.push_back(openCl->name);
     parts.push_back(cpu + ", " + counted(threads, "thread", "threads"));
     return phrase(parts, "; ");
 }
@@ -94,6 +97,20 @@ Machine describeMachine(const std::vector<int>& gpus, std::stop_token stop) {
         addGpu(machine, index);
     }
     return machine;
+}
+
+std::optional<OpenClRecord> describeOpenCl(int index) {
+    try {
+        const opencl::DeviceInfo& info = opencl::device(index);
+        OpenClRecord record{index,         info.name,          info.kind(),
+                            info.platform, info.driverVersion, opencl::createContext(index)};
+        for (const cuda::DeviceInfo& gpu : cuda::platform().devices)
+            if (gpu.pciBusId == info.pciBusId)
+                record.card = gpu.index;
+        return record;
+    } catch (const UnavailableError&) {
+        return {};
+    }
 }
 
 } // namespace framerace::bench

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -21,6 +22,19 @@ struct GpuRecord {
     bool operator==(const GpuRecord&) const = default;
 };
 
+/// The device of the `opencl` back end.
+struct OpenClRecord {
+    int index = 0;
+    std::string name;
+    std::string kind; ///< As opencl::DeviceInfo::kind().
+    std::string platform;
+    std::string driver;
+    double contextMs = 0;
+    std::optional<int> card; ///< Its number in CUDA, if it has one.
+
+    bool operator==(const OpenClRecord&) const = default;
+};
+
 /// Where a benchmark ran. A bandwidth of 0 was not measured.
 struct Machine {
     std::string cpu;
@@ -32,6 +46,7 @@ struct Machine {
     std::vector<GpuRecord> gpus; ///< Those that raced.
     std::string cudaOff;         ///< Why there is no GPU.
     std::map<std::string, std::string> versions;
+    std::optional<OpenClRecord> openCl; ///< If it raced.
 
     const GpuRecord* gpu(int index) const;
     /// Such as "NVIDIA H100; Intel Xeon, 16 threads".
@@ -42,5 +57,7 @@ struct Machine {
 
 /// Describes this machine and measures its bandwidths. Leaves out those of `gpus` that cannot be used.
 Machine describeMachine(const std::vector<int>& gpus, std::stop_token stop);
+/// Nothing if the device cannot be used.
+std::optional<OpenClRecord> describeOpenCl(int index);
 
 } // namespace framerace::bench

@@ -1,5 +1,6 @@
 #include "engine/bench/plan.h"
 
+#include "engine/bench/baseline.h"
 #include "engine/bench/wording.h"
 #include "engine/core/catalog.h"
 #include "engine/media/image_file.h"
@@ -96,6 +97,13 @@ std::vector<int> firstGpus(std::vector<int> gpus, std::size_t count) {
 
 } // namespace
 
+ChartKind parseChartKind(const std::string& id) {
+    for (const ChartKindInfo& info : chartKinds)
+        if (id == info.id)
+            return info.kind;
+    throw InputError(fmt::format("kind must be one of {}, not '{}'", joinIds(chartKinds), id));
+}
+
 std::optional<std::size_t> Plan::axisIndex(const std::string& name) const {
     for (std::size_t index = 0; index < axes.size(); ++index)
         if (axes[index].name == name)
@@ -176,7 +184,12 @@ Plan checked(Plan plan, const Algorithm& algorithm) {
     for (const std::string& id : plan.backends)
         addOnce(backends, algorithm.backend(id).id);
     plan.backends = std::move(backends);
+    plan.baseline = checkedBaseline(plan.baseline, plan, algorithm);
     return plan;
+}
+
+int workersOf(const Params& params) {
+    return params.values().contains(workersAxis) ? params.integer(workersAxis) : 0;
 }
 
 Job jobAt(Job job, const Plan& plan, const Setting& setting) {
@@ -214,6 +227,8 @@ std::string toCommandLine(const Job& job, const Plan& plan) {
     add(plan.samples > 0, {"--samples", std::to_string(plan.samples)});
     add(plan.timeCap > 0, {"--time-cap", fmt::format("{}", plan.timeCap)});
     add(plan.statistic == Statistic::Mean, {"--mean"});
+    add(plan.chart != Plan().chart, {"--kind", chartKinds[static_cast<std::size_t>(plan.chart)].id});
+    add(!plan.baseline.empty(), {"--baseline", plan.baseline});
     add(!plan.title.empty(), {"--title", plan.title});
     return shellLine(words);
 }

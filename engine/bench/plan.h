@@ -5,6 +5,8 @@
 #include "engine/bench/statistics.h"
 #include "engine/core/job.h"
 
+#include <array>
+
 namespace framerace {
 struct Preset;
 }
@@ -15,6 +17,8 @@ namespace framerace::bench {
 inline const std::string sizeAxis = "size";
 inline const std::string threadsAxis = "threads";
 inline const std::string gpusAxis = "gpus"; ///< How many of them.
+/// The parameter of this name, where an algorithm has one, counts the workers of every parallel back end.
+inline const std::string workersAxis = "workers";
 
 inline constexpr std::size_t maxAxes = 2;
 inline constexpr std::size_t maxAxisValues = 256;
@@ -49,6 +53,25 @@ struct Published {
     bool operator==(const Published&) const = default;
 };
 
+enum class ChartKind { Speedup, Time, Phases, Efficiency, HeatMap, Throughput, Energy };
+
+struct ChartKindInfo {
+    ChartKind kind;
+    const char* id; ///< On the command line.
+    const char* title;
+};
+
+inline constexpr std::array<ChartKindInfo, 7> chartKinds{{{ChartKind::Speedup, "speedup", "Speedup"},
+                                                          {ChartKind::Time, "time", "Time per frame"},
+                                                          {ChartKind::Phases, "phases", "Phases"},
+                                                          {ChartKind::Efficiency, "efficiency", "Efficiency"},
+                                                          {ChartKind::HeatMap, "heatmap", "Heat map"},
+                                                          {ChartKind::Throughput, "throughput", "Throughput"},
+                                                          {ChartKind::Energy, "energy", "Energy"}}};
+
+/// Throws InputError.
+ChartKind parseChartKind(const std::string& id);
+
 struct Plan {
     std::string title;
     std::vector<Axis> axes;
@@ -61,6 +84,9 @@ struct Plan {
     double timeCap = 0; ///< Seconds per back end and setting; 0 is the default.
     Statistic statistic = Statistic::Median;
     Published published;
+    /// What is shown unless something else is asked for. Neither changes what is measured.
+    ChartKind chart = ChartKind::Speedup;
+    std::string baseline; ///< See baseline.h.
 
     /// The position of an axis in `axes` and in a Setting.
     std::optional<std::size_t> axisIndex(const std::string& name) const;
@@ -79,6 +105,9 @@ std::vector<std::string> axisNames(const Algorithm& algorithm);
 
 /// The plan with each value in its one spelling. Throws InputError for anything wrong with it.
 Plan checked(Plan plan, const Algorithm& algorithm);
+
+/// The parameter `workers`; 0 if there is none, or it leaves the number to the back end.
+int workersOf(const Params& params);
 
 /// The job at one setting. A GPU count takes the job's GPUs first, and then the lowest other numbers.
 Job jobAt(Job job, const Plan& plan, const Setting& setting);

@@ -105,6 +105,10 @@ Json toJson(const Plan& plan) {
         json["samples"] = plan.samples;
     if (plan.timeCap > 0)
         json["time_cap_s"] = plan.timeCap;
+    if (plan.chart != Plan().chart)
+        json["chart"] = chartKinds[static_cast<std::size_t>(plan.chart)].id;
+    if (!plan.baseline.empty())
+        json["baseline"] = plan.baseline;
     if (!plan.published.entries.empty())
         json["published"] = toJson(plan.published, plan);
     return json;
@@ -113,7 +117,7 @@ Json toJson(const Plan& plan) {
 Plan planFromJson(const Json& json, const Algorithm& algorithm) {
     requireKnownKeys(json,
                      {"title", "sweep", "backends", call.key, memory.key, cache.key, statistic.key, "quick",
-                      "samples", "time_cap_s", "published"},
+                      "samples", "time_cap_s", "published", "chart", "baseline"},
                      "bench");
     Plan plan{.title = field<std::string>(json, "title", ""),
               .backends = field<std::vector<std::string>>(json, "backends", {}),
@@ -123,7 +127,9 @@ Plan planFromJson(const Json& json, const Algorithm& algorithm) {
               .quick = field(json, "quick", false),
               .samples = field(json, "samples", 0),
               .timeCap = field(json, "time_cap_s", 0.0),
-              .statistic = statistic.read(json) ? Statistic::Mean : Statistic::Median};
+              .statistic = statistic.read(json) ? Statistic::Mean : Statistic::Median,
+              .chart = parseChartKind(field<std::string>(json, "chart", chartKinds[0].id)),
+              .baseline = field<std::string>(json, "baseline", "")};
     for (const Json& entry : field<JsonList>(json, "sweep", {})) {
         requireKnownKeys(entry, {"name", "values"}, "an axis of the sweep");
         Axis axis{field<std::string>(entry, "name", "")};

@@ -68,17 +68,30 @@ std::string Race::whyImpossible(const Job& job) const {
     return "";
 }
 
+/// As with threads, but for the back ends on the CPU alone.
+void Race::skipSurplusWorkers(Field& field, const Job& job) const {
+    if (!m_results.plan.axisIndex(workersAxis))
+        return;
+    for (Contestant& contestant : field) {
+        const Point& point = contestant.point();
+        if (contestant.running() && !isReference(contestant) && !point.onGpu() &&
+            point.threads < workersOf(job.params))
+            contestant.skip(SkipCause::Unsupported,
+                            "it has only " + counted(point.threads, "thread", "threads"));
+    }
+}
+
 void Race::enter(Field& field, const Setting& setting, const Track& track) const {
     const Plan& plan = m_results.plan;
     for (const BackendSpec& spec : m_algorithm.backends)
         if (plan.backends.empty() || contains(plan.backends, spec.id))
-            field.emplace_back(spec, setting, track, m_results.machine.threads);
+            field.emplace_back(spec, setting, track, m_results.machine);
 }
 
 /// Consecutive settings mostly share their input, which is slow to resize and to pin.
 Operand Race::operandFor(const Job& job, const Field& field) {
     const bool gpuRaces = std::any_of(field.begin(), field.end(), [](const Contestant& contestant) {
-        return contestant.running() && contestant.point().onGpu();
+        return contestant.running() && contestant.point().onCuda();
     });
     const HostMemory memory =
         gpuRaces && !m_results.plan.pageable ? m_rig.fastestMemory() : HostMemory::Pageable;
@@ -133,10 +146,12 @@ const Contestant* Race::findReferee(Field& field, Field& outsiders, const Settin
         return reference;
     for (const BackendKind kind : {BackendKind::Peer, BackendKind::Reference, BackendKind::Cpu}) {
         Contestant* candidate = ofKind(field, kind);
+        if (candidate && !candidate->running() && candidate->point().skipCause == SkipCause::Unsupported)
+            candidate = nullptr; // It may be unable to race and still able to answer.
         for (const BackendSpec& spec : m_algorithm.backends) {
             if (candidate || spec.kind != kind)
                 continue;
-            candidate = &outsiders.emplace_back(spec, setting, track, m_results.machine.threads);
+            candidate = &outsiders.emplace_back(spec, setting, track, m_results.machine);
             candidate->skipIfUnavailable();
             if (kind == BackendKind::Reference)
                 answerAsReference(*candidate, paceMs);
@@ -149,6 +164,31 @@ const Contestant* Race::findReferee(Field& field, Field& outsiders, const Settin
             return candidate;
     }
     return nullptr;
+}
+
+/// One answer serves all settings in a row that differ only in the hardware and its tuning.
+void Race::dropStaleRuling(Job job) {
+    job.resources = {};
+    for (const ParamSpec& spec : m_algorithm.params)
+        if (spec.tuning)
+            job.params.set(spec.id, spec.defaultValue);
+    if (job != m_ruledJob)
+        m_ruling.reset();
+    m_ruledJob = std::move(job);
+}
+
+/// False if there is no referee.
+bool Race::checkAnswers(Field& field, const Setting& setting, const Track& track) {
+    if (!m_ruling) {
+        Field outsiders;
+        const Contestant* referee = findReferee(field, outsiders, setting, track, paceOf(field));
+        if (!referee)
+            return false;
+        m_ruling = referee->ruling();
+    }
+    for (Contestant& contestant : field)
+        contestant.checkAgainst(*m_ruling);
+    return true;
 }
 
 /// Each back end has a time budget of its own, so a slow one takes nothing from the others. The order turns
@@ -182,6 +222,7 @@ void Race::sample(Field& field) {
 std::vector<Point> Race::run(const Setting& setting) {
     const measure::TraceRange range(describeSetting(m_results, setting));
     const Job job = jobAt(m_results.job, m_results.plan, setting);
+    dropStaleRuling(job);
     Track track{m_algorithm, m_results.plan, job, m_rig, m_stop};
     Field field;
     enter(field, setting, track);
@@ -189,6 +230,7 @@ std::vector<Point> Race::run(const Setting& setting) {
         return skipAll(field, SkipCause::Unsupported, why);
     for (Contestant& contestant : field)
         contestant.skipIfUnavailable();
+    skipSurplusWorkers(field, job);
     if (std::none_of(field.begin(), field.end(), std::mem_fn(&Contestant::running)))
         return pointsOf(field);
 
@@ -204,14 +246,8 @@ std::vector<Point> Race::run(const Setting& setting) {
         return skipAll(field, SkipCause::Failed, "out of memory");
     }
     collectAnswers(field);
-    {
-        Field outsiders;
-        const Contestant* referee = findReferee(field, outsiders, setting, track, paceOf(field));
-        if (!referee)
-            return skipAll(field, SkipCause::Failed, "no CPU back end gave an answer to check it against");
-        for (Contestant& contestant : field)
-            contestant.checkAgainst(*referee);
-    }
+    if (!checkAnswers(field, setting, track))
+        return skipAll(field, SkipCause::Failed, "no CPU back end gave an answer to check it against");
     sample(field);
     return pointsOf(field);
 }

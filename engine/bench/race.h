@@ -22,12 +22,15 @@ private:
     using Field = std::deque<Contestant>;
 
     std::string whyImpossible(const Job& job) const;
+    void skipSurplusWorkers(Field& field, const Job& job) const;
     void enter(Field& field, const Setting& setting, const Track& track) const;
     Operand operandFor(const Job& job, const Field& field);
     void collectAnswers(Field& field);
     void answerAsReference(Contestant& reference, double paceMs);
     const Contestant* findReferee(Field& field, Field& outsiders, const Setting& setting, const Track& track,
                                   double paceMs);
+    void dropStaleRuling(Job job);
+    bool checkAnswers(Field& field, const Setting& setting, const Track& track);
     void sample(Field& field);
 
     Results& m_results;
@@ -38,6 +41,8 @@ private:
 
     std::optional<Input> m_input;
     std::optional<InputKey> m_inputKey;
+    std::optional<Ruling> m_ruling;
+    Job m_ruledJob;
     double m_referenceLag = 0; ///< How many times slower than the fastest on the CPU the reference last was.
     bool m_answered = false;
 };

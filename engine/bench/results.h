@@ -21,7 +21,8 @@ struct Point {
     Setting setting;
     std::string backend;
     int threads = 1;
-    std::vector<int> gpus; ///< Empty on the CPU.
+    std::vector<int> gpus; ///< By CUDA's numbers. Empty on the CPU and on other makers' GPUs.
+    std::string openCl;    ///< The kind of the OpenCL device, such as "CPU"; empty for other back ends.
 
     std::string skipped; ///< The reason; if it is set, nothing below is.
     SkipCause skipCause = SkipCause::Failed;
@@ -45,7 +46,11 @@ struct Point {
     std::optional<double> cpuJoules; ///< Per frame.
     std::optional<double> gpuJoules;
 
-    bool onGpu() const { return !gpus.empty(); }
+    bool onCuda() const { return !gpus.empty() && openCl.empty(); }
+    bool onGpu() const { return onCuda() || (!openCl.empty() && openCl != "CPU"); }
+    /// Upload, compute and download are timed apart, as they are for OpenCL on the CPU too.
+    bool hasPhases() const { return onCuda() || !openCl.empty(); }
+    bool onIntegratedGpu() const { return openCl == "integrated GPU"; }
     bool measured() const { return skipped.empty(); }
     /// Only such a point is plotted or has a speedup.
     bool counts() const { return measured() && agrees; }
@@ -53,6 +58,11 @@ struct Point {
     std::vector<int> cards() const;
     bool sharesCard() const { return cards().size() < gpus.size(); }
 };
+
+/// True if the settings of the two differ on no other axis.
+inline bool alongAxis(const Point& a, const Point& b, std::size_t axis) {
+    return a.setting.size() == 1 || a.setting[1 - axis] == b.setting[1 - axis];
+}
 
 /// A benchmark run, finished or not: what a result file holds.
 struct Results {

@@ -75,6 +75,13 @@ Json toJson(const Machine& machine) {
               {"gpus", gpus}};
     if (!machine.cudaOff.empty())
         json["cuda_off"] = machine.cudaOff;
+    if (const auto& device = machine.openCl) {
+        json["opencl"] = {{"index", device->index},   {"name", device->name},
+                          {"kind", device->kind},     {"platform", device->platform},
+                          {"driver", device->driver}, {"context_ms", rounded(device->contextMs)}};
+        if (device->card)
+            json["opencl"]["gpu"] = *device->card;
+    }
     return json;
 }
 
@@ -92,10 +99,21 @@ GpuRecord gpuFromJson(const Json& json) {
                           field(json, "download_gb_per_s", 0.0)}};
 }
 
+OpenClRecord openClFromJson(const Json& json) {
+    requireKnownKeys(json, {"index", "name", "kind", "platform", "driver", "context_ms", "gpu"}, "opencl");
+    return {.index = field(json, "index", 0),
+            .name = text(json, "name"),
+            .kind = text(json, "kind"),
+            .platform = text(json, "platform"),
+            .driver = text(json, "driver"),
+            .contextMs = field(json, "context_ms", 0.0),
+            .card = json.contains("gpu") ? std::optional(field(json, "gpu", 0)) : std::nullopt};
+}
+
 Machine machineFromJson(const Json& json) {
     requireKnownKeys(json,
                      {"cpu", "threads", "memory_bytes", "memory_gb_per_s", "system", "build", "versions",
-                      "gpus", "cuda_off"},
+                      "gpus", "cuda_off", "opencl"},
                      "machine");
     Machine machine{.cpu = text(json, "cpu"),
                     .threads = field(json, "threads", 0),
@@ -111,6 +129,8 @@ Machine machineFromJson(const Json& json) {
         machine.versions[entry.key()] = text(versions, entry.key());
     for (const Json& gpu : list(json, "gpus"))
         machine.gpus.push_back(gpuFromJson(gpu));
+    if (json.contains("opencl"))
+        machine.openCl = openClFromJson(json["opencl"]);
     return machine;
 }
 
@@ -136,8 +156,10 @@ Json toJson(const Point& point, const Results& results) {
     Json json{{"axes", bench::toJson(point.setting, results.plan)},
               {"backend", point.backend},
               {"threads", point.threads}};
-    if (point.onGpu())
+    if (!point.gpus.empty())
         json["gpus"] = point.gpus;
+    if (!point.openCl.empty())
+        json["opencl"] = point.openCl;
     if (!point.measured()) {
         json["skipped"] = point.skipped;
         json["skip_cause"] = skipCauses[static_cast<std::size_t>(point.skipCause)];
@@ -155,7 +177,7 @@ Json toJson(const Point& point, const Results& results) {
         json["data"] = point.data;
     }
     json["least_bytes"] = point.leastBytes;
-    if (point.onGpu()) {
+    if (point.hasPhases()) {
         json["uploaded_bytes"] = point.traffic.uploaded;
         json["downloaded_bytes"] = point.traffic.downloaded;
     }
@@ -188,12 +210,14 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
                       "skip_cause",     "agrees",     "checked_against", "difference", "answer",
                       "width",          "height",     "least_bytes",     "speedup",    "cpu_joules",
                       "uploaded_bytes", "gpu_joules", "upload_ms",       "compute_ms", "downloaded_bytes",
-                      "end_to_end_ms",  "prepare_ms", "download_ms",     "items",      "data"},
+                      "end_to_end_ms",  "prepare_ms", "download_ms",     "items",      "data",
+                      "opencl"},
                      "a point");
     Point point{.setting = settingFromJson(member(json, "axes"), plan, algorithm),
                 .backend = algorithm.backend(text(json, "backend")).id,
                 .threads = field(json, "threads", 1),
                 .gpus = field<std::vector<int>>(json, "gpus", {}),
+                .openCl = text(json, "opencl"),
                 .skipped = text(json, "skipped"),
                 .skipCause = skipCauseFromJson(json)};
     for (std::size_t index = 0; index < plan.axes.size(); ++index)

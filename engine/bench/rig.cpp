@@ -67,6 +67,8 @@ public:
         return describeMachine(gpus, stop);
     }
 
+    std::optional<OpenClRecord> describeOpenCl(int index) override { return bench::describeOpenCl(index); }
+
     std::vector<std::string> gpuRivals(const std::vector<int>& gpus, std::stop_token stop) override {
         std::vector<std::string> warnings;
         for (const int gpu : gpus) {

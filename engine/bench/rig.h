@@ -23,6 +23,7 @@ public:
     virtual void flushCaches(const std::vector<int>& gpus) = 0;
 
     virtual Machine describe(const std::vector<int>& gpus, std::stop_token stop) = 0;
+    virtual std::optional<OpenClRecord> describeOpenCl(int index) = 0;
     /// Warnings about other programs on these GPUs, before any timing.
     virtual std::vector<std::string> gpuRivals(const std::vector<int>& gpus, std::stop_token stop) = 0;
     /// Warnings about throttling now, and about other programs' use of the CPU since the last call.

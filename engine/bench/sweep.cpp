@@ -59,9 +59,16 @@ void recordInput(Results& results, const Frame& frame) {
 }
 
 void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
-    const std::vector<int> gpus = gpusWanted(results, algorithm);
+    const auto& named = results.plan.backends;
+    const bool wantsOpenCl =
+        algorithm.has(BackendKind::OpenCl) && (named.empty() || contains<std::string>(named, "opencl"));
+    const auto openCl = wantsOpenCl ? rig.describeOpenCl(results.job.resources.openClDevice) : std::nullopt;
+    std::vector<int> gpus = gpusWanted(results, algorithm);
+    if (openCl && openCl->card)
+        addOnce(gpus, *openCl->card);
     const std::vector<std::string> rivals = rig.gpuRivals(gpus, stop);
-    const Machine machine = rig.describe(gpus, stop);
+    Machine machine = rig.describe(gpus, stop);
+    machine.openCl = openCl;
     if (results.points.empty()) {
         results.machine = machine;
         results.date = QDateTime::currentDateTimeUtc().toString(Qt::ISODate).toStdString();

@@ -53,6 +53,15 @@ std::string noteOn(const Results& results, const Point& point) {
                   "; ");
 }
 
+/// With its setting, if that is another.
+std::string describeOver(const Results& results, const Point& point, const Point& over) {
+    std::vector<std::string> parts{describeBackend(results, over.backend)};
+    for (std::size_t axis = 0; axis < over.setting.size(); ++axis)
+        if (over.setting[axis] != point.setting[axis])
+            parts.push_back(describeChoice(results, results.plan.axes[axis].name, over.setting[axis]));
+    return phrase(parts, ", ");
+}
+
 void writeTimes(RowWriter& row, const Results& results, const Point& point, const std::string& baseline) {
     const Estimate whole = point.endToEnd.by(results.plan.statistic);
     const Speedup speedup = speedupOf(results, point, baseline);
@@ -67,24 +76,27 @@ void writeTimes(RowWriter& row, const Results& results, const Point& point, cons
     row.number("95 % interval",
                hasInterval(&point) && hasInterval(speedup.over) ? formatInterval(speedup.factor) : "",
                "Of the speedup");
-    row.number("Over", speedup.factor.known() ? speedup.over->backend : "", "The baseline of the speedup");
+    row.number("Over", speedup.factor.known() ? describeOver(results, point, *speedup.over) : "",
+               "The baseline of the speedup");
     row.number("Kernel (ms)", ifGpu(formatNumber(point.compute.by(results.plan.statistic).value)),
                "Computing alone, with input and output on the GPU");
     row.number("Kernel only",
                ifGpu(formatFactor(speedupOf(results, point, baseline, Span::Compute).factor.value)),
                "The speedup without the copies");
     row.number("Efficiency", formatShare(efficiencyOf(results, point).value),
-               "The gain from more threads or GPUs, as a share of the ideal gain");
+               "The gain from more workers, threads or GPUs, as a share of the ideal gain");
 }
 
 void writeDetails(RowWriter& row, const Results& results, const Point& point) {
     const auto phase = [&](const Timings& timings) {
         return formatNumber(timings.by(results.plan.statistic).value);
     };
-    double contextMs = point.onGpu() && point.measured() ? 0 : noValue;
+    double contextMs = point.onCuda() && point.measured() ? 0 : noValue;
     for (const int card : point.cards())
         if (const GpuRecord* record = results.machine.gpu(card))
             contextMs += record->contextMs;
+    if (results.machine.openCl && !point.openCl.empty() && point.measured())
+        contextMs = results.machine.openCl->contextMs;
     const double joules = joulesPerFrame(point);
     const Units units = unitsOf(results);
     const std::string calls = upperCaseStart(units.call) + "s";
@@ -107,10 +119,12 @@ void writeDetails(RowWriter& row, const Results& results, const Point& point) {
                point.counts() && std::isnan(joules) ? "not available" : formatNumber(joules),
                "From NVML for GPUs and RAPL for CPU packages; not measured in quick mode");
     row.number(calls + "/J", formatNumber(1 / joules));
-    row.number("Energy of",
-               std::isnan(joules)
-                   ? ""
-                   : phrase({point.gpuJoules ? "GPU" : "", point.cpuJoules ? "CPU" : ""}, " + "));
+    row.number("Energy of", std::isnan(joules) ? ""
+                                               : phrase({point.gpuJoules ? "GPU" : "",
+                                                         !point.cpuJoules          ? ""
+                                                         : point.onIntegratedGpu() ? "CPU with its GPU"
+                                                                                   : "CPU"},
+                                                        " + "));
     row.number("Answer", point.answer);
 }
 
@@ -146,7 +160,7 @@ Table tableOf(const Results& results, Detail detail, const std::string& baseline
             else
                 row.text(title, describeValue(axis.name, value));
         }
-        row.text(backendColumn, point.backend);
+        row.text(backendColumn, describeBackend(results, point.backend));
         writeTimes(row, results, point, baseline);
         if (detail == Detail::Full)
             writeDetails(row, results, point);

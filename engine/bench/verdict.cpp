@@ -70,20 +70,57 @@ std::string gpuVerdict(const Results& results, const std::string& subject) {
     const std::string where = whereIs(results, *best.point);
     const char* costs = results.plan.firstCall ? "allocation and copies" : "copies";
 
+    const std::string& kind = best.point->openCl;
+    const std::string gpu = kind.empty() ? "GPU" : kind + " under OpenCL";
+
     std::string text;
     if (!best.wins())
-        text = fmt::format("The GPU does not pay here: with {}, it is {}{} as fast as {}{}{}", costs,
+        text = fmt::format("The {} does not pay here: with {}, it is {}{} as fast as {}{}{}", gpu, costs,
                            leads.size() > 1 ? "at best " : "", factor, rivals, where,
                            best.factor.high >= 1 ? ", which is within the noise" : "");
     else if (leads.size() == 1)
-        text = fmt::format("With {}, the GPU beats {} by {}{}", costs, rivals, factor, where);
+        text = fmt::format("With {}, the {} beats {} by {}{}", costs, gpu, rivals, factor, where);
     else
-        text = fmt::format("With {}, the GPU beats {} {}, by up to {}{}", costs, rivals,
+        text = fmt::format("With {}, the {} beats {} {}, by up to {}{}", costs, gpu, rivals,
                            whereItWins(results, leads), factor, where);
     if (const double share = copyShare(results, *best.point); std::isfinite(share))
         text += fmt::format("; {} of its time{} is copying", formatShare(share),
                             leads.size() > 1 ? " there" : "");
     return text;
+}
+
+/// Such as "1.2× to 3.0×".
+std::string rangeOf(double least, double most) {
+    std::vector<std::string> range{formatFactor(least)};
+    addOnce(range, formatFactor(most));
+    return phrase(range, " to ");
+}
+
+/// For a sweep over two ways to do the same work: how the first fares against the second on each back end.
+std::string tuningVerdict(const Results& results) {
+    const auto isPair = [&](const Axis& axis) {
+        const auto& params = findAlgorithm(results.job.algorithm).params;
+        const auto spec = std::ranges::find(params, axis.name, &ParamSpec::id);
+        return spec != params.end() && spec->tuning && !spec->choices.empty() && axis.values.size() == 2;
+    };
+    const auto axis = std::ranges::find_if(results.plan.axes, isPair);
+    if (axis == results.plan.axes.end())
+        return "";
+    std::vector<std::string> parts;
+    for (const std::string& backend : results.backends()) {
+        std::vector<double> factors;
+        for (const Lead& lead :
+             leadsOf(results, backend, fmt::format("itself:{}={}", axis->name, axis->values[1])))
+            if (lead.point->setting[axis - results.plan.axes.begin()] == axis->values[0])
+                factors.push_back(lead.factor.value);
+        if (!factors.empty() && backend != referenceOf(results))
+            parts.push_back(rangeOf(factors.front(), factors.back()) + " on " +
+                            describeBackend(results, backend));
+    }
+    return parts.empty() ? ""
+                         : fmt::format("the speedup of {} over {} is {}",
+                                       describeChoice(results, axis->name, axis->values[0]), axis->values[1],
+                                       phrase(parts, ", "));
 }
 
 std::string cpuVerdict(const Results& results, const std::string& subject) {
@@ -92,9 +129,10 @@ std::string cpuVerdict(const Results& results, const std::string& subject) {
         const std::vector<Lead> leads = leadsOf(results, subject, other);
         if (leads.empty())
             continue;
-        std::vector<std::string> range{formatFactor(leads.front().factor.value)};
-        addOnce(range, formatFactor(leads.back().factor.value));
-        parts.insert(parts.begin(), fmt::format("{} as fast as {}", phrase(range, " to "), other));
+        parts.insert(parts.begin(),
+                     fmt::format("{} as fast as {}",
+                                 rangeOf(leads.front().factor.value, leads.back().factor.value),
+                                 describeBackend(results, other)));
     }
     std::string text = "No GPU raced";
     for (const Point& point : results.points) {
@@ -103,8 +141,9 @@ std::string cpuVerdict(const Results& results, const std::string& subject) {
             break;
         }
     }
-    return parts.empty() ? fmt::format("{}, and {} had no rival", text, subject)
-                         : fmt::format("{}; {} is {}", text, subject, phrase(parts, " and "));
+    return parts.empty()
+               ? fmt::format("{}, and {} had no rival", text, describeBackend(results, subject))
+               : fmt::format("{}; {} is {}", text, describeBackend(results, subject), phrase(parts, " and "));
 }
 
 std::string sentence(const std::string& text) {
@@ -185,7 +224,7 @@ std::string verdictOf(const Results& results) {
     if (std::any_of(results.points.begin(), results.points.end(),
                     [](const Point& point) { return point.measured() && !point.agrees; }))
         text += "; " + describeAgreement(results);
-    return sentence(text);
+    return phrase({sentence(text), sentence(tuningVerdict(results))}, " ");
 }
 
 std::string titleOf(const Results& results) {
@@ -218,11 +257,12 @@ std::string describeModes(const Results& results) {
     const bool gpu = results.gpuRaced();
     const bool fewerThreads =
         threads > 0 && threads < results.machine.threads && !plan.axisIndex(threadsAxis);
-    return phrase({plan.firstCall ? "first calls with allocation" : "steady state",
-                   !gpu ? "" : (plan.pageable ? "pageable memory" : "pinned memory"),
-                   plan.flushCache ? "flushed caches" : "warm caches",
-                   fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : ""},
-                  ", ");
+    return phrase(
+        {plan.firstCall ? "first calls with allocation" : "steady state",
+         !gpu ? "" : (plan.pageable || subjectOf(results) == "opencl" ? "pageable memory" : "pinned memory"),
+         plan.flushCache ? "flushed caches" : "warm caches",
+         fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : ""},
+        ", ");
 }
 
 std::string describeMethod(const Results& results) {
@@ -295,7 +335,12 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Machine& machine)
                         formatNumber(gpu.bandwidth.upload), formatNumber(gpu.bandwidth.download),
                         formatNumber(gpu.contextMs)));
     if (!machine.cudaOff.empty())
-        facts.emplace_back("GPU", "none: " + machine.cudaOff);
+        facts.emplace_back(machine.openCl && machine.openCl->kind != "CPU" ? "CUDA GPU" : "GPU",
+                           "none: " + machine.cudaOff);
+    if (const auto& device = machine.openCl)
+        facts.emplace_back(fmt::format("OpenCL {}", device->index),
+                           fmt::format("{} ({}), {} {}, context created in {} ms", device->name, device->kind,
+                                       device->platform, device->driver, formatNumber(device->contextMs)));
     facts.emplace_back("System", machine.system);
     std::vector<std::string> software{machine.build + " build"};
     for (const auto& [name, version] : machine.versions)

@@ -31,6 +31,10 @@ const BackendSpec& Algorithm::backend(const std::string& backendId) const {
     return *found;
 }
 
+bool Algorithm::has(BackendKind kind) const {
+    return std::ranges::count(backends, kind, &BackendSpec::kind) > 0;
+}
+
 void Algorithm::check(const Params& values) const {
     for (const auto& entry : values.values())
         param(entry.first);
@@ -57,6 +61,8 @@ std::string whyUnavailable(const BackendSpec& backend, const Params& params, con
         if (backend.kind == BackendKind::Gpu)
             for (const int index : resources.gpus)
                 cuda::device(index);
+        if (backend.kind == BackendKind::OpenCl)
+            openClDeviceOf(resources);
     } catch (const UnavailableError& error) {
         return error.what();
     }

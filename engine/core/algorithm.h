@@ -64,6 +64,7 @@ struct Algorithm {
     /// These throw InputError, listing what there is, for an unknown id.
     const ParamSpec& param(const std::string& paramId) const;
     const BackendSpec& backend(const std::string& backendId) const;
+    bool has(BackendKind kind) const;
     /// Throws InputError for a missing, unknown or invalid value.
     void check(const Params& values) const;
 };

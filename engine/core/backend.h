@@ -4,6 +4,7 @@
 #include "engine/core/output.h"
 #include "engine/core/params.h"
 #include "kernels/core/execution.h"
+#include "kernels/opencl/devices.h"
 
 #include <functional>
 #include <memory>
@@ -43,8 +44,9 @@ public:
 
 /// What a back end may use.
 struct Resources {
-    int threads = 0; ///< 0 is every core.
-    std::vector<int> gpus{0};
+    int threads = 0;          ///< 0 is every core.
+    std::vector<int> gpus{0}; ///< CUDA's.
+    int openClDevice = 0;
 
     bool operator==(const Resources&) const = default;
 };
@@ -54,7 +56,18 @@ enum class BackendKind {
     Cpu,       ///< `cpu`
     Peer,      ///< Another library on the CPU, such as `opencv`.
     Gpu,       ///< `cuda`
+    OpenCl,    ///< `opencl`, whose device may be a GPU or the CPU.
 };
+
+/// True if it copies to a device of its own, so that upload, compute and download are timed apart.
+constexpr bool hasPhases(BackendKind kind) {
+    return kind == BackendKind::Gpu || kind == BackendKind::OpenCl;
+}
+
+/// Throws UnavailableError if there is no such device. May load the drivers.
+inline const opencl::DeviceInfo& openClDeviceOf(const Resources& resources) {
+    return opencl::device(resources.openClDevice);
+}
 
 struct BackendSpec {
     std::string id;

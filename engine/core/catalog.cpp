@@ -5,6 +5,7 @@
 #include "engine/algorithms/knn/knn_algorithm.h"
 #include "engine/algorithms/primitives/primitive_algorithms.h"
 #include "engine/algorithms/svm/svm_algorithm.h"
+#include "engine/algorithms/window/window_algorithm.h"
 #include "engine/core/text.h"
 #include "kernels/core/error.h"
 
@@ -16,8 +17,9 @@ namespace framerace {
 
 const std::vector<Algorithm>& catalog() {
     static const std::vector<Algorithm> algorithms{
-        cannyAlgorithm(),    cascadeAlgorithm(),  knnAlgorithm(),  svmAlgorithm(),    svmTrainAlgorithm(),
-        integralAlgorithm(), equalizeAlgorithm(), cubeAlgorithm(), reduceAlgorithm(), scanAlgorithm(),
+        cannyAlgorithm(), cascadeAlgorithm(),  windowAlgorithm(),   knnAlgorithm(),
+        svmAlgorithm(),   svmTrainAlgorithm(), integralAlgorithm(), equalizeAlgorithm(),
+        cubeAlgorithm(),  reduceAlgorithm(),   scanAlgorithm(),
     };
     return algorithms;
 }

@@ -7,6 +7,8 @@ namespace framerace {
 Colour backendColour(const std::string& backend) {
     if (backend == "cuda")
         return 0x009E73;
+    if (backend == "opencl")
+        return 0xD55E00;
     if (backend == "cpu")
         return 0x0072B2;
     if (backend == "opencv")

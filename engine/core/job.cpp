@@ -32,6 +32,9 @@ void check(const Resources& resources) {
     if (resources.gpus.empty() || resources.gpus.size() > maxGpuWorkers ||
         std::ranges::min(resources.gpus) < 0)
         throw InputError(fmt::format("gpus must list 1 to {} device numbers, none negative", maxGpuWorkers));
+    if (resources.openClDevice < 0)
+        throw InputError(
+            fmt::format("opencl-device must be a device number, not {}", resources.openClDevice));
 }
 
 void appendParam(std::vector<std::string>& words, const std::string& id, const ParamValue& value) {
@@ -99,6 +102,8 @@ std::vector<std::string> toFlags(const Job& job) {
         words.insert(words.end(), {"--backend", job.backend});
     if (job.resources.gpus != Resources().gpus)
         words.insert(words.end(), {"--gpus", fmt::format("{}", fmt::join(job.resources.gpus, ","))});
+    if (job.resources.openClDevice != 0)
+        appendParam(words, "opencl-device", job.resources.openClDevice);
     if (job.resources.threads != 0)
         appendParam(words, "threads", job.resources.threads);
     return words;

@@ -57,14 +57,16 @@ Json toJson(const Job& job) {
     json["backend"] = job.backend;
     json["threads"] = job.resources.threads;
     json["gpus"] = job.resources.gpus;
+    if (job.resources.openClDevice != 0)
+        json["opencl_device"] = job.resources.openClDevice;
     return json;
 }
 
 Job jobFromJson(const Json& json) {
-    requireKnownKeys(
-        json,
-        {"algorithm", "params", "input", "mirror", "size", "fit", "region", "backend", "threads", "gpus"},
-        "job");
+    requireKnownKeys(json,
+                     {"algorithm", "params", "input", "mirror", "size", "fit", "region", "backend", "threads",
+                      "gpus", "opencl_device"},
+                     "job");
     Job job = defaultJob(field<std::string>(json, "algorithm", ""));
     const Json params = field(json, "params", Json::object());
     if (!params.is_object())
@@ -75,7 +77,8 @@ Job jobFromJson(const Json& json) {
     job.input = field(json, "input", job.input);
     job.framing = framingFromJson(json);
     job.backend = field(json, "backend", job.backend);
-    job.resources = {field(json, "threads", 0), field(json, "gpus", job.resources.gpus)};
+    job.resources = {field(json, "threads", 0), field(json, "gpus", job.resources.gpus),
+                     field(json, "opencl_device", 0)};
     check(job);
     return job;
 }

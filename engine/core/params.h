@@ -46,8 +46,9 @@ struct ParamSpec {
     /// Set if the parameter has an effect only while another one has a certain value.
     std::optional<std::pair<std::string, ParamValue>> activeWhen;
     FileKind files;
-    std::string unset; ///< What 0 or an empty text stands for, such as "all"; shown in its place.
-    std::string group; ///< A fold of its own in the form, such as "Reading the file".
+    std::string unset;   ///< What 0 or an empty text stands for, such as "all"; shown in its place.
+    std::string group;   ///< A fold of its own in the form, such as "Reading the file".
+    bool tuning = false; ///< Changes the time that the work takes, and never its result.
 
     ParamType type() const;
 

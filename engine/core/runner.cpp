@@ -18,8 +18,13 @@ double timed(const auto& work) {
 
 } // namespace
 
+bool asksForOpenCl(const Job& job) {
+    return job.resources.openClDevice != Resources().openClDevice &&
+           findAlgorithm(job.algorithm).has(BackendKind::OpenCl);
+}
+
 const BackendSpec& chooseBackend(const Job& job) {
-    std::string id = job.backend;
+    std::string id = job.backend == "auto" && asksForOpenCl(job) ? "opencl" : job.backend;
     // Naming GPUs is asking for them, so that their absence is an error and not a quiet run on the CPU.
     if (id == "auto")
         id = job.resources.gpus != Resources().gpus || cuda::available() ? "cuda" : "cpu";
@@ -33,6 +38,8 @@ std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources&
     if (spec.kind == BackendKind::Gpu)
         for (const int index : resources.gpus)
             cuda::createContext(index);
+    if (spec.kind == BackendKind::OpenCl)
+        opencl::createContext(resources.openClDevice);
     return spec.create(resources);
 }
 
@@ -56,7 +63,7 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
     throwIfStopped(stop);
     if (timing == Timing::EndToEnd) {
         times.endToEnd = timed([&] { backend.process(stop); });
-    } else if (spec.kind != BackendKind::Gpu) {
+    } else if (!hasPhases(spec.kind)) {
         times.endToEnd = times.compute = timed([&] { backend.process(stop); });
     } else {
         times.upload = timed([&] { backend.upload(); });
@@ -64,8 +71,14 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
         times.download = timed([&] { backend.download(); });
         times.endToEnd = times.upload + times.compute + times.download;
     }
-    return {
-        .input = input, .backend = spec.id, .times = times, .output = backend.output(), .started = started};
+    return {.input = input,
+            .backend = spec.id,
+            .times = times,
+            .output = backend.output(),
+            .started = started,
+            .onGpu = spec.kind == BackendKind::Gpu ||
+                     (spec.kind == BackendKind::OpenCl &&
+                      openClDeviceOf(job.resources).type != opencl::DeviceType::Cpu)};
 }
 
 } // namespace framerace

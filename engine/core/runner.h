@@ -21,13 +21,18 @@ struct Result {
     PhaseTimes times;
     Output output;
     Clock::time_point started; ///< When work on the frame began.
+    bool onGpu = false;        ///< False for OpenCL on the CPU too.
 };
 
-/// The back end that a job runs on: the one it names, or for "auto" `cuda` if there is a GPU or the job names
-/// a set of them, else `cpu`. Throws UnavailableError with the reason; never falls back.
+/// True if the algorithm has an OpenCL back end and the job names a device for it.
+bool asksForOpenCl(const Job& job);
+
+/// The back end that a job runs on: the one it names, or for "auto" `opencl` if it asks for that, `cuda` if
+/// there is a GPU or the job names a set of them, else `cpu`. Throws UnavailableError with the reason; never
+/// falls back.
 const BackendSpec& chooseBackend(const Job& job);
 
-/// Makes a back end, and the contexts of its GPUs beforehand. Throws UnavailableError.
+/// Makes a back end, and the contexts of its devices beforehand. Throws UnavailableError.
 std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources);
 
 enum class Timing {

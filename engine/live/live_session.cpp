@@ -255,8 +255,10 @@ private:
             m_update.error.clear();
             m_update.bareFrame.reset();
             m_update.scene = scene;
-            addLap(
-                {.backend = scene->result.backend, .finished = Clock::now(), .times = scene->result.times});
+            addLap({.backend = scene->result.backend,
+                    .finished = Clock::now(),
+                    .times = scene->result.times,
+                    .onGpu = scene->result.onGpu});
             if (!ticket.setup->rivals.empty())
                 m_race.post({ticket, scene});
             if (!m_recorders.empty())

@@ -39,6 +39,7 @@ struct Lap {
     PhaseTimes times;
     Agreement agreement; ///< Of a rival with the job's own back end on that frame.
     std::string problem; ///< Why a rival could not run; then the times mean nothing.
+    bool onGpu = false;
 };
 
 enum class SourceState { Opening, Ready, Reconnecting, Failed };

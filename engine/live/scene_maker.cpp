@@ -42,6 +42,7 @@ Lap SceneMaker::race(const std::string& backend, const Ticket& ticket, const Res
         const bool pin = !ticket.streaming && chooseBackend(job).kind == BackendKind::Gpu;
         const Result result = run(m_runner, job, pin ? inputFor(ticket, job) : leader.input, ticket);
         lap.times = result.times;
+        lap.onGpu = result.onGpu;
         lap.agreement = findAlgorithm(job.algorithm).compare(leader.output, result.output);
     } catch (const Cancelled&) {
         throw;

@@ -53,7 +53,7 @@ void LiveController::setSuspended(bool suspended) {
 }
 
 void LiveController::schedule() {
-    if (toLiveSetup(m_model.setup(), m_hardware.state()) == m_sent) {
+    if (toLiveSetup(m_model.setup(), m_hardware.state(), !m_hardware.openCl().devices.empty()) == m_sent) {
         m_holdBack.stop();
     } else {
         const double left = m_busy ? patienceMs - millisecondsBetween(m_sentAt, Clock::now()) : 0;
@@ -64,7 +64,7 @@ void LiveController::schedule() {
 
 void LiveController::send() {
     m_holdBack.stop();
-    LiveSetup next = toLiveSetup(m_model.setup(), m_hardware.state());
+    LiveSetup next = toLiveSetup(m_model.setup(), m_hardware.state(), !m_hardware.openCl().devices.empty());
     if (next.job.input != m_sent.job.input) {
         m_session.stopRecording();
         m_source = {};

@@ -53,6 +53,7 @@ void RaceModel::add(const Lap& lap) {
         standing->times.reset();
         return;
     }
+    standing->onGpu = standing->kind == BackendKind::Gpu || lap.onGpu;
     if (!lap.agreement.identical())
         standing->agreement = lap.agreement;
     standing->laps.push_back(lap.times);
@@ -62,9 +63,8 @@ void RaceModel::add(const Lap& lap) {
 }
 
 std::optional<Speedup> RaceModel::speedup() const {
-    auto subject = std::ranges::find_if(m_standings, [](const Standing& standing) {
-        return standing.kind == BackendKind::Gpu && standing.times;
-    });
+    auto subject = std::ranges::find_if(
+        m_standings, [](const Standing& standing) { return standing.onGpu && standing.times; });
     if (subject == m_standings.end())
         subject = m_standings.begin();
     if (subject == m_standings.end() || !subject->times || subject->times->endToEnd <= 0)
@@ -72,9 +72,10 @@ std::optional<Speedup> RaceModel::speedup() const {
     const Standing* fastest = nullptr;
     bool current = subject->current;
     for (const Standing& standing : m_standings) {
-        if (&standing == &*subject || standing.kind == BackendKind::Gpu)
+        if (&standing == &*subject || standing.kind == BackendKind::Gpu || standing.onGpu)
             continue;
-        if (standing.kind != BackendKind::Reference)
+        if (standing.kind != BackendKind::Reference &&
+            (standing.kind != BackendKind::OpenCl || standing.times))
             current = current && standing.current;
         if (standing.times && (!fastest || std::pair(!standing.current, standing.times->endToEnd) <
                                                std::pair(!fastest->current, fastest->times->endToEnd)))
@@ -82,8 +83,12 @@ std::optional<Speedup> RaceModel::speedup() const {
     }
     if (!fastest)
         return {};
-    return Speedup{subject->backend, fastest->backend, fastest->times->endToEnd / subject->times->endToEnd,
-                   std::min(subject->laps.size(), fastest->laps.size()), current && fastest->current};
+    return Speedup{subject->name(),
+                   fastest->name(),
+                   fastest->times->endToEnd / subject->times->endToEnd,
+                   std::min(subject->laps.size(), fastest->laps.size()),
+                   current && fastest->current,
+                   subject->onGpu};
 }
 
 void StreamMeter::frameShown(Clock::time_point captured, Clock::time_point shown) {

@@ -10,20 +10,27 @@ namespace framerace::ui {
 struct Standing {
     std::string backend;
     BackendKind kind = BackendKind::Cpu;
+    bool onGpu = false;              ///< Known for OpenCL once it has run.
     bool own = false;                ///< It makes the picture.
     bool current = false;            ///< False while the figures are those of the previous set-up.
     std::optional<PhaseTimes> times; ///< The median of the latest laps.
     std::deque<PhaseTimes> laps;
     Agreement agreement; ///< The latest disagreement of this set-up, if there was one.
     std::string problem;
+
+    /// Says where OpenCL runs if that is not a GPU.
+    std::string name() const {
+        return kind == BackendKind::OpenCl && times && !onGpu ? backend + " (CPU)" : backend;
+    }
 };
 
 struct Speedup {
-    std::string backend;
+    std::string backend;  ///< These two as Standing::name().
     std::string baseline; ///< The fastest of the other CPU back ends.
     double factor = 1;
     std::size_t runs = 0; ///< Of whichever of the two has fewer.
     bool current = false; ///< Every CPU back end that could be the fastest has run this set-up.
+    bool onGpu = false;
 };
 
 /// Sums up the laps of a live race.

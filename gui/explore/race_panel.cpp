@@ -149,13 +149,13 @@ void RacePanel::showSpeedup() {
         const bool faster = speedup->factor >= 1;
         m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
                                   : factorText(1 / speedup->factor) + " slower");
-        const bool gpu = own.kind == BackendKind::Gpu || speedup->backend != m_job.backend;
-        m_baseline->setText(QString(gpu ? "%1 against %2, the fastest CPU back end, with all copies included"
+        m_baseline->setText(QString(speedup->onGpu
+                                        ? "%1 against %2, the fastest CPU back end, with all copies included"
                                         : "%1 against %2, the fastest of the other CPU back ends")
                                 .arg(qs(speedup->backend), qs(speedup->baseline)));
     } else if (own.times) {
         m_speedup->setText(durationText(own.times->endToEnd));
-        m_baseline->setText("per run on " + qs(m_job.backend) +
+        m_baseline->setText("per run on " + qs(own.name()) +
                             (m_live.sent().rivals.empty() ? "; switch on the race for a speedup" : ""));
     } else {
         m_speedup->setText("–");

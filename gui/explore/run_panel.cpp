@@ -1,5 +1,6 @@
 #include "gui/explore/run_panel.h"
 
+#include "engine/core/text.h"
 #include "gui/explore/hardware.h"
 #include "gui/explore/setup_model.h"
 #include "gui/widgets.h"
@@ -7,6 +8,7 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QRadioButton>
 #include <QSpinBox>
 #include <QThread>
 
@@ -23,6 +25,8 @@ QString backendTip(BackendKind kind) {
         return "SIMD and threads.";
     case BackendKind::Peer:
         return "The peer library, as its users call it.";
+    case BackendKind::OpenCl:
+        return "The OpenCL device chosen below.";
     default:
         return "The GPUs ticked below.";
     }
@@ -37,6 +41,7 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware)
       m_threads(new QSpinBox),
       m_race(new QCheckBox),
       m_gpuList(column({})),
+      m_openClList(column({})),
       m_note(secondaryLabel({}, true)) {
     m_backend->setAccessibleName("Back end");
     m_backend->setToolTip("The back end that makes the picture");
@@ -58,17 +63,23 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware)
     QBoxLayout* all = column({heading("Run on"), m_race, m_note}, 8);
     all->insertLayout(1, choices);
     all->insertLayout(2, m_gpuList);
+    all->insertLayout(3, m_openClList);
     setLayout(all);
 
     connect(m_backend, &QComboBox::activated, this,
             [this] { m_model.setBackend(m_backend->currentData().toString().toStdString()); });
     connect(m_threads, &QSpinBox::valueChanged, this, [this](int threads) {
-        m_model.setResources({threads, m_model.job().resources.gpus});
+        Resources resources = m_model.job().resources;
+        resources.threads = threads;
+        m_model.setResources(resources);
     });
     connect(m_race, &QCheckBox::clicked, &model, &SetupModel::setRace);
     connect(&model, &SetupModel::changed, this, &RunPanel::sync);
     connect(&hardware, &Hardware::changed, this, [this] {
-        addGpus();
+        if (m_gpus.empty())
+            addGpus();
+        if (m_openClDevices.empty())
+            addOpenClDevices();
         fillBackends();
         sync();
     });
@@ -92,15 +103,37 @@ void RunPanel::addGpus() {
     }
 }
 
+void RunPanel::addOpenClDevices() {
+    for (const opencl::DeviceInfo& device : m_hardware.openCl().devices) {
+        const QString name = device.type == opencl::DeviceType::Cpu
+                                 ? "the CPU"
+                                 : qs(device.name).remove("NVIDIA ").remove("(R)").remove("(TM)");
+        auto* button = new QRadioButton(QString("OpenCL %1: ").arg(device.index) + literal(name));
+        button->setObjectName(QString("opencl%1").arg(device.index));
+        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        button->setToolTip(qs(device.name + " (" + device.kind() + ")\n" +
+                              counted(device.computeUnits, "compute unit", "compute units") + ", " +
+                              device.platform));
+        connect(button, &QRadioButton::clicked, this, [this, index = device.index] {
+            Resources resources = m_model.job().resources;
+            resources.openClDevice = index;
+            m_model.setResources(resources);
+        });
+        m_openClList->addWidget(button);
+        m_openClDevices.push_back(button);
+    }
+}
+
 void RunPanel::applyGpuSet() {
-    std::vector<int> gpus;
+    Resources resources = m_model.job().resources;
+    resources.gpus.clear();
     for (std::size_t i = 0; i < m_gpus.size(); ++i) {
         // The last one cannot be taken out of the set.
         if (m_gpus[i]->isChecked() ||
             (m_gpus[i] == sender() && std::ranges::none_of(m_gpus, &QCheckBox::isChecked)))
-            gpus.push_back(m_hardware.devices()[i].index);
+            resources.gpus.push_back(m_hardware.devices()[i].index);
     }
-    m_model.setResources({m_model.job().resources.threads, gpus});
+    m_model.setResources(resources);
     sync();
 }
 
@@ -108,16 +141,20 @@ void RunPanel::fillBackends() {
     const Algorithm& algorithm = m_model.algorithm();
     m_algorithm = algorithm.id;
     m_backend->clear();
-    addChoice(m_backend, "auto: " + qs(automaticBackend(algorithm, m_hardware.state())), "auto",
-              "The GPU if there is one, else the tuned CPU code.");
+    addChoice(m_backend, "auto", "auto", "The GPU if there is one, else the tuned CPU code.");
     for (const BackendSpec& backend : algorithm.backends) {
-        const bool off = backend.kind == BackendKind::Gpu && m_hardware.state() == GpuState::Absent;
-        addChoice(m_backend, qs(backend.id), qs(backend.id),
-                  off ? qs(m_hardware.whyOff()) : backendTip(backend.kind), !off);
+        const QString why = qs(m_hardware.whyOff(backend.kind));
+        addChoice(m_backend, qs(backend.id), qs(backend.id), why.isEmpty() ? backendTip(backend.kind) : why,
+                  why.isEmpty());
     }
 }
 
-QString RunPanel::note() const {
+QString RunPanel::openClNote() const {
+    const std::string& why = m_hardware.openCl().whyOff;
+    return why.empty() || !m_model.algorithm().has(BackendKind::OpenCl) ? "" : "OpenCL is off: " + qs(why);
+}
+
+QString RunPanel::cudaNote() const {
     const Job& job = m_model.job();
     if (m_hardware.state() == GpuState::Starting)
         return job.backend == "auto" ? "CUDA is starting; showing the cpu result meanwhile."
@@ -136,6 +173,7 @@ void RunPanel::sync() {
     const Job& job = m_model.job();
     if (m_algorithm != job.algorithm)
         fillBackends();
+    m_backend->setItemText(0, "auto: " + qs(automaticBackend(job, m_hardware.state())));
     m_backend->setCurrentIndex(m_backend->findData(qs(job.backend)));
     const QSignalBlocker quiet(m_threads);
     m_threads->setMaximum(std::max(QThread::idealThreadCount(), job.resources.threads));
@@ -143,11 +181,15 @@ void RunPanel::sync() {
     m_threads->setValue(job.resources.threads);
     for (std::size_t i = 0; i < m_gpus.size(); ++i)
         m_gpus[i]->setChecked(std::ranges::count(job.resources.gpus, m_hardware.devices()[i].index) > 0);
+    for (int index = 0; index < std::ssize(m_openClDevices); ++index) {
+        m_openClDevices[index]->setVisible(m_model.algorithm().has(BackendKind::OpenCl));
+        m_openClDevices[index]->setChecked(index == job.resources.openClDevice);
+    }
     const std::string own = toLiveSetup(m_model.setup(), m_hardware.state()).job.backend;
     const bool onGpu = m_model.algorithm().backend(own).kind == BackendKind::Gpu;
     m_race->setText(onGpu ? "Race the CPU" : "Race the other back ends");
     m_race->setChecked(m_model.setup().race);
-    m_note->setText(note());
+    m_note->setText((cudaNote() + '\n' + openClNote()).trimmed());
     m_note->setVisible(!m_note->text().isEmpty());
 }
 

@@ -6,6 +6,7 @@ class QBoxLayout;
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QRadioButton;
 class QSpinBox;
 
 namespace framerace::ui {
@@ -13,16 +14,18 @@ namespace framerace::ui {
 class Hardware;
 class SetupModel;
 
-/// Back end, GPU set, threads and the race; says why CUDA is off.
+/// Back end, GPU set, OpenCL device, threads and the race; says why CUDA or OpenCL is off.
 class RunPanel : public QWidget {
 public:
     RunPanel(SetupModel& model, const Hardware& hardware);
 
 private:
     void addGpus();
+    void addOpenClDevices();
     void applyGpuSet();
     void fillBackends();
-    QString note() const;
+    QString cudaNote() const;
+    QString openClNote() const;
     void sync();
 
     SetupModel& m_model;
@@ -33,6 +36,8 @@ private:
     QCheckBox* m_race;
     QBoxLayout* m_gpuList;
     std::vector<QCheckBox*> m_gpus; ///< In the order of Hardware::devices().
+    QBoxLayout* m_openClList;
+    std::vector<QRadioButton*> m_openClDevices;
     QLabel* m_note;
 };
 

@@ -10,7 +10,9 @@
 namespace framerace::ui {
 namespace {
 
-bool races(const BackendSpec& backend, GpuState gpu) {
+bool races(const BackendSpec& backend, GpuState gpu, bool hasOpenCl) {
+    if (backend.kind == BackendKind::OpenCl)
+        return hasOpenCl;
     if (backend.kind == BackendKind::Gpu)
         return gpu == GpuState::Ready;
     // Rivals take turns, so the slow reference would starve those that a GPU has to beat.
@@ -40,24 +42,28 @@ void applyLookJson(const Json& view, Look& look) {
 
 } // namespace
 
-std::string automaticBackend(const Algorithm& algorithm, GpuState gpu) {
+std::string automaticBackend(const Job& job, GpuState gpu) {
+    if (asksForOpenCl(job))
+        return "opencl";
+    const Algorithm& algorithm = findAlgorithm(job.algorithm);
     const BackendKind wanted = gpu == GpuState::Ready ? BackendKind::Gpu : BackendKind::Cpu;
     const auto found = std::ranges::find(algorithm.backends, wanted, &BackendSpec::kind);
     return found == algorithm.backends.end() ? "cpu" : found->id;
 }
 
-LiveSetup toLiveSetup(const Setup& setup, GpuState gpu) {
+LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
     const Algorithm& algorithm = findAlgorithm(setup.job.algorithm);
     LiveSetup live{.job = setup.job, .view = setup.view};
     if (algorithm.input == InputKind::Table)
         live.plane = setup.plane;
     if (live.job.backend == "auto")
-        live.job.backend = automaticBackend(algorithm, gpu);
+        live.job.backend = automaticBackend(live.job, gpu);
     // The fastest kinds go first, so that the verdict need not wait for the reference.
-    for (const BackendKind kind :
-         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::Reference}) {
+    for (const BackendKind kind : {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::OpenCl,
+                                   BackendKind::Reference}) {
         for (const BackendSpec& backend : algorithm.backends) {
-            if (setup.race && backend.kind == kind && backend.id != live.job.backend && races(backend, gpu))
+            if (setup.race && backend.kind == kind && backend.id != live.job.backend &&
+                races(backend, gpu, hasOpenCl))
                 live.rivals.push_back(backend.id);
         }
     }

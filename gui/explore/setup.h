@@ -34,10 +34,10 @@ enum class GpuState { Starting, Absent, Ready };
 
 /// What "auto" stands for. Unlike chooseBackend(), it never waits for the driver: until a GPU is ready, it
 /// is the CPU.
-std::string automaticBackend(const Algorithm& algorithm, GpuState gpu);
+std::string automaticBackend(const Job& job, GpuState gpu);
 
 /// Names every back end outright, and picks the rivals.
-LiveSetup toLiveSetup(const Setup& setup, GpuState gpu);
+LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl = false);
 
 /// What tells the two sides of a comparison apart, such as "low 30" and "low 50".
 std::pair<std::string, std::string> sideNames(const LiveSetup& setup);

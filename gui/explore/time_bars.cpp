@@ -30,8 +30,8 @@ std::array<Phase, 3> phasesOf(const Standing& standing) {
              {"download", times.download, colour.darker(150)}}};
 }
 
-bool hasPhases(const Standing& standing) {
-    return standing.kind == BackendKind::Gpu && standing.times && standing.times->compute > 0;
+bool showsPhases(const Standing& standing) {
+    return hasPhases(standing.kind) && standing.times && standing.times->compute > 0;
 }
 
 /// The phases share `bar` by their times.
@@ -71,7 +71,7 @@ void TimeBars::setStandings(const std::vector<Standing>& standings) {
 
 int TimeBars::heightOf(const Standing& standing) const {
     const int line = fontMetrics().height();
-    return line + gap + barHeight + rowGap + (standing.kind == BackendKind::Gpu ? 2 * line + gap : 0);
+    return line + gap + barHeight + rowGap + (hasPhases(standing.kind) ? 2 * line + gap : 0);
 }
 
 void TimeBars::paintEvent(QPaintEvent*) {
@@ -92,7 +92,7 @@ void TimeBars::drawStanding(QPainter& painter, const Standing& standing, int top
     const QRect line(0, top, width(), fontMetrics().height());
     painter.setFont(scaledFont(font(), 1, standing.own));
     painter.setPen(palette().text().color());
-    painter.drawText(line, Qt::AlignLeft, qs(standing.backend));
+    painter.drawText(line, Qt::AlignLeft, qs(standing.name()));
     if (standing.times) {
         painter.drawText(line, Qt::AlignRight, durationText(standing.times->endToEnd));
     } else {
@@ -107,7 +107,7 @@ void TimeBars::drawStanding(QPainter& painter, const Standing& standing, int top
     if (!standing.times || longest <= 0)
         return;
     bar.setWidth(std::max(width() * standing.times->endToEnd / longest, 2.0));
-    if (hasPhases(standing)) {
+    if (showsPhases(standing)) {
         drawSegments(painter, standing, bar);
         drawPhases(painter, standing, bar);
     } else {

@@ -144,9 +144,9 @@ void ViewerBar::fillChoices() {
     addChoice(m_compare, pinnedText, pinnedId,
               "Pins the parameters as they are now (P). Then change them to see what that does.");
     for (const BackendSpec& backend : algorithm.backends) {
-        const bool off = backend.kind == BackendKind::Gpu && m_hardware.state() != GpuState::Ready;
-        addChoice(m_compare, "vs " + qs(backend.id), qs(backend.id), off ? qs(m_hardware.whyOff()) : "",
-                  !off);
+        const QString why = qs(m_hardware.whyOff(backend.kind));
+        const bool starting = backend.kind == BackendKind::Gpu && m_hardware.state() == GpuState::Starting;
+        addChoice(m_compare, "vs " + qs(backend.id), qs(backend.id), why, why.isEmpty() && !starting);
     }
 }
 

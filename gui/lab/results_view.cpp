@@ -1,5 +1,6 @@
 #include "gui/lab/results_view.h"
 
+#include "engine/bench/baseline.h"
 #include "engine/bench/verdict.h"
 #include "engine/bench/wording.h"
 #include "gui/charts/chart_view.h"
@@ -161,12 +162,17 @@ QWidget* ResultsView::makeDetails() {
 }
 
 void ResultsView::setRuns(Runs runs) {
-    if (runs.empty() || m_runs->empty() || runs[0].plan.axes != m_runs->front().plan.axes) {
+    const auto planOf = [](const Runs& of) { return of.empty() ? bench::Plan() : of[0].plan; };
+    const bench::Plan before = planOf(*m_runs);
+    const bench::Plan plan = planOf(runs);
+    if (runs.empty() || m_runs->empty() || plan.axes != before.axes) {
         m_logX.reset();
         m_logY.reset();
     }
     m_runs = std::make_shared<Runs>(std::move(runs));
-    listChoices();
+    if (const QSignalBlocker quiet(m_kind); plan.chart != before.chart)
+        m_kind->setCurrentIndex(static_cast<int>(plan.chart));
+    listChoices(plan.baseline != before.baseline ? qs(plan.baseline) : m_baseline->currentData().toString());
     present();
     Q_EMIT runsChanged();
 }
@@ -186,24 +192,28 @@ void ResultsView::bringToFront(int index) {
     setRuns(std::move(runs));
 }
 
-void ResultsView::listChoices() {
+void ResultsView::listChoices(const QString& baseline) {
     const QSignalBlocker quietRuns(m_run);
     m_run->clear();
     for (const bench::Results& run : *m_runs)
         m_run->addItem(qs(run.name));
     m_run->setVisible(m_runs->size() > 1);
 
-    QStringList baselines{""};
-    if (!m_runs->empty())
-        for (const bench::Point& point : m_runs->front().points)
-            if (point.counts() && !baselines.contains(qs(point.backend)))
-                baselines += qs(point.backend);
     const QSignalBlocker quietBaselines(m_baseline);
-    const QString chosen = m_baseline->currentData().toString();
     m_baseline->clear();
-    for (const QString& id : baselines)
-        addChoice(m_baseline, id.isEmpty() ? "Over the fastest CPU" : "Over " + id, id);
-    m_baseline->setCurrentIndex(std::max(0, m_baseline->findData(chosen)));
+    addChoice(m_baseline, "Over the fastest CPU", "");
+    if (m_runs->empty())
+        return;
+    const bench::Results& run = m_runs->front();
+    const auto offer = [&](const std::string& id) {
+        if (m_baseline->findData(qs(id)) < 0 && !id.empty())
+            addChoice(m_baseline, "Over " + qs(bench::describeBaseline(run, id)), qs(id));
+    };
+    offer(run.plan.baseline);
+    for (const bench::Point& point : run.points)
+        if (point.counts())
+            offer(point.backend);
+    m_baseline->setCurrentIndex(std::max(0, m_baseline->findData(baseline)));
 }
 
 bench::ChartOptions ResultsView::chartOptions() const {

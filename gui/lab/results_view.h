@@ -47,7 +47,7 @@ private:
 
     QLayout* makeControls(QMenu* menu);
     QWidget* makeDetails();
-    void listChoices();
+    void listChoices(const QString& baseline);
     void bringToFront(int index);
     void present();
     void display(const Presentation& presentation);

@@ -300,6 +300,8 @@ bench::Plan SweepForm::plan() const {
     if (plan.axes == m_given.axes && plan.firstCall == m_given.firstCall) {
         plan.title = m_given.title;
         plan.published = m_given.published;
+        plan.chart = m_given.chart;
+        plan.baseline = m_given.baseline;
     }
     return bench::checked(plan, algorithm);
 }

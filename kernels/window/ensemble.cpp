@@ -63,30 +63,7 @@ Draft draftOf(const cascade::Model& model, const cascade::Tree& tree) {
     return draft;
 }
 
-void checkSource(const cascade::Model& model, int features) {
-    if (model.type != cascade::FeatureType::Haar)
-        throw InputError("a sliding window needs a Haar cascade, and this one has LBP features");
-    const int stumps = stumpCount(model);
-    if (stumps == 0)
-        throw InputError("a sliding window needs a cascade of stumps, and this one has deeper trees");
-    if (features > stumps)
-        throw InputError(fmt::format("features is {}, but the cascade has only {} stump{}", features, stumps,
-                                     stumps == 1 ? "" : "s"));
-}
-
 } // namespace
-
-int stumpCount(const cascade::Model& model) {
-    int count = 0;
-    for (const cascade::Stage& stage : model.stages) {
-        for (const cascade::Tree& tree : stage.trees) {
-            if (model.type != cascade::FeatureType::Haar || tree.nodes.size() > 1)
-                return count;
-            ++count;
-        }
-    }
-    return count;
-}
 
 int Ensemble::votesFor(double score) const {
     auto votes = static_cast<int>(std::clamp(zeroVotes + score * unitVotes, -2 * maxVotes, 2 * maxVotes)) - 1;
@@ -96,7 +73,6 @@ int Ensemble::votesFor(double score) const {
 }
 
 Ensemble makeEnsemble(const cascade::Model& model, int features) {
-    checkSource(model, features);
     std::vector<Draft> drafts;
     double demanded = 0; // By the stages, less the constant that the leaves add to the votes.
     for (const cascade::Stage& stage : model.stages) {

@@ -50,9 +50,8 @@ struct Ensemble {
     int votesFor(double score) const;
 };
 
-/// Throws InputError unless the model begins with that many Haar stumps.
+/// The model begins with that many Haar stumps. Throws InputError if their values cannot fit 32 bits.
 Ensemble makeEnsemble(const cascade::Model& model, int features);
-int stumpCount(const cascade::Model& model);
 
 /// Only 32-bit members: scan.cl reads it too.
 struct Scale {

@@ -61,7 +61,28 @@ void validate(const WindowOptions& options) {
 }
 
 int stumpCount(const Cascade& cascade) {
-    return window::stumpCount(cascade.model());
+    const cascade::Model& model = cascade.model();
+    int count = 0;
+    for (const cascade::Stage& stage : model.stages) {
+        for (const cascade::Tree& tree : stage.trees) {
+            if (model.type != cascade::FeatureType::Haar || tree.nodes.size() > 1)
+                return count;
+            ++count;
+        }
+    }
+    return count;
+}
+
+std::string whyNoEnsemble(const Cascade& cascade, int features) {
+    const int stumps = stumpCount(cascade);
+    if (cascade.model().type != cascade::FeatureType::Haar)
+        return "a sliding window needs a Haar cascade, and this one has LBP features";
+    if (stumps == 0)
+        return "a sliding window needs a cascade of stumps, and this one has deeper trees";
+    if (features > stumps)
+        return fmt::format("features is {}, but the cascade has only {} stump{}", features, stumps,
+                           stumps == 1 ? "" : "s");
+    return "";
 }
 
 window::Search::Search(const ImageView& view, const Cascade& cascade, const WindowOptions& chosen)
@@ -76,6 +97,8 @@ window::Search::Search(const ImageView& view, const Cascade& cascade, const Wind
         throw InputError(fmt::format("the image of {}x{} is too large for a sliding window, which takes {} "
                                      "pixels in all and {} for width plus height",
                                      image.width, image.height, maxArea, maxSides));
+    if (const std::string why = whyNoEnsemble(cascade, options.features); !why.empty())
+        throw InputError(why);
     ensemble = makeEnsemble(cascade.model(), options.features);
     scales = makeScales(ensemble, image, options.stride, options.scaleFactor);
 }

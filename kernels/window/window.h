@@ -57,6 +57,8 @@ void validate(const WindowOptions& options);
 
 /// The most features that `cascade` can give: its Haar stumps up to the first deeper tree.
 int stumpCount(const Cascade& cascade);
+/// Why it cannot give so many, or "" if it can.
+std::string whyNoEnsemble(const Cascade& cascade, int features);
 
 /// Keeps its tables and buffers from frame to frame. Used by one thread at a time. Every call returns when
 /// its work is complete. After any exception, prepare() makes it usable again.

@@ -73,6 +73,20 @@ private Q_SLOTS:
         VERIFY_CONTAINS(framerace("devices").out, cuda::available() ? "GPU 0" : "CUDA is off: ");
     }
 
+    void openClSaysWhyItIsOff() {
+        const QJsonObject state = framerace("devices --json").lines().value(0)["opencl"].toObject();
+        QCOMPARE(state["devices"].toArray().size(), std::ssize(opencl::platform().devices));
+        const Outcome absent = framerace("run window a.png --opencl-device 99");
+        QCOMPARE(absent.status, 3);
+        VERIFY_CONTAINS(absent.err, opencl::available() ? "there is no OpenCL device 99" : "OpenCL is off: ");
+
+        // A loader that finds no driver.
+        const QString bare = R"(OCL_ICD_VENDORS=set ")" FRAMERACE_PROGRAM "\"";
+        VERIFY_CONTAINS(framerace(bare + " devices", "env").out, "OpenCL is off: ");
+        QCOMPARE(framerace(bare + " run window a.png --backend opencl", "env").status, 3);
+        VERIFY_CONTAINS(framerace(bare + " verify window a.png --features 9", "env").out, "opencl  skipped");
+    }
+
     void listShowsTheCatalog() {
         const QJsonObject all = framerace("list --json").lines().value(0);
         QCOMPARE(all["algorithms"][0]["id"].toString(), "canny");

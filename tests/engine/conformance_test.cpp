@@ -75,6 +75,8 @@ private Q_SLOTS:
         const bool gpu = backend.kind == BackendKind::Gpu;
         if (gpu)
             REQUIRE_GPU();
+        if (job.backend == "opencl")
+            REQUIRE_OPENCL();
         const Frame sample = readFirstFrame("sample:astronaut");
         std::mt19937 random(qChecksum(QTest::currentDataTag()));
         Runner runner; // One for all cases, so that what a case leaves in a buffer would show in the next.
@@ -111,6 +113,8 @@ private Q_SLOTS:
         const BackendKind kind = findAlgorithm(job.algorithm).backend(job.backend).kind;
         if (kind == BackendKind::Gpu)
             REQUIRE_GPU();
+        if (job.backend == "opencl")
+            REQUIRE_OPENCL();
         const Input input = makeInput(readFirstFrame(job.input), job);
         Runner runner;
         const Output before = runner.run(job, input).output;

@@ -345,6 +345,30 @@ private Q_SLOTS:
         QVERIFY(!menuEntry(add, m_box->path("cut.xml")));
     }
 
+    void theScoreMapFollowsTheThresholdOnOpenCl() {
+        REQUIRE_OPENCL();
+        Driver app;
+        app.choose("algorithm", "window");
+        EVENTUALLY(app.window.findChild<QWidget*>("opencl0"));
+        EVENTUALLY(app.find<QWidget>("opencl0").isVisible());
+        app.choose("backend", "opencl");
+        app.choose("view", "scores");
+        const auto hottest = [&] {
+            const Image& heat = app.scene().inspection->map->values;
+            return std::count(heat.data(), heat.data() + heat.bytes(), 255);
+        };
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.scene().result.backend, "opencl");
+        const auto before = hottest();
+        app.window.model().setParam("threshold", 3.0);
+        QVERIFY(showsExpected(app));
+        QVERIFY(before > 0 && hottest() > 2 * before);
+        app.drop(installedFile("cascades/haarcascade_eye.xml").c_str());
+        EVENTUALLY_CONTAINS(app.text("about0"), "20×20, 1066 stumps");
+        app.choose("algorithm", "canny");
+        QVERIFY(!app.find<QWidget>("opencl0").isVisible());
+    }
+
     void savesPicturesButNeverOverTheInput() {
         Driver app;
         const QString input = m_box->picture("input.png", {120, 90});
@@ -465,6 +489,10 @@ private Q_SLOTS:
         app.choose("algorithm", "cascade");
         app.choose("view", "funnel");
         shoot("cascade", "images/solvay_1927.jpg", "scale-factor", {1.3, 1.25, 1.2, 1.15, 1.1});
+        QVERIFY(app.open("sample:astronaut"));
+        app.choose("algorithm", "window");
+        app.choose("view", "scores");
+        shoot("window", "images/apollo11_crew.jpg", "threshold", {4.0, 4.75});
     }
 };
 

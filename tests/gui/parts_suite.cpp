@@ -139,6 +139,18 @@ private Q_SLOTS:
         QCOMPARE(race.speedup()->factor, 25.0);
     }
 
+    void openClRacesAsWhatItsDeviceIs() {
+        for (const bool onGpu : {false, true}) {
+            RaceModel race;
+            race.begin(toLiveSetup({.job = defaultJob("window")}, GpuState::Absent, true));
+            race.add(lapOf("cpu", 30));
+            race.add({.backend = "opencl", .times = {.endToEnd = 10}, .onGpu = onGpu});
+            QCOMPARE(race.speedup()->backend, onGpu ? "opencl" : "cpu");
+            QCOMPARE(race.speedup()->baseline, onGpu ? "cpu" : "opencl (CPU)");
+            QCOMPARE(race.speedup()->onGpu, onGpu);
+        }
+    }
+
     void barsShareOneScaleAndShowAGpusPhases() {
         RaceModel race;
         race.begin(toLiveSetup({.job = defaultJob("canny")}, GpuState::Ready));

@@ -10,7 +10,8 @@ class FakeBackend : public Backend {
 public:
     FakeBackend(FakeLab& lab, FakeLab::Call call) : m_lab(lab), m_call(std::move(call)) {}
 
-    void prepare(const Operand& operand, const Params&) override {
+    void prepare(const Operand& operand, const Params& params) override {
+        m_call.params = params;
         m_pixels = operand.image.size().area();
         m_call.megapixels = static_cast<double>(m_pixels) / 1e6;
         m_lab.clock += 5;
@@ -20,7 +21,7 @@ public:
 
     void compute(std::stop_token stop) override {
         static const std::map<std::string, double> perMegapixel{
-            {"serial", 40}, {"opencv", 8}, {"cpu", 2}, {"cuda", 0.03}};
+            {"serial", 40}, {"opencv", 8}, {"cpu", 2}, {"cuda", 0.03}, {"opencl", 3}};
         m_call.stop = stop;
         m_lab.clock += m_lab.computeMs(m_call, perMegapixel.at(m_call.backend) * m_call.megapixels +
                                                    (onGpu() ? 0.19 : 0));
@@ -55,7 +56,7 @@ bench::Results FakeLab::planned(const std::vector<std::string>& sweeps, bench::P
 }
 
 void FakeLab::run(bench::Results& results, const bench::SweepObserver& observer, std::stop_token stop) {
-    bench::runSweep(results, findAlgorithm("canny"), *this, observer, std::move(stop));
+    bench::runSweep(results, findAlgorithm(results.job.algorithm), *this, observer, std::move(stop));
 }
 
 bench::Results FakeLab::measure(const std::vector<std::string>& sweeps, const bench::Plan& plan) {
@@ -88,6 +89,8 @@ bench::Power FakeLab::powerDuring(const std::vector<int>& gpus, const std::funct
 }
 
 std::string FakeLab::whyUnavailable(const BackendSpec& spec, const Params&, const Resources& resources) {
+    if (spec.kind == BackendKind::OpenCl && !openCl)
+        return "OpenCL is off";
     const bool absent = !hasGpu || std::ranges::max(resources.gpus) >= 2;
     return spec.kind == BackendKind::Gpu && absent ? "there is no such GPU" : "";
 }

@@ -8,7 +8,7 @@ namespace framerace::test {
 /// A machine with 8 threads, two GPUs and a clock that only its back ends advance. They stand in for Canny's,
 /// and by default take these milliseconds for `x` megapixels:
 ///
-///     serial 40 x    opencv 8 x    cpu 2 x    cuda 0.035 x up + (0.19 + 0.03 x) + 0.035 x down
+///     serial 40 x    opencv 8 x    cpu 2 x    cuda 0.035 x up + (0.19 + 0.03 x) + 0.035 x down    opencl 3 x
 ///
 /// So the GPU breaks even at 0.1 MP. Making and preparing a back end takes 5 ms.
 class FakeLab : public bench::Rig {
@@ -18,6 +18,7 @@ public:
         double megapixels = 0;
         Resources resources;
         std::stop_token stop;
+        Params params;
     };
 
     /// Gets the default compute time and returns the one to take. May throw.
@@ -27,6 +28,7 @@ public:
     bench::Power power;
     bool hasGpu = true;
     std::string cpu = "Fake CPU";
+    std::optional<bench::OpenClRecord> openCl;
 
     double clock = 0;
     std::vector<std::string> log; ///< "settle", "flush", "create ID", and "ID" for each computing.
@@ -40,6 +42,7 @@ public:
     void settle() override { log.emplace_back("settle"); }
     void flushCaches(const std::vector<int>& gpus) override;
     bench::Machine describe(const std::vector<int>& gpus, std::stop_token stop) override;
+    std::optional<bench::OpenClRecord> describeOpenCl(int) override { return openCl; }
     std::vector<std::string> gpuRivals(const std::vector<int>&, std::stop_token) override { return {}; }
     std::vector<std::string> disturbances(const std::vector<int>&) override { return warnings; }
     bool readsPower(const std::vector<int>& gpus) override;

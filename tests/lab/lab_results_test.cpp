@@ -29,6 +29,22 @@ FakeLab labWith(const std::string& backend, double factor) {
     return lab;
 }
 
+/// Every back end scales perfectly, up to 8 workers on the CPU and 128 on a GPU. At its best, cpu takes 100
+/// ms, cuda 10 ms, and opencl 20 ms on a GPU and 200 ms on the CPU. Static balancing takes a quarter longer.
+Results measurePreset(FakeLab& lab, const std::string& name, const std::string& openClKind) {
+    lab.openCl = {.name = "Fake device", .kind = openClKind};
+    lab.computeMs = [=](const FakeLab::Call& call, double) {
+        const bool gpu = call.backend == "cuda" || (call.backend == "opencl" && openClKind != "CPU");
+        return (gpu ? 1280.0 : 800.0) / std::min(workersOf(call.params), gpu ? 128 : 8) *
+               (call.backend == "opencl" ? 2 : 1) * (call.params.choice("balancing") == "static" ? 1.25 : 1);
+    };
+    Preset preset = loadPreset(name);
+    preset.job.framing.size = Size{50, 50};
+    Results results = planResults(preset.job, planOf(preset));
+    lab.run(results);
+    return results;
+}
+
 QStringList namesOf(const Figure& figure) {
     QStringList names;
     for (const Series& series : figure.series)
@@ -259,6 +275,58 @@ private Q_SLOTS:
         changed.answersWrongly = [](const FakeLab::Call& call) { return call.backend == "cpu"; };
         QCOMPARE(summary(changed), "Regression: 2 same, 1 BROKEN, 1 missing.");
         VERIFY_CONTAINS(thrownBy<InputError>([&] { compareRuns(before, m_sizes); }), "in common");
+    }
+
+    void workersAreHeldAgainstFourThreadsAndTheCpusBest() {
+        FakeLab lab;
+        lab.power = {.cpuWatts = 100, .gpuWatts = 400};
+        const Results run = measurePreset(lab, "window-workers", "CPU");
+        QCOMPARE(std::ranges::count(lab.log, "create serial"), 1);
+        QCOMPARE(run.find({"16"}, "cpu")->skipped, "it has only 8 threads");
+        VERIFY_CONTAINS(q(verdictOf(run)), "the fastest CPU back end above 13 workers, by up to 10");
+
+        const Figure speedup = figureOf({run}, {.baseline = run.plan.baseline});
+        QCOMPARE(speedup.yLabel, "Speedup over cpu on 4 threads");
+        QCOMPARE(namesOf(speedup),
+                 (QStringList{"cpu", "cuda with copies", "cuda kernel only", "opencl (CPU)"}));
+        COMPARE_NEAR(speedup.series[0].data[2].y.value, 1, 1e-9);
+        COMPARE_NEAR(speedup.series[1].data.back().y.value, 20, 0.01);
+        const Figure efficiency = figureOf({run}, {ChartKind::Efficiency});
+        COMPARE_NEAR(efficiency.series[1].data[7].y.value, 100, 0.01);
+        COMPARE_NEAR(efficiency.series[1].data[8].y.value, 50, 0.01);
+        COMPARE_NEAR(figureOf({run}, {ChartKind::Energy}).series[1].data.back().y.value, 0.2, 0.001);
+
+        VERIFY_CONTAINS(q(figureOf({run}, {.baseline = "cpu:workers=32"}).caption),
+                        "The baseline is cpu on 8 threads, as cpu on 32 threads was not measured.");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { figureOf({run}, {.baseline = "cpu:workers=5"}); }),
+                        "needs workers=5 in the sweep");
+    }
+
+    void openClIsAGpuOnlyIfItsDeviceIs() {
+        FakeLab lab;
+        lab.hasGpu = false;
+        lab.power = {.cpuWatts = 20};
+        const Results onCpu = measurePreset(lab, "window-balancing", "CPU");
+        QVERIFY(!onCpu.gpuRaced());
+        VERIFY_CONTAINS(q(verdictOf(onCpu)), "No GPU raced");
+        VERIFY_CONTAINS(q(verdictOf(onCpu)),
+                        "dynamic balancing over static is 1.25× on cpu, 1.25× on opencl (CPU).");
+        const Figure gain = figureOf({onCpu}, {.baseline = onCpu.plan.baseline});
+        QCOMPARE(gain.yLabel, "Speedup over static balancing");
+        QCOMPARE(namesOf(gain), (QStringList{"dynamic balancing: cpu", "dynamic balancing: opencl (CPU)"}));
+        QCOMPARE(gain.ticks.back().label, "4");
+        COMPARE_NEAR(gain.series[1].data.back().y.value, 1.25, 1e-6);
+
+        const Results integrated = measurePreset(lab, "window-energy", "integrated GPU");
+        VERIFY_CONTAINS(q(verdictOf(integrated)), "the integrated GPU under OpenCL beats cpu at its best");
+        VERIFY_CONTAINS(q(captionOf(integrated)), "on Fake device; Fake CPU");
+        QCOMPARE(namesOf(figureOf({integrated}, {integrated.plan.chart})),
+                 (QStringList{"cpu", "opencl (integrated GPU), with the CPU"}));
+        saveResults(integrated, path("integrated.json"));
+        const Results loaded = loadResults(path("integrated.json"));
+        QVERIFY(loaded.plan == integrated.plan && loaded.machine == integrated.machine);
+        QCOMPARE(verdictOf(loaded), verdictOf(integrated));
+        QVERIFY(loaded.find({"1"}, "opencl")->upload.count() > 0);
     }
 
     void stockPresetsHoldValidPlans() {

@@ -2,6 +2,7 @@
 
 #include "kernels/core/image.h"
 #include "kernels/cuda/devices.h"
+#include "kernels/opencl/devices.h"
 
 #include <QTest>
 
@@ -50,6 +51,17 @@ QString thrownBy(const auto& action) {
             if (framerace::test::gpuRequired())                                                              \
                 QFAIL(whyNoGpu.c_str());                                                                     \
             QSKIP(whyNoGpu.c_str());                                                                         \
+        }                                                                                                    \
+    } while (false)
+
+/// CI has PoCL, and sets FRAMERACE_REQUIRE_OPENCL so that its absence is a failure.
+#define REQUIRE_OPENCL()                                                                                     \
+    do {                                                                                                     \
+        if (!framerace::opencl::available()) {                                                               \
+            const std::string whyNot = "needs OpenCL: " + framerace::opencl::platform().whyOff;              \
+            if (qEnvironmentVariableIsSet("FRAMERACE_REQUIRE_OPENCL"))                                       \
+                QFAIL(whyNot.c_str());                                                                       \
+            QSKIP(whyNot.c_str());                                                                           \
         }                                                                                                    \
     } while (false)
 

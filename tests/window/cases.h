@@ -37,14 +37,3 @@ std::string firstDifference(WindowDetector& detector, const std::vector<WindowCa
 bool isCancelledMidway(WindowDetector& detector);
 
 } // namespace framerace::test
-
-/// CI has PoCL, and sets FRAMERACE_REQUIRE_OPENCL so that its absence is a failure.
-#define REQUIRE_OPENCL()                                                                                     \
-    do {                                                                                                     \
-        if (!framerace::opencl::available()) {                                                               \
-            const std::string whyNot = "needs OpenCL: " + framerace::opencl::platform().whyOff;              \
-            if (qEnvironmentVariableIsSet("FRAMERACE_REQUIRE_OPENCL"))                                       \
-                QFAIL(whyNot.c_str());                                                                       \
-            QSKIP(whyNot.c_str());                                                                           \
-        }                                                                                                    \
-    } while (false)

@@ -2,7 +2,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/opencl/runtime.h"
-#include "tests/window/cases.h"
+#include "tests/support/support.h"
 
 #include <QDir>
 #include <QTemporaryDir>

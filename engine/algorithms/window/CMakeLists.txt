@@ -1,0 +1,1 @@
+target_sources(framerace_engine PRIVATE window_algorithm.cpp)
