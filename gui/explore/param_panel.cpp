@@ -71,6 +71,7 @@ QLayout* ParamPanel::makeHistoryRow() {
 QWidget* ParamPanel::makeForm() {
     QBoxLayout* basic = column({}, editorSpacing);
     auto* form = new QWidget;
+    form->setObjectName("form:" + qs(m_model.job().algorithm));
     form->setLayout(basic);
     std::vector<Fold>& folds = m_folds[m_model.job().algorithm];
     for (const ParamSpec& spec : m_model.algorithm().params) {

@@ -46,10 +46,15 @@ public:
             qFatal("The window has nothing named \"%s\"", qPrintable(name));
         return *found;
     }
+    /// Of the current algorithm; others may have a parameter of the same name.
+    QWidget& editor(const QString& param) {
+        return find<QWidget>("param:" + param,
+                             &find<QWidget>("form:" + QString::fromStdString(job().algorithm)));
+    }
     /// A control of a parameter's editor.
     template <typename T>
-    T& control(const QString& param, const QString& name = {}) const {
-        return find<T>(name, &find<QWidget>("param:" + param));
+    T& control(const QString& param, const QString& name = {}) {
+        return find<T>(name, &editor(param));
     }
 
     ui::Viewer& viewer() const { return find<ui::Viewer>(); }

@@ -133,7 +133,7 @@ private Q_SLOTS:
             app.choose("algorithm", QString::fromStdString(algorithm.id));
             QVERIFY(showsExpected(app));
             for (const ParamSpec& spec : algorithm.params) {
-                const auto& editor = app.find<QWidget>("param:" + QString::fromStdString(spec.id));
+                const auto& editor = app.editor(QString::fromStdString(spec.id));
                 VERIFY_CONTAINS(editor.toolTip(), QString::fromStdString(spec.help).toHtmlEscaped());
                 QCOMPARE(editor.isVisible(), !spec.advanced && spec.group.empty());
             }

@@ -39,6 +39,8 @@ void actAtRandom(Driver& app, const QStringList& inputs, std::mt19937& random) {
         return model.setAlgorithm(anyOf(catalog()).id);
     case 2:
     case 3: {
+        if (model.algorithm().params.empty())
+            return;
         const Params params = model.algorithm().randomCase(model.algorithm().defaults(), random).params;
         const std::string id = anyOf(model.algorithm().params).id;
         return model.setParam(id, params.at(id));
@@ -219,15 +221,15 @@ private Q_SLOTS:
                 QTest::qWait(between(0, 20, random));
             }
             // It must still work, and then close with a frame, a rival and an export under way.
-            QVERIFY(app.open(m_box->picture("last.png", {64, 48})));
             app.window.model().load({.job = defaultJob("canny")});
+            QVERIFY(app.open(m_box->picture("last.png", {64, 48})));
             QVERIFY(app.settle());
             QVERIFY(compareOutputs(app.scene().result.output, expectedOutput(app.job())).identical());
             QVERIFY(app.open(stream));
             app.trigger("exportTable");
             QVERIFY(app.pick(m_box->path("unfinished.csv")));
             app.window.live().session().setPlaying(true);
-            app.window.model().setAlgorithm(catalog().back().id);
+            app.window.model().setAlgorithm("cascade");
             QTest::qWait(between(0, 30, random));
             QVERIFY(scenes > 0);
             QCOMPARE(strays, 0);
