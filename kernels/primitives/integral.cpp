@@ -2,6 +2,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/primitives/bands.h"
+#include "kernels/primitives/simd.h"
 
 #include <numeric>
 #include <vector>
@@ -18,6 +19,30 @@ void integrate(const ImageView& gray, Entry* table, ThreadPool& pool, const std:
     const Bands bands(gray.size());
     const auto term = [](Entry pixel) { return Squared ? pixel * pixel : pixel; };
 
+    const auto fillRows = [&](int first, int end) {
+        for (int y = first; y < end; ++y) {
+            const std::uint8_t* pixels = gray.row(y);
+            const Entry* above = table + y * pitch;
+            Entry* row = table + (y + 1) * pitch;
+            Entry total = row[0] = 0;
+            if constexpr (std::is_same_v<Entry, std::uint32_t> && !Squared)
+                simd().integrateRow(pixels, above + 1, row + 1, width);
+            else
+                for (int x = 0, count = width; x < count; ++x)
+                    row[x + 1] = above[x + 1] + (total += term(pixels[x]));
+        }
+    };
+    std::fill_n(table, width + 1, 0);
+    // The extra pass pays only if several threads share it.
+    constexpr int fewestSharedBands = 8;
+    if (pool.threads() == 1 || bands.count() < fewestSharedBands) {
+        for (int band = 0; band < bands.count(); ++band) {
+            throwIfStopped(stop);
+            fillRows(bands.first(band), bands.end(band));
+        }
+        return;
+    }
+
     const auto totalOfBand = [&](int band, int) {
         Entry* __restrict last = table + bands.end(band) * pitch;
         std::fill_n(last, width + 1, 0);
@@ -30,23 +55,13 @@ void integrate(const ImageView& gray, Entry* table, ThreadPool& pool, const std:
     };
     pool.forEach(bands.count(), totalOfBand, stop);
 
-    std::fill_n(table, width + 1, 0);
     for (int band = 1; band < bands.count(); ++band) {
         Entry* last = table + bands.end(band) * pitch;
         std::transform(last, last + width + 1, table + bands.first(band) * pitch, last, std::plus());
     }
 
-    const auto fillBand = [&](int band, int) {
-        for (int y = bands.first(band); y < bands.end(band) - 1; ++y) {
-            const std::uint8_t* pixels = gray.row(y);
-            const Entry* above = table + y * pitch;
-            Entry* row = table + (y + 1) * pitch;
-            Entry total = row[0] = 0;
-            for (int x = 0, count = width; x < count; ++x)
-                row[x + 1] = above[x + 1] + (total += term(pixels[x]));
-        }
-    };
-    pool.forEach(bands.count(), fillBand, stop);
+    pool.forEach(
+        bands.count(), [&](int band, int) { fillRows(bands.first(band), bands.end(band) - 1); }, stop);
 }
 
 } // namespace

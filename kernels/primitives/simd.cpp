@@ -96,8 +96,32 @@ void scan(const float* input, float* output, std::size_t count, double before) {
         output[at] = static_cast<float>(before += input[at]);
 }
 
+void integrateRow(const std::uint8_t* pixels, const std::uint32_t* above, std::uint32_t* row, int count) {
+    int x = 0;
+    std::uint32_t total = 0;
+#if HWY_TARGET != HWY_SCALAR
+    constexpr hn::FixedTag<std::uint16_t, 8> eight;
+    constexpr hn::FixedTag<std::uint32_t, 4> four;
+    auto before = hn::Zero(four);
+    for (; x + 8 <= count; x += 8) {
+        auto sums = hn::PromoteTo(eight, hn::LoadU(hn::FixedTag<std::uint8_t, 8>(), pixels + x));
+        sums = hn::Add(sums, hn::ShiftLeftLanes<1>(eight, sums));
+        sums = hn::Add(sums, hn::ShiftLeftLanes<2>(eight, sums));
+        sums = hn::Add(sums, hn::ShiftLeftLanes<4>(eight, sums));
+        const auto low = hn::ZipLower(four, sums, hn::Zero(eight));
+        const auto high = hn::ZipUpper(four, sums, hn::Zero(eight));
+        hn::StoreU(hn::Add(hn::Add(low, before), hn::LoadU(four, above + x)), four, row + x);
+        hn::StoreU(hn::Add(hn::Add(high, before), hn::LoadU(four, above + x + 4)), four, row + x + 4);
+        before = hn::Add(before, hn::Broadcast<3>(high));
+    }
+    total = hn::GetLane(before);
+#endif
+    for (; x < count; ++x)
+        row[x] = above[x] + (total += pixels[x]);
+}
+
 const Simd* simdTable() {
-    static constexpr Simd table{cube, sum, min, scan};
+    static constexpr Simd table{cube, sum, min, scan, integrateRow};
     return &table;
 }
 

@@ -129,7 +129,7 @@ private Q_SLOTS:
         std::mt19937 random(2);
         TableChecker<std::uint32_t> narrow(execution);
         TableChecker<std::uint64_t> wide(execution);
-        std::vector<Size> sizes{{4500, 70}, {3, 5000}, {1001, 297}};
+        std::vector<Size> sizes{{4500, 70}, {3, 5000}, {1001, 697}};
         for (int width = 1; width <= 300; ++width)
             sizes.push_back({width, test::between(1, 70, random)});
         for (const Size size : sizes) {
