@@ -11,6 +11,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <limits>
 
 namespace framerace::cli {
@@ -62,7 +63,10 @@ class Batch {
 public:
     using Consumer = std::function<void(const Result&, const SourceInfo&)>;
 
-    Batch(const Job& job, const Request& request) : m_request(request), m_pipeline(job) {
+    Batch(const Job& job, const Request& request)
+        : m_request(request),
+          m_pipeline(job),
+          m_dataSets(findAlgorithm(job.algorithm).input == InputKind::Table) {
         m_pipeline.setProgress(progressPrinter());
     }
 
@@ -96,7 +100,10 @@ private:
     }
 
     void runOne(const std::string& input, const std::stop_token& stop, const Consumer& consume) {
-        const auto source = openSource(input, m_pipeline.hostMemory());
+        std::error_code ignored;
+        const auto source = m_dataSets && std::filesystem::is_fifo(input, ignored)
+                                ? openUnread(input)
+                                : openSource(input, m_pipeline.hostMemory());
         const SourceInfo info = source->info();
         const bool camera = info.kind == SourceKind::Camera;
         if (camera)
@@ -134,6 +141,7 @@ private:
 
     const Request& m_request;
     Pipeline m_pipeline;
+    bool m_dataSets;
     int m_status = Fine;
     std::string m_lastMessage;
 };

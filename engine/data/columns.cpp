@@ -4,12 +4,14 @@
 #include "engine/data/fields.h"
 #include "kernels/core/error.h"
 
+#include <QHash>
 #include <fmt/core.h>
 
 #include <strings.h>
 
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace framerace {
 
@@ -90,6 +92,9 @@ int findColumn(const Table& table, const std::vector<int>& columns, const std::s
 int findLabel(Table& table, const std::vector<int>& columns, const std::string& given) {
     if (given == "0")
         table.notes.emplace_back("columns count from 1; took --label-column 0 for the first");
+    if (given.empty() && columns.back() + 1 < table.columns())
+        table.notes.push_back(fmt::format("{}: the last column is empty; took {} for the labels", table.name,
+                                          table.columnName(columns.back())));
     return given.empty() ? columns.back() : findColumn(table, columns, given, "--label-column");
 }
 
@@ -129,18 +134,27 @@ std::set<int> ignoredColumns(const Table& table, const std::vector<int>& columns
     table.refuse(row, column, fmt::format("'{}' is not a number; {}", excerpt(field), help));
 }
 
-std::set<std::string> categoriesOf(const Table& table, int column) {
+std::vector<std::string> categoriesOf(Table& table, int column, int firstText) {
+    constexpr int mostNumbers = 12; // More are measurements with a typo among them.
     std::set<std::string> categories;
+    int numbers = 0;
     for (int row = 0; row < table.rows(); ++row) {
-        if (!isMissing(table.cell(row, column)))
-            categories.insert(table.field(row, column));
+        const double cell = table.cell(row, column);
+        if (!isMissing(cell) && categories.insert(table.field(row, column)).second && !isText(cell) &&
+            ++numbers > mostNumbers)
+            refuseText(table, firstText, column, true);
         if (categories.size() > maxCategories)
             table.refuse(row, column,
                          fmt::format("more than {} different words are too many for --text one-hot; "
                                      "--ignore-columns {} leaves the column out",
                                      maxCategories, column + 1));
     }
-    return categories;
+    std::vector<std::string> words(categories.begin(), categories.end());
+    table.notes.push_back(fmt::format("{}: made {} of {}", table.name,
+                                      counted(std::ssize(words), "feature", "features"),
+                                      table.columnName(column)));
+    noteLookalikes(table, column, words);
+    return words;
 }
 
 /// Makes features of the columns that are neither the label nor left out.
@@ -161,7 +175,7 @@ void chooseFeatures(Sheet& sheet, const std::vector<int>& columns, const Params&
         if (firstText[column] < 0 || text == "missing") {
             add(place, std::nullopt);
         } else if (text == "one-hot") {
-            for (const std::string& category : categoriesOf(table, column))
+            for (const std::string& category : categoriesOf(table, column, firstText[column]))
                 add(place, category);
         } else if (text == "ignore") {
             table.notes.push_back(
@@ -290,6 +304,21 @@ void matchPlaces(Sheet& sheet, const Encoding& encoding) {
 }
 
 } // namespace
+
+void noteLookalikes(Table& table, int column, const std::vector<std::string>& words) {
+    QHash<QString, const std::string*> seen;
+    for (const std::string& word : words) {
+        QString key = QString::fromStdString(word).normalized(QString::NormalizationForm_KC);
+        if (key.size() > 1) // Single letters are classes of their own, as in character recognition.
+            key = key.chopped(key.endsWith('.') ? 1 : 0).toCaseFolded();
+        if (const std::string* earlier = std::exchange(seen[key], &word)) {
+            table.notes.push_back(fmt::format("{}: {} has both '{}' and '{}', which count as different",
+                                              table.name, table.columnName(column), excerpt(*earlier),
+                                              excerpt(word)));
+            return;
+        }
+    }
+}
 
 Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
     Sheet sheet{.table = std::move(table), .label = 0};

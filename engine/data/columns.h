@@ -21,4 +21,7 @@ Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding);
 /// lack; then the encoding grows, and `training` with it if there is one.
 Sheet arrangeQueries(Table table, const Params& params, Encoding& encoding, Sheet* training);
 
+/// Leaves a note if two of the column's words look like one, such as "Male" and "MALE".
+void noteLookalikes(Table& table, int column, const std::vector<std::string>& words);
+
 } // namespace framerace

@@ -45,7 +45,7 @@ ParamSpec size(const char* id, const char* label, const char* help, double max, 
 std::vector<ParamSpec> rowParams() {
     return {
         {.id = "train",
-         .label = "Training rows",
+         .label = "Training file",
          .help =
              "The labelled rows to learn from; every row of the input is then a query. Without it, the input "
              "is split.",

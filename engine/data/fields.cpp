@@ -25,8 +25,9 @@ bool isSpace(char letter) {
 }
 
 bool marksMissing(std::string_view field) {
-    constexpr std::array<std::string_view, 9> marks{"",     "?",   "NA",   "N/A", "#N/A",
-                                                    "<NA>", "NaN", "-NaN", "null"};
+    constexpr std::array<std::string_view, 13> marks{"?",     "NA",      "N/A",   "<NA>",    "NaN",
+                                                     "-NaN",  "null",    "#N/A",  "#DIV/0!", "#NUM!",
+                                                     "#REF!", "#VALUE!", "#NAME?"};
     return std::ranges::any_of(marks, [&](std::string_view mark) {
         return mark.size() == field.size() && ::strncasecmp(mark.data(), field.data(), mark.size()) == 0;
     });

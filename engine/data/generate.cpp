@@ -49,7 +49,7 @@ void fill(Matrix<T>& values, std::vector<int>& labels, std::uint64_t stream, int
 Rows allocateRows(int count, int dimensions, Precision precision, HostMemory memory,
                   const std::string& what) {
     const bool single = precision == Precision::Float;
-    requireMemory(static_cast<double>(count) * dimensions * (single ? sizeof(float) : sizeof(double)), what);
+    requireRoom(static_cast<double>(count) * dimensions * (single ? sizeof(float) : sizeof(double)), what);
     if (count == 0)
         memory = HostMemory::Pageable;
     return single ? Rows{.floats = {count, dimensions, memory}}

@@ -56,7 +56,7 @@ void refuseMeasurements(const Sheet& sheet, const std::vector<int>& rows, int cl
 
 } // namespace
 
-std::vector<int> learnLabels(const Sheet& sheet, const std::vector<int>& rows, Classes& classes) {
+std::vector<int> learnLabels(Sheet& sheet, const std::vector<int>& rows, Classes& classes) {
     std::vector<int> labels = wholeLabels(sheet, rows);
     if (std::ranges::count(labels, unknownLabel) == 0) {
         classes = Classes::ofNumbers(labels);
@@ -74,6 +74,7 @@ std::vector<int> learnLabels(const Sheet& sheet, const std::vector<int>& rows, C
         std::ranges::sort(classes.names, {}, [](const std::string& name) { return readCell(name, false); });
     } else {
         std::ranges::sort(classes.names);
+        noteLookalikes(sheet.table, sheet.label, classes.names);
     }
     for (const std::string& name : classes.names) {
         labelOf[name] = classes.count();

@@ -7,7 +7,7 @@
 namespace framerace {
 
 /// Finds the classes among these rows of a training file, and returns each row's label.
-std::vector<int> learnLabels(const Sheet& sheet, const std::vector<int>& rows, Classes& classes);
+std::vector<int> learnLabels(Sheet& sheet, const std::vector<int>& rows, Classes& classes);
 
 /// The true labels of these queries, or none if the file gives none that fit. New classes are added.
 std::vector<int> readLabels(Sheet& sheet, const std::vector<int>& rows, Classes& classes);

@@ -122,7 +122,7 @@ public:
 
     bool isData(std::size_t index) const {
         const Fields& row = m_sample.rows[index];
-        if (!row.empty() && row.front().starts_with('#') &&
+        if (row.front().starts_with('#') && isWord(row.front()) &&
             (m_numeric.front() || row.size() != m_sample.columns))
             return false;
         if (std::ranges::count(m_numeric, true) == 0)
@@ -148,7 +148,7 @@ private:
             for (std::size_t column = 0; column < std::min(row.size(), m_sample.rows[below].size()); ++column)
                 if (!row[column].empty() && row[column] == m_sample.rows[below][column])
                     return true;
-        return index + 1 == m_sample.rows.size();
+        return index > 0 && index + 1 == m_sample.rows.size();
     }
 
     /// Such as ",0,1,2,3,target", which pandas writes for columns without names.

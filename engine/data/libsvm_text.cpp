@@ -162,7 +162,7 @@ void readLibsvm(Table& table, const Params& params, const std::stop_token& stop)
                                 "--dimensions N keeps the first N features",
                                 extent.highest, counted(rows, "row", "rows"),
                                 counted(maxTableValues, "value", "values")));
-    requireMemory(static_cast<double>(rows) * dimensions * sizeof(double), table.name);
+    requireRoom(static_cast<double>(rows) * dimensions * sizeof(double), table.name);
     table.cells = Matrix<double>(rows, dimensions + 1);
 
     forBlocks(rows, dimensions, stop, [&](int first, int end) {

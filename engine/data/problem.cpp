@@ -174,8 +174,9 @@ private:
                 fmt::format("{}: left out {} with missing values", table.name, counted(gone, "row", "rows")));
         }
         if (rows.empty())
-            throw InputError(table.name +
-                             ": every row has a missing value; --ignore-columns leaves out columns");
+            table.refuse(0, findGap(sheet, 0, needsLabel),
+                         "the value is missing, and every other row lacks one too; --ignore-columns leaves "
+                         "out columns, --label-column names that of the labels");
         return rows;
     }
 

@@ -5,7 +5,9 @@
 #include "kernels/core/error.h"
 
 #include <cmath>
+#include <condition_variable>
 #include <numeric>
+#include <thread>
 
 namespace framerace {
 
@@ -17,6 +19,26 @@ constexpr int mostCandidates = 1024;
 constexpr double mostGridValues = 1 << 19;
 constexpr int longestSide = 160;
 constexpr int shortestSide = 24;
+
+/// Classes overlap in two features, and an SVM can then take far longer than on all of them. The result
+/// must not wait for that.
+class Deadline {
+public:
+    explicit Deadline(const std::stop_token& outer)
+        : m_outer(outer, [this] { m_stop.request_stop(); }), m_timer([this](const std::stop_token& done) {
+              std::mutex mutex;
+              std::unique_lock lock(mutex);
+              std::condition_variable_any().wait_for(lock, done, longestMapTime, [] { return false; });
+              m_stop.request_stop();
+          }) {}
+
+    std::stop_token token() const { return m_stop.get_token(); }
+
+private:
+    std::stop_source m_stop;
+    std::stop_callback<std::function<void()>> m_outer;
+    std::jthread m_timer;
+};
 
 /// Spread evenly, since files are often sorted by class.
 std::vector<int> sampleOf(const Rows& rows) {
@@ -154,8 +176,16 @@ std::optional<RegionMap> mapRegions(Runner& runner, Job job, Input input, Plane 
     // All back ends give the same answer, so the slow ones need not be waited for.
     if (findAlgorithm(job.algorithm).backend(job.backend).kind != BackendKind::Gpu)
         job.backend = "cpu";
-    const Result result = runner.run(job, input, Timing::EndToEnd, stop);
-    std::ranges::copy(std::get<Labels>(result.output).classes, map.labels.data());
+    const Deadline deadline(stop);
+    try {
+        const Result result = runner.run(job, input, Timing::EndToEnd, deadline.token());
+        std::ranges::copy(std::get<Labels>(result.output).classes, map.labels.data());
+    } catch (const Cancelled&) {
+        throwIfStopped(stop);
+        return std::nullopt;
+    } catch (const InputError&) { // Such as rows of one class only.
+        return std::nullopt;
+    }
     return map;
 }
 

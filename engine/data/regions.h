@@ -6,6 +6,8 @@
 
 namespace framerace {
 
+inline constexpr std::chrono::seconds longestMapTime{4};
+
 /// Two features; -1 leaves one to be chosen by how well it parts the classes.
 struct Plane {
     int x = -1;
@@ -38,7 +40,8 @@ struct RegionMap {
 };
 
 /// Runs the job on a grid of queries, with up to a thousand of the training rows and only the plane's
-/// features. Nothing if `input` is no data set of two features or more.
+/// features. Nothing if `input` is no data set of two features or more, if the classifier refuses those rows,
+/// or if it takes longer than longestMapTime.
 std::optional<RegionMap> mapRegions(Runner& runner, Job job, Input input, Plane plane,
                                     const std::stop_token& stop);
 

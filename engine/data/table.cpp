@@ -6,12 +6,11 @@
 #include "engine/data/layout.h"
 #include "engine/data/libsvm_text.h"
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
 
 #include <QStringDecoder>
 #include <fmt/core.h>
-
-#include <unistd.h>
 
 #include <mutex>
 
@@ -111,7 +110,7 @@ void readCells(Table& table, const Layout& layout, const std::string& ragged, co
             "{}: has {} of {}; the limits are {} and {}", table.name, counted(rows, "row", "rows"),
             counted(layout.columns, "column", "columns"), counted(maxDimensions, "feature", "features"),
             counted(maxTableValues, "value", "values")));
-    requireMemory(values * sizeof(double), table.name);
+    requireRoom(values * sizeof(double), table.name);
     table.cells = Matrix<double>(rows, layout.columns);
 
     enum Fate : char { Kept, Comment, Ragged };
@@ -196,12 +195,13 @@ std::vector<std::string> dataSamples() {
     return {std::string(digitsSample)};
 }
 
-void requireMemory(double bytes, const std::string& what) {
-    // The parsed file and the rows made from it are held at the same time.
-    const double room = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
-    if (bytes > room)
-        throw InputError(fmt::format("{}: needs {:.1f} GB, and the limit is half the memory, {:.1f} GB", what,
-                                     bytes / 1e9, room / 1e9));
+void requireRoom(double bytes, const std::string& what) {
+    try {
+        requireMemory(static_cast<std::size_t>(bytes));
+    } catch (const std::bad_alloc&) {
+        throw InputError(
+            fmt::format("{}: needs {:.1f} GB, which is more memory than is free", what, bytes / 1e9));
+    }
 }
 
 void forBlocks(int rows, std::size_t width, const std::stop_token& stop,

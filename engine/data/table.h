@@ -57,8 +57,8 @@ Table readTable(const std::string& input, const Params& params, const std::stop_
 /// The data sets that come with the program, such as "sample:digits".
 std::vector<std::string> dataSamples();
 
-/// Throws InputError, naming `what`, if that many bytes are more than the machine's memory has room for.
-void requireMemory(double bytes, const std::string& what);
+/// Throws InputError, naming `what`, if that many bytes are more than is free.
+void requireRoom(double bytes, const std::string& what);
 
 /// Calls `body(first, end)` for blocks of `rows` rows of about `width` values each, on every core. Of the
 /// InputErrors that it throws, that of the earliest block is passed on.

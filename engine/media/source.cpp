@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <utility>
@@ -120,6 +121,13 @@ bool isVideoName(const std::string& path) {
     return std::ranges::count(videoExtensions(), extensionOf(path)) > 0;
 }
 
+/// The reader of data sets has the better words for why it cannot take these.
+bool isTableName(const std::string& path) {
+    constexpr std::array extensions{"csv", "tsv", "xlsx", "xls", "ods",    "gz",
+                                    "bz2", "xz",  "zip",  "npy", "parquet"};
+    return std::ranges::count(extensions, extensionOf(path)) > 0;
+}
+
 /// Data sets often have no extension, so any text that is not named as something else counts.
 bool isText(const std::string& path) {
     const std::string start = readFile(path, 4096);
@@ -155,9 +163,13 @@ std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) 
     if (fs::is_fifo(input, ignored) || isImageFile(input))
         return std::make_unique<ImageSource>(SourceInfo{.name = fs::path(input).filename()},
                                              std::vector{input});
-    if (isText(input))
+    if (isText(input) || isTableName(input))
         return std::make_unique<NameSource>(input);
     return openVideo(input, memory);
+}
+
+std::unique_ptr<Source> openUnread(const std::string& input) {
+    return std::make_unique<NameSource>(input);
 }
 
 bool isDataSet(const std::string& input) {

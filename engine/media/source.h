@@ -39,6 +39,9 @@ public:
 /// InputError or UnavailableError.
 std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory = HostMemory::Pageable);
 
+/// Gives one frame without a picture, and leaves the input unread. It may be a pipe.
+std::unique_ptr<Source> openUnread(const std::string& input);
+
 /// True for a data sample, and for a file of text that starts like a table. Reads the file's start.
 bool isDataSet(const std::string& input);
 

@@ -14,6 +14,7 @@ target_sources(framerace_gui PRIVATE
     race_model.cpp
     race_panel.cpp
     region_view.cpp
+    remedy_panel.cpp
     resample.cpp
     row_model.cpp
     run_panel.cpp

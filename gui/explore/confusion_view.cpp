@@ -15,8 +15,8 @@ namespace framerace::ui {
 namespace {
 
 constexpr double keyWidth = 14; ///< Holds a class's dot.
-constexpr double largestCell = 56;
-constexpr double widestCell = 96;
+constexpr double largestCell = 120;
+constexpr double widestCell = 140;
 
 } // namespace
 
@@ -49,7 +49,7 @@ void ConfusionView::place() {
     const bool bars = m_confusion->cells.empty();
     const double top = bars ? 0 : fontMetrics().height() + 2;
     m_cell = {std::min((width() - left) / count, bars ? width() : widestCell),
-              std::min((height() - top) / count, bars ? largestCell / 2 : largestCell)};
+              std::min((height() - top) / count, bars ? largestCell / 4 : largestCell)};
     m_grid = {QPointF(left, top), m_cell * count};
 }
 
@@ -111,7 +111,7 @@ void ConfusionView::drawCells(QPainter& painter) const {
             const QString text = QString::number(count);
             painter.setPen(strength > 0.65 ? palette().highlightedText().color() : palette().text().color());
             if (fontMetrics().horizontalAdvance(text) < cell.width() &&
-                fontMetrics().ascent() <= cell.height())
+                fontMetrics().height() <= m_cell.height())
                 painter.drawText(cell, Qt::AlignCenter | Qt::TextDontClip, text);
         }
     }

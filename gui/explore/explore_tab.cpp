@@ -5,6 +5,7 @@
 #include "gui/explore/overlay_panel.h"
 #include "gui/explore/param_panel.h"
 #include "gui/explore/race_panel.h"
+#include "gui/explore/remedy_panel.h"
 #include "gui/explore/run_panel.h"
 #include "gui/explore/setup_model.h"
 #include "gui/explore/stage.h"
@@ -65,6 +66,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
       m_stage(new Stage(model)),
       m_viewer(&m_stage->viewer()),
       m_params(new ParamPanel(model, settings)),
+      m_remedies(new RemedyPanel(model)),
       m_work(new WorkBar(live)),
       m_notice(new Notice(m_stage, Qt::TopEdge)),
       m_transport(new TransportBar(live)),
@@ -77,6 +79,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
       m_rows(new QSplitter(Qt::Vertical)),
       m_slow(new QTimer(this)) {
     m_notice->setObjectName("stateNotice");
+    (new QVBoxLayout(m_viewer))->addWidget(m_remedies, 0, Qt::AlignCenter);
     m_columns->setObjectName("columns");
     auto* times = new RollingChart("Time per run, ms", RollingChart::Scale::Logarithmic);
     auto* speedups = new RollingChart("Speedup", RollingChart::Scale::Factor);
@@ -195,7 +198,9 @@ void ExploreTab::showStatus() {
     else
         m_notice->setState(Tone::Neutral, {});
     m_work->sync(waiting && !m_model.hasPicture());
-    m_params->reveal(m_live.busy() ? "" : m_live.error());
+    const std::string fault = m_live.busy() || m_model.hasPicture() ? "" : m_live.error();
+    m_params->reveal(fault);
+    m_remedies->offerFor(fault);
 
     QStringList parts{qs(source.info.name), qs(source.info.detail)};
     if (const ExhibitPtr exhibit = m_viewer->shown(); exhibit && exhibit->input == m_live.sent().job.input) {

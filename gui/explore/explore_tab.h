@@ -15,6 +15,7 @@ class LiveController;
 class Notice;
 class ParamPanel;
 class RacePanel;
+class RemedyPanel;
 class Settings;
 class SetupModel;
 class Stage;
@@ -46,6 +47,7 @@ private:
     Stage* m_stage;
     Viewer* m_viewer;
     ParamPanel* m_params;
+    RemedyPanel* m_remedies;
     WorkBar* m_work;
     Notice* m_notice;
     TransportBar* m_transport;

@@ -17,10 +17,7 @@ namespace {
 constexpr int mostFeatures = 1024;
 
 QString shareCorrect(const Labels& labels) {
-    // Rounded down, so that 100 % means no mistake.
-    return QString::number(static_cast<double>(std::int64_t{labels.correct} * 1000 / labels.known) / 10, 'f',
-                           1) +
-           " %";
+    return QString::number(100.0 * labels.correct / labels.known, 'f', 2) + " %";
 }
 
 QLabel* caption(const QString& name) {
@@ -82,7 +79,8 @@ LabelsPage::LabelsPage(SetupModel& model)
     QBoxLayout* all = column({m_notes, m_queries}, 6);
     all->insertLayout(0, headline);
     all->insertLayout(2, grid, 1);
-    all->setContentsMargins(panelMargin, 0, panelMargin, 4);
+    all->insertSpacing(3, 4);
+    all->setContentsMargins(panelMargin, 0, panelMargin, 6);
     setLayout(all);
     setAutoFillBackground(true);
     setFocusPolicy(Qt::ClickFocus);
@@ -170,7 +168,7 @@ void LabelsPage::showPlane(const Scene& scene, const Problem& problem) {
             box->clear();
             box->addItems(names);
         }
-        box->setEnabled(scene.regions.has_value());
+        box->setEnabled(names.size() > 1);
     }
     if (!scene.regions)
         return setCaption(m_mapCaption, {});
@@ -186,10 +184,9 @@ void LabelsPage::showPlane(const Scene& scene, const Problem& problem) {
 }
 
 void LabelsPage::choosePlane() {
-    if (!m_shown || !m_shown->scene->regions)
-        return;
     Plane plane{m_x->currentIndex(), m_y->currentIndex()};
-    if (plane.x == plane.y) // Choosing the other axis's feature swaps the two.
+    if (plane.x == plane.y && m_shown &&
+        m_shown->scene->regions) // Choosing the other axis's feature swaps the two.
         plane = {m_shown->scene->regions->y.feature, m_shown->scene->regions->x.feature};
     m_model.setPlane(plane);
 }

@@ -22,7 +22,7 @@ namespace {
 constexpr int pictureSide = 56;
 constexpr int pictureMargin = 5;
 constexpr int queriesAtOnce = 100;
-constexpr int tableRows = 4;
+constexpr int tableRows = 5;
 constexpr int fittedColumns = 24;
 
 /// A row's picture above its label and its distance or verdict. A query beside neighbours is framed.
@@ -113,7 +113,8 @@ QueryPanel::QueryPanel()
     m_table->verticalHeader()->setDefaultSectionSize(line + 4);
     m_table->horizontalHeader()->setFixedHeight(line + 8);
     m_table->horizontalHeader()->setResizeContentsPrecision(tableRows * 2);
-    m_table->setFixedHeight((tableRows + 1) * (line + 4) + 6 + bar);
+    m_table->setIconSize({line - 3, line - 3});
+    m_table->setFixedHeight(line + 8 + tableRows * (line + 4) + 2 * m_table->frameWidth());
     m_pictures->setFixedHeight(pictureSide + 2 * line + 10 + bar);
 
     QBoxLayout* all = column({m_pictures, m_table}, 4);

@@ -2,6 +2,7 @@
 
 #include "engine/data/problem.h"
 #include "gui/explore/class_colours.h"
+#include "gui/theme.h"
 #include "gui/widgets.h"
 
 #include <QPainter>
@@ -11,7 +12,6 @@
 namespace framerace::ui {
 namespace {
 
-constexpr double regionOpacity = 0.36;
 constexpr double tickGap = 4;
 
 const Problem& problemOf(const Scene& scene) {
@@ -90,7 +90,11 @@ void RegionView::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setPen(palette().placeholderText().color());
     if (!m_scene->regions) {
-        painter.drawText(rect(), Qt::AlignCenter, "A map needs two features");
+        painter.drawText(
+            rect(), Qt::AlignCenter | Qt::TextWordWrap,
+            problemOf(*m_scene).dimensions() < 2
+                ? QString("A map needs two features.")
+                : QString("These two features gave no map within %1 s.").arg(longestMapTime.count()));
         return;
     }
     const RegionMap& map = *m_scene->regions;
@@ -98,10 +102,11 @@ void RegionView::paintEvent(QPaintEvent*) {
     drawTicks(painter, map.x, Qt::Horizontal);
     drawTicks(painter, map.y, Qt::Vertical);
     const QRectF area = plot();
+    const bool dark = currentTheme() == Theme::Dark;
     painter.setClipRect(area);
     painter.fillRect(area, palette().base());
     painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
-    painter.setOpacity(regionOpacity);
+    painter.setOpacity(dark ? 0.55 : 0.36);
     painter.drawImage(area, m_regions);
     painter.setOpacity(1);
 
@@ -111,7 +116,7 @@ void RegionView::paintEvent(QPaintEvent*) {
     const double radius = map.points.size() > 400 ? 2 : 2.8;
     painter.setPen(Qt::NoPen);
     for (const RegionMap::Point& point : map.points) {
-        painter.setBrush(classColour(problem.encoding.classes, point.label));
+        painter.setBrush(classColour(problem.encoding.classes, point.label).lighter(dark ? 118 : 92));
         painter.drawEllipse(at(point.x, point.y), radius, radius);
     }
     if (m_query < 0)

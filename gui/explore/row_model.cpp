@@ -95,6 +95,8 @@ QVariant RowModel::data(const QModelIndex& index, int role) const {
         return swatch(classColour(m_problem->encoding.classes, entry.label));
     if (role == Qt::ForegroundRole && column == Remark)
         return toneColour(mistake ? Tone::Bad : Tone::Neutral, QGuiApplication::palette());
+    if (role == Qt::BackgroundRole && index.row() == 0)
+        return withAlpha(QGuiApplication::palette().highlight().color(), 0.18);
     if (role == Qt::TextAlignmentRole)
         return static_cast<int>((column < FirstFeature ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
     if (role == Qt::ToolTipRole && column < FirstFeature)

@@ -318,6 +318,33 @@ private Q_SLOTS:
         QFile table(m_folder.filePath("faces.csv"));
         QVERIFY(table.open(QIODevice::ReadOnly) && table.readAll().count('\n') > 3);
     }
+
+    void labelsEveryRowOfADataSetInItsOwnWords() {
+        for (const auto& [name, contents] : {std::pair("words.csv", "kind;x;y\nnear;0,5;1\nfar;9;9,5\n"),
+                                             {"numbers.csv", "0,0,-1\n9,9,2.5\n"},
+                                             {"queries.csv", "8,8\n1,1\n"}}) {
+            QFile file(m_folder.filePath(name));
+            QVERIFY(file.open(QIODevice::WriteOnly) && file.write(contents) > 0);
+        }
+        const auto labels = [](const Outcome& outcome) {
+            return outcome.lines().value(0)["labels"].toArray();
+        };
+        QCOMPARE(labels(framerace("run knn queries.csv --train words.csv --k 1 --label-column kind --json")),
+                 QJsonArray({"far", "near"}));
+        QProcess piped;
+        start(piped,
+              QString("-c \"cat queries.csv | '%1' run knn /dev/stdin --train numbers.csv --k 1 --json\"")
+                  .arg(FRAMERACE_PROGRAM),
+              "sh");
+        QCOMPARE(labels(finish(piped)), QJsonArray({2.5, -1}));
+
+        const QJsonObject split = framerace("run knn sample:digits --json").lines().value(0);
+        QVERIFY(split["split"].toBool() && split["accuracy"].toDouble() > 0.95);
+        QCOMPARE(split["lines"].toArray().size(), split["labels"].toArray().size());
+        const Outcome refused = framerace("run knn queries.csv --train numbers.csv -o numbers.csv");
+        QCOMPARE(refused.status, 2);
+        VERIFY_CONTAINS(refused.err, "would be overwritten");
+    }
 };
 
 QTEST_GUILESS_MAIN(CliTest)

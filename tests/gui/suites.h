@@ -12,5 +12,7 @@ std::unique_ptr<QObject> makePartsSuite();
 std::unique_ptr<QObject> makeExploreSuite();
 /// The window on folders and videos.
 std::unique_ptr<QObject> makePlaybackSuite();
+/// The window on data sets.
+std::unique_ptr<QObject> makeDataSuite();
 
 } // namespace framerace::test

@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
     QApplication::setOrganizationName("framerace-test");
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     framerace::loadBundledFonts();
-    const std::unique_ptr<QObject> suites[] = {makePartsSuite(), makeExploreSuite(), makePlaybackSuite()};
+    const std::unique_ptr<QObject> suites[] = {makePartsSuite(), makeExploreSuite(), makePlaybackSuite(),
+                                               makeDataSuite()};
     const bool all = std::ranges::none_of(suites, [](const auto& suite) { return isNamed(*suite); });
     int failures = 0;
     for (const auto& suite : suites) {

@@ -1,0 +1,255 @@
+#include "engine/core/files.h"
+#include "gui/explore/confusion_view.h"
+#include "gui/explore/region_view.h"
+#include "gui/explore/row_model.h"
+#include "tests/gui/driver.h"
+#include "tests/gui/suites.h"
+
+#include <QAbstractItemModelTester>
+#include <QAction>
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QLineEdit>
+#include <QListView>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSlider>
+#include <QTableView>
+
+namespace framerace::test {
+
+using namespace ui;
+
+namespace {
+
+const Labels& labelsOf(const Driver& app) {
+    return std::get<Labels>(app.scene().result.output);
+}
+
+const Problem& problemOf(const Driver& app) {
+    return dynamic_cast<const Problem&>(*app.scene().result.input.data);
+}
+
+bool showsExpected(Driver& app) {
+    return app.settle() && app.viewer().shown()->scene &&
+           compareOutputs(app.scene().result.output, expectedOutput(app.job())).identical();
+}
+
+const std::vector<RowModel::Entry>& entriesOf(const Driver& app) {
+    return dynamic_cast<const RowModel&>(*app.find<QTableView>("queryTable").model()).entries();
+}
+
+/// Only `height` tells the classes apart: "low" below 50, "high" from there on. The label comes first.
+QByteArray plants() {
+    QByteArray text = "kind;noise;height;width\n";
+    for (int row = 0; row < 100; ++row)
+        text += QString("%1;%2;%3,5;%4\n")
+                    .arg(row < 50 ? "low" : "high")
+                    .arg(row * 7 % 5)
+                    .arg(row)
+                    .arg(row % 3)
+                    .toUtf8();
+    return text;
+}
+
+/// The visible one: both classifiers have a control of that name.
+template <typename T>
+T& visibleControl(const Driver& app, const QString& param) {
+    for (QWidget* editor : app.window.findChildren<QWidget*>("param:" + param))
+        if (editor->isVisible())
+            return app.find<T>({}, editor);
+    qFatal("The parameter %s is not on show", qPrintable(param));
+}
+
+} // namespace
+
+class DataSuite : public QObject {
+    Q_OBJECT
+
+    std::optional<Sandbox> m_box;
+
+private Q_SLOTS:
+    void init() { m_box.emplace(); }
+
+    void theDigitsShowAccuracyMatrixAndNeighbours() {
+        Driver app;
+        QVERIFY(app.open("sample:digits"));
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.job().algorithm, "knn");
+        new QAbstractItemModelTester(app.find<QTableView>("queryTable").model(), &app.window);
+        const Labels& labels = labelsOf(app);
+        QVERIFY(labels.correct > 430 && labels.correct < labels.known);
+        VERIFY_CONTAINS(app.text("accuracyDetails"), QString("%1 of 449 held-back rows").arg(labels.correct));
+        QVERIFY(app.find<QListView>("queryPictures").isVisible());
+        QVERIFY(!app.viewer().isVisible() && !app.find<QSlider>("opacity").isVisible());
+        app.press(Qt::Key_BracketRight);
+        QCOMPARE(std::ssize(entriesOf(app)), 1 + app.job().params.integer("k"));
+        QCOMPARE(entriesOf(app)[0].row, 1);
+        QCOMPARE(entriesOf(app)[1].row, labels.neighbours.row(1)[0]);
+
+        app.choose("queryFilter", "mistakes");
+        QCOMPARE(app.text("queryTotal"), QString("of %1").arg(labels.known - labels.correct));
+        const int mistake = entriesOf(app)[0].row;
+        const int truth = problemOf(app).queries.labels[mistake];
+        QVERIFY(truth != labels.classes[mistake]);
+        app.choose("queryFilter", "all");
+        auto& matrix = app.find<ConfusionView>();
+        QTest::mouseClick(&matrix, Qt::LeftButton, {},
+                          matrix.cellRect(truth, labels.classes[mistake]).center().toPoint());
+        QCOMPARE(entriesOf(app)[0].row, mistake);
+    }
+
+    void switchingAlgorithmsBringsBackAFittingInput() {
+        Driver app;
+        const QString picture = m_box->picture("a.png", {64, 48});
+        const QString table = m_box->write("plain", "1,2,a\n2,3,a\n8,9,b\n9,9,b\n");
+        QVERIFY(app.open(picture));
+        app.window.model().setRegion(Box{1, 1, 20, 20});
+        app.choose("algorithm", "knn");
+        QCOMPARE(app.job().input, "sample:digits");
+        QVERIFY(showsExpected(app));
+        app.drop(table);
+        EVENTUALLY(app.job().input == table.toStdString());
+        app.window.model().setParam("scale", std::string("0..1"));
+        app.choose("algorithm", "svm");
+        QCOMPARE(app.job().params.choice("scale"), "0..1");
+        QVERIFY(showsExpected(app));
+
+        app.window.open(m_box->write("broken.png", "no picture"));
+        EVENTUALLY_CONTAINS(app.notice(), "broken.png");
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.job().input, table.toStdString());
+
+        app.choose("algorithm", "canny");
+        app.window.model().setInput(picture.toStdString());
+        QVERIFY(showsExpected(app) && app.viewer().isVisible());
+        app.choose("algorithm", "knn");
+        QCOMPARE(app.job().input, table.toStdString());
+        app.trigger("undo");
+        QCOMPARE(app.job().input, picture.toStdString());
+    }
+
+    void aFaultUnfoldsItsOptionAndTheMapFollowsTheData() {
+        Driver app;
+        QVERIFY(app.open(m_box->write("plants.csv", plants())));
+        EVENTUALLY_CONTAINS(app.stateNotice(), "line 2, column 1 (kind)");
+        app.find<QPushButton>("label-column=1").click();
+        QVERIFY(showsExpected(app));
+        QCOMPARE(visibleControl<QLineEdit>(app, "label-column").text(), "1");
+        app.type(visibleControl<QLineEdit>(app, "label-column"), "kind");
+        QCOMPARE(app.job().params.text("label-column"), "kind");
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.stateNotice(), "");
+        const auto& table = app.find<QTableView>("queryTable");
+        QVERIFY(table.isVisible());
+        QCOMPARE(table.model()->index(0, RowModel::FirstFeature + 1).data().toDouble(),
+                 problemOf(app).queries.at(0, 1));
+
+        const auto nameAt = [&](int y, int x) {
+            const Matrix<int>& map = app.scene().regions->labels;
+            return problemOf(app).encoding.classes.nameOf(
+                map.row(y * (map.rows() - 1))[x * (map.columns() - 1)]);
+        };
+        auto& across = app.find<QComboBox>("mapX");
+        QCOMPARE(across.currentText(), "height");
+        QCOMPARE(nameAt(0, 0) + nameAt(1, 0) + nameAt(0, 1), "lowlowhigh");
+        across.setCurrentIndex(app.find<QComboBox>("mapY").currentIndex());
+        Q_EMIT across.activated(across.currentIndex());
+        QVERIFY(app.settle());
+        QCOMPARE(app.find<QComboBox>("mapY").currentText(), "height");
+        QCOMPARE(nameAt(0, 0) + nameAt(1, 0) + nameAt(0, 1), "highlowhigh");
+    }
+
+    void theMapFollowsTheSliders() {
+        Driver app;
+        app.window.model().setRace(false);
+        QVERIFY(app.open("random"));
+        app.window.model().setParam("references", 300);
+        for (const auto& [algorithm, param] : {std::pair("knn", "k"), {"svm", "cost"}, {"svm", "gamma"}}) {
+            app.choose("algorithm", algorithm);
+            QVERIFY(app.settle());
+            const QImage before = app.find<RegionView>().grab().toImage();
+            auto& slider = visibleControl<QSlider>(app, param);
+            slider.setValue(slider.maximum() * 3 / 4);
+            QVERIFY(app.settle());
+            QVERIFY2(app.find<RegionView>().grab().toImage() != before, param);
+        }
+    }
+
+    void aTrainedModelIsSavedAndOpenedAgain() {
+        Driver app;
+        const QString table = m_box->write("plants.csv", plants());
+        QVERIFY(app.open(table));
+        app.choose("algorithm", "svm");
+        app.window.model().setParam("label-column", std::string("kind"));
+        app.window.model().setParam("scale", std::string("standard"));
+        QVERIFY(showsExpected(app));
+        for (const auto& [action, name] : {std::pair("saveModel", "plants.model"),
+                                           {"saveConfusion", "matrix.csv"},
+                                           {"exportTable", "labels.csv"}}) {
+            app.trigger(action);
+            QVERIFY(app.pick(m_box->path(name)));
+            EVENTUALLY_CONTAINS(app.notice(), "Saved " + m_box->path(name));
+        }
+        QVERIFY(readFile(m_box->path("matrix.csv").toStdString()).starts_with("true_label,high,low\nhigh,"));
+        QCOMPARE(std::ranges::count(readFile(m_box->path("labels.csv").toStdString()), '\n'), 26);
+        app.trigger("saveConfusion");
+        QVERIFY(app.pick(table));
+        EVENTUALLY_CONTAINS(app.notice(), "would be overwritten");
+
+        app.drop(m_box->path("plants.model"));
+        EVENTUALLY(!app.job().params.text("model").empty());
+        QVERIFY(showsExpected(app));
+        QVERIFY(labelsOf(app).known == 100 && labelsOf(app).correct > 90 && app.scene().regions->slice);
+        QVERIFY(app.open(m_box->write("new.csv", "1,2,1\n1,97,1\n")) && showsExpected(app));
+        QCOMPARE(app.text("accuracy"), "2 labels");
+        QCOMPARE(app.find<ConfusionView>().confusion()->givens, std::vector({1, 1}));
+    }
+
+    void trainingShowsProgressAndCanBeCancelled() {
+        Driver app;
+        Setup setup{.job = defaultJob("svm"), .race = false};
+        setup.job.input = generatedInput;
+        setup.job.backend = "cpu";
+        setup.job.params.set("references", 30'000);
+        setup.job.params.set("classes", 30);
+        app.window.model().load(setup);
+        const auto& progress = app.find<QProgressBar>("workProgress");
+        EVENTUALLY(progress.isVisible() && progress.value() > 0);
+        app.trigger("cancelWork");
+        EVENTUALLY_CONTAINS(app.stateNotice(), "Cancelled");
+        QVERIFY(!progress.isVisible() && !app.window.live().busy());
+        app.window.model().setParam("references", 200);
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.stateNotice(), "");
+    }
+
+    void savesDataScreenshots() {
+        const QString folder = qEnvironmentVariable("FRAMERACE_SCREENSHOT_DIR");
+        if (folder.isEmpty())
+            QSKIP("FRAMERACE_SCREENSHOT_DIR is not set");
+        QVERIFY(QDir().mkpath(folder));
+        Driver app;
+        QTest::mouseMove(app.window.windowHandle(), QPoint(400, 20)); // Off the buttons.
+        const auto shoot = [&](const QString& name) {
+            QVERIFY(app.settle());
+            QTest::qWait(1000); // For the race and the charts.
+            QVERIFY(app.window.grab().save(folder + '/' + name + ".png"));
+        };
+        QVERIFY(app.open("sample:digits"));
+        app.window.model().setParam("k", 9);
+        shoot("knn");
+        app.trigger("theme");
+        QVERIFY(dataFile("datasets/iris.csv").empty() || app.open(dataFile("datasets/iris.csv").c_str()));
+        app.choose("algorithm", "svm");
+        shoot("svm");
+    }
+};
+
+std::unique_ptr<QObject> makeDataSuite() {
+    return std::make_unique<DataSuite>();
+}
+
+} // namespace framerace::test
+
+#include "data_suite.moc"
