@@ -62,6 +62,7 @@ LETTER = (
     "{data}/letter-recognition.data --label-column 1 --divide-by 15 --split ordered --test-share 0.2"
     " --cost 16 --gamma 8"
 )
+MILLION = "random --references 1000000 --dimensions 128"
 FINE, COARSE = "--low 30 --high 90", "--low 10 --high 30"
 
 BENCHMARKS = (
@@ -146,6 +147,31 @@ BENCHMARKS = (
         f"svm-train {LETTER}",
         (Gpu("SVM train, letter", WHOLE, 400, 75), Cpu("SVM train, letter")),
         "cpu,libsvm,cuda",
+    ),
+    Benchmark(
+        "knn-batch",
+        f"knn {MILLION} --queries 10000 --sweep k=16,1",
+        (
+            Gpu("k-NN 1M x 128, 10,000 queries, k 16, resident", RESIDENT, 60, 15, ("16",), "knn-batch"),
+            Gpu("The same, k 1", RESIDENT, 50, 10, ("1",), "knn-nearest"),
+        ),
+        "cpu,cuda",
+    ),
+    Benchmark(
+        "knn-single",
+        f"knn {MILLION} --queries 1 --k 16",
+        (Gpu("k-NN 1M x 128, one query, k 16, resident", RESIDENT, 0.28, 0.19, peer="knn-single"),),
+    ),
+    Benchmark(
+        "knn-wide",
+        "knn random --references 256 --dimensions 8192 --queries 1 --k 16 --sweep path=single,batch",
+        (Gpu("k-NN 256 x 8,192, one query, single / batch path, end to end", WHOLE),),
+    ),
+    Benchmark(
+        "knn-cpu",
+        "knn random --references 16384 --dimensions 128 --queries 4096 --k 16",
+        (Cpu("k-NN 16,384 x 128, 4,096 queries, k 16", 5, 20),),
+        "cpu,opencv",
     ),
     Benchmark(
         "integral",

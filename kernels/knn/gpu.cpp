@@ -91,6 +91,7 @@ public:
 
 private:
     Worker& lead() { return m_workers.front(); }
+    int largestShare() const { return (m_references.rows - 1) / m_active + 1; }
     bool oneSpan() const { return m_plan.span == m_queries.rows; }
 
     std::size_t usedAnswerWords() const {
@@ -146,10 +147,9 @@ private:
             worker.release();
 
         const std::size_t room = budget();
-        const int largestShare = (m_references.rows - 1) / m_active + 1;
         const bool labelsFit = m_labels.size_bytes() <= room / 8;
         const std::size_t rest = room - (labelsFit ? m_labels.size_bytes() : 0);
-        m_tileRows = chooseTileRows(largestShare, m_references.columns, rest);
+        m_tileRows = chooseTileRows(largestShare(), m_references.columns, rest);
         m_workBudget = rest - std::min(rest, tileBytes(m_tileRows, m_references.columns));
 
         const auto firstRow = [&](std::int64_t index) {
@@ -169,9 +169,9 @@ private:
     }
 
     void plan(const Params& params) {
-        m_plan =
-            Plan({m_tileRows, m_references.columns, m_queries.rows, params, m_multiprocessors, m_active > 1},
-                 m_workBudget);
+        m_plan = Plan({m_tileRows, m_references.columns, m_queries.rows, params, m_multiprocessors,
+                       m_active > 1, m_tileRows < largestShare()},
+                      m_workBudget);
         for (int i = 0; i < m_active; ++i)
             m_workers[i].prepare(m_plan);
     }

@@ -11,44 +11,40 @@ namespace framerace::knn::gpu {
 
 namespace {
 
-// Halves are stored as the tensor cores' operands: by panel, step of 16 features, fragment of 16 rows and
-// lane. Lane 4g + t holds features 4t to 4t + 3 of rows g and g + 8. So copies are linear and free of bank
-// conflicts, and since both operands permute the features alike, the products are the same.
-constexpr int fragmentsPerPanel = panelRows / 16;
-constexpr int stepVectors = fragmentsPerPanel * 32;
-constexpr int stepsPerSlice = sliceFeatures / 16;
-constexpr int sliceVectors = stepsPerSlice * stepVectors;
-constexpr int maxPackWarps = 8;
+constexpr int maxPackWarps = 32;
 
-/// Features `first` to `first + 3` of a row, if there is one, as halves. Adds their squares to `norm`.
-__device__ uint2 packFour(const Tile& tile, const float* row, int first, double& norm) {
-    unsigned bits[4] = {};
+/// Features `first` to `first + 3` of a row as halves, or zeros if it is not `real`. Adds their squares to
+/// `norm`.
+__device__ __forceinline__ uint2 packFour(const Tile& tile, const float* row, bool real, int first,
+                                          double& norm) {
+    unsigned bits[4];
 #pragma unroll
-    for (int i = 0; i < 4; ++i)
-        if (row != nullptr && first + i < tile.dimensions) {
-            const __half half = __float2half_rn(tile.bound.scaled(row[first + i], tile.centre[first + i]));
-            bits[i] = static_cast<__half_raw>(half).x;
-            norm += __half2float(half) * __half2float(half); // 22 bits: exact.
-        }
+    for (int i = 0; i < 4; ++i) {
+        const int feature = min(first + i, tile.dimensions - 1); // No branch keeps the loads apart.
+        const float value = tile.bound.scaled(__ldg(row + feature), __ldg(tile.centre + feature));
+        const __half half = __float2half_rn(real && feature == first + i ? value : 0);
+        bits[i] = static_cast<__half_raw>(half).x;
+        norm += __half2float(half) * __half2float(half); // 22 bits: exact.
+    }
     return {bits[0] | bits[1] << 16, bits[2] | bits[3] << 16};
 }
 
 /// A block packs one fragment of rows.
 template <bool Queries>
-__global__ void pack(const Tile tile, const Chunk chunk) {
-    __shared__ double norms[16][maxPackWarps * 4];
+__global__ void __launch_bounds__(maxPackWarps * 32) pack(const Tile tile, const Chunk chunk) {
+    __shared__ double norms[maxPackWarps][16];
     const int lane = threadIdx.x % 32;
     const int warp = threadIdx.x / 32;
     const int warps = blockDim.x / 32;
     const int count = Queries ? chunk.count : tile.visits;
-    const auto source = [&](int index) -> const float* {
-        if (index >= count)
-            return nullptr;
+    const auto source = [&](int index) {
+        index = min(index, count - 1);
         return Queries ? rowAt(chunk.values, index, tile.dimensions)
                        : rowAt(tile.values, tile.order[index], tile.dimensions);
     };
-    const float* upperRow = source(blockIdx.x * 16 + lane / 4);
-    const float* lowerRow = source(blockIdx.x * 16 + lane / 4 + 8);
+    const int upperIndex = blockIdx.x * 16 + lane / 4;
+    const float* upperRow = source(upperIndex);
+    const float* lowerRow = source(upperIndex + 8);
     const int steps = slicesOf(tile.dimensions) * stepsPerSlice;
     uint4* to = (Queries ? chunk.halves : tile.halves) +
                 std::size_t{blockIdx.x} / fragmentsPerPanel * steps * stepVectors +
@@ -56,19 +52,26 @@ __global__ void pack(const Tile tile, const Chunk chunk) {
     double upperNorm = 0;
     double lowerNorm = 0;
     for (int step = warp; step < steps; step += warps) {
-        const uint2 upper = packFour(tile, upperRow, step * 16 + lane % 4 * 4, upperNorm);
-        const uint2 lower = packFour(tile, lowerRow, step * 16 + lane % 4 * 4, lowerNorm);
+        const uint2 upper = packFour(tile, upperRow, upperIndex < count, step * 16 + lane % 4 * 4, upperNorm);
+        const uint2 lower =
+            packFour(tile, lowerRow, upperIndex + 8 < count, step * 16 + lane % 4 * 4, lowerNorm);
         to[static_cast<std::size_t>(step) * stepVectors] =
             Queries ? uint4{upper.x, lower.x, upper.y, lower.y} : uint4{upper.x, upper.y, lower.x, lower.y};
     }
-    norms[lane / 4][warp * 4 + lane % 4] = upperNorm;
-    norms[lane / 4 + 8][warp * 4 + lane % 4] = lowerNorm;
+    for (int offset = 1; offset <= 2; offset *= 2) {
+        upperNorm += __shfl_xor_sync(~0U, upperNorm, offset);
+        lowerNorm += __shfl_xor_sync(~0U, lowerNorm, offset);
+    }
+    if (lane % 4 == 0) {
+        norms[warp][lane / 4] = upperNorm;
+        norms[warp][lane / 4 + 8] = lowerNorm;
+    }
     __syncthreads();
     if (threadIdx.x >= 16)
         return;
     double norm = 0;
-    for (int part = 0; part < warps * 4; ++part)
-        norm += norms[threadIdx.x][part];
+    for (int part = 0; part < warps; ++part)
+        norm += norms[part][threadIdx.x];
     const int index = blockIdx.x * 16 + threadIdx.x;
     if constexpr (Queries) {
         chunk.terms[index] = rejectAll;

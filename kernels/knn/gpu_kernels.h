@@ -9,6 +9,14 @@
 
 namespace framerace::knn::gpu {
 
+// Halves are stored as the tensor cores' operands: by panel, step of 16 features, fragment of 16 rows and
+// lane. Lane 4g + t holds features 4t to 4t + 3 of rows g and g + 8. So copies are linear and free of bank
+// conflicts, and since both operands permute the features alike, the products are the same.
+constexpr int fragmentsPerPanel = panelRows / 16;
+constexpr int stepVectors = fragmentsPerPanel * 32;
+constexpr int stepsPerSlice = sliceFeatures / 16;
+constexpr int sliceVectors = stepsPerSlice * stepVectors;
+
 /// A stretch of the references, on the device.
 struct Tile {
     const float* values;
@@ -36,6 +44,7 @@ struct Chunk {
     int* hard;  ///< How many queries the tensor filter has given up, then which.
     int* lists; ///< For each query, its candidates' places in the visiting order.
     int listLength;
+    float* scores; ///< Of the single path's filter, in visiting order and without the query's term.
 };
 
 /// Where the launch that completes a search writes. The others get one with no `rows`.

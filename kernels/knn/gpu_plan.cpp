@@ -21,11 +21,12 @@ int evenPart(int total, int most) {
     return (total - 1) / ((total - 1) / most + 1) + 1;
 }
 
-BlockShape blockShape(int threads, int dimensions, int k) {
+BlockShape blockShape(int threads, int dimensions, int k, int maxShift = 5) {
     BlockShape shape{threads};
-    shape.groupShift = std::clamp<int>(std::bit_width(groupsOf(dimensions) - 1U), 2, 5);
+    shape.groupShift = std::clamp<int>(std::bit_width(groupsOf(dimensions) - 1U), 2, maxShift);
     shape.rows = std::min(threads, threads * loadsPerThread >> shape.groupShift);
     shape.keys = static_cast<int>(std::bit_ceil<unsigned>(k + std::max(k / 2, 32) + threads));
+    shape.spareKeys = k < maxRankedKeys ? roundUp(k, 2) : 0;
     shape.sortAbove = std::min(shape.keys - threads, 2 * k + 16);
     return shape;
 }
@@ -51,12 +52,33 @@ int chooseTileRows(int rows, int dimensions, std::size_t budget) {
 
 Plan::Plan(const Problem& problem, std::size_t budget)
     : Problem(problem), span(queries), workPerWait(1.5e9 * multiprocessors) {
-    if (params.path == Path::Single)
-        shapeSingle();
-    else
+    if (params.path != Path::Single)
         shapeBatch();
+    else if (siftingPays(budget))
+        shapeSifting();
+    else
+        shapeSingle();
     while (layout().bytes > budget && shrink()) {
     }
+}
+
+/// Halves are fewer bytes to read, but take two more launches, in which one block measures k rows. Several
+/// queries do better to share their reads of the floats in the cache.
+bool Plan::siftingPays(std::size_t budget) const {
+    const double saved =
+        4.0 * tileRows * (dimensions - 3) - static_cast<double>(halfBytes(tileRows, dimensions));
+    const int panels = tileRows / panelRows;
+    return queries == 1 && !streams && saved > multiprocessors * (3e5 + 12.0 * params.k * dimensions) &&
+           panels >= multiprocessors / 2 && std::min(panels, 8 * multiprocessors) >= 2 * params.k &&
+           tileRows * sizeof(float) + halfBytes(1, dimensions) < budget / 2;
+}
+
+void Plan::shapeSifting() {
+    chunk = 1;
+    block = blockShape(siftThreads, dimensions, params.k, std::countr_zero(unsigned{siftThreads}));
+    const int panels = tileRows / panelRows;
+    scoringBlocks = std::min(panels, std::max(4 * multiprocessors, 2 * params.k));
+    blocksPerQuery = std::min(panels, 2 * multiprocessors);
 }
 
 void Plan::shapeSingle() {
@@ -66,7 +88,7 @@ void Plan::shapeSingle() {
     int rows = block.rows;
     int shift = block.groupShift;
     while (std::int64_t{chunk} * tileRows < std::int64_t{rows} * multiprocessors &&
-           1 << shift < std::min(groupsOf(dimensions), 1024)) {
+           1 << shift < std::min(groupsOf(dimensions), maxBlockThreads)) {
         ++shift;
         rows /= 2;
     }
@@ -83,14 +105,15 @@ void Plan::shapeBatch() {
                      clampToInt(workPerWait / workOfScan(1, std::max(2 * k, panelRows)), panelRows, 1 << 15));
     // A stage yields k * (growth - 1) candidates for each query. Few candidates make launches the larger
     // cost.
-    growth = clampToInt(2 + 4e5 / (static_cast<double>(std::max(chunk, 1024)) * k), 2, 16);
+    const double perGrowth = 1.0 * std::max(chunk, 256) * k * std::max(dimensions, 64);
+    growth = clampToInt(2.5 + 2e7 / perGrowth, 2, 16);
     const double byTime = workPerWait / chunk / std::max(dimensions, 128);
-    const double byMemory = 128 * 1.0 * mebibyte / sizeof(int) * listShare / chunk;
+    const double byMemory = 128.0 * mebibyte / sizeof(int) * listShare / chunk;
     longestStage = roundUp(clampToInt(std::min(byTime, byMemory), 1, std::min(tileRows, 1 << 20)), panelRows);
 
     const int forK = k <= 32 ? (dimensions <= 32 ? 32 : 64) : k <= 256 ? 128 : 256;
     const int toFill = static_cast<int>(std::bit_floor(multiprocessors * 1024U / chunk));
-    block = blockShape(std::clamp(toFill, forK, 512), dimensions, k);
+    block = blockShape(std::clamp(toFill, forK, maxBlockThreads), dimensions, k);
 }
 
 bool Plan::shrink() {
@@ -139,17 +162,18 @@ Layout Plan::layout() const {
         layout.bytes += roundUp<std::size_t>(count * size, 256);
         return begin;
     };
-    const bool filters = params.path != Path::Single;
     layout.queries = take(span, dimensions * sizeof(float));
     layout.best = take(span, params.k * sizeof(Key));
     layout.incoming = take(merges ? span : 0, params.k * sizeof(Key));
     layout.answer = take(span == queries ? answerWords(span, params.k) : 0, sizeof(int));
-    layout.halves = take(filters ? halfBytes(chunk, dimensions) : 0, 1);
+    layout.halves = take(filters() ? halfBytes(chunk, dimensions) : 0, 1);
     layout.terms = take(roundUp(chunk, panelRows), sizeof(float));
     layout.states = take(chunk, sizeof(QueryState));
     layout.hard = take(chunk + 1, sizeof(int));
-    layout.lists =
-        take(chunk, filters ? listLength() * sizeof(int) : blocksPerQuery * params.k * sizeof(Key));
+    layout.lists = take(chunk, params.path != Path::Single
+                                   ? listLength() * sizeof(int)
+                                   : std::max(blocksPerQuery * params.k, scoringBlocks) * sizeof(Key));
+    layout.scores = take(scoringBlocks > 0 ? roundUp(tileRows, panelRows) : 0, sizeof(float));
     return layout;
 }
 

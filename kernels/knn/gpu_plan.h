@@ -13,6 +13,11 @@ constexpr int panelRows = 128;
 constexpr int sliceFeatures = 32;
 /// Loads that a thread has under way while a block measures distances.
 constexpr int loadsPerThread = 8;
+constexpr int maxBlockThreads = 512;
+/// Up to this many keys may be sorted by counting.
+constexpr int maxRankedKeys = 320;
+/// The single path's filter has a warp for each fragment of a panel.
+constexpr int siftThreads = 256;
 /// The most queries in one launch of the single path.
 constexpr int maxSingleQueries = 1024;
 
@@ -40,10 +45,13 @@ struct BlockShape {
     int rows = 0;       ///< Measured at once,
     int groupShift = 0; ///< each by 2 to this power threads.
     int keys = 0;       ///< Room for keys; a power of two.
+    int spareKeys = 0;  ///< Room for sorting by counting; even.
     int sortAbove = 0;  ///< More keys than this are sorted, and all but k dropped.
 
     FRAMERACE_HD int sumStride() const { return (1 << groupShift) + 4; } // Spreads rows over the banks.
-    std::size_t sharedBytes() const { return keys * sizeof(Key) + rows * (sumStride() + 1) * sizeof(float); }
+    std::size_t sharedBytes() const {
+        return (keys + spareKeys) * sizeof(Key) + rows * (sumStride() + 1) * sizeof(float);
+    }
 };
 
 /// A stretch of the visiting order. The neighbours found before it set the filter's limits for it.
@@ -59,13 +67,14 @@ struct Problem {
     int queries = 0;
     Params params;
     int multiprocessors = 0;
-    bool merges = false; ///< Whether other GPUs' neighbours are merged in.
+    bool merges = false;  ///< Whether other GPUs' neighbours are merged in.
+    bool streams = false; ///< Whether the references come in several tiles.
 };
 
 /// Where each array begins in the working memory, in bytes.
 struct Layout {
-    std::size_t queries = 0, best = 0, incoming = 0, answer = 0;        // For a span.
-    std::size_t halves = 0, terms = 0, states = 0, hard = 0, lists = 0; // For a chunk.
+    std::size_t queries = 0, best = 0, incoming = 0, answer = 0;                    // For a span.
+    std::size_t halves = 0, terms = 0, states = 0, hard = 0, lists = 0, scores = 0; // For a chunk.
     std::size_t bytes = 0;
 };
 
@@ -90,7 +99,13 @@ struct Plan : Problem {
     int growth = 0;       ///< Each stage multiplies the number of visited references by this,
     int longestStage = 0; ///< unless that would visit more than these.
 
-    int blocksPerQuery = 0; ///< Of the single path.
+    int blocksPerQuery = 0; ///< Of the single path,
+    int scoringBlocks = 0;  ///< and of its filter, or 0 if it has none.
+
+    /// Whether the search reads the references in half precision.
+    bool filters() const { return params.path != Path::Single || scoringBlocks > 0; }
+    /// The general path sorts whatever k is.
+    bool sorts() const { return params.k > 1 || params.path == Path::Batch; }
 
     Stage firstStage(int rows) const;
     Stage stageAfter(const Stage& stage, int rows) const;
@@ -104,6 +119,8 @@ struct Plan : Problem {
 
 private:
     int capacityFor(int stageRows) const;
+    bool siftingPays(std::size_t budget) const;
+    void shapeSifting();
     void shapeSingle();
     void shapeBatch();
     bool shrink();

@@ -54,7 +54,7 @@ std::size_t Worker::streamedBytes() const {
     if (!streams())
         return 0;
     std::size_t bytes = m_share.size() * sizeof(float);
-    if (m_plan.params.path != Path::Single)
+    if (m_plan.filters())
         for (const auto& order : m_orders)
             bytes += order.size() * sizeof(int);
     return bytes;
@@ -114,7 +114,8 @@ Chunk Worker::chunkAt(int first, int count, bool fresh) const {
             .states = at<QueryState>(m_layout.states),
             .hard = at<int>(m_layout.hard),
             .lists = at<int>(m_layout.lists),
-            .listLength = m_plan.listLength()};
+            .listLength = m_plan.listLength(),
+            .scores = at<float>(m_layout.scores)};
 }
 
 void Worker::search(const Answer& answer, const std::stop_token& stop) {
@@ -124,7 +125,7 @@ void Worker::search(const Answer& answer, const std::stop_token& stop) {
     m_queuedWork = 0;
     for (int index = 0; index < tiles; ++index) {
         if (streams())
-            load(index, !single, stop);
+            load(index, m_plan.filters(), stop);
         const Tile tile = tileAt(index);
         for (int first = 0, count = 0; first < m_queries; first += count) {
             count = std::min(m_plan.chunk, m_queries - first);

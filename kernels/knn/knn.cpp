@@ -30,11 +30,12 @@ std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
 #endif
 }
 
-void requireFinite(const char* name, MatrixView<float> matrix) {
+void requireFinite(const char* name, MatrixView<float> matrix, const std::stop_token& stop = {}) {
     const auto values = matrix.values();
     constexpr std::size_t stretch = 256; // A loop of fixed length and with no exit is vectorised.
     std::size_t good = 0;
     for (; good + stretch <= values.size(); good += stretch) {
+        throwIfStopped(stop);
         int flawed = 0;
         for (std::size_t i = 0; i < stretch; ++i)
             flawed |= !std::isfinite(values[good + i]);
@@ -105,7 +106,7 @@ void Searcher::setReferences(MatrixView<float> references, std::span<const int> 
     if (!labels.empty() && std::ssize(labels) != references.rows)
         throw InputError(
             fmt::format("there are {} labels for {} references", labels.size(), references.rows));
-    requireFinite("reference", references);
+    requireFinite("reference", references, stop);
     m_implementation->setReferences(references, labels, stop);
     m_references = references;
 }

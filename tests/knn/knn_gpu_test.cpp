@@ -33,6 +33,11 @@ QString disagreementOnAnyPath(const cases::Case& problem, Searcher& gpu) {
     return {};
 }
 
+/// Enough references for the single path to filter them.
+cases::Shape siftedShape(int dimensions, int k) {
+    return {cuda::device(0).multiprocessors * 400'000 / dimensions + 1, dimensions, 1, k};
+}
+
 auto limitMemory(std::size_t bytes) {
     cuda::setMemoryLimit(cuda::memoryUse().bytes + bytes);
     return qScopeGuard([] { cuda::setMemoryLimit(0); });
@@ -64,6 +69,22 @@ private Q_SLOTS:
             for (const cases::Shape shape : {cases::Shape{30000, 24, 140, 16}, {9000, 131, 20, 1}})
                 QCOMPARE(disagreementOnAnyPath(cases::make(static_cast<Kind>(kind), shape, m_random), gpu),
                          "");
+    }
+
+    /// With everyKernel, for compute-sanitizer.
+    void siftingKernels() {
+        Searcher gpu(onGpus(1));
+        QCOMPARE(disagreementOnAnyPath(cases::make(Kind::Uniform, siftedShape(1030, 3), m_random), gpu), "");
+    }
+
+    void siftsForSingleQueries() {
+        Searcher gpu(onGpus(1));
+        for (const auto& [kind, k] : {std::pair{Kind::Grid, 16},
+                                      {Kind::Offset, 1},
+                                      {Kind::Duplicates, 12},
+                                      {Kind::Clusters, 5},
+                                      {Kind::Overflowing, 100}})
+            QCOMPARE(disagreementOnAnyPath(cases::make(kind, siftedShape(96, k), m_random), gpu), "");
     }
 
     void extremeShapes() {

@@ -1,3 +1,5 @@
+#include "engine/core/catalog.h"
+#include "engine/data/problem.h"
 #include "kernels/core/error.h"
 #include "kernels/knn/bound.h"
 #include "kernels/knn/gpu_plan.h"
@@ -43,6 +45,20 @@ QString differenceFromOpenCv(const cases::Case& problem, const Neighbours& found
     return cases::difference(found, {{wholeRows[0], rows.rows, rows.cols},
                                      {distances.ptr<float>(), distances.rows, distances.cols},
                                      labels});
+}
+
+std::shared_ptr<Problem> toProblem(const cases::Case& source) {
+    auto problem = std::make_shared<Problem>();
+    problem->training = {.floats = source.references, .labels = source.labels};
+    problem->queries = {.floats = source.queries};
+    return problem;
+}
+
+Labels run(Backend& backend, const cases::Case& source) {
+    const Operand operand{.data = toProblem(source)};
+    backend.prepare(operand, findAlgorithm("knn").defaults());
+    backend.process({});
+    return std::get<Labels>(backend.output());
 }
 
 struct HalfRow {
@@ -197,7 +213,7 @@ private Q_SLOTS:
                 (std::size_t{1} << test::between(0, 16, m_random)) * (dimensions + 100) * 3000;
             const int tileRows = gpu::chooseTileRows(rows, dimensions, budget);
             const std::size_t tileBytes = gpu::tileBytes(tileRows, dimensions);
-            const Params params{std::min(upTo(10), rows), i % 2 == 0 ? Path::Batch : Path::Single};
+            const knn::Params params{std::min(upTo(10), rows), i % 2 == 0 ? Path::Batch : Path::Single};
             const gpu::Plan plan({tileRows, dimensions, upTo(22), params, upTo(8), i % 3 == 0},
                                  budget - tileBytes);
             QVERIFY(tileBytes + plan.layout().bytes <= budget);
@@ -231,12 +247,39 @@ private Q_SLOTS:
         QCOMPARE(choosePath({1, Path::Batch}, 256, 8192, 1), Path::Batch);
     }
 
+    void backendFollowsItsTrainingRows() {
+        const Algorithm& algorithm = findAlgorithm("knn");
+        const auto cpu = algorithm.backend("cpu").create({});
+        const auto peer = algorithm.backend("opencv").create({});
+        const auto agree = [&](const cases::Case& problem) {
+            const Labels expected = run(*peer, problem);
+            return expected.neighbours.size() > 0 &&
+                   algorithm.compare(run(*cpu, problem), expected).identical();
+        };
+        auto problem = cases::make(Kind::Grid, {300, 5, 20}, m_random);
+        QVERIFY(agree(problem));
+        problem.queries = cases::make(Kind::Grid, {1, 5, 30}, m_random).queries;
+        QVERIFY(agree(problem));
+        std::ranges::reverse(problem.labels);
+        QVERIFY(agree(problem));
+        problem.references = cases::make(Kind::Uniform, {300, 5, 1}, m_random).references;
+        QVERIFY(agree(problem));
+    }
+
+    void peerRefusesWhatOpenCvGetsWrong() {
+        const auto peer = findAlgorithm("knn").backend("opencv").create({});
+        auto problem = cases::make(Kind::Overflowing, {50, 4, 3}, m_random);
+        VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { run(*peer, problem); }), "overflows");
+        problem.labels[7] = (1 << 24) + 1;
+        VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { run(*peer, problem); }), "rounds labels");
+    }
+
     void refusesBadInput() {
         std::vector<float> values(600);
         const MatrixView<float> rows{values.data(), 200, 3};
         const int labels[] = {1, 2};
         Searcher searcher;
-        const auto searching = [&](MatrixView<float> queries, Params params) {
+        const auto searching = [&](MatrixView<float> queries, knn::Params params) {
             return thrownBy<InputError>([&] { searcher.search(queries, params); });
         };
         VERIFY_CONTAINS(searching(rows, {}), "no references");

@@ -208,6 +208,17 @@ private Q_SLOTS:
         QVERIFY(results.find({}, "cuda")->counts());
     }
 
+    void aPeerThatOnlyRefereesIsStoppedToo() {
+        FakeLab lab;
+        lab.computeMs = [](const FakeLab::Call& call, double usual) {
+            for (; call.backend == "opencv" || call.backend == "serial"; std::this_thread::yield())
+                throwIfStopped(call.stop);
+            return usual;
+        };
+        const Results results = lab.measure({}, {.backends = {"cuda"}, .timeCap = 0.05});
+        QCOMPARE(results.find({}, "cuda")->checkedAgainst, "cpu");
+    }
+
     void aDisagreeingPointNeitherHasNorGivesASpeedup() {
         FakeLab lab;
         lab.answersWrongly = [](const FakeLab::Call& call) { return call.backend == "cpu"; };

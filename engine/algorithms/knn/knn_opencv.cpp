@@ -90,7 +90,7 @@ private:
 
     /// In features compared. OpenCV sorts by insertion, and a row costs something beyond its features.
     double workPerQuery() const {
-        return m_problem->training.count() * (m_problem->dimensions() + 8.0) + 8.0 * m_k * m_k;
+        return m_problem->training.count() * (m_problem->training.floats.columns() + 8.0) + 8.0 * m_k * m_k;
     }
 
     /// OpenCV tells only the neighbours' labels, so this searches again with row numbers for labels.

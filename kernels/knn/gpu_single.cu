@@ -1,0 +1,216 @@
+// The single path: all blocks work on one query. Few references are all measured; many are first scored in
+// half precision, which is half the bytes to read.
+
+#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/tensor.cuh"
+#include "kernels/knn/gpu_distance.cuh"
+#include "kernels/knn/gpu_keepers.cuh"
+
+namespace framerace::knn::gpu {
+
+namespace {
+
+/// True in the last of a query's blocks to get here, which may then read what the others have written.
+__device__ __forceinline__ bool arrivesLast(unsigned* ticket) {
+    __threadfence();
+    __syncthreads();
+    const unsigned last = gridDim.y - 1;
+    if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(ticket, last) == last))
+        return false;
+    __threadfence();
+    return true;
+}
+
+/// Settles the smallest of a sorted list from each block. They are stored by rank, then by block, so once a
+/// key of every block in a row is too large, all later ones are.
+template <typename Keeper>
+__device__ __forceinline__ void mergeBlocks(Keeper& keeper, const Key* lists, int length) {
+    const int blocks = gridDim.y;
+    const int total = length * blocks;
+    const auto load = [&](int at) { return at < total ? __ldcg(lists + at) : noKey; };
+    Key next = load(threadIdx.x);
+    keeper.start(nullptr);
+    for (int at = 0, useless = 0; at < total && useless < blocks; at += blockDim.x) {
+        const Key key = next;
+        next = load(at + blockDim.x + threadIdx.x);
+        useless = keeper.offer(key) ? 0 : useless + blockDim.x;
+    }
+    keeper.settle();
+}
+
+template <typename Keeper>
+__device__ __forceinline__ void finishScan(Keeper& keeper, Key* keys, const Chunk& chunk, unsigned* tickets,
+                                           const Answer& answer) {
+    const int query = blockIdx.x;
+    keeper.settle();
+    if (gridDim.y > 1) {
+        Key* lists =
+            reinterpret_cast<Key*>(chunk.lists) + static_cast<std::size_t>(query) * gridDim.y * chunk.k;
+        for (int rank = threadIdx.x; rank < chunk.k; rank += blockDim.x)
+            lists[rank * gridDim.y + blockIdx.y] = keys[rank];
+        if (!arrivesLast(tickets + query))
+            return;
+        mergeBlocks(keeper, lists, chunk.k);
+    }
+    deliver(chunk, query, keys, answer);
+}
+
+/// The blocks of a query take turns at its rows.
+template <typename Keeper>
+__global__ void __launch_bounds__(maxBlockThreads, 2)
+    scanRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* tickets,
+             const Answer answer) {
+    const int thread = threadIdx.x;
+    const float* query = rowAt(chunk.values, blockIdx.x, tile.dimensions);
+    const Scratch scratch = scratchFor(shape);
+    Keeper keeper(shape, scratch.keys, chunk.k);
+    keeper.start(chunk.fresh || blockIdx.y > 0 ? nullptr : bestOf(chunk, blockIdx.x));
+    for (int first = blockIdx.y * shape.rows; first < tile.rows; first += gridDim.y * shape.rows) {
+        const int count = min(shape.rows, tile.rows - first);
+        const float distance = measureRows(shape, query, tile.dimensions, count, scratch.sums, [&](int i) {
+            return rowAt(tile.values, first + i, tile.dimensions);
+        });
+        keeper.offer(thread < count ? keyOf(distance, tile.firstRow + first + thread) : noKey);
+    }
+    finishScan(keeper, scratch.keys, chunk, tickets, answer);
+}
+
+/// A warp scores its fragment of a panel. Returns the likeliest neighbour among this thread's scores.
+__device__ __forceinline__ Key scoreFragment(const Tile& tile, const Chunk& chunk, int panel, float norm) {
+    const int lane = threadIdx.x % 32;
+    const int steps = slicesOf(tile.dimensions) * stepsPerSlice;
+    const int first = panel * panelRows + threadIdx.x / 32 * 16 + lane % 4 * 2;
+    const uint4* references =
+        tile.halves + static_cast<std::size_t>(panel) * steps * stepVectors + threadIdx.x;
+    const float terms[4] = {tile.terms[first], tile.terms[first + 1], tile.terms[first + 8],
+                            tile.terms[first + 9]};
+    float products[2][4] = {};
+    for (int base = 0; base < steps; base += loadsPerThread) {
+        uint4 right[loadsPerThread];
+#pragma unroll
+        for (int i = 0; i < loadsPerThread; ++i)
+            right[i] = __ldcs(references + static_cast<std::size_t>(min(base + i, steps - 1)) * stepVectors);
+#pragma unroll
+        for (int i = 0; i < loadsPerThread; ++i) {
+            const uint4 loaded = __ldg(
+                chunk.halves + static_cast<std::size_t>(min(base + i, steps - 1)) * stepVectors + lane % 4);
+            const bool inside = base + i < steps;
+            const std::uint32_t left[4] = {inside ? loaded.x : 0, 0, inside ? loaded.z : 0, 0};
+            cuda::multiplyHalves(products[0], left, right[i].x, right[i].y);
+            cuda::multiplyHalves(products[1], left, right[i].z, right[i].w);
+        }
+    }
+    if (lane >= 16)
+        return noKey;
+    // The first 8 rows of the product are all the query's, so 16 lanes can take a score each.
+    const int which = lane / 4;
+    const float score = which == 0   ? products[0][0] + terms[0]
+                        : which == 1 ? products[0][1] + terms[1]
+                        : which == 2 ? products[1][0] + terms[2]
+                                     : products[1][1] + terms[3];
+    const int place = first + which / 2 * 8 + which % 2;
+    chunk.scores[place] = score;
+    return place < tile.visits ? keyOf(fabsf(norm - 2 * score), place) : noKey;
+}
+
+/// Scores every reference. The last block measures the k likeliest of the blocks' favourites; the farthest of
+/// those limits the search.
+__global__ void __launch_bounds__(siftThreads, 4)
+    scoreRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* ticket) {
+    const int thread = threadIdx.x;
+    const Scratch scratch = scratchFor(shape);
+    const double norm = chunk.states[0].norm;
+    Key least = noKey;
+    for (int panel = blockIdx.y; panel * panelRows < tile.visits; panel += gridDim.y)
+        least = min(least, scoreFragment(tile, chunk, panel, static_cast<float>(norm)));
+    Minimum favourite(shape, scratch.keys, 1);
+    favourite.start(nullptr);
+    favourite.offer(least);
+    favourite.settle();
+    Key* favourites = reinterpret_cast<Key*>(chunk.lists);
+    if (thread == 0)
+        favourites[blockIdx.y] = scratch.keys[0];
+    if (!arrivesLast(ticket))
+        return;
+
+    Smallest likeliest(shape, scratch.keys, chunk.k);
+    mergeBlocks(likeliest, favourites, 1);
+    const bool enough = scratch.keys[chunk.k - 1] != noKey;
+    Minimum farthest(shape, scratch.keys + chunk.k, 1); // Of the keys' complements.
+    farthest.start(nullptr);
+    for (int done = 0; enough && done < chunk.k; done += shape.rows) {
+        const int count = min(shape.rows, chunk.k - done);
+        if (thread < count)
+            scratch.rows[thread] = tile.order[rowOf(scratch.keys[done + thread])];
+        __syncthreads();
+        const float distance =
+            measureRows(shape, chunk.values, tile.dimensions, count, scratch.sums,
+                        [&](int i) { return rowAt(tile.values, scratch.rows[i], tile.dimensions); });
+        farthest.offer(thread < count ? ~keyOf(distance, 0) : noKey);
+    }
+    farthest.settle();
+    if (thread == 0)
+        chunk.terms[0] = tile.bound.queryTerm(norm, distanceOf(enough ? ~scratch.keys[chunk.k] : noKey));
+}
+
+/// Each block measures the references of one stretch whose scores pass.
+template <typename Keeper>
+__global__ void __launch_bounds__(siftThreads, 2)
+    siftRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* ticket,
+             const Answer answer) {
+    constexpr int scoresPerThread = 16;
+    __shared__ int passed[scoresPerThread * siftThreads];
+    __shared__ int passedCount;
+    const int thread = threadIdx.x;
+    const int stretch = divUp<int>(tile.visits, gridDim.y);
+    const int end = min(tile.visits, static_cast<int>(blockIdx.y + 1) * stretch);
+    const float term = chunk.terms[0];
+    const Scratch scratch = scratchFor(shape);
+    Keeper keeper(shape, scratch.keys, chunk.k);
+    keeper.start(nullptr);
+    for (int first = blockIdx.y * stretch; first < end; first += scoresPerThread * siftThreads) {
+        float scores[scoresPerThread];
+#pragma unroll
+        for (int i = 0; i < scoresPerThread; ++i) {
+            const int place = first + i * siftThreads + thread;
+            scores[i] = place < end ? chunk.scores[place] : rejectAll;
+        }
+        if (thread == 0)
+            passedCount = 0;
+        __syncthreads();
+#pragma unroll
+        for (int i = 0; i < scoresPerThread; ++i)
+            if (scores[i] + term >= 0)
+                passed[atomicAdd(&passedCount, 1)] = tile.order[first + i * siftThreads + thread];
+        __syncthreads();
+        const int total = passedCount;
+        for (int done = 0; done < total; done += shape.rows) {
+            const int count = min(shape.rows, total - done);
+            const float distance =
+                measureRows(shape, chunk.values, tile.dimensions, count, scratch.sums,
+                            [&](int i) { return rowAt(tile.values, passed[done + i], tile.dimensions); });
+            keeper.offer(thread < count ? keyOf(distance, tile.firstRow + passed[done + thread]) : noKey);
+        }
+        __syncthreads();
+    }
+    finishScan(keeper, scratch.keys, chunk, ticket, answer);
+}
+
+} // namespace
+
+void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, const Answer& answer,
+          cudaStream_t stream) {
+    const BlockShape& shape = plan.block;
+    auto kernel = plan.sorts() ? scanRows<Smallest> : scanRows<Minimum>;
+    if (plan.filters()) {
+        packQueries(tile, chunk, stream);
+        const dim3 scorers(1, plan.scoringBlocks);
+        scoreRows<<<scorers, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, tickets);
+        kernel = plan.sorts() ? siftRows<Smallest> : siftRows<Minimum>;
+    }
+    const dim3 grid(chunk.count, plan.blocksPerQuery);
+    kernel<<<grid, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, tickets, answer);
+    cuda::checkLaunch("measuring distances");
+}
+
+} // namespace framerace::knn::gpu
