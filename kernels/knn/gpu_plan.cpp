@@ -7,6 +7,7 @@ namespace framerace::knn::gpu {
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
+constexpr std::size_t maxStreamedTile = 256 * mebibyte;
 /// Fetching a candidate's row takes about as long as comparing this many rows in the exact filter.
 constexpr int gatherCost = 16;
 /// The lists have room for one in this many of a stage's references, beyond the expected candidates.
@@ -45,7 +46,7 @@ std::size_t tileBytes(int rows, int dimensions) {
 int chooseTileRows(int rows, int dimensions, std::size_t budget) {
     if (tileBytes(rows, dimensions) <= budget - std::min(budget / 4, 512 * mebibyte))
         return rows;
-    const std::size_t room = std::min(budget / 2, 256 * mebibyte); // Its copy cannot be cancelled.
+    const std::size_t room = std::min(budget / 2, maxStreamedTile);
     const std::size_t panels = std::max<std::size_t>(1, room / tileBytes(panelRows, dimensions));
     return static_cast<int>(std::min<std::size_t>(rows, panels * panelRows));
 }
@@ -103,8 +104,7 @@ void Plan::shapeBatch() {
     const int k = params.k;
     chunk = evenPart(queries,
                      clampToInt(workPerWait / workOfScan(1, std::max(2 * k, panelRows)), panelRows, 1 << 15));
-    // A stage yields k * (growth - 1) candidates for each query. Few candidates make launches the larger
-    // cost.
+    // A stage costs its launches, and k * (growth - 1) candidates for each query.
     const double perGrowth = 1.0 * std::max(chunk, 256) * k * std::max(dimensions, 64);
     growth = clampToInt(2.5 + 2e7 / perGrowth, 2, 16);
     const double byTime = workPerWait / chunk / std::max(dimensions, 128);

@@ -1,6 +1,7 @@
 #include "kernels/knn/knn.h"
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/cuda/devices.h"
 #include "kernels/knn/implementation.h"
 
@@ -80,8 +81,11 @@ void HostImplementation::setReferences(MatrixView<float> references, std::span<c
 void HostImplementation::prepare(MatrixView<float> queries, const Params& params) {
     m_queries = queries;
     m_k = params.k;
-    m_rows.resize(static_cast<std::size_t>(queries.rows) * m_k);
-    m_distances.resize(m_rows.size());
+    const std::size_t neighbours = static_cast<std::size_t>(queries.rows) * m_k;
+    if (neighbours > m_distances.capacity())
+        requireMemory(neighbours * (sizeof(int) + sizeof(float)));
+    m_rows.resize(neighbours);
+    m_distances.resize(neighbours);
     m_votes.resize(m_labels.empty() ? 0 : queries.rows);
 }
 

@@ -80,7 +80,8 @@ std::vector<ParamSpec> paramSpecs() {
              "splits each distance of one query across threads, and nearest, for k = 1, sorts nothing.",
          .defaultValue = pathNames().front(),
          .choices = pathNames(),
-         .advanced = true}};
+         .advanced = true,
+         .tuning = true}};
 }
 
 RandomCase randomCase(Params params, std::mt19937& random) {
