@@ -16,7 +16,8 @@ constexpr int coarseRun = 16;
 /// The two halves of a feature and the product of the low ones lose 14 roundings, and the tensor core's
 /// truncating sum of 16 products 42. The rest is summed in float.
 inline Arithmetic coarseArithmetic(int columns) {
-    return arithmeticOf<float>(56 + divUp(columns, 16), coarseRun + coarseTile / coarseRun + 1);
+    constexpr int runs = coarseTile / coarseRun;
+    return arithmeticOf<float>(56 + divUp(columns, 16), coarseRun + runs + 1);
 }
 
 inline Arithmetic fineArithmetic(int columns) {

@@ -235,7 +235,7 @@ Algorithm svmTrainAlgorithm() {
     algorithm.items = "training rows";
     algorithm.loadData = [](const std::string& name, const ImageView&, const Params& params,
                             HostMemory memory, std::stop_token stop) {
-        const auto problem = loadProblem(name, params, {Precision::Double, memory}, std::move(stop));
+        auto problem = loadProblem(name, params, {Precision::Double, memory}, std::move(stop));
         problem->items = problem->training.count();
         problem->bytes = problem->training.doubles.bytes();
         return problem;

@@ -132,7 +132,7 @@ std::shared_ptr<const Data> loadSvmProblem(const std::string& input, const Param
     ProblemOptions options{Precision::Double, memory};
     const std::string& path = params.text("model");
     if (path.empty()) {
-        const auto problem = loadProblem(input, params, options, std::move(stop));
+        auto problem = loadProblem(input, params, options, std::move(stop));
         problem->model = std::make_shared<Shelf>();
         return problem;
     }
@@ -141,7 +141,7 @@ std::shared_ptr<const Data> loadSvmProblem(const std::string& input, const Param
     options.model = encodingOfModel(path, text, model.vectors.columns(), model.labels, model.firstIndex);
     if (options.model->firstIndex > model.firstIndex)
         throw InputError(path + ": the vectors use index 0, and the last line says that indices begin at 1");
-    const auto problem = loadProblem(input, params, options, std::move(stop));
+    auto problem = loadProblem(input, params, options, std::move(stop));
     if (problem->encoding.firstIndex < model.firstIndex)
         countFromZero(model);
     problem->bytes += model.vectors.bytes() + model.coefficients.bytes();
