@@ -96,6 +96,8 @@ Estimate efficiencyOf(const Results& results, const Point& point) {
 }
 
 double copyShare(const Results& results, const Point& point) {
+    if (point.onCuda() && point.traffic.uploaded == 0)
+        return std::nan(""); // Its copies are inside its compute time, as in training.
     const double prepare = results.plan.firstCall ? point.prepare.by(results.plan.statistic).value : 0;
     const double copies = copyMs(results, point);
     return finiteOrNone(copies / (prepare + copies + timeOf(results, point, Span::Compute).value));

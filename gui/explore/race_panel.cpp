@@ -1,5 +1,6 @@
 #include "gui/explore/race_panel.h"
 
+#include "engine/core/catalog.h"
 #include "gui/charts/live_charts.h"
 #include "gui/explore/live_controller.h"
 #include "gui/explore/time_bars.h"
@@ -13,6 +14,11 @@
 
 namespace framerace::ui {
 namespace {
+
+QString agreementWords(const Job& job) {
+    const bool exact = findAlgorithm(job.algorithm).agreement == Algorithm().agreement;
+    return exact ? "Identical to " : "Within the tolerance of ";
+}
 
 /// Figures that change faster than this cannot be read.
 constexpr int refreshMs = 100;
@@ -178,7 +184,7 @@ void RacePanel::showAgreement() {
         agreeing += qs(rival.backend);
     }
     if (!agreeing.isEmpty())
-        m_agreement->setStatus(Tone::Good, "Identical to " + agreeing.join(", "));
+        m_agreement->setStatus(Tone::Good, agreementWords(m_live.sent().job) + agreeing.join(", "));
     else
         m_agreement->setStatus(Tone::Neutral, waiting && m_live.error().empty() ? "Comparing results…"
                                                                                 : "Results not compared");

@@ -133,6 +133,7 @@ private Q_SLOTS:
 
     void trainingIsVerifiedAndMeasured() {
         QCOMPARE(run("framerace verify svm-train sample:digits --scale 0..1 --references 500"), 0);
+        VERIFY_CONTAINS(m_out, "libsvm  agrees within the tolerance");
         QCOMPARE(
             run("framerace bench svm-train random --references 300 --quick --backends cpu,libsvm -o r.json"),
             0);
