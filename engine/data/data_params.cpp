@@ -52,7 +52,7 @@ std::vector<ParamSpec> rowParams() {
          .defaultValue = ""s,
          .files = {"Data sets (*.csv *.tsv *.tab *.txt *.data *.dat *.libsvm *.svm *.scale *.train *.test)",
                    dataSamples, describeFile},
-         .unset = "split the input"},
+         .unset = "none"},
         choice(
             "scale", "Scale features",
             "Brings each feature of the training rows to this range, or to mean 0 and deviation 1. Queries "

@@ -71,8 +71,7 @@ int bestFeature(const Rows& rows, const std::vector<int>& sample, int dimensions
         const std::vector<double> values = direction(rows, sample, feature);
         std::map<int, std::pair<double, int>> classes;
         for (std::size_t at = 0; at < sample.size(); ++at) {
-            // Without labels each row is a class, and any feature that varies will do.
-            auto& [sum, count] = classes[rows.labels.empty() ? sample[at] : rows.labels[sample[at]]];
+            auto& [sum, count] = classes[rows.labels[sample[at]]];
             sum += values[at];
             ++count;
         }
@@ -148,14 +147,16 @@ Problem flatten(const Problem& whole, const std::vector<int>& sample, const Regi
 
 } // namespace
 
-std::optional<RegionMap> mapRegions(Runner& runner, Job job, Input input, Plane plane,
+std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& result, Plane plane,
                                     const std::stop_token& stop) {
-    const auto* whole = dynamic_cast<const Problem*>(input.data.get());
+    const auto* whole = dynamic_cast<const Problem*>(result.input.data.get());
     if (whole == nullptr || whole->dimensions() < 2)
         return std::nullopt;
     const int dimensions = whole->dimensions();
     RegionMap map{.slice = whole->training.count() == 0};
-    const Rows& rows = map.slice ? whole->queries : whole->training;
+    Rows rows = map.slice ? whole->queries : whole->training;
+    if (map.slice)
+        rows.labels = std::get<Labels>(result.output).classes;
     const std::vector<int> sample = sampleOf(rows);
     if (plane.y >= dimensions)
         plane.y = -1;
@@ -166,20 +167,20 @@ std::optional<RegionMap> mapRegions(Runner& runner, Job job, Input input, Plane 
     map.x = axisOf(rows, sample, plane.x);
     map.y = axisOf(rows, sample, plane.y);
     for (const int row : sample)
-        map.points.push_back({map.x.share(rows.at(row, plane.x)), map.y.share(rows.at(row, plane.y)),
-                              rows.labels.empty() ? unknownLabel : rows.labels[row]});
+        map.points.push_back(
+            {map.x.share(rows.at(row, plane.x)), map.y.share(rows.at(row, plane.y)), rows.labels[row]});
 
     const int side = std::clamp(static_cast<int>(std::sqrt(mostGridValues / (map.slice ? dimensions : 2))),
                                 shortestSide, longestSide);
     map.labels = Matrix<int>(side, side);
-    input.data = std::make_shared<Problem>(flatten(*whole, sample, map, stop));
+    const Input input{.data = std::make_shared<Problem>(flatten(*whole, sample, map, stop))};
     // All back ends give the same answer, so the slow ones need not be waited for.
     if (findAlgorithm(job.algorithm).backend(job.backend).kind != BackendKind::Gpu)
         job.backend = "cpu";
     const Deadline deadline(stop);
     try {
-        const Result result = runner.run(job, input, Timing::EndToEnd, deadline.token());
-        std::ranges::copy(std::get<Labels>(result.output).classes, map.labels.data());
+        const Result answer = runner.run(job, input, Timing::EndToEnd, deadline.token());
+        std::ranges::copy(std::get<Labels>(answer.output).classes, map.labels.data());
     } catch (const Cancelled&) {
         throwIfStopped(stop);
         return std::nullopt;

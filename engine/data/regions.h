@@ -34,15 +34,15 @@ struct RegionMap {
     Axis x;
     Axis y;
     Matrix<int> labels;        ///< The answer at each place; the first row is the top.
-    std::vector<Point> points; ///< The rows that it learnt from, or a model's queries.
+    std::vector<Point> points; ///< The rows that it learnt from, or a model's queries with their answers.
     /// A model cannot learn anew from two features, so it is cut through where the others are at their mean.
     bool slice = false;
 };
 
 /// Runs the job on a grid of queries, with up to a thousand of the training rows and only the plane's
-/// features. Nothing if `input` is no data set of two features or more, if the classifier refuses those rows,
-/// or if it takes longer than longestMapTime.
-std::optional<RegionMap> mapRegions(Runner& runner, Job job, Input input, Plane plane,
+/// features. Nothing if `result` is not of a data set of two features or more, if the classifier refuses
+/// those rows, or if it takes longer than longestMapTime.
+std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& result, Plane plane,
                                     const std::stop_token& stop);
 
 } // namespace framerace

@@ -29,7 +29,7 @@ Scene SceneMaker::makeScene(const Ticket& ticket, std::function<void(double)> pr
             algorithm.inspect(scene.result.input.operand(), job.params, setup.view, ticket.stop);
     // Here and not beside the race, whose times it would spoil.
     if (setup.plane)
-        scene.regions = mapRegions(m_mapRunner, job, scene.result.input, *setup.plane, ticket.stop);
+        scene.regions = mapRegions(m_mapRunner, job, scene.result, *setup.plane, ticket.stop);
     return scene;
 }
 

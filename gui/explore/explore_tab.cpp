@@ -193,7 +193,7 @@ void ExploreTab::showStatus() {
         m_notice->setState(Tone::Bad, qs(m_live.error()));
     else if (m_live.cancelled())
         m_notice->setState(Tone::Neutral, "Cancelled. Change a parameter, or press F5 to run again.");
-    else if (waiting)
+    else if (waiting && m_model.hasPicture())
         m_notice->setState(Tone::Neutral, source.state == SourceState::Opening ? "Opening…" : "Working…");
     else
         m_notice->setState(Tone::Neutral, {});

@@ -19,16 +19,18 @@ WorkBar::WorkBar(LiveController& live)
     m_progress->setAccessibleName("Progress");
     m_progress->setTextVisible(false);
     m_progress->setFixedSize(120, 6);
-    setLayout(row({m_share, m_progress, toolButton(cancel, Qt::ToolButtonTextBesideIcon)}, 8));
+    setLayout(row({nullptr, m_share, m_progress, toolButton(cancel, Qt::ToolButtonTextBesideIcon)}, 8));
     setContentsMargins(0, 0, 10, 0);
     hide();
 }
 
 void WorkBar::sync(bool waiting) {
-    const std::optional<int> percent = m_live.percentDone();
+    std::optional<int> percent = m_live.percentDone();
+    if (percent == 100) // What follows the training cannot tell how far it is.
+        percent.reset();
     m_progress->setRange(0, percent ? 100 : 0);
     m_progress->setValue(percent.value_or(0));
-    m_share->setText(percent ? QString("%1 %").arg(*percent) : QString());
+    m_share->setText(percent ? QString("Working, %1 %").arg(*percent) : QString("Working…"));
     setVisible(waiting);
 }
 

@@ -8,7 +8,6 @@
 #include <QAbstractItemModelTester>
 #include <QAction>
 #include <QComboBox>
-#include <QDoubleSpinBox>
 #include <QLineEdit>
 #include <QListView>
 #include <QProgressBar>
@@ -30,11 +29,6 @@ const Problem& problemOf(const Driver& app) {
     return dynamic_cast<const Problem&>(*app.scene().result.input.data);
 }
 
-bool showsExpected(Driver& app) {
-    return app.settle() && app.viewer().shown()->scene &&
-           compareOutputs(app.scene().result.output, expectedOutput(app.job())).identical();
-}
-
 const std::vector<RowModel::Entry>& entriesOf(const Driver& app) {
     return dynamic_cast<const RowModel&>(*app.find<QTableView>("queryTable").model()).entries();
 }
@@ -50,15 +44,6 @@ QByteArray plants() {
                     .arg(row % 3)
                     .toUtf8();
     return text;
-}
-
-/// The visible one: both classifiers have a control of that name.
-template <typename T>
-T& visibleControl(const Driver& app, const QString& param) {
-    for (QWidget* editor : app.window.findChildren<QWidget*>("param:" + param))
-        if (editor->isVisible())
-            return app.find<T>({}, editor);
-    qFatal("The parameter %s is not on show", qPrintable(param));
 }
 
 } // namespace
@@ -134,9 +119,9 @@ private Q_SLOTS:
         QVERIFY(app.open(m_box->write("plants.csv", plants())));
         EVENTUALLY_CONTAINS(app.stateNotice(), "line 2, column 1 (kind)");
         app.find<QPushButton>("label-column=1").click();
-        QVERIFY(showsExpected(app));
-        QCOMPARE(visibleControl<QLineEdit>(app, "label-column").text(), "1");
-        app.type(visibleControl<QLineEdit>(app, "label-column"), "kind");
+        QVERIFY(showsExpected(app) && app.editor("label-column").isVisible());
+        QCOMPARE(app.control<QLineEdit>("label-column").text(), "1");
+        app.type(app.control<QLineEdit>("label-column"), "kind");
         QCOMPARE(app.job().params.text("label-column"), "kind");
         QVERIFY(showsExpected(app));
         QCOMPARE(app.stateNotice(), "");
@@ -169,7 +154,7 @@ private Q_SLOTS:
             app.choose("algorithm", algorithm);
             QVERIFY(app.settle());
             const QImage before = app.find<RegionView>().grab().toImage();
-            auto& slider = visibleControl<QSlider>(app, param);
+            auto& slider = app.control<QSlider>(param);
             slider.setValue(slider.maximum() * 3 / 4);
             QVERIFY(app.settle());
             QVERIFY2(app.find<RegionView>().grab().toImage() != before, param);
@@ -204,6 +189,7 @@ private Q_SLOTS:
         QVERIFY(app.open(m_box->write("new.csv", "1,2,1\n1,97,1\n")) && showsExpected(app));
         QCOMPARE(app.text("accuracy"), "2 labels");
         QCOMPARE(app.find<ConfusionView>().confusion()->givens, std::vector({1, 1}));
+        QCOMPARE(app.find<QComboBox>("mapX").currentText(), "height");
     }
 
     void trainingShowsProgressAndCanBeCancelled() {

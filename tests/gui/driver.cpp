@@ -143,6 +143,13 @@ Output expectedOutput(Job job, const std::optional<Frame>& frame) {
     return Runner().run(job, makeInput(frame ? *frame : readFirstFrame(job.input), job)).output;
 }
 
+bool showsExpected(Driver& app) {
+    return app.settle() && app.viewer().shown()->scene &&
+           findAlgorithm(app.job().algorithm)
+               .compare(app.scene().result.output, expectedOutput(app.job()))
+               .identical();
+}
+
 int countPixels(const QImage& image, QRgb colour) {
     int count = 0;
     for (int y = 0; y < image.height(); ++y) {

@@ -85,6 +85,9 @@ public:
 /// What the engine gives for the job's first frame, or for `frame`, without the window.
 Output expectedOutput(Job job, const std::optional<Frame>& frame = {});
 
+/// Waits for the answer, and holds it to expectedOutput().
+[[nodiscard]] bool showsExpected(Driver& app);
+
 int countPixels(const QImage& image, QRgb colour);
 
 } // namespace framerace::test

@@ -29,13 +29,6 @@ using namespace ui;
 
 namespace {
 
-bool showsExpected(Driver& app) {
-    return app.settle() && app.viewer().shown()->scene &&
-           findAlgorithm(app.job().algorithm)
-               .compare(app.scene().result.output, expectedOutput(app.job()))
-               .identical();
-}
-
 template <typename T>
 T& first(const QWidget& window) {
     for (QWidget* child : window.findChildren<QWidget*>()) {
