@@ -35,6 +35,7 @@ class Gpu:
     goal: float | None = None
     values: tuple[str, ...] = ()
     peer: str = ""
+    backend: str = "cuda"
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,10 @@ BENCHMARKS = (
     Benchmark(
         "window",
         f"window {FACES} --features 200 --stride 2",
-        (Gpu("Sliding window, 200 features, faces, stride 2, end to end", WHOLE, 5, 1.5),),
+        (
+            Gpu("Sliding window, 200 features, faces, stride 2, end to end", WHOLE, 5, 1.5),
+            Gpu("The same on `opencl`", WHOLE, backend="opencl"),
+        ),
         "cpu,cuda,opencl",
     ),
     Benchmark(
@@ -220,7 +224,7 @@ def time_torch(names: set[str]) -> dict[str, str]:
 
 
 def listed(numbers: list[float], unit: str = "") -> str:
-    return " / ".join(f"{number:,.0f}{unit}" if number >= 100 else f"{number:.3g}{unit}" for number in numbers)
+    return " / ".join(format(number, ",.0f" if number >= 100 else ".3g") + unit for number in numbers)
 
 
 def medians(points: list[Point], backends: set[str], span: str, values: tuple[str, ...]) -> list[float]:
@@ -250,8 +254,8 @@ def cells_of(row: Gpu | Cpu, points: list[Point], peers: dict[str, str]) -> list
     bounds = ["" if bound is None else f"{bound:g}" for bound in (row.must, row.goal)]
     if isinstance(row, Cpu):
         factors = [theirs / ours for theirs, ours in zip(library, own, strict=False)]
-        return [row.title, listed(own), listed(library), listed(factors, "x"), *bounds, verdict(row, factors)]
-    times = medians(points, {"cuda"}, row.span, row.values)
+        return [row.title, listed(own), listed(library), listed(factors, "\N{MULTIPLICATION SIGN}"), *bounds, verdict(row, factors)]
+    times = medians(points, {row.backend}, row.span, row.values)
     return [row.title, listed(times), peers.get(row.peer, ""), listed(own), *bounds, verdict(row, times)]
 
 
@@ -293,7 +297,7 @@ def main() -> int:
     rows = [(row, cells_of(row, points, peers)) for each, points in runs for row in each.rows]
     gpu_rows = [cells for row, cells in rows if isinstance(row, Gpu)]
     cpu_rows = [cells for row, cells in rows if isinstance(row, Cpu)]
-    print(*table("Work,`cuda`,GPU peer,`cpu`,Must,Goal,Reached", gpu_rows), "", sep="\n")
+    print(*table("Work,GPU,GPU peer,`cpu`,Must,Goal,Reached", gpu_rows), "", sep="\n")
     print(*table("Work,`cpu`,Peer,Speedup,Must,Goal,Reached", cpu_rows), sep="\n")
     return int(any(cells[-1].isupper() for _, cells in rows))
 
