@@ -1,5 +1,6 @@
 #include "gui/explore/explore_tab.h"
 
+#include "engine/core/catalog.h"
 #include "gui/charts/live_charts.h"
 #include "gui/explore/live_controller.h"
 #include "gui/explore/overlay_panel.h"
@@ -172,10 +173,14 @@ void ExploreTab::showExhibit() {
     if (scene && scene->comparison) {
         const bool same = scene->agreement.identical();
         const bool shouldAgree = scene->comparison->backend != scene->result.backend;
-        m_comparison->setStatus(same          ? Tone::Good
-                                : shouldAgree ? Tone::Bad
-                                              : Tone::Neutral,
-                                same ? "A and B are identical" : "A and B: " + qs(scene->agreement.detail));
+        m_comparison->setStatus(
+            same          ? Tone::Good
+            : shouldAgree ? Tone::Bad
+                          : Tone::Neutral,
+            same ? (findAlgorithm(m_live.sent().job.algorithm).agreement == Algorithm().agreement
+                        ? "A and B are identical"
+                        : "A and B are within the tolerance")
+                 : "A and B: " + qs(scene->agreement.detail));
     }
     showStatus();
 }
