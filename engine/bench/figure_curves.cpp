@@ -221,7 +221,7 @@ private:
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
             add(backend, gpu ? " with copies" : "", Line::Solid, speedup(baseline));
-            if (gpu && backend == subjectOf(m_run) && !baseline.starts_with("itself"))
+            if (gpu && backend == subjectOf(m_run) && contains(m_run.backends(), baseline))
                 markBreakEven(m_figure.series.back());
             if (gpu && showsKernels())
                 add(backend, " kernel only", Line::Dashed, speedup(baseline, Span::Compute));

@@ -53,11 +53,11 @@ std::string noteOn(const Results& results, const Point& point) {
                   "; ");
 }
 
-/// With its setting, if that is another.
+/// With its workers, and whatever else of its setting is another.
 std::string describeOver(const Results& results, const Point& point, const Point& over) {
     std::vector<std::string> parts{describeBackend(results, over.backend)};
     for (std::size_t axis = 0; axis < over.setting.size(); ++axis)
-        if (over.setting[axis] != point.setting[axis])
+        if (over.setting[axis] != point.setting[axis] || results.plan.axes[axis].name == workersAxis)
             parts.push_back(describeChoice(results, results.plan.axes[axis].name, over.setting[axis]));
     return phrase(parts, ", ");
 }

@@ -80,6 +80,11 @@ private Q_SLOTS:
         QCOMPARE(absent.status, 3);
         VERIFY_CONTAINS(absent.err, opencl::available() ? "there is no OpenCL device 99" : "OpenCL is off: ");
 
+        QVERIFY(QDir(m_folder.path()).mkdir("broken"));
+        QVERIFY(QFile::copy(m_folder.filePath("bad.png"), m_folder.filePath("broken/libOpenCL.so.1")));
+        VERIFY_CONTAINS(framerace(R"(LD_LIBRARY_PATH=broken ")" FRAMERACE_PROGRAM "\" devices", "env").out,
+                        "OpenCL is off: ");
+
         // A loader that finds no driver.
         const QString bare = R"(OCL_ICD_VENDORS=set ")" FRAMERACE_PROGRAM "\"";
         VERIFY_CONTAINS(framerace(bare + " devices", "env").out, "OpenCL is off: ");

@@ -2,6 +2,7 @@
 #include "tests/gui/suites.h"
 
 #include <QApplication>
+#include <QTemporaryDir>
 #include <QTest>
 
 namespace {
@@ -22,6 +23,8 @@ int main(int argc, char** argv) {
     QApplication::setOrganizationName("framerace-test");
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     framerace::loadBundledFonts();
+    const QTemporaryDir poclCache; // PoCL would go on using that of the first test's sandbox.
+    qputenv("POCL_CACHE_DIR", poclCache.path().toUtf8());
     const std::unique_ptr<QObject> suites[] = {makePartsSuite(), makeExploreSuite(), makePlaybackSuite(),
                                                makeDataSuite()};
     const bool all = std::ranges::none_of(suites, [](const auto& suite) { return isNamed(*suite); });
