@@ -2,6 +2,7 @@
 
 #include "engine/bench/analysis.h"
 #include "engine/bench/wording.h"
+#include "engine/core/catalog.h"
 #include "kernels/core/error.h"
 
 #include <fmt/core.h>
@@ -43,6 +44,15 @@ Parts asMeasured(const Results& results, Parts parts) {
     return parts;
 }
 
+/// True if all settings do the same work, so that the fastest among them is the one to beat.
+bool onlyTunes(const Results& results) {
+    const auto& params = findAlgorithm(results.job.algorithm).params;
+    return std::ranges::all_of(results.plan.axes, [&](const Axis& axis) {
+        const auto spec = std::ranges::find(params, axis.name, &ParamSpec::id);
+        return spec != params.end() && spec->tuning;
+    });
+}
+
 std::string describe(const Results& results, const Parts& parts) {
     if (parts.backend == itself)
         return describeChoice(results, parts.axis, parts.value);
@@ -82,9 +92,10 @@ std::vector<const Point*> baselinesOf(const Results& results, const Point& point
         return other.backend == (parts.backend == itself ? point.backend : parts.backend) &&
                (parts.axis.empty() ? &other != &point : free && other.setting[*free] == parts.value);
     };
+    const bool anywhere = !free || (baseline.empty() && onlyTunes(results));
     std::vector<const Point*> found;
     for (const Point& other : free ? results.points : results.beside(point))
-        if (other.counts() && matches(other) && (!free || alongAxis(point, other, *free)))
+        if (other.counts() && matches(other) && (anywhere || alongAxis(point, other, *free)))
             found.push_back(&other);
     return found;
 }

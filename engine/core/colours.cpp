@@ -7,7 +7,7 @@ namespace framerace {
 Colour backendColour(const std::string& backend) {
     if (backend == "cuda")
         return 0x009E73;
-    if (backend == "opencl")
+    if (backend.starts_with("opencl")) // Also with the kind of its device.
         return 0xD55E00;
     if (backend == "cpu")
         return 0x0072B2;

@@ -80,16 +80,17 @@ private Q_SLOTS:
         QCOMPARE(absent.status, 3);
         VERIFY_CONTAINS(absent.err, opencl::available() ? "there is no OpenCL device 99" : "OpenCL is off: ");
 
+        const auto with = [&](const QString& variable, const QString& arguments) {
+            return framerace(QString("%1 \"%2\" %3").arg(variable, FRAMERACE_PROGRAM, arguments), "env");
+        };
         QVERIFY(QDir(m_folder.path()).mkdir("broken"));
         QVERIFY(QFile::copy(m_folder.filePath("bad.png"), m_folder.filePath("broken/libOpenCL.so.1")));
-        VERIFY_CONTAINS(framerace(R"(LD_LIBRARY_PATH=broken ")" FRAMERACE_PROGRAM "\" devices", "env").out,
-                        "OpenCL is off: ");
-
-        // A loader that finds no driver.
-        const QString bare = R"(OCL_ICD_VENDORS=set ")" FRAMERACE_PROGRAM "\"";
-        VERIFY_CONTAINS(framerace(bare + " devices", "env").out, "OpenCL is off: ");
-        QCOMPARE(framerace(bare + " run window a.png --backend opencl", "env").status, 3);
-        VERIFY_CONTAINS(framerace(bare + " verify window a.png --features 9", "env").out, "opencl  skipped");
+        const QString noLoader = "LD_LIBRARY_PATH=broken:" + qEnvironmentVariable("LD_LIBRARY_PATH");
+        VERIFY_CONTAINS(with(noLoader, "devices").out, "OpenCL is off: ");
+        const QString noDriver = "OCL_ICD_VENDORS=set";
+        VERIFY_CONTAINS(with(noDriver, "devices").out, "OpenCL is off: ");
+        QCOMPARE(with(noDriver, "run window a.png --backend opencl").status, 3);
+        VERIFY_CONTAINS(with(noDriver, "verify window a.png --features 9").out, "opencl  skipped");
     }
 
     void listShowsTheCatalog() {

@@ -317,6 +317,9 @@ private Q_SLOTS:
         QCOMPARE(gain.ticks.back().label, "4");
         COMPARE_NEAR(gain.series[1].data.back().y.value, 1.25, 1e-6);
 
+        QCOMPARE(speedupOf(onCpu, *onCpu.find({"1", "static"}, "opencl")).over->setting,
+                 (Setting{"4", "dynamic"}));
+
         const Results integrated = measurePreset(lab, "window-energy", "integrated GPU");
         VERIFY_CONTAINS(q(verdictOf(integrated)), "the integrated GPU under OpenCL beats cpu at its best");
         VERIFY_CONTAINS(q(captionOf(integrated)), "on Fake device; Fake CPU");
