@@ -4,6 +4,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+# These builds have no OpenCL: PoCL's compiler leaks.
+unset FRAMERACE_REQUIRE_OPENCL
 export TSAN_OPTIONS=suppressions=$PWD/tests/support/tsan-suppressions.txt
 for kind in ${1:-asan tsan}; do
     cmake --preset "$kind" --log-level WARNING

@@ -70,7 +70,7 @@ std::string checkedBaseline(const std::string& baseline, const Plan& plan, const
     if (baseline.empty() || baseline == "fastest")
         return "";
     const Parts parts = partsOf(baseline);
-    const std::string backend =
+    std::string backend =
         parts.backend == itself && !parts.axis.empty() ? itself : algorithm.backend(parts.backend).id;
     if (parts.backend == baseline)
         return backend;

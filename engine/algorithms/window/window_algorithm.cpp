@@ -27,7 +27,7 @@ WindowOptions optionsOf(const Params& params) {
 
 /// Throws InputError, naming the file, unless it has that many stumps.
 Cascade openEnsemble(const std::string& file, int features) {
-    const Cascade cascade = openCascade(file).cascade;
+    Cascade cascade = openCascade(file).cascade;
     if (const std::string why = whyNoEnsemble(cascade, features); !why.empty())
         throw InputError(file + ": " + why);
     return cascade;
