@@ -28,11 +28,13 @@ Parameter parameterFor(const QString& path, const Algorithm& shown) {
     const std::string start = QFileInfo(path).isFile() ? readFile(path.toStdString(), 256) : "";
     Parameter found;
     for (const Algorithm& algorithm : catalog()) {
+        // A data set is an input, although it could also be a parameter's training file.
+        const bool byName = algorithm.input != InputKind::Table;
         for (const ParamSpec& spec : algorithm.params) {
-            const bool fits = spec.files.recognises
-                                  ? spec.files.recognises(start)
-                                  : spec.files.stock && QDir::match(patternsOf(qs(spec.files.filter)),
-                                                                    QFileInfo(path).fileName());
+            const bool fits = spec.files.recognises ? spec.files.recognises(start)
+                                                    : byName && spec.files.stock &&
+                                                          QDir::match(patternsOf(qs(spec.files.filter)),
+                                                                      QFileInfo(path).fileName());
             if (fits && (!found.second || &algorithm == &shown))
                 found = {&algorithm, &spec};
         }
