@@ -8,14 +8,6 @@
 #include <atomic>
 #include <cstdint>
 
-#ifdef __CUDA_ARCH__
-#define FRAMERACE_UNROLL _Pragma("unroll")
-#define FRAMERACE_NO_UNROLL _Pragma("unroll 1")
-#else
-#define FRAMERACE_UNROLL
-#define FRAMERACE_NO_UNROLL
-#endif
-
 namespace framerace::canny {
 
 /// The bits and their neighbours on both sides.
@@ -63,6 +55,26 @@ struct Forest {
         }
     }
 
+    /// Makes each node a child of its grandparent, while no thread joins any. Returns whether one moved.
+    template <int Count>
+    FRAMERACE_HD bool halvePaths(const Node (&nodes)[Count]) const {
+        Node before[Count];
+        Node after[Count];
+        FRAMERACE_UNROLL
+        for (int i = 0; i < Count; ++i)
+            before[i] = load(nodes[i]);
+        FRAMERACE_UNROLL
+        for (int i = 0; i < Count; ++i)
+            after[i] = load(before[i]);
+        bool moved = false;
+        FRAMERACE_UNROLL
+        for (int i = 0; i < Count; ++i) {
+            shortcut(nodes[i], after[i]);
+            moved |= after[i] != before[i];
+        }
+        return moved;
+    }
+
     FRAMERACE_HD Node root(Node node) const {
         Node nodes[] = {node};
         findRoots(nodes);
@@ -82,7 +94,6 @@ private:
         return *static_cast<const volatile Node*>(parents + node);
     }
     __device__ void shortcut(Node node, Node ancestor) const {
-
         // A plain store is quicker and as safe, but in shared memory compute-sanitizer would report it.
         if (__isShared(parents))
             atomicExch(parents + node, ancestor);

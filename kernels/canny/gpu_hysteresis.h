@@ -54,6 +54,7 @@ struct Runs {
     Node nodeStep;
 
     FRAMERACE_HD std::uint32_t peaks() const { return cell.strong | cell.weak; }
+    FRAMERACE_HD int count() const { return countBits(runStarts(cell.weak)); }
 
     /// The node of the peak at `bit`, a word with one bit set.
     FRAMERACE_HD Node nodeAt(std::uint32_t bit) const {
@@ -94,6 +95,22 @@ struct Runs {
             forks |= touched & (touched - 1);
         }
         return forks;
+    }
+
+    /// One round of halving the paths to the roots, none of which is strongNode. Returns whether any got
+    /// shorter.
+    FRAMERACE_HD bool halvePaths(Forest forest) const {
+        constexpr int atOnce = 4;
+        bool moved = false;
+        FRAMERACE_NO_UNROLL
+        for (int first = 0; first < count(); first += atOnce) {
+            Node nodes[atOnce];
+            FRAMERACE_UNROLL
+            for (int i = 0; i < atOnce; ++i)
+                nodes[i] = firstNode + nodeStep * std::min(first + i, count() - 1);
+            moved |= forest.halvePaths(nodes);
+        }
+        return moved;
     }
 
     /// Joins what plant() returned, once all rows are planted.
@@ -137,12 +154,12 @@ struct Hysteresis {
         return {{0, weak}, Node(1 + row), nodeStep()};
     }
 
-    /// Copies the roots of a row's runs from the tile's own forest to the image's.
+    /// Copies the parents of a row's runs from the tile's own, flat forest to the image's.
     FRAMERACE_HD void publish(const Runs& local, Forest tileForest, int column, int y) const {
         const Node offset = nodeOffset(column, y);
-        local.forEachRoot(~0U, tileForest, [&](std::uint32_t, Node node, Node root) {
-            parents[offset + node] = offset + root;
-        });
+        Node node = local.firstNode;
+        for (int left = local.count(); left > 0; --left, node += local.nodeStep)
+            parents[offset + node] = offset + tileForest.parents[node];
     }
 
     /// Lane `lane` of a tile joins one place on its left border and one on its top border.

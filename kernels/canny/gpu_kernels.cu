@@ -28,10 +28,10 @@ struct Items {
     __device__ int row(unsigned item) const { return byColumns(item); }
 };
 
-/// Every kernel that launch() starts calls this first. It lets the next one be set up meanwhile.
+/// Every kernel that launch() starts calls this first. None lets the next one start before its own blocks
+/// have ended: starting sooner slows settleTiles down.
 __device__ void awaitPreviousKernel() {
 #if __CUDA_ARCH__ >= 900
-    cudaTriggerProgrammaticLaunchCompletion();
     cudaGridDependencySynchronize();
 #endif
 }
@@ -110,6 +110,14 @@ __device__ std::uint32_t floodTile(std::uint32_t reached, std::uint32_t mask) {
     }
 }
 
+/// Makes every run of a tile a child of its root. In step, that takes 6 rounds for a path through all rows.
+__device__ void flatten(const Runs& runs, Forest forest) {
+    do
+        __syncwarp();
+    while (__any_sync(allLanes, runs.halvePaths(forest)));
+    __syncwarp();
+}
+
 __global__ void __launch_bounds__(tileThreads)
     settleTiles(const __grid_constant__ Hysteresis work, Items tiles) {
     awaitPreviousKernel();
@@ -134,9 +142,11 @@ __global__ void __launch_bounds__(tileThreads)
     const std::uint32_t weakAbove = __shfl_up_sync(allLanes, weak, 1);
     const Runs above = work.localRuns(row > 0 ? weakAbove : 0, row - 1);
     const std::uint32_t forks = runs.plant(above, forest);
-    __syncwarp();
-    runs.joinForks(forks, above, forest);
-    __syncwarp();
+    flatten(runs, forest);
+    if (__any_sync(allLanes, forks != 0)) {
+        runs.joinForks(forks, above, forest);
+        flatten(runs, forest);
+    }
     work.publish(runs, forest, column, y);
 }
 

@@ -14,7 +14,7 @@ struct Queue {
 
     cudaStream_t stream = nullptr;
     int multiprocessors = 1;
-    bool startsEarly = false; ///< A kernel can be set up while the one before it still runs.
+    bool startsEarly = false; ///< A kernel can be set up while the one before it ends.
 };
 
 /// From the uploaded rows of a chunk to its cells.

@@ -94,6 +94,9 @@ void settleTile(const Hysteresis& work, int column, int top) {
         const Runs above = work.localRuns(row > 0 ? weak[row - 1] : 0, row - 1);
         runs.joinForks(runs.plant(above, forest), above, forest);
     }
+    for (bool moved = true; std::exchange(moved, false);)
+        for (int row = rows - 1; row >= 0; --row)
+            moved |= work.localRuns(weak[row], row).halvePaths(forest);
     for (int row = 0; row < rows; ++row)
         work.publish(work.localRuns(weak[row], row), forest, column, top + row);
 }
