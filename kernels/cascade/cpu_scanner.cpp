@@ -1,5 +1,6 @@
 // Threads take bands of windows, and walk each band's tiles from left to right.
 
+#include "kernels/cascade/cpu_edges.h"
 #include "kernels/cascade/cpu_tile.h"
 #include "kernels/cascade/scanner.h"
 #include "kernels/core/error.h"
@@ -99,7 +100,8 @@ public:
         primitives::toGray(m_image, gray, pitch, m_pool, stop);
         if (m_plan->options.equalize)
             primitives::equalize(m_gray, gray, pitch, m_pool, stop);
-        m_edges = m_plan->options.cannyPruning ? findEdges(stop) : EdgeTable{};
+        if (m_plan->options.cannyPruning)
+            findEdges(stop);
         if (m_plan->scalesFeatures()) {
             const std::size_t entries = primitives::integralEntries(size);
             primitives::integral(m_gray, m_sums.reserve(entries), m_pool, stop);
@@ -140,16 +142,25 @@ private:
         Program program;
     };
 
-    EdgeTable findEdges(const std::stop_token& stop) {
+    void findEdges(const std::stop_token& stop) {
         if (!m_canny)
             m_canny = std::make_unique<canny::Detector>(Execution{Target::Cpu, m_pool.threads()});
-        m_canny->prepare(m_gray, pruningEdges);
+        canny::Params params = pruningEdges;
+        params.mask = canny::MaskFormat::Bits;
+        m_canny->prepare(m_gray, params);
         m_canny->process(stop);
-        const canny::MaskView mask = m_canny->result();
-        std::uint32_t* sums = m_edgeSums.reserve(primitives::integralEntries(mask.size));
-        primitives::integral({mask.data, mask.size.width, mask.size.height, 1, mask.stride}, sums, m_pool,
-                             stop);
-        return {sums, primitives::integralPitch(mask.size.width), mask.size};
+        int boxHeight = 0;
+        for (const Sweep& sweep : m_plan->sweeps)
+            boxHeight = std::max(boxHeight, sweep.placement.box.height);
+        m_edges.assign(m_canny->result(), boxHeight, stop);
+    }
+
+    WindowSet unprunedWindows(const Placement& placement, const Box& tile) const {
+        if (m_plan->options.cannyPruning)
+            return m_edges.windowsWithEdges(placement, tile);
+        WindowSet windows{};
+        std::fill_n(windows.begin(), tile.height, firstWindows(tile.width));
+        return windows;
     }
 
     Layout wholeImageLayout(int step) const {
@@ -207,7 +218,7 @@ private:
         for (int column = 0; column < placement.grid.width && !stop.stop_requested(); column += cpuTileSide) {
             tile.windows = {column, band.firstRow, std::min(cpuTileSide, placement.grid.width - column),
                             band.rows};
-            WindowSet windows = withEdges(m_edges, placement, tile.windows);
+            WindowSet windows = unprunedWindows(placement, tile.windows);
             if (!isEmpty(windows))
                 windows = m_plan->scalesFeatures() ? openWholeImageTile(band.sweep, windows, tile)
                                                    : openLevelTile(band.sweep, windows, worker);
@@ -278,7 +289,7 @@ private:
             worker.branches.push_back({without(branch.windows, passed), stage.onFail, branch.depth});
         if (stage.onPass == accepted)
             forEachWindow(passed, [&](int column, int row) {
-                worker.hits.push_back({sweep, tile.windows.x + column, tile.windows.y + row,
+                worker.hits.push_back({sweep, tile.windows.x + column, tile.windows.y + row, noCluster,
                                        exactSum(program, stage, tile.window(column, row))});
             });
         else if (!isEmpty(passed))
@@ -342,8 +353,7 @@ private:
     ImageView m_gray;
 
     std::unique_ptr<canny::Detector> m_canny;
-    HostBuffer<std::uint32_t> m_edgeSums;
-    EdgeTable m_edges;
+    CpuEdges m_edges;
 
     // The whole image's tables, for scaled features.
     HostBuffer<std::uint32_t> m_sums;

@@ -34,8 +34,8 @@ struct ScanWork {
     // The tables of the whole image or level, for launches that are not on chip.
     const std::uint32_t* sums = nullptr;
     const std::uint64_t* squares = nullptr;
-    std::uint64_t squareMask =
-        0; ///< OpenCV's sums of squares wrap at 32 bits; those of scaled features must not.
+    /// OpenCV's sums of squares wrap at 32 bits; those of scaled features must not.
+    std::uint64_t squareMask = 0;
 
     std::uint32_t* marks = nullptr;
     ScanState* state = nullptr;
@@ -51,7 +51,18 @@ void launchScan(const ScanWork& work, const ScanLaunch& launch, cudaStream_t str
 /// The `sweep` of a hit that OpenCV would not have tested.
 constexpr int skippedHit = -1;
 
-/// Copies the hits and their count to pinned host memory, giving each its sweep of the plan or skippedHit.
-void launchReport(const ScanWork& work, Hit* hits, unsigned long long* count, cudaStream_t stream);
+struct ReportWork {
+    /// Pinned host memory.
+    Hit* hits = nullptr;
+    unsigned long long* count = nullptr;
+
+    // Scratch memory for finding clusters, or null. Both have room for maxClusteredHits and one more.
+    Box* boxes = nullptr;
+    std::uint32_t* parents = nullptr;
+};
+
+/// Copies the hits and their count to the host, giving each its sweep of the plan or skippedHit, and if
+/// possible its cluster.
+void launchReport(const ScanWork& work, const ReportWork& report, cudaStream_t stream);
 
 } // namespace framerace::cascade

@@ -1,7 +1,5 @@
-// The kernels before and after the scan.
-
 #include "kernels/cascade/gpu_kernels.h"
-#include "kernels/cascade/gpu_launch.cuh"
+#include "kernels/cascade/gpu_threads.cuh"
 #include "kernels/cuda/runtime.h"
 
 namespace framerace::cascade {
@@ -12,7 +10,6 @@ constexpr int threads = 256;
 constexpr int pixelsPerWord = 4;
 constexpr int wordsAcross = pyramidBlock.width / pixelsPerWord;
 constexpr int rowsPerThread = pyramidBlock.height / (threads / wordsAcross);
-constexpr int reportBlocks = 32;
 
 /// Makes every level of a batch.
 __global__ void __launch_bounds__(threads) makePyramid(PyramidWork work, Launch launch) {
@@ -47,34 +44,11 @@ __global__ void __launch_bounds__(threads) makePyramid(PyramidWork work, Launch 
             *reinterpret_cast<std::uint32_t*>(out + row * target.pitch) = words[row];
 }
 
-/// Only now are the marks of whole rows known.
-__global__ void __launch_bounds__(threads) reportHits(ScanWork work, Hit* hits, unsigned long long* count) {
-    const ScanState state = *work.state;
-    const std::size_t thread = blockIdx.x * threads + threadIdx.x;
-    if (thread == 0)
-        *count = state.hits;
-    if (state.hits > work.hitCapacity || state.cancelled != 0)
-        return;
-    for (std::size_t index = thread; index < state.hits; index += reportBlocks * threads) {
-        const Hit& hit = work.hits[index];
-        const GpuSweep& sweep = work.sweeps[hit.sweep];
-        const std::uint32_t* marks =
-            work.marks + sweep.marks + static_cast<std::size_t>(hit.row) * sweep.tilesAcross;
-        hits[index] = {isSkipped(marks, hit.column) ? skippedHit : sweep.index, hit.column, hit.row,
-                       hit.score};
-    }
-}
-
 } // namespace
 
 void launchPyramid(const PyramidWork& work, const Launch& launch, cudaStream_t stream) {
     makePyramid<<<launch.blocks, threads, 0, stream>>>(work, launch);
     cuda::checkLaunch("making the pyramid");
-}
-
-void launchReport(const ScanWork& work, Hit* hits, unsigned long long* count, cudaStream_t stream) {
-    reportHits<<<reportBlocks, threads, 0, stream>>>(work, hits, count);
-    cuda::checkLaunch("reporting candidates");
 }
 
 } // namespace framerace::cascade

@@ -3,10 +3,8 @@
 //
 //  1. It builds the tile's integral images in shared memory. No integral of a whole level is ever stored.
 //  2. The windows wait in 32 queues, one for each bank of shared memory, by the bank of their origin. Each
-//  lane
-//     serves one queue, so however scattered the survivors are, no load has a bank conflict. The warps share
-//     a stage's trees and the queues' places evenly and add up their gains; then the survivors are queued
-//     again.
+//     lane serves one queue, so however scattered the survivors are, no load has a bank conflict. The warps
+//     share a stage's work evenly and add up their gains; then the survivors are queued again.
 //  3. When few are left, each window gets a warp whose lanes take the trees.
 //
 // A run of first-stage failures can begin in the tile to the left, so a window that might be skipped is kept,
@@ -16,62 +14,42 @@
 // instruction cache: loops are not unrolled, and every stage goes through the same ones.
 
 #include "kernels/cascade/gpu_kernels.h"
-#include "kernels/cascade/gpu_launch.cuh"
+#include "kernels/cascade/gpu_threads.cuh"
 #include "kernels/cuda/runtime.h"
+#include "kernels/cuda/tensor.cuh"
 
 namespace framerace::cascade {
 
 namespace {
 
-constexpr int lanes = gpuTileColumns;
-constexpr unsigned allLanes = ~0U;
-constexpr int warps = 10;
+/// Three such blocks leave 48 registers to a thread. That makes the compiler keep a stump's corners in the
+/// registers that a warp shares, which saves a fifth of the inner loop.
+constexpr int warps = 13;
 constexpr int threads = warps * lanes;
+#if __CUDA_ARCH__ < 800
+constexpr int blocksAtOnce = 2; // Turing holds 1024 threads.
+#else
+constexpr int blocksAtOnce = maxTilesAtOnce;
+#endif
 /// Places of a queue that share the loading of each tree.
 constexpr int groupPlaces = 4;
 /// A warp that would get fewer steps of a stage is not worth its set-up.
 constexpr int leastShare = 4;
 /// So few windows leave most lanes of the queues idle, and each is better off with a warp.
-constexpr int fewWindows = 12;
+constexpr int fewWindows = 20;
 
-/// A stage reads one set of queues and fills the other.
+/// The running stage, the next and the one after it each have an entry, at their number modulo this.
+constexpr int stagesInFlight = 4;
+
 struct BlockState {
     GpuSweep sweep;
-    StageCode stages[2];
-    int queueLengths[2][lanes];
+    StageCode stages[stagesInFlight];
+    int queueLengths[stagesInFlight][lanes];
     int nextWindow;
+    alignas(Words) Box windows; ///< Of the tile. Here they take no registers.
 };
-static_assert(sizeof(BlockState) <= fixedSharedBytes);
+static_assert(sizeof(BlockState) <= fixedSharedBytes / 2, "the driver takes the rest");
 static_assert(maxTileRows <= threads && maxTileRows <= UINT8_MAX + 1);
-
-__device__ int sumOfLanes(int value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(allLanes, value);
-#else
-    for (int distance = 1; distance < lanes; distance *= 2)
-        value += __shfl_xor_sync(allLanes, value, distance);
-    return value;
-#endif
-}
-
-__device__ int maxOfLanes(int value) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(allLanes, value);
-#else
-    for (int distance = 1; distance < lanes; distance *= 2)
-        value = max(value, __shfl_xor_sync(allLanes, value, distance));
-    return value;
-#endif
-}
-
-/// Hides how a pointer into shared memory came about. Otherwise the compiler works it out anew for each load,
-/// at a cost of two instructions per corner.
-template <typename T>
-__device__ T* opaque(T* shared) {
-    auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
-    asm("" : "+r"(address));
-    return static_cast<T*>(__cvta_shared_to_generic(address));
-}
 
 template <bool Lbp>
 __device__ __noinline__ bool passesExactly(const ProgramView& program, const StageCode& stage,
@@ -82,19 +60,17 @@ __device__ __noinline__ bool passesExactly(const ProgramView& program, const Sta
 template <Evaluator Kind, bool OnChip>
 class TileScan {
 public:
-    __device__ TileScan(const ScanWork& work, BlockState& state, std::uint32_t* shared, int tile)
+    __device__ TileScan(const ScanWork& work, BlockState& state, std::uint32_t* shared)
         : m_work(work),
           m_state(state),
           m_sweep(state.sweep),
           m_code(state.sweep.code),
           m_shared(shared),
-          m_warp(maxOfLanes(threadIdx.x / lanes)) {
-        const Size grid = m_sweep.placement.grid;
+          m_warp(maxOfLanes(threadIdx.x / lanes)),
+          m_windows(state.windows) {
         const int step = m_sweep.placement.step;
-        m_windows.x = tile % m_sweep.tilesAcross * lanes;
-        m_windows.y = tile / m_sweep.tilesAcross * m_code.shape.rows;
-        m_windows.width = min(lanes, grid.width - m_windows.x);
-        m_windows.height = min(m_code.shape.rows, grid.height - m_windows.y);
+        m_sums = opaque(reinterpret_cast<int*>(shared + m_code.shape.sums) + lane());
+        m_queue = opaque(reinterpret_cast<std::uint8_t*>(shared + m_code.shape.queues) + 2 * lane());
         m_rowStride = step * m_code.shape.layout.pitch;
         m_origin = OnChip ? shared + m_code.shape.tables
                           : work.sums + m_windows.y * m_rowStride + m_windows.x * step;
@@ -106,6 +82,9 @@ public:
                 marksOf(threadIdx.x) = 0;
             return;
         }
+        fetchCode(0);
+        fetchCode(1);
+        awaitFetches();
         if constexpr (OnChip)
             makeTables();
         measureContrast();
@@ -114,18 +93,13 @@ public:
         queueEveryWindow();
 
         int stage = 0;
+        int length = m_windows.height;
         do {
-            addUpStage(stage % 2);
-            __syncthreads();
-            fetchStage(stage + 1);
-            if (stage == 0)
-                judgeFirstStage();
-            else
-                judgeStage(stage % 2);
-            __syncthreads();
-        } while (++stage < m_code.program.chain && sumOfLanes(queueLength(stage % 2)) > fewWindows);
+            runStage(stage, length);
+            length = queueLength(++stage);
+        } while (stage < m_code.program.chain && sumOfLanes(length) > fewWindows);
         // A first stage that is also the last, or that has an alternative, is run again.
-        finishByWarps(min(stage, m_code.program.chain), stage % 2);
+        finishByWarps(min(stage, m_code.program.chain), stage);
     }
 
 private:
@@ -154,21 +128,29 @@ private:
                    m_windows.x / lanes];
     }
 
-    __device__ int queueLength(int set) const { return m_state.queueLengths[set][lane()]; }
-
-    /// The row of the window that waits there.
-    __device__ std::uint8_t& entry(int set, int bank, int place) const {
-        return reinterpret_cast<std::uint8_t*>(m_shared +
-                                               m_code.shape.queues)[(place * 2 + set) * lanes + bank];
+    __device__ StageCode& codeOf(int stage) const { return m_state.stages[stage & (stagesInFlight - 1)]; }
+    __device__ int& queueLength(int stage) const {
+        return m_state.queueLengths[stage & (stagesInFlight - 1)][lane()];
     }
 
-    __device__ int& sumAt(int place) const {
-        return reinterpret_cast<int*>(m_shared + m_code.shape.sums)[place * lanes + lane()];
+    /// The row of the window that waits there. Beyond the queue's length it is some other row of the tile.
+    __device__ std::uint8_t& entry(int stage, int place) const {
+        return m_queue[place * 2 * lanes + (stage & 1)];
     }
-    __device__ Words* stumps() const { return reinterpret_cast<Words*>(m_shared + m_code.shape.stumps); }
+    __device__ int& sumAt(int place) const { return m_sums[place * lanes]; }
 
-    __device__ void enqueue(int set, int row) const {
-        entry(set, lane(), atomicAdd(&m_state.queueLengths[set][lane()], 1)) = row;
+    __device__ void enqueue(int stage, int row) const {
+        entry(stage, atomicAdd(&queueLength(stage), 1)) = row;
+    }
+
+    __device__ int packedWords(int stage) const {
+        return codeOf(stage).trees * PackedStage::wordsPerStump(isLbp(Kind));
+    }
+
+    __device__ Words* stumpsOf(int stage) const {
+        auto* words = reinterpret_cast<Words*>(
+            m_shared + ((stage & 1) != 0 ? m_code.shape.stumpsEnd : m_code.shape.stumps));
+        return words - (stage & 1) * packedWords(stage);
     }
 
     __device__ TilePixels pixels() const {
@@ -238,117 +220,164 @@ private:
     }
 
     __device__ void queueEveryWindow() const {
-        fetchStage(0);
+        fetchStumps(0);
 #pragma unroll 1
         for (int row = m_warp; row < m_windows.height; row += warps) {
-            entry(0, lane(), row) = row;
+            entry(0, row) = entry(1, row) = row;
             sumAt(row) = 0;
         }
-        if (m_warp == 0)
-            m_state.queueLengths[0][lane()] = m_windows.height;
+        awaitFetches();
         __syncthreads();
     }
 
-    /// Copies a stage into shared memory, from where the warps read it at half the cost.
-    __device__ void fetchStage(int index) const {
-        if (index > 0 && index >= m_code.program.chain)
-            return;
-        const StageCode& stage = m_code.program.stages[index];
-        if (threadIdx.x == threads - 1)
-            m_state.stages[index % 2] = stage;
-        if constexpr (isPacked(Kind)) {
-            const Words* from = m_code.packedStage(stage);
-            inParallel(stage.trees * PackedStage::wordsPerStump(isLbp(Kind)),
-                       [&](int word) { stumps()[word] = from[word]; });
-        }
+    // The warps read a stage from shared memory at half the cost. The last one, which has the least other
+    // work, copies it there.
+
+    __device__ bool fetches(int stage) const {
+        return m_warp == warps - 1 && (stage == 0 || stage < m_code.program.chain);
     }
 
-    /// Adds the gains of the trees [first, end) for `Count` places of every queue.
-    template <int Count>
-    __device__ void addToPlaces(int set, int first, int end, int firstPlace, int length) const {
-        Window windows[Count];
-        bool any = false;
-#pragma unroll
-        for (int at = 0; at < Count; ++at) {
-            windows[at] = window(lane(), firstPlace + at < length ? entry(set, lane(), firstPlace + at) : 0);
-            any = any || windows[at].normaliser != 0;
-        }
-        if (!__any_sync(allLanes, any))
-            return;
-        int sums[Count] = {};
-        addGains<Kind>(m_code.program, m_state.stages[set], stumps(), first, end, windows, sums);
-#pragma unroll
-        for (int at = 0; at < Count; ++at)
-            if (firstPlace + at < length)
-                atomicAdd(&sumAt(firstPlace + at), sums[at]);
-    }
-
-    /// The work is one step for each place and tree, and each warp takes an equal stretch of it.
-    __device__ void addUpStage(int set) const {
-        const int length = queueLength(set);
-        const int places = maxOfLanes(length);
-        const int trees = maxOfLanes(m_state.stages[set].trees);
-        if (m_warp == 0)
-            m_state.queueLengths[1 - set][lane()] = 0;
-        const int steps = places * trees;
-        const int share = max(leastShare, divUp(steps, int{warps}));
-        const int begin = m_warp * share;
-        const int end = min(steps, begin + share);
-        if (begin >= end)
-            return;
-        // Rounded down for certain: a group before the stretch has no trees in it.
-        const int firstGroup = static_cast<int>(__fdividef(0.999F * begin, groupPlaces * trees));
+    __device__ static void fetch(Words* to, const Words* from, int count) {
 #pragma unroll 1
-        for (int place = firstGroup * groupPlaces, shift = 0; place * trees < end; place += 1 << shift) {
-            shift = min(2, (places - place) / 2); // Groups of 4, then of 2 and 1.
+        for (int word = lane(); word < count; word += lanes)
+            cuda::copy16(to + word, from + word);
+    }
+
+    __device__ void fetchCode(int stage) const {
+        if (fetches(stage))
+            fetch(reinterpret_cast<Words*>(&codeOf(stage)),
+                  reinterpret_cast<const Words*>(m_code.program.stages + stage),
+                  sizeof(StageCode) / sizeof(Words));
+    }
+
+    /// Needs the stage's code.
+    __device__ void fetchStumps(int stage) const {
+        if (isPacked(Kind) && fetches(stage))
+            fetch(stumpsOf(stage), m_code.packedStage(codeOf(stage)), packedWords(stage));
+    }
+
+    __device__ static void awaitFetches() {
+        cuda::commitCopies();
+        cuda::awaitCopies<0>();
+    }
+
+    /// The places [first, end) of every queue.
+    struct Places {
+        int first;
+        int end;
+    };
+
+    /// The work is one step for each place and tree, and each warp adds up an equal stretch of it. In a short
+    /// stage it takes whole places instead, so that it can judge them without waiting for the others.
+    __device__ void runStage(int stage, int length) const {
+        const int places = maxOfLanes(length);
+        const int trees = maxOfLanes(codeOf(stage).trees);
+        const bool isShort = trees <= shortStage;
+        if (m_warp == 0)
+            queueLength(stage + 2) = 0;
+        fetchCode(stage + 2);
+        if (isShort) // Only then is there room for both stages.
+            fetchStumps(stage + 1);
+
+        const int each = divUp(places, int{warps});
+        const Places own{m_warp * each, min(places, m_warp * each + each)};
+        const int share = isShort ? each * trees : max(leastShare, divUp(places * trees, int{warps}));
+        const int begin = m_warp * share;
+        if (const int end = min(places * trees, begin + share); begin < end) {
+            // Rounded down for certain: a group before the stretch has no trees in it.
+            const int group = static_cast<int>(__fdividef(0.999F * begin, groupPlaces * trees));
+            addUp(stage, trees, isShort ? own : Places{group * groupPlaces, places}, begin, end);
+        }
+        if (!isShort) {
+            __syncthreads();
+            fetchStumps(stage + 1);
+        }
+
+        if (stage == 0)
+            judgeFirstStage(own);
+        else
+            judgeStage(stage, own, length);
+        awaitFetches();
+        __syncthreads();
+    }
+
+    /// Does the steps [begin, end), which lie within `places`.
+    __device__ void addUp(int stage, int trees, Places places, int begin, int end) const {
+        const Words* stumps = stumpsOf(stage);
+#pragma unroll 1
+        for (int place = places.first, shift = 0; place * trees < end; place += 1 << shift) {
+            shift = min(2, (places.end - place) >> 1); // Groups of 4, then of 2 and 1.
             const int first = min(trees, max(0, begin - place * trees) >> shift);
             const int last = min(trees, (end - place * trees) >> shift);
             if (first == last)
                 continue;
             if (shift == 2)
-                addToPlaces<4>(set, first, last, place, length);
+                addToPlaces<4>(stage, stumps, first, last, place);
             else if (shift == 1)
-                addToPlaces<2>(set, first, last, place, length);
+                addToPlaces<2>(stage, stumps, first, last, place);
             else
-                addToPlaces<1>(set, first, last, place, length);
+                addToPlaces<1>(stage, stumps, first, last, place);
         }
     }
 
-    /// Also clears the place's sum for the next stage.
-    __device__ bool passes(const StageCode& stage, int place, int row) const {
-        const int sum = sumAt(place);
-        sumAt(place) = 0;
-        return sum >= stage.passFrom ||
-               (sum >= stage.failBelow &&
-                passesExactly<isLbp(Kind)>(m_code.program, stage, window(lane(), row)));
+    /// Adds the gains of the trees [first, end) for `Count` places of every queue.
+    template <int Count>
+    __device__ void addToPlaces(int stage, const Words* stumps, int first, int end, int firstPlace) const {
+        Window windows[Count];
+        bool any = false;
+#pragma unroll
+        for (int at = 0; at < Count; ++at) {
+            windows[at] = window(lane(), entry(stage, firstPlace + at));
+            any = any || windows[at].normaliser != 0;
+        }
+        if (!__any_sync(allLanes, any))
+            return;
+        int sums[Count] = {};
+        addGains<Kind>(m_code.program, codeOf(stage), stumps, first, end, windows, sums);
+#pragma unroll
+        for (int at = 0; at < Count; ++at)
+            atomicAdd(&sumAt(firstPlace + at), sums[at]);
     }
 
-    __device__ void judgeFirstStage() const {
-        const StageCode& stage = m_state.stages[0];
+    /// False unless `tested`. Also clears the place's sum for the next stage.
+    __device__ bool passes(const StageCode& stage, int place, int row, bool tested) const {
+        const int sum = sumAt(place);
+        sumAt(place) = 0;
+        const bool may = tested && sum >= stage.failBelow;
+        if (may && sum < stage.passFrom) [[unlikely]]
+            return passesExactly<isLbp(Kind)>(m_code.program, stage, window(lane(), row));
+        return may;
+    }
+
+    __device__ void judgeFirstStage(Places rows) const {
+        const StageCode& stage = codeOf(0);
+        const bool hasAlternative = stage.onFail != rejected;
+        std::uint32_t ownMarks = 0; // Each lane keeps those of one row.
 #pragma unroll 1
-        for (int row = m_warp; row < m_windows.height; row += warps) {
+        for (int row = rows.first; row < rows.end; ++row) {
             const bool tested = normaliser(lane(), row) != 0;
-            const bool passed = tested && (passes(stage, row, row) || stage.onFail != rejected);
-            sumAt(row) = 0;
+            const bool passed = passes(stage, row, row, tested) || (tested && hasAlternative);
             const std::uint32_t byBank = __ballot_sync(allLanes, tested && !passed);
             const std::uint32_t marks = __funnelshift_r(byBank, byBank, row * m_rowStride);
-            if (lane() == 0)
-                marksOf(row) = marks;
+            if (row == rows.first + lane())
+                ownMarks = marks;
             if (passed && (surelySkipped(marks) >> columnOf(lane(), row) & 1) == 0)
                 enqueue(1, row);
         }
+        if (rows.first + lane() < rows.end)
+            marksOf(rows.first + lane()) = ownMarks;
     }
 
-    __device__ void judgeStage(int set) const {
+    __device__ void judgeStage(int stage, Places places, int length) const {
 #pragma unroll 1
-        for (int place = m_warp, length = queueLength(set); place < length; place += warps)
-            if (const int row = entry(set, lane(), place); passes(m_state.stages[set], place, row))
-                enqueue(1 - set, row);
+        for (int place = places.first; place < places.end; ++place)
+            if (const int row = entry(stage, place); passes(codeOf(stage), place, row, place < length))
+                enqueue(stage + 1, row);
     }
 
-    /// The warps take the waiting windows one by one.
-    __device__ void finishByWarps(int stage, int set) const {
-        const int length = queueLength(set);
+    /// The warps take the windows that wait for the stage `queues` one by one, from `stage` on.
+    __device__ void finishByWarps(int stage, int queues) const {
+        const int length = queueLength(queues);
         int place = 0;
         int before = 0; // The windows in earlier places.
         for (int next = m_warp;;) {
@@ -362,7 +391,7 @@ private:
             }
             const int rank = __popc(filled & ((1U << lane()) - 1));
             const int bank = __ffs(__ballot_sync(allLanes, place < length && rank == next - before)) - 1;
-            finishWindow(stage, bank, entry(set, bank, place));
+            finishWindow(stage, bank, __shfl_sync(allLanes, entry(queues, place), bank));
             next = warps + sumOfLanes(lane() == 0 ? atomicAdd(&m_state.nextWindow, 1) : 0);
         }
     }
@@ -379,7 +408,7 @@ private:
                 if (passed && stage.onPass == accepted && lane() == 0)
                     if (const auto hit = atomicAdd(&m_work.state->hits, 1); hit < m_work.hitCapacity)
                         m_work.hits[hit] = {m_sweep.own, m_windows.x + columnOf(bank, row), m_windows.y + row,
-                                            score};
+                                            noCluster, score};
             }
             index = passed ? stage.onPass : stage.onFail;
         }
@@ -406,28 +435,32 @@ private:
     const GpuSweep& m_sweep;
     const GpuCode& m_code;
     std::uint32_t* m_shared;
-    int m_warp; ///< The result of a reduction, so the compiler knows that all lanes agree on it.
-    Box m_windows;
+    int m_warp;  ///< The result of a reduction, so the compiler knows that all lanes agree on it.
+    int* m_sums; ///< Of this lane's queue.
+    std::uint8_t* m_queue;
+    const Box& m_windows;
     const std::uint32_t* m_origin; ///< Of the first window.
     int m_rowStride;
 };
 
 template <Evaluator Kind, bool OnChip>
-__global__ void __launch_bounds__(threads, tilesPerMultiprocessor)
+__global__ void __launch_bounds__(threads, blocksAtOnce)
     scanTiles(const __grid_constant__ ScanWork work, Launch launch) {
     extern __shared__ Words shared[];
     __shared__ Words storage[sizeof(BlockState) / sizeof(Words)];
 
     const bool cancelled = threadIdx.x == 0 && static_cast<volatile ScanState*>(work.state)->cancelled != 0;
     const int sweep = ownerOfBlock(work.firstBlocks, launch);
-    if (threadIdx.x < sizeof(BlockState) / sizeof(Words))
+    if (threadIdx.x < offsetof(BlockState, windows) / sizeof(Words))
         storage[threadIdx.x] = threadIdx.x < sizeof(GpuSweep) / sizeof(Words)
                                    ? reinterpret_cast<const Words*>(work.sweeps + sweep)[threadIdx.x]
                                    : Words{};
-    const int tile = blockIdx.x - work.firstBlocks[sweep];
+    if (threadIdx.x == threads - 1)
+        reinterpret_cast<BlockState&>(storage).windows =
+            work.sweeps[sweep].windowsOfTile(blockIdx.x - work.firstBlocks[sweep]);
     if (!__syncthreads_or(cancelled))
-        TileScan<Kind, OnChip>(work, reinterpret_cast<BlockState&>(storage),
-                               reinterpret_cast<std::uint32_t*>(shared), tile)
+        TileScan<Kind, OnChip>(work, *opaque(reinterpret_cast<BlockState*>(storage)),
+                               opaque(reinterpret_cast<std::uint32_t*>(shared)))
             .run();
 }
 
@@ -458,8 +491,8 @@ void allowSharedMemory(int bytes) {
 }
 
 void launchScan(const ScanWork& work, const ScanLaunch& launch, cudaStream_t stream) {
-    kernelFor(launch.evaluator,
-              launch.onChip)<<<launch.blocks, threads, launch.sharedBytes, stream>>>(work, launch);
+    const Kernel kernel = kernelFor(launch.evaluator, launch.onChip);
+    kernel<<<launch.blocks, threads, launch.sharedBytes, stream>>>(work, launch);
     cuda::checkLaunch("scanning windows");
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -14,21 +15,38 @@ constexpr int wordBytes = 4;
 constexpr int atlasAlignment = 32;
 /// Lower tiles would be mostly the margin that they share with their neighbours.
 constexpr int lowTileRows = 16;
+/// With less, a window of 24 x 24 would get such low tiles.
+constexpr int leastTileBytes = 48 << 10;
 constexpr int minTileRows = 4;
 constexpr int directTileRows = 32;
-/// Packed corners have 16 bits.
-constexpr int maxTileWords = 1 << 16;
+/// Packed corners count bytes in 16 bits.
+constexpr int maxPackedReach = (1 << 16) / wordBytes;
 /// A stage of more would take too much shared memory.
 constexpr std::size_t maxPackedStumps = 512;
 
-/// The Words of the model's largest PackedStage, or 0 if it is not packed.
+Layout tileLayout(Size window, int step, int rows) {
+    const int phasePitch = roundUp(gpuTileColumns + window.width / step, slotsInFlight);
+    const int pitch = step * phasePitch + 1; // Odd, so the threads of the second pass use different banks.
+    return {pitch, step, phasePitch, pitch * ((rows - 1) * step + window.height + 1)};
+}
+
+bool cornersFitPacking(const Model& model, const Layout& layout) {
+    return (hasTiltedFeatures(model) ? layout.tilted : 0) + layout.at(0, model.window.height + 1) <=
+           maxPackedReach;
+}
+
+/// The Words that a tile keeps for the model's PackedStages, or 0 if it is not packed.
 int packedWords(const Model& model) {
+    if (!cornersFitPacking(model, tileLayout(model.window, 2, lowTileRows)))
+        return 0;
     std::size_t most = 0;
+    std::size_t stillRunning = 0; // A short stage runs while the next is fetched.
     for (const Stage& stage : model.stages) {
         if (stage.trees.size() > maxPackedStumps ||
             std::ranges::any_of(stage.trees, [](const Tree& tree) { return tree.nodes.size() > 1; }))
             return 0;
-        most = std::max(most, stage.trees.size());
+        most = std::max(most, stillRunning + stage.trees.size());
+        stillRunning = stage.trees.size() <= shortStage ? stage.trees.size() : 0;
     }
     return static_cast<int>(most) * PackedStage::wordsPerStump(model.type == FeatureType::Lbp);
 }
@@ -40,27 +58,28 @@ TileShape withQueues(TileShape shape, int free, int packed) {
     shape.sums = roundUp(free, perWords);
     shape.queues = shape.sums + windows;
     shape.stumps = shape.queues + 2 * windows / wordBytes;
-    shape.words = std::max(shape.words, shape.stumps + packed * perWords);
+    shape.stumpsEnd = shape.stumps + packed * perWords;
+    shape.words = std::max(shape.words, shape.stumpsEnd);
     return shape;
 }
 
 TileShape onChipShape(const Model& model, int step, int rows) {
-    const int phasePitch = roundUp(gpuTileColumns + model.window.width / step, slotsInFlight);
-    const int pitch = step * phasePitch + 1; // Odd, so the threads of the second pass use different banks.
-    const int table = pitch * ((rows - 1) * step + model.window.height + 1);
-    TileShape shape{
-        .rows = rows, .layout = {pitch, step, phasePitch, table}, .tables = rows * gpuTileColumns};
+    const Layout layout = tileLayout(model.window, step, rows);
+    const int table = layout.tilted;
+    TileShape shape{.rows = rows, .layout = layout, .tables = rows * gpuTileColumns};
     shape.squares = table;
-    shape.words = shape.tables + table + (model.type == FeatureType::Haar ? rows * pitch : 0);
+    shape.words = shape.tables + table + (model.type == FeatureType::Haar ? rows * layout.pitch : 0);
     return withQueues(shape, shape.tables + table * (hasTiltedFeatures(model) ? 2 : 1), packedWords(model));
 }
 
 /// The highest tile that leaves room for the other blocks; failing that, one that fits at all.
 std::optional<TileShape> fittingShape(const Model& model, int step, int sharedBytes) {
+    const int tiles = std::clamp(sharedBytes / leastTileBytes, 1, maxTilesAtOnce);
     for (int rows = maxTileRows; rows >= minTileRows; rows -= minTileRows) {
-        const int blocks = rows > lowTileRows ? tilesPerMultiprocessor : 1;
-        const int words = std::min(maxTileWords, (sharedBytes / blocks - fixedSharedBytes) / wordBytes);
-        if (const TileShape shape = onChipShape(model, step, rows); shape.words <= words)
+        const int blocks = rows > lowTileRows ? tiles : 1;
+        const TileShape shape = onChipShape(model, step, rows);
+        if (shape.words * wordBytes + fixedSharedBytes <= sharedBytes / blocks &&
+            (shape.stumps == shape.stumpsEnd || cornersFitPacking(model, shape.layout)))
             return shape;
     }
     return std::nullopt;
@@ -75,7 +94,7 @@ TileShape directShape(Size image) {
 std::vector<Words> pack(const Program& program) {
     const auto bits = [](auto number) { return std::bit_cast<std::uint32_t>(number); };
     const auto pair = [&](const Split& stump, int first) {
-        return bits(stump.at[first]) | bits(stump.at[first + 1]) << 16;
+        return bits(stump.at[first] * wordBytes) | bits(stump.at[first + 1] * wordBytes) << 16;
     };
     std::vector<Words> packed;
     for (const StageCode& stage : program.stages) {
@@ -100,6 +119,14 @@ Evaluator evaluatorFor(const GpuProgram& program) {
     if (program.packed.empty())
         return program.program.traits.lbp ? Evaluator::LbpTrees : Evaluator::HaarTrees;
     return program.program.traits.lbp ? Evaluator::LbpStumps : Evaluator::HaarStumps;
+}
+
+bool sharesCascade(const Plan& plan, const std::vector<int>& owners, int worker) {
+    std::set<int> own;
+    std::set<int> others;
+    for (std::size_t sweep = 0; sweep < plan.sweeps.size(); ++sweep)
+        (owners[sweep] == worker ? own : others).insert(plan.sweeps[sweep].cascade);
+    return std::ranges::any_of(own, [&](int cascade) { return others.contains(cascade); });
 }
 
 class Scheduler {
@@ -143,7 +170,7 @@ private:
         m_schedule.sweeps.push_back(
             {code, sweep.placement,
              m_plan.scalesFeatures() ? GpuLevel{} : levelFor(sweep.level, batch.pyramid), m_markWords,
-             tilesAcross, index, static_cast<int>(m_schedule.sweeps.size())});
+             tilesAcross, sweep.cascade, index, static_cast<int>(m_schedule.sweeps.size())});
         m_schedule.firstBlockOfSweep.push_back(launch.blocks);
         m_schedule.programOfSweep.push_back(program);
         m_markWords += static_cast<std::size_t>(tilesAcross) * grid.height;
@@ -217,7 +244,10 @@ GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int w
                 sweeps.push_back(sweep);
         scheduler.addBatch(sweeps);
     }
-    return std::move(scheduler).finish();
+    GpuSchedule schedule = std::move(scheduler).finish();
+    schedule.findsClusters = plan.options.minNeighbors > 0 && !plan.options.biggestObject &&
+                             plan.batches.size() == 1 && !sharesCascade(plan, owners, worker);
+    return schedule;
 }
 
 } // namespace framerace::cascade

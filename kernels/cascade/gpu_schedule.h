@@ -23,8 +23,17 @@ struct alignas(16) GpuSweep {
     GpuLevel pixels;
     std::size_t marks = 0; ///< Where its marks start: one word per row of each tile.
     int tilesAcross = 0;
+    int cascade = 0;
     int index = 0; ///< In the plan.
     int own = 0;   ///< Its index in the schedule.
+
+    /// The columns and rows of windows that a tile covers.
+    FRAMERACE_HD Box windowsOfTile(int tile) const {
+        const int x = tile % tilesAcross * gpuTileColumns;
+        const int y = tile / tilesAcross * code.shape.rows;
+        return {x, y, std::min(+gpuTileColumns, placement.grid.width - x),
+                std::min(code.shape.rows, placement.grid.height - y)};
+    }
 };
 
 /// A run of levels or sweeps that share a kernel launch.
@@ -70,13 +79,18 @@ struct GpuSchedule {
     bool needsSums = false;
     bool needsSquares = false;
     bool needsTilted = false;
+    /// The hits will be grouped, and one report holds all those of its cascades.
+    bool findsClusters = false;
 };
+
+/// A GPU compares every pair of hits, so it leaves the clusters of more than these to the host.
+constexpr std::size_t maxClusteredHits = 1 << 14;
 
 /// Shared memory that a block takes besides its TileShape, the driver's part included.
 constexpr int fixedSharedBytes = 2048;
 /// Higher tiles keep more lanes busy in the later stages. More blocks cover up each other's waits.
 constexpr int maxTileRows = 104;
-constexpr int tilesPerMultiprocessor = 3;
+constexpr int maxTilesAtOnce = 3; ///< On one multiprocessor.
 
 /// For the sweeps whose entry in `owners` is `worker`, on a GPU that gives a block up to `sharedBytes`.
 GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, int sharedBytes);

@@ -14,16 +14,19 @@ namespace framerace::cascade {
 /// A row of a tile is one warp wide.
 constexpr int gpuTileColumns = 32;
 
+/// A stage of so few trees is not worth sharing among warps.
+constexpr int shortStage = 12;
+
 /// A block's shared memory, as offsets in words. Its normalisers come first.
 struct TileShape {
     int rows = 0; ///< Of windows.
     Layout layout;
     int tables = 0;
-    int squares =
-        0; ///< From `tables`: one row per row of windows. Other things replace them once they are used.
+    int squares = 0; ///< From `tables`: a row per row of windows. Once used, they make way for what follows.
     int sums = 0;
     int queues = 0;
-    int stumps = 0; ///< A copy of the running PackedStage.
+    int stumps = 0; ///< Copies of PackedStages: an even one from here, an odd one up to `stumpsEnd`.
+    int stumpsEnd = 0;
     int words = 0;
 };
 
@@ -40,7 +43,7 @@ struct PackedStage {
     FRAMERACE_HD PackedStage(const Words* first, int stumps)
         : corners(first), numbers(first + stumps), extras(first + 2 * stumps) {}
 
-    const Words* corners; ///< The first eight entries of Split::at, in 16 bits each.
+    const Words* corners; ///< The first eight entries of Split::at, as bytes in 16 bits each.
     const Words* numbers; ///< Two weights, the threshold and the gain.
     const Words* extras;  ///< Haar: four more corners and their weight. LBP: the subset, in two entries.
 };
@@ -241,6 +244,27 @@ FRAMERACE_HD void fillDiagonal(const GpuCode& code, const TilePixels& pixels, bo
                                       SlotOf(layout));
 }
 
+/// The compiler merges a shift into the address of each window. For several it is better done once.
+template <int Windows>
+FRAMERACE_HD std::uint32_t upperHalf(std::uint32_t pair) {
+#ifdef __CUDA_ARCH__
+    if constexpr (Windows > 1)
+        return __byte_perm(pair, 0, 0x4432);
+#endif
+    return pair >> 16;
+}
+
+/// In one instruction, where the compiler would take two.
+FRAMERACE_HD void addIf(bool condition, int gain, int& sum) {
+#ifdef __CUDA_ARCH__
+    asm("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p add.s32 %0, %0, %1; }"
+        : "+r"(sum)
+        : "r"(gain), "r"(int{condition}));
+#else
+    sum += condition ? gain : 0;
+#endif
+}
+
 template <int Corners, int Count>
 FRAMERACE_HD void addStump(const PackedStage& packed, int index, const Window (&windows)[Count],
                            int (&sums)[Count]) {
@@ -251,7 +275,7 @@ FRAMERACE_HD void addStump(const PackedStage& packed, int index, const Window (&
     FRAMERACE_UNROLL
     for (int corner = 0; corner < 12; ++corner) {
         const std::uint32_t pair = corner < 8 ? corners.at[corner / 2] : third.at[corner / 2 - 4];
-        at[corner] = static_cast<int>(corner % 2 == 0 ? pair & 0xFFFF : pair >> 16);
+        at[corner] = static_cast<int>(corner % 2 == 0 ? pair & 0xFFFF : upperHalf<Count>(pair));
     }
     const float weight[3] = {floatFromBits(numbers.at[0]), floatFromBits(numbers.at[1]),
                              floatFromBits(third.at[2])};
@@ -259,12 +283,12 @@ FRAMERACE_HD void addStump(const PackedStage& packed, int index, const Window (&
     for (int window = 0; window < Count; ++window) {
         bool left = false;
         if constexpr (Corners == lbpCorners)
-            left = lbpGoesLeft(at, reinterpret_cast<const std::uint32_t*>(packed.extras + 2 * index),
-                               windows[window]);
+            left = lbpGoesLeft<Unit::Bytes>(
+                at, reinterpret_cast<const std::uint32_t*>(packed.extras + 2 * index), windows[window]);
         else
-            left = haarGoesLeft<Corners>(at, weight, floatFromBits(numbers.at[2]), windows[window]);
-        if (left)
-            sums[window] += static_cast<int>(numbers.at[3]);
+            left =
+                haarGoesLeft<Corners, Unit::Bytes>(at, weight, floatFromBits(numbers.at[2]), windows[window]);
+        addIf(left, static_cast<int>(numbers.at[3]), sums[window]);
     }
 }
 

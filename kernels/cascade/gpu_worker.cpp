@@ -75,6 +75,10 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
         m_edges.reserve(plan.image, m_device, m_stream);
         m_edgeSums.reserve(entries);
     }
+    if (m_schedule.findsClusters) {
+        m_boxes.reserve(maxClusteredHits + 1);
+        m_parents.reserve(maxClusteredHits + 1);
+    }
     m_state.reserve(1);
     m_reportedCount.reserve(1);
     m_one.reserve(1);
@@ -158,7 +162,10 @@ void GpuWorker::scan(int batch) {
         }
         launchScan(work, launch, m_stream.get());
     }
-    launchReport(work, m_reportedHits.data(), m_reportedCount.data(), m_stream.get());
+    launchReport(work,
+                 {m_reportedHits.data(), m_reportedCount.data(), m_boxes.data(),
+                  m_schedule.findsClusters ? m_parents.data() : nullptr},
+                 m_stream.get());
 }
 
 bool GpuWorker::isIdle() const {

@@ -68,6 +68,8 @@ private:
     cuda::DeviceBuffer<ScanState> m_state;
     cuda::DeviceBuffer<Hit> m_hits;
     std::size_t m_hitCapacity = 0;
+    cuda::DeviceBuffer<Box> m_boxes;
+    cuda::DeviceBuffer<std::uint32_t> m_parents;
     cuda::PinnedBuffer<Hit> m_reportedHits;
     cuda::PinnedBuffer<unsigned long long> m_reportedCount;
     cuda::PinnedBuffer<unsigned> m_one; ///< Copied to ScanState::cancelled.

@@ -4,10 +4,14 @@
 
 #include "kernels/cascade/group.h"
 
-#include "kernels/cascade/sort.h"
+#include "kernels/core/error.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace framerace::cascade {
@@ -27,9 +31,28 @@ struct Entry {
     std::size_t index = 0;
 };
 
+/// A radix sort that passes over the bits in which no keys differ. Comparing keys would take as long as all
+/// the rest, as the processor cannot predict the outcomes.
 void sortByKey(std::vector<Entry>& entries, const std::stop_token& stop) {
-    const auto before = [](const Entry& a, const Entry& b) { return a.key < b.key; };
-    sortUnlessStopped(entries.begin(), entries.end(), before, stop);
+    constexpr int digitBits = 8;
+    constexpr std::uint64_t lastDigit = (1 << digitBits) - 1;
+    std::uint64_t unsorted = 0;
+    for (const Entry& entry : entries)
+        unsorted |= entry.key ^ entries.front().key;
+    std::vector<Entry> sorted(entries.size());
+    while (unsorted != 0) {
+        const int shift = std::countr_zero(unsorted);
+        std::array<std::size_t, lastDigit + 1> places{};
+        for (const Entry& entry : entries)
+            ++places[entry.key >> shift & lastDigit];
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+        for (const Entry& entry : entries) {
+            throwIfStopped(stop);
+            sorted[places[entry.key >> shift & lastDigit]++] = entry;
+        }
+        entries.swap(sorted);
+        unsorted &= ~(lastDigit << shift);
+    }
 }
 
 /// Both ends belong to it.
@@ -98,38 +121,14 @@ public:
                 joinLayers(m_layers[a], m_layers[b]);
     }
 
-    /// The mean box of each cluster of more than `minNeighbors`.
-    std::vector<Detection> means(int minNeighbors) {
-        struct Total {
-            std::int64_t x = 0, y = 0, width = 0, height = 0;
-            int count = 0;
-            double score = -std::numeric_limits<double>::infinity();
-        };
-        std::vector<Total> totals(m_cells.size());
+    /// The cluster of each candidate.
+    std::vector<int> clusters() {
+        std::vector<int> result(m_entries.size());
         for (std::size_t cell = 0; cell < m_cells.size(); ++cell) {
             throwIfStopped(m_stop);
-            Total& total = totals[rootOf(cell)];
-            for (std::size_t entry = m_cells[cell].entries.first; entry < m_cells[cell].entries.end;
-                 ++entry) {
-                const Detection& member = m_candidates[m_entries[entry].index];
-                total = {total.x + member.box.x,
-                         total.y + member.box.y,
-                         total.width + member.box.width,
-                         total.height + member.box.height,
-                         total.count + 1,
-                         std::max(total.score, member.score)};
-            }
-        }
-        std::vector<Detection> result;
-        for (const Total& total : totals) {
-            if (total.count <= minNeighbors)
-                continue;
-            const auto mean = [share = 1 / static_cast<float>(total.count)](std::int64_t sum) {
-                return static_cast<int>(std::rint(static_cast<float>(sum) * share));
-            };
-            result.push_back({{mean(total.x), mean(total.y), mean(total.width), mean(total.height)},
-                              total.count,
-                              total.score});
+            const auto root = static_cast<int>(rootOf(cell));
+            for (std::size_t entry = m_cells[cell].entries.first; entry < m_cells[cell].entries.end; ++entry)
+                result[m_entries[entry].index] = root;
         }
         return result;
     }
@@ -243,6 +242,37 @@ private:
     std::vector<Cell> m_cells;
 };
 
+/// The mean box of each cluster of more than `minNeighbors`.
+std::vector<Detection> meansOf(std::span<const Detection> candidates, std::span<const int> clusters,
+                               int minNeighbors, const std::stop_token& stop) {
+    struct Total {
+        std::int64_t x = 0, y = 0, width = 0, height = 0;
+        int count = 0;
+        double score = -std::numeric_limits<double>::infinity();
+    };
+    std::vector<Total> totals(clusters.empty() ? 0 : std::ranges::max(clusters) + 1);
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+        throwIfStopped(stop);
+        const Detection& member = candidates[index];
+        Total& total = totals[clusters[index]];
+        total = {
+            total.x + member.box.x,           total.y + member.box.y, total.width + member.box.width,
+            total.height + member.box.height, total.count + 1,        std::max(total.score, member.score)};
+    }
+    std::vector<Detection> means;
+    for (const Total& total : totals) {
+        if (total.count <= minNeighbors)
+            continue;
+        const auto mean = [share = 1 / static_cast<float>(total.count)](std::int64_t sum) {
+            return static_cast<int>(std::rint(static_cast<float>(sum) * share));
+        };
+        means.push_back({{mean(total.x), mean(total.y), mean(total.width), mean(total.height)},
+                         total.count,
+                         total.score});
+    }
+    return means;
+}
+
 /// Drops each cluster that lies within a better supported one, enlarged by a fifth on every side.
 std::vector<Detection> withoutParts(const std::vector<Detection>& clusters, const std::stop_token& stop) {
     constexpr int bandHeight = 32;
@@ -282,7 +312,13 @@ std::vector<Detection> withoutParts(const std::vector<Detection>& clusters, cons
 
 std::vector<Detection> groupCandidates(std::span<const Detection> candidates, int minNeighbors,
                                        const std::stop_token& stop) {
-    return withoutParts(Clustering(candidates, stop).means(minNeighbors), stop);
+    const std::vector<int> clusters = Clustering(candidates, stop).clusters();
+    return groupClusters(candidates, clusters, minNeighbors, stop);
+}
+
+std::vector<Detection> groupClusters(std::span<const Detection> candidates, std::span<const int> clusters,
+                                     int minNeighbors, const std::stop_token& stop) {
+    return withoutParts(meansOf(candidates, clusters, minNeighbors, stop), stop);
 }
 
 } // namespace framerace::cascade

@@ -13,4 +13,8 @@ namespace framerace::cascade {
 std::vector<Detection> groupCandidates(std::span<const Detection> candidates, int minNeighbors,
                                        const std::stop_token& stop = {});
 
+/// The same for candidates whose clusters are known. Memory grows with the highest cluster's number.
+std::vector<Detection> groupClusters(std::span<const Detection> candidates, std::span<const int> clusters,
+                                     int minNeighbors, const std::stop_token& stop = {});
+
 } // namespace framerace::cascade

@@ -91,12 +91,24 @@ struct Window {
     float normaliser = 0;
 };
 
+/// What the offsets of corners count. A GPU's loads take bytes, and converting costs as much as a load.
+enum class Unit { Entries, Bytes };
+
+template <Unit Offsets>
+FRAMERACE_HD const std::uint32_t* offsetBy(const std::uint32_t* entry, int offset) {
+    if constexpr (Offsets == Unit::Bytes)
+        return reinterpret_cast<const std::uint32_t*>(reinterpret_cast<const char*>(entry) + offset);
+    else
+        return entry + offset;
+}
+
 /// `Corners` may be more than the feature has.
-template <int Corners>
+template <int Corners, Unit Offsets = Unit::Entries>
 FRAMERACE_HD bool haarGoesLeft(const int (&at)[12], const float (&weight)[3], float threshold,
                                Window window) {
     const auto pair = [&](int index) {
-        return window.origin[at[2 * index]] - window.origin[at[2 * index + 1]];
+        return *offsetBy<Offsets>(window.origin, at[2 * index]) -
+               *offsetBy<Offsets>(window.origin, at[2 * index + 1]);
     };
     const auto real = [](std::uint32_t sum) { return static_cast<float>(static_cast<std::int32_t>(sum)); };
     const std::uint32_t first = pair(0);
@@ -107,14 +119,16 @@ FRAMERACE_HD bool haarGoesLeft(const int (&at)[12], const float (&weight)[3], fl
     return value * window.normaliser < threshold;
 }
 
+template <Unit Offsets = Unit::Entries>
 FRAMERACE_HD bool lbpGoesLeft(const int (&at)[12], const std::uint32_t* subset, Window window) {
     std::uint32_t strips[4][3];
     FRAMERACE_UNROLL
     for (int row = 0; row < 4; ++row) {
-        const std::uint32_t* line = window.origin + at[4 + row];
+        const std::uint32_t* line = offsetBy<Offsets>(window.origin, at[4 + row]);
         FRAMERACE_UNROLL
         for (int column = 0; column < 3; ++column)
-            strips[row][column] = line[at[column + 1]] - line[at[column]];
+            strips[row][column] =
+                *offsetBy<Offsets>(line, at[column + 1]) - *offsetBy<Offsets>(line, at[column]);
     }
     const std::uint32_t centre = strips[2][1] - strips[1][1];
     // The sign of a difference is the inverse of the code's bit.

@@ -34,6 +34,8 @@ public:
             const Box box = plan.sweeps[hit.sweep].placement.boxAt(hit.column, hit.row);
             if (!m_found || (wants(box.size()) && isNearFound(box)))
                 m_candidates.push_back({box, 1, hit.score});
+            if (hit.cluster != noCluster)
+                m_clusters.push_back(hit.cluster);
         }
         if (m_options.biggestObject && !m_found)
             if (const std::vector<Detection> first = biggest(); !first.empty())
@@ -45,6 +47,8 @@ public:
             return biggest();
         if (m_options.minNeighbors == 0)
             return std::move(m_candidates);
+        if (!m_clusters.empty())
+            return groupClusters(m_candidates, m_clusters, m_options.minNeighbors, m_stop);
         return groupCandidates(m_candidates, m_options.minNeighbors, m_stop);
     }
 
@@ -73,6 +77,7 @@ private:
     CascadeOptions m_options;
     std::stop_token m_stop;
     std::vector<Detection> m_candidates;
+    std::vector<int> m_clusters; ///< Of each candidate, if the scanner has found them.
     std::optional<Box> m_found;
 };
 
@@ -82,8 +87,8 @@ public:
 
     void prepare(const ImageView& image, const std::vector<Cascade>& cascades,
                  const CascadeOptions& options) override {
-        CascadeOptions scanning = options; // Grouping does not change the plan.
-        scanning.minNeighbors = 0;
+        CascadeOptions scanning = options; // Of the grouping, a plan needs to know only if there is any.
+        scanning.minNeighbors = std::min(options.minNeighbors, 1);
         scanning.roughSearch = false;
         if (!m_planned || m_plan.image != image.size() || m_plan.cascades != cascades ||
             m_plan.options != scanning) {

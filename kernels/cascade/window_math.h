@@ -45,7 +45,9 @@ struct Placement {
     Size box;
 
     FRAMERACE_HD int position(int columnOrRow) const { return scaledLength(columnOrRow * step, toImage); }
-    Box boxAt(int column, int row) const { return {position(column), position(row), box.width, box.height}; }
+    FRAMERACE_HD Box boxAt(int column, int row) const {
+        return {position(column), position(row), box.width, box.height};
+    }
 };
 
 /// A rectangle's sum from an integral image whose entries are in plain order.
@@ -98,6 +100,15 @@ FRAMERACE_HD float normaliserOf(const Box& inner, std::uint32_t sum, std::uint64
         return 0;
     const auto normaliser = static_cast<float>(1 / sqrt(spread));
     return area * normaliser < 0.1 ? normaliser : 0;
+}
+
+/// Whether cv::groupRectangles with eps 0.2 puts two candidates into one cluster.
+FRAMERACE_HD bool areLinked(const Box& a, const Box& b) {
+    const int reach = (std::min(a.width, b.width) + std::min(a.height, b.height)) / 10;
+    const auto within = [&](int shift, int growth) {
+        return std::max(std::abs(shift), std::abs(shift + growth)) <= reach;
+    };
+    return within(a.x - b.x, a.width - b.width) && within(a.y - b.y, a.height - b.height);
 }
 
 // OpenCV skips the window that follows a tested window that failed the first stage. To work in parallel, we

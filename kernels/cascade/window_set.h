@@ -1,9 +1,8 @@
 #pragma once
 
-#include "kernels/cascade/window_math.h"
-
 #include <array>
 #include <bit>
+#include <cstdint>
 
 namespace framerace::cascade {
 
@@ -33,8 +32,5 @@ inline bool isEmpty(const WindowSet& windows) {
 inline std::uint64_t firstWindows(int count) {
     return ~std::uint64_t{0} >> (cpuTileSide - count);
 }
-
-/// The tile's windows that are not pruned.
-WindowSet withEdges(const EdgeTable& edges, const Placement& placement, const Box& tile);
 
 } // namespace framerace::cascade

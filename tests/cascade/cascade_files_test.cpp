@@ -74,7 +74,7 @@ Output outputOf(const Algorithm& algorithm, const std::string& backendId, const 
 
 } // namespace
 
-class TestCascadeFiles : public QObject {
+class CascadeFilesTest : public QObject {
     Q_OBJECT
 
     Algorithm m_algorithm = cascadeAlgorithm();
@@ -323,5 +323,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(TestCascadeFiles)
+QTEST_GUILESS_MAIN(CascadeFilesTest)
 #include "cascade_files_test.moc"

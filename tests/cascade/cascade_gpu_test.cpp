@@ -1,5 +1,6 @@
 // The GPU detector against the CPU's, which cascade_test holds to the reference and to OpenCV.
 
+#include "kernels/cascade/gpu_schedule.h"
 #include "kernels/core/error.h"
 #include "tests/cascade/cases.h"
 #include "tests/cascade/models.h"
@@ -17,7 +18,7 @@ Execution onGpus(const std::vector<int>& gpus) {
 
 } // namespace
 
-class TestCascadeGpu : public QObject {
+class CascadeGpuTest : public QObject {
     Q_OBJECT
 
     static void check(const std::vector<CascadeCase>& cases,
@@ -50,17 +51,7 @@ private Q_SLOTS:
     void init() { REQUIRE_GPU(); }
 
     /// Reaches every kernel with little work, for compute-sanitizer.
-    void everyKernel() {
-        check(permissiveCases(12), {{0}});
-        check(optionCases(12), {{0, 0}});
-        std::vector<CascadeCase> others = extremeCases();
-        std::erase_if(others, [](const CascadeCase& test) {
-            return test.name != "large LBP" && test.name != "squares that wrap" && test.name != "3x3";
-        });
-        others.push_back(borderlineCases()[7]);
-        others.push_back({"faces", {m_faces}, m_portrait, {160, 50, 130, 130}, {.scaleFactor = 1.4}});
-        check(others, {{0}});
-    }
+    void everyKernel() { check(smallCases(), {{0}}); }
 
     void stockCascadesEqualOpenCv() { checkFiles(stockFiles()); }
 
@@ -91,6 +82,24 @@ private Q_SLOTS:
                           everything.detect(m_portrait.view(), {.minNeighbors = neighbours}, onGpus({0})),
                           expected);
         }
+    }
+
+    /// Around the most hits that a GPU clusters itself, and with two cascades whose boxes coincide.
+    void crowdsAreGrouped() {
+        std::mt19937 random(3);
+        const Cascade lenient = Cascade::parse(
+            toXml(randomModel({.type = cascade::FeatureType::Lbp, .stages = 4}, random)), "lenient");
+        const std::vector<Cascade> cascades{lenient, lenient};
+        CascadeDetector cpu;
+        CascadeDetector gpu(onGpus({0}));
+        std::vector<std::size_t> counts;
+        for (int side = 64; side <= 448; side += 64) {
+            const ImageView view = m_portrait.view().crop({0, 0, side, side});
+            counts.push_back(cpu.detect(view, cascades, {.minNeighbors = 0}).size());
+            COMPARE_FOUND(std::to_string(side), gpu.detect(view, cascades), cpu.detect(view, cascades));
+        }
+        QVERIFY(counts.front() > 0 && counts.front() < cascade::maxClusteredHits);
+        QVERIFY(counts.back() > cascade::maxClusteredHits);
     }
 
     void phasesEqualOneCall() {
@@ -170,5 +179,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(TestCascadeGpu)
+QTEST_GUILESS_MAIN(CascadeGpuTest)
 #include "cascade_gpu_test.moc"

@@ -31,7 +31,7 @@ Found sortedByBox(Found found) {
 
 } // namespace
 
-class TestCascade : public QObject {
+class CascadeTest : public QObject {
     Q_OBJECT
 
     /// Holds the reference to OpenCV where that can run the case, and every compiled SIMD target to the
@@ -107,10 +107,14 @@ private Q_SLOTS:
 
     void skipRuleOnWholeWords() {
         std::mt19937 random(1);
+        const auto mostlyOnes = [&] {
+            const std::uint32_t half = random();
+            return half | random();
+        };
         for (int round = 0; round < 500; ++round) {
             std::array<std::uint32_t, 5> marks{};
             for (std::uint32_t& word : marks)
-                word = between(0, 2, random) == 0 ? ~0U : random() | random();
+                word = between(0, 2, random) == 0 ? ~0U : mostlyOnes();
             bool skipped = false;
             std::uint32_t word = 0;
             for (int column = 0; column < 32 * std::ssize(marks); ++column) {
@@ -140,6 +144,35 @@ private Q_SLOTS:
             cascade::makeSchedule(two, cascade::assignSweeps(two, 1), 0, 64 << 10);
         QCOMPARE(together.levels.size(), two.levels.size());
         QVERIFY(together.levels.size() < together.sweeps.size() * 6 / 10);
+    }
+
+    void aGpuFindsClustersOnlyWithAllTheirHits() {
+        const auto findsClusters = [](const std::vector<Cascade>& cascades, const CascadeOptions& options,
+                                      int gpus) {
+            const cascade::Plan plan = cascade::makePlan({200, 200}, cascades, options, 2);
+            return cascade::makeSchedule(plan, cascade::assignSweeps(plan, gpus), 0, 64 << 10).findsClusters;
+        };
+        QVERIFY(findsClusters({m_faces}, {}, 1));
+        QVERIFY(findsClusters({m_faces, m_faces}, {}, 2));
+        QVERIFY(!findsClusters({m_faces}, {}, 2));
+        QVERIFY(!findsClusters({m_faces}, {.scaleFactor = 1.01}, 1));
+        QVERIFY(!findsClusters({m_faces}, {.minNeighbors = 0}, 1));
+        QVERIFY(!findsClusters({m_faces}, {.biggestObject = true}, 1));
+    }
+
+    /// A block of Turing, and one of consumer Ampere to Blackwell.
+    void stockCascadesFitSmallGpus() {
+        for (const std::string& path : stockFiles()) {
+            const cascade::Plan plan =
+                cascade::makePlan({300, 300}, {Cascade::load(path)}, {.scaleFactor = 2}, 2);
+            for (const int bytes : {64 << 10, 99 << 10}) {
+                const cascade::GpuSchedule schedule =
+                    cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, bytes);
+                const cascade::ScanLaunch& launch = schedule.batches.at(0).scans.at(0);
+                QVERIFY2(launch.onChip && launch.sharedBytes + cascade::fixedSharedBytes <= bytes,
+                         path.c_str());
+            }
+        }
     }
 
     void pyramidMemoryIsBounded() {
@@ -183,6 +216,10 @@ private Q_SLOTS:
                                     counts[index]});
             expected = sortedByBox(expected);
             COMPARE_FOUND("tuned", sortedByBox(cascade::groupCandidates(candidates, neighbours)), expected);
+            COMPARE_FOUND(
+                "by pairs",
+                sortedByBox(cascade::groupClusters(candidates, clustersByPairs(candidates), neighbours)),
+                expected);
             COMPARE_FOUND("serial", sortedByBox(cascade::serial::group(candidates, neighbours, {})),
                           expected);
         }
@@ -283,5 +320,5 @@ private Q_SLOTS:
     }
 };
 
-QTEST_GUILESS_MAIN(TestCascade)
+QTEST_GUILESS_MAIN(CascadeTest)
 #include "cascade_test.moc"

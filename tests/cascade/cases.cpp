@@ -255,6 +255,28 @@ std::vector<CascadeCase> extremeCases() {
     return cases;
 }
 
+std::vector<CascadeCase> smallCases() {
+    std::mt19937 random(6);
+    std::vector<CascadeCase> cases;
+    const auto add = [&](const std::string& name, const ModelRecipe& recipe, int channels,
+                         CascadeOptions options) {
+        options.scaleFactor = 2;
+        options.minNeighbors = static_cast<int>(cases.size() % 2);
+        const Image picture =
+            randomPicture({recipe.window.width + 70, recipe.window.height + 30}, channels, random);
+        cases.push_back(caseOf(name, toXml(randomModel(recipe, random)), picture, options));
+    };
+    constexpr FeatureType lbp = FeatureType::Lbp;
+    add("Haar stumps", {.stages = 7, .maxTrees = 20, .tilted = true}, 3, {.equalize = true});
+    add("LBP stumps", {.type = lbp, .stages = 7, .maxTrees = 16}, 1, {.cannyPruning = true});
+    add("Haar trees", {.stages = 6, .maxNodes = 3}, 4, {});
+    add("LBP trees", {.type = lbp, .stages = 6, .maxNodes = 3}, 1, {});
+    add("enlarged features", {.stages = 6, .tilted = true}, 1, {.scaling = Scaling::Features});
+    add("too large for shared memory", {.type = lbp, .window = {330, 200}, .stages = 6}, 1, {});
+    cases.push_back(borderlineCases()[7]);
+    return cases;
+}
+
 Found detectWithOpenCv(const std::string& path, const ImageView& image, const CascadeOptions& options) {
     cv::setNumThreads(0); // Both calls below then give their boxes in the same order.
     cv::Mat gray = toMat(image).clone();

@@ -40,6 +40,9 @@ std::vector<CascadeCase> optionCases(int count);
 /// Windows too large for shared memory and for 32-bit squares, tiny images, very many scales.
 std::vector<CascadeCase> extremeCases();
 
+/// A few tiles for each kind of cascade and each option that has code of its own on a GPU.
+std::vector<CascadeCase> smallCases();
+
 /// cv::CascadeClassifier's boxes with their neighbours and scores, sorted like ours.
 Found detectWithOpenCv(const std::string& path, const ImageView& image, const CascadeOptions& options);
 Found detectWithOpenCv(const CascadeCase& test);
@@ -55,5 +58,5 @@ bool isCancelledMidway(CascadeDetector& detector);
 #define COMPARE_FOUND(name, actual, expected)                                                                \
     do {                                                                                                     \
         const std::string difference = framerace::test::differenceOf(actual, expected);                      \
-        QVERIFY2(difference.empty(), (std::string(name) + ": " + difference).c_str());                       \
+        QVERIFY2(difference.empty(), std::string(name).append(": ").append(difference).c_str());             \
     } while (false)

@@ -42,11 +42,9 @@ public:
           m_marks(static_cast<std::size_t>(sweep.tilesAcross) * sweep.placement.grid.height) {}
 
     void run(Found& found) {
-        const Size grid = m_sweep.placement.grid;
-        for (int y = 0; y < grid.height; y += m_code.shape.rows)
-            for (int x = 0; x < grid.width; x += gpuTileColumns)
-                runTile({x, y, std::min(gpuTileColumns, grid.width - x),
-                         std::min(m_code.shape.rows, grid.height - y)});
+        const int tiles = m_sweep.tilesAcross * divUp(m_sweep.placement.grid.height, m_code.shape.rows);
+        for (int tile = 0; tile < tiles; ++tile)
+            runTile(m_sweep.windowsOfTile(tile));
         for (const Hit& hit : m_hits)
             if (!isSkipped(&m_marks[hit.row * m_sweep.tilesAcross], hit.column))
                 found.push_back({m_sweep.placement.boxAt(hit.column, hit.row), 1, hit.score});
@@ -95,7 +93,8 @@ private:
             const int lane = std::countr_zero(passed);
             for (int stage = 0; passesStage(stage, windows[lane]); ++stage) {
                 if (const StageCode& code = m_code.program.stages[stage]; code.onPass == accepted) {
-                    m_hits.push_back({0, row.x + lane, row.y, exactSum(m_code.program, code, windows[lane])});
+                    m_hits.push_back(
+                        {0, row.x + lane, row.y, noCluster, exactSum(m_code.program, code, windows[lane])});
                     break;
                 }
             }
@@ -150,6 +149,18 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes) {
     }
     std::ranges::sort(found, {}, [](const Detection& item) { return std::pair(item.box, item.score); });
     return found;
+}
+
+std::vector<int> clustersByPairs(const Found& candidates) {
+    std::vector<int> clusters;
+    for (const Detection& candidate : candidates) {
+        const int own = static_cast<int>(clusters.size());
+        clusters.push_back(own);
+        for (int other = 0; other < own; ++other)
+            if (areLinked(candidate.box, candidates[other].box))
+                std::ranges::replace(clusters, int{clusters[other]}, own);
+    }
+    return clusters;
 }
 
 } // namespace framerace::test

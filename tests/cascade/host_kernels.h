@@ -8,4 +8,7 @@ namespace framerace::test {
 /// host, as if on `workers` GPUs that give a block `sharedBytes`.
 Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes);
 
+/// The cluster of each candidate, from the test that a GPU applies to every pair.
+std::vector<int> clustersByPairs(const Found& candidates);
+
 } // namespace framerace::test

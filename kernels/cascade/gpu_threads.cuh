@@ -1,0 +1,51 @@
+#pragma once
+
+// What the threads of a warp or block do together.
+
+#include "kernels/cascade/gpu_schedule.h"
+
+namespace framerace::cascade {
+
+constexpr int lanes = gpuTileColumns;
+constexpr unsigned allLanes = ~0U;
+
+__device__ inline int sumOfLanes(int value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(allLanes, value);
+#else
+    for (int distance = 1; distance < lanes; distance *= 2)
+        value += __shfl_xor_sync(allLanes, value, distance);
+    return value;
+#endif
+}
+
+__device__ inline int maxOfLanes(int value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(allLanes, value);
+#else
+    for (int distance = 1; distance < lanes; distance *= 2)
+        value = max(value, __shfl_xor_sync(allLanes, value, distance));
+    return value;
+#endif
+}
+
+/// Hides how a pointer into shared memory came about. Otherwise the compiler works it out anew for each load,
+/// at a cost of two instructions per corner.
+template <typename T>
+__device__ T* opaque(T* shared) {
+    auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+    asm("" : "+r"(address));
+    return static_cast<T*>(__cvta_shared_to_generic(address));
+}
+
+/// The level or sweep of the launch that this block works on. Every thread must call it.
+__device__ inline int ownerOfBlock(const int* firstBlocks, Launch launch) {
+    int begun = 0;
+    for (int first = 0; first < launch.count; first += blockDim.x) {
+        const int index = first + threadIdx.x;
+        begun += __syncthreads_count(index < launch.count && firstBlocks[launch.first + index] <= blockIdx.x);
+    }
+    return launch.first + begun - 1;
+}
+
+} // namespace framerace::cascade
