@@ -2,8 +2,9 @@
 
     python3 tools/measure_targets.py DATA [--only WORD...] [--program PATH] [--keep FOLDER]
 
-DATA holds images/landscape_12mp.jpg, images/solvay_1927.jpg and letter-recognition.data. NPP is timed
-if nvcc and Python's OpenCV are installed, and PyTorch if it is. Exits with 1 if a row misses its bound.
+DATA holds images/landscape_12mp.jpg, images/solvay_1927.jpg, images/obama-1080p.jpg and
+letter-recognition.data. NPP is timed if nvcc and Python's OpenCV are installed, and PyTorch if it is.
+Exits with 1 if a row misses its bound.
 """
 
 import argparse
@@ -58,6 +59,7 @@ class Benchmark:
 
 BIG = "{data}/images/landscape_12mp.jpg --size 5184x3456"
 HD = "{data}/images/landscape_12mp.jpg --size 1920x1080"
+PORTRAIT = "{data}/images/obama-1080p.jpg"
 FACES = "{data}/images/solvay_1927.jpg --size 1920x1080"
 LETTER = (
     "{data}/letter-recognition.data --label-column 1 --divide-by 15 --split ordered --test-share 0.2"
@@ -117,6 +119,23 @@ BENCHMARKS = (
             ("lbp", "LBP frontalface", "lbpcascade_frontalface", (1.2, 0.4), (1.5, 5)),
             ("tree", "Haar frontalface_alt_tree", "haarcascade_frontalface_alt_tree", (), ()),
             ("tilted", "Haar eye_tree_eyeglasses", "haarcascade_eye_tree_eyeglasses", (), ()),
+        )
+    ),
+    *(
+        Benchmark(
+            f"cascade-{name}-{option}",
+            f"cascade {PORTRAIT} --cascade {file} {flags} --sweep {option}=false,true",
+            (Gpu(f"{title}, portrait{setting}, without / with `--{option}`", WHOLE),),
+            "cpu,cuda",
+        )
+        for name, title, file in (
+            ("haar", "Haar", "haarcascade_frontalface_default"),
+            ("lbp", "LBP", "lbpcascade_frontalface"),
+        )
+        for option, flags, setting in (
+            ("canny-pruning", "--size 3840x2160", " at 3840x2160"),
+            ("biggest-object", "", ""),
+            ("rough-search", "--biggest-object", ", biggest object"),
         )
     ),
     Benchmark(
