@@ -34,7 +34,7 @@ public:
 private:
     template <typename T>
     void upload(cuda::DeviceBuffer<T>& buffer, const std::vector<T>& values);
-    GpuCode upload(cuda::DeviceBuffer<Words>& buffer, const GpuProgram& program);
+    GpuCode upload(cuda::DeviceBuffer<Words>& buffer, const GpuProgram& source);
     void reserveHits(std::size_t count);
     void makeWholeTables(const ImageView& gray);
 
