@@ -7,7 +7,7 @@ class QMimeData;
 namespace framerace {
 struct Algorithm;
 struct Preset;
-}
+} // namespace framerace
 
 namespace framerace::ui {
 

@@ -23,6 +23,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 RESIDENT, WHOLE = "compute_ms", "end_to_end_ms"
+TIMES = "\N{MULTIPLICATION SIGN}"
 Point = dict[str, Any]
 
 
@@ -273,7 +274,14 @@ def cells_of(row: Gpu | Cpu, points: list[Point], peers: dict[str, str]) -> list
     bounds = ["" if bound is None else f"{bound:g}" for bound in (row.must, row.goal)]
     if isinstance(row, Cpu):
         factors = [theirs / ours for theirs, ours in zip(library, own, strict=False)]
-        return [row.title, listed(own), listed(library), listed(factors, "\N{MULTIPLICATION SIGN}"), *bounds, verdict(row, factors)]
+        return [
+            row.title,
+            listed(own),
+            listed(library),
+            listed(factors, TIMES),
+            *bounds,
+            verdict(row, factors),
+        ]
     times = medians(points, {row.backend}, row.span, row.values)
     return [row.title, listed(times), peers.get(row.peer, ""), listed(own), *bounds, verdict(row, times)]
 

@@ -272,7 +272,7 @@ private:
     __device__ void runStage(int stage, int length) const {
         const int places = maxOfLanes(length);
         const int trees = maxOfLanes(codeOf(stage).trees);
-        const bool isShort = trees <= shortStage;
+        const bool isShort = isPacked(Kind) && trees <= shortStage;
         if (m_warp == 0)
             queueLength(stage + 2) = 0;
         fetchCode(stage + 2);
