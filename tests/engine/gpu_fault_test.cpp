@@ -54,8 +54,8 @@ private Q_SLOTS:
                 if (!GpuFault::struck())
                     break;
             } catch (const UnavailableError& error) {
-                VERIFY_CONTAINS(error.what(),
-                                kind == GpuFault::Kind::Loss ? "GPU 0 failed" : "out of memory");
+                // After a loss, another worker's allocation may be the first to report it.
+                VERIFY_CONTAINS(error.what(), kind == GpuFault::Kind::Loss ? "GPU 0 " : "out of memory");
             }
             QVERIFY2(isRight(runner.run(job, input, timing)), qPrintable(QString::number(faults)));
         }

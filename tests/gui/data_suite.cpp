@@ -197,6 +197,7 @@ private Q_SLOTS:
         Setup setup{.job = defaultJob("svm"), .race = false};
         setup.job.input = generatedInput;
         setup.job.backend = "cpu";
+        setup.job.resources.threads = 1; // Many cores would finish before there is progress to show.
         setup.job.params.set("references", 30'000);
         setup.job.params.set("classes", 30);
         app.window.model().load(setup);
