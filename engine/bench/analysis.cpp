@@ -207,6 +207,8 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
     }
     const ParamSpec& spec = findAlgorithm(results.job.algorithm).param(axis);
     const std::string title = lowerCaseStart(spec.label);
+    if (const auto whole = toNumber<int>(value); spec.type() == ParamType::Integer && whole >= 10'000)
+        return title + " " + split(counted(*whole, "", ""), ' ').front();
     return spec.tuning && !spec.choices.empty() ? value + " " + title : title + " " + value;
 }
 
