@@ -287,7 +287,8 @@ std::string formatModel(const Model& model) {
                    model.vectors.rows(), fmt::join(model.rho, " "), fmt::join(model.labels, " "),
                    fmt::join(model.counts, " "));
     for (int vector = 0; vector < model.vectors.rows(); ++vector) {
-        for (const double coefficient : model.coefficients.view().slice(vector, 1).values())
+        for (const double coefficient :
+             std::span(model.coefficients.row(vector), model.coefficients.columns()))
             fmt::format_to(out, "{} ", coefficient);
         for (int column = 0; column < model.vectors.columns(); ++column)
             if (const double value = model.vectors.row(vector)[column]; value != 0)
