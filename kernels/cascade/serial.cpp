@@ -187,18 +187,18 @@ public:
         const int fifths = m_options.roughSearch ? 3 : 2;
         std::vector<Detection> candidates;
         std::vector<Detection> first;
-        for (auto scale = m_scales.rbegin(); scale != m_scales.rend(); ++scale) {
+        for (const auto scale : std::vector(m_scales.rbegin(), m_scales.rend())) {
             if (first.empty()) {
-                std::ranges::copy(scan(*scale), std::back_inserter(candidates));
+                std::ranges::copy(scan(scale), std::back_inserter(candidates));
                 first = biggestGroup(candidates);
                 continue;
             }
             const Box found = first[0].box;
-            const Size size = scaled(m_model.window, *scale);
+            const Size size = scaled(m_model.window, scale);
             if (5 * size.width < fifths * found.width || 5 * size.height < fifths * found.height)
                 break;
             std::ranges::copy_if(
-                scan(*scale), std::back_inserter(candidates), [&](const Detection& candidate) {
+                scan(scale), std::back_inserter(candidates), [&](const Detection& candidate) {
                     const Box& box = candidate.box;
                     return box.x >= found.x - found.width / 5 && box.y >= found.y - found.height / 5 &&
                            box.x + box.width <= found.x + found.width + found.width / 5 &&
