@@ -215,8 +215,7 @@ private:
             const Result result = m_runner.run(on(spec.id), reference.input, Timing::EndToEnd, stop);
             const Agreement agreement = m_algorithm.compare(reference.output, result.output);
             if (agreement.identical())
-                return m_algorithm.agreement == Algorithm().agreement ? "identical"
-                                                                      : "agrees within the tolerance";
+                return m_algorithm.isExact() ? "identical" : "agrees within the tolerance";
             m_status = Differs;
             return "DIFFERS: " + agreement.detail;
         } catch (const UnavailableError& error) {

@@ -35,6 +35,10 @@ bool Algorithm::has(BackendKind kind) const {
     return std::ranges::count(backends, kind, &BackendSpec::kind) > 0;
 }
 
+bool Algorithm::isExact() const {
+    return agreement == Algorithm().agreement;
+}
+
 void Algorithm::check(const Params& values) const {
     for (const auto& entry : values.values())
         param(entry.first);

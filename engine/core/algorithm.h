@@ -65,6 +65,8 @@ struct Algorithm {
     const ParamSpec& param(const std::string& paramId) const;
     const BackendSpec& backend(const std::string& backendId) const;
     bool has(BackendKind kind) const;
+    /// False if back ends may differ within a tolerance.
+    bool isExact() const;
     /// Throws InputError for a missing, unknown or invalid value.
     void check(const Params& values) const;
 };

@@ -173,14 +173,13 @@ void ExploreTab::showExhibit() {
     if (scene && scene->comparison) {
         const bool same = scene->agreement.identical();
         const bool shouldAgree = scene->comparison->backend != scene->result.backend;
-        m_comparison->setStatus(
-            same          ? Tone::Good
-            : shouldAgree ? Tone::Bad
-                          : Tone::Neutral,
-            same ? (findAlgorithm(m_live.sent().job.algorithm).agreement == Algorithm().agreement
-                        ? "A and B are identical"
-                        : "A and B are within the tolerance")
-                 : "A and B: " + qs(scene->agreement.detail));
+        m_comparison->setStatus(same          ? Tone::Good
+                                : shouldAgree ? Tone::Bad
+                                              : Tone::Neutral,
+                                same ? (findAlgorithm(m_live.sent().job.algorithm).isExact()
+                                            ? "A and B are identical"
+                                            : "A and B are within the tolerance")
+                                     : "A and B: " + qs(scene->agreement.detail));
     }
     showStatus();
 }

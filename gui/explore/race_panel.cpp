@@ -16,8 +16,7 @@ namespace framerace::ui {
 namespace {
 
 QString agreementWords(const Job& job) {
-    const bool exact = findAlgorithm(job.algorithm).agreement == Algorithm().agreement;
-    return exact ? "Identical to " : "Within the tolerance of ";
+    return findAlgorithm(job.algorithm).isExact() ? "Identical to " : "Within the tolerance of ";
 }
 
 /// Figures that change faster than this cannot be read.
