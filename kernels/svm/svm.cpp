@@ -29,13 +29,9 @@ void validate(const Kernel& kernel) {
 void validate(const MatrixView<double>& rows) {
     require(rows.rows >= 0 && rows.columns >= 0 && (rows.data != nullptr || rows.size() == 0),
             "the rows have a negative size or no data");
-}
-
-const std::vector<int>& checkedGpus(const Execution& execution) {
-    require(!execution.gpus.empty(), "the GPU set is empty");
-    for (const int index : execution.gpus)
-        cuda::device(index);
-    return execution.gpus;
+    // These leave room for padding in an int.
+    require(rows.rows <= 2'000'000'000 && rows.columns <= 50'000'000,
+            "an SVM takes at most 2,000,000,000 rows of 50,000,000 features");
 }
 
 } // namespace
@@ -43,6 +39,7 @@ const std::vector<int>& checkedGpus(const Execution& execution) {
 void validate(const Model& model) {
     const std::size_t classes = model.labels.size();
     validate(model.kernel);
+    validate(model.vectors.view());
     require(classes >= 1 && classes <= maxClasses, "a model must have 1 to 1,024 classes");
     require(model.counts.size() == classes && model.rho.size() == classes * (classes - 1) / 2,
             "a model needs a count for each class and a rho for each pair of classes");
@@ -64,9 +61,9 @@ Predictor::Predictor(const Model& model, const Execution& execution, std::stop_t
     } else if (execution.target == Target::Cpu) {
         m_prediction = makeCpuPrediction(model, execution.threads, stop);
     } else {
-        [[maybe_unused]] const std::vector<int>& gpus = checkedGpus(execution);
+        cuda::requireDevices(execution.gpus);
 #if FRAMERACE_WITH_CUDA
-        m_prediction = makeGpuPrediction(model, gpus, stop);
+        m_prediction = makeGpuPrediction(model, execution.gpus, stop);
 #endif
     }
 }
@@ -122,9 +119,9 @@ Trainer::Trainer(const Execution& execution) {
     } else if (execution.target == Target::Cpu) {
         m_solver = makeCpuSolver(execution.threads);
     } else {
-        [[maybe_unused]] const std::vector<int>& gpus = checkedGpus(execution);
+        cuda::requireDevices(execution.gpus);
 #if FRAMERACE_WITH_CUDA
-        m_solver = makeGpuSolver(gpus);
+        m_solver = makeGpuSolver(execution.gpus);
 #endif
     }
 }

@@ -86,6 +86,15 @@ private Q_SLOTS:
         QVERIFY_THROWS_EXCEPTION(InputError, Predictor{model});
     }
 
+    /// The length of a panel of such rows would wrap around to 32.
+    void refusesTooManyFeatures() {
+        Model model = randomModel({}, {0, 0}, 3, 1);
+        model.vectors = {0, (1 << 27) + 1};
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { Predictor{model}; }), "50,000,000 features");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { train(model.vectors.view(), {}, {}); }),
+                        "50,000,000 features");
+    }
+
     void letterAgreesWithLibsvm() {
         const DataSet data = letters();
         if (data.labels.empty())
