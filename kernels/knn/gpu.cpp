@@ -36,6 +36,7 @@ public:
     void prepare(MatrixView<float> queries, const Params& params) override {
         m_queries = queries;
         m_uploaded = false;
+        const cuda::DeviceGuard guard(lead().device()); // Pinning memory would otherwise start GPU 0.
         m_answer.reserve(answerWords(queries.rows, params.k));
         if (m_placed) {
             try {

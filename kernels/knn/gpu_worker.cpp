@@ -177,4 +177,9 @@ void Worker::download(int* to, std::size_t words) {
     cuda::copyAsync(to, answerMemory(), words, m_stream);
 }
 
+void Worker::synchronize() const {
+    const cuda::DeviceGuard guard(m_device); // So that a failure names this GPU.
+    m_stream.synchronize();
+}
+
 } // namespace framerace::knn::gpu

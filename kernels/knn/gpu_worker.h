@@ -34,7 +34,7 @@ public:
     void absorb(const Worker& other, const Answer& answer);
     void download(int* to, std::size_t words);
 
-    void synchronize() const { m_stream.synchronize(); }
+    void synchronize() const;
     /// Waits for what an exception left queued, which may use the caller's memory.
     void drain() const noexcept { cudaStreamSynchronize(m_stream.get()); }
 

@@ -22,12 +22,11 @@ std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
         return makeSerial();
     if (execution.target == Target::Cpu)
         return makeCpu(execution.threads);
-    if (execution.gpus.empty())
-        throw InputError("the GPU set is empty");
+    cuda::requireDevices(execution.gpus);
 #if FRAMERACE_WITH_CUDA
     return makeCuda(execution.gpus);
 #else
-    throw UnavailableError(cuda::platform().whyOff);
+    return nullptr; // Such a build has no devices.
 #endif
 }
 

@@ -12,8 +12,13 @@ using cases::Kind;
 
 namespace {
 
+/// The machine's cards in turn, from GPU 1 on, so that the lead is not the default device if there is a
+/// choice.
 Execution onGpus(int count) {
-    return {Target::Cuda, 0, std::vector<int>(count, 0)};
+    Execution execution{Target::Cuda, 0, {}};
+    for (int entry = 1; entry <= count; ++entry)
+        execution.gpus.push_back(entry % static_cast<int>(cuda::platform().devices.size()));
+    return execution;
 }
 
 /// Every path that the case's k allows, against the `cpu` target, which knn_test holds to the reference.
@@ -35,7 +40,7 @@ QString disagreementOnAnyPath(const cases::Case& problem, Searcher& gpu) {
 
 /// Enough references for the single path to filter them.
 cases::Shape siftedShape(int dimensions, int k) {
-    return {cuda::device(0).multiprocessors * 400'000 / dimensions + 1, dimensions, 1, k};
+    return {cuda::device(onGpus(1).gpus[0]).multiprocessors * 400'000 / dimensions + 1, dimensions, 1, k};
 }
 
 auto limitMemory(std::size_t bytes) {
