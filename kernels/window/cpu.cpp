@@ -112,10 +112,16 @@ private:
         m_parts.resize(m_scanner.workers());
         for (Part& part : m_parts)
             part.hits.clear();
+        // Half of a full part is new since it last doubled, so this is at least half of the hits so far.
+        std::atomic<std::size_t> counted = 0;
         m_scanner.scan(
             [&](int worker, int scale, int column, int row, int votes) {
-                if (votes >= neededVotes)
-                    m_parts[worker].hits.push_back(hitAt(scale, column, row, votes));
+                if (votes < neededVotes)
+                    return;
+                std::vector<Hit>& hits = m_parts[worker].hits;
+                if (hits.size() == hits.capacity())
+                    requireRoomForHits(counted += hits.size() / 2);
+                hits.push_back(hitAt(scale, column, row, votes));
             },
             stop);
         m_hits.clear();
@@ -127,8 +133,10 @@ private:
     void scanIntoList(int neededVotes, const std::stop_token& stop) {
         constexpr std::size_t initialHits = 1 << 16;
         for (std::size_t found = initialHits / 2;;) {
-            if (m_list.size() < found)
+            if (m_list.size() < found) {
+                requireRoomForHits(found);
                 m_list.resize(2 * found);
+            }
             alignas(64) std::atomic<std::size_t> count = 0;
             m_scanner.scan(
                 [&](int, int scale, int column, int row, int votes) {

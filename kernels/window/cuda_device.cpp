@@ -46,12 +46,7 @@ public:
 
     void upload() override {
         const cuda::DeviceGuard guard(m_info.index);
-        const std::size_t rowBytes = m_image.rowBytes();
-        if (m_image.stride == rowBytes)
-            return cuda::copyAsync(m_uploaded.data(), m_image.data, rowBytes * m_image.height, m_stream);
-        cuda::check(cudaMemcpy2DAsync(m_uploaded.data(), rowBytes, m_image.data, m_image.stride, rowBytes,
-                                      m_image.height, cudaMemcpyHostToDevice, m_stream.get()),
-                    "uploading the image");
+        cuda::uploadAsync(m_uploaded.data(), m_image, m_stream);
     }
 
     void integrate() override {

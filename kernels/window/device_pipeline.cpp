@@ -128,6 +128,8 @@ private:
             const Tally tally = lane.device->tally();
             m_traffic.downloaded += sizeof tally;
             const std::size_t longest = lane.slice.atomic != 0 ? tally.hits : tally.largestPart;
+            if (m_hits.size() + tally.hits > m_hits.capacity())
+                requireRoomForHits(m_hits.size() + tally.hits);
             if (longest <= lane.slice.capacity) {
                 m_hits.resize(m_hits.size() + tally.hits);
                 if (tally.hits > 0)

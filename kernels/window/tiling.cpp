@@ -2,6 +2,7 @@
 
 #include "kernels/cascade/group.h"
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 
 #include <array>
 
@@ -131,8 +132,13 @@ Tiling makeDeviceTiling(const Search& search, std::size_t fastBytes) {
     return makeTiling(search, windows);
 }
 
+void requireRoomForHits(std::size_t count) {
+    requireMemory(count * 2 * (sizeof(Hit) + sizeof(Detection)));
+}
+
 std::vector<Detection> objectsOf(const Search& search, std::span<const Hit> hits,
                                  const std::stop_token& stop) {
+    requireRoomForHits(hits.size());
     std::vector<Detection> candidates;
     candidates.reserve(hits.size());
     for (const Hit& hit : hits) {

@@ -19,6 +19,10 @@ Tiling makeTiling(const Search& search, Size windows);
 /// The tallest tiles of a device whose table fits `fastBytes`, or else the flattest.
 Tiling makeDeviceTiling(const Search& search, std::size_t fastBytes);
 
+/// Throws std::bad_alloc unless there is memory for so many hits, and for sorting and grouping their boxes. A
+/// low threshold on a large image gives billions.
+void requireRoomForHits(std::size_t count);
+
 /// Groups the hits if the options ask for that.
 std::vector<Detection> objectsOf(const Search& search, std::span<const Hit> hits,
                                  const std::stop_token& stop);

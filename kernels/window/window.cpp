@@ -25,17 +25,14 @@ std::unique_ptr<window::Pipeline> makePipeline(const Execution& execution) {
         return window::makeSerialPipeline();
     if (execution.target == Target::Cpu)
         return window::makeCpuPipeline(execution.threads);
-    if (execution.gpus.empty())
-        throw InputError("the set of GPUs is empty");
-#if FRAMERACE_WITH_CUDA
+    cuda::requireDevices(execution.gpus);
     std::vector<std::unique_ptr<window::Device>> devices;
+#if FRAMERACE_WITH_CUDA
     devices.reserve(execution.gpus.size());
     for (const int index : execution.gpus)
         devices.push_back(window::makeCudaDevice(index));
-    return window::makeDevicePipeline(std::move(devices));
-#else
-    throw UnavailableError("CUDA is off: " + cuda::platform().whyOff);
 #endif
+    return window::makeDevicePipeline(std::move(devices));
 }
 
 std::unique_ptr<window::Pipeline> makePipeline(const opencl::DeviceInfo& device) {

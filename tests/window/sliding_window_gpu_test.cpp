@@ -48,7 +48,8 @@ private Q_SLOTS:
     void cudaAgrees() {
         REQUIRE_GPU();
         checkAgreement(WindowDetector({Target::Cuda}), 60);
-        checkAgreement(WindowDetector({.target = Target::Cuda, .gpus = {0, 0, 0}}), 12);
+        const int last = cuda::platform().devices.back().index;
+        checkAgreement(WindowDetector({.target = Target::Cuda, .gpus = {last, 0, last}}), 12);
     }
 
     void cudaInUse() {

@@ -98,13 +98,25 @@ std::pair<int, int> tallyOn(const std::map<std::string, std::vector<Box>>& faces
     return {hits, boxes - hits};
 }
 
+std::size_t freeBytes = SIZE_MAX;
+
 } // namespace
+
+/// The linker puts this in the place of framerace::requireMemory().
+extern "C" void requireFreeBytes(std::size_t bytes) asm("__wrap__ZN9framerace13requireMemoryEm");
+void requireFreeBytes(std::size_t bytes) {
+    if (bytes > freeBytes)
+        throw std::bad_alloc();
+}
 
 class SlidingWindowTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void cleanup() { hwy::SetSupportedTargetsForTest(0); }
+    void cleanup() {
+        hwy::SetSupportedTargetsForTest(0);
+        freeBytes = SIZE_MAX;
+    }
 
     /// Only a feature within rounding of its threshold may vote differently.
     void enlargedFeaturesFollowRealArithmetic() {
@@ -249,6 +261,31 @@ private Q_SLOTS:
         VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.detect(strip.view(), stockFaces()); }),
                         "too large");
         QCOMPARE(detector.detect(picture.view(), stockFaces()).size(), 1U);
+    }
+
+    /// Linux would grant the memory and then kill the process.
+    void refusesMoreHitsThanMemoryHolds() {
+        std::mt19937 random(1);
+        const Image picture = randomPicture({300, 200}, 1, random);
+        std::vector<std::unique_ptr<window::Device>> devices;
+        devices.push_back(makeHostDevice());
+        freeBytes = 4 << 20;
+        for (const auto& pipeline :
+             {window::makeCpuPipeline(0), window::makeDevicePipeline(std::move(devices))}) {
+            for (const HitBuffer output : {HitBuffer::Split, HitBuffer::Atomic}) {
+                WindowOptions options{.features = 2,
+                                      .threshold = everyWindow,
+                                      .stride = 1,
+                                      .minNeighbors = 0,
+                                      .output = output};
+                pipeline->prepare(picture.view(), stockFaces(), options);
+                QVERIFY_THROWS_EXCEPTION(std::bad_alloc, pipeline->compute({}));
+                options.scaleFactor = 99;
+                options.stride = 2;
+                pipeline->prepare(picture.view(), stockFaces(), options);
+                QCOMPARE(pipeline->compute({}).size(), 139U * 89);
+            }
+        }
     }
 
     void cancels() {
