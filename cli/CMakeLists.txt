@@ -5,7 +5,7 @@ add_executable(framerace
     lab_commands.cpp
     main.cpp
     man_page.cpp
-    progress.cpp
+    printing.cpp
     run_commands.cpp
     train_command.cpp)
 target_link_libraries(framerace PRIVATE framerace_gui CLI11::CLI11)

@@ -40,6 +40,12 @@ std::string typeName(const ParamSpec& spec);
 /// Prints "framerace: " and the message on standard error.
 void report(const std::string& message);
 
+/// Prints on standard output at once, so that a pipe can follow a camera. Throws InputError if it cannot.
+void print(const std::string& text);
+
+/// Reports the notes on how `data` was read, and any advice on it.
+void reportNotes(const Data& data, const Params& params);
+
 /// For Runner::progress: reports twice a second at most, so work that is over sooner says nothing.
 std::function<void(double)> progressPrinter();
 

@@ -168,14 +168,14 @@ void printCatalog() {
     fmt::print("\nSamples\n  {}\n", join(samples(), ", "));
 }
 
-void addListing(CLI::App& command, Action& action, Json (*asJson)(), void (*print)()) {
+void addListing(CLI::App& command, Action& action, Json (*asJson)(), void (*asText)()) {
     const CLI::Option* json = command.add_flag("--json")->description("Print JSON");
     command.callback([=, &action] {
         action = [=](std::stop_token) {
             if (json->count() > 0)
-                fmt::print("{}\n", dumpJson(asJson()));
+                print(dumpJson(asJson()) + "\n");
             else
-                print();
+                asText();
             return Fine;
         };
     });

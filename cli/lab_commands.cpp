@@ -112,11 +112,6 @@ private:
     bool m_details = false;
 };
 
-void print(const std::string& text) {
-    if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-        throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
-}
-
 void printSummary(const Results& results, const charts::ExportOptions& options) {
     for (const std::string& gap : gapsOf(results))
         report(gap);

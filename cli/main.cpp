@@ -67,7 +67,7 @@ int dispatch(int argc, char** argv) {
     app.get_formatter()->column_width(34);
     app.require_subcommand(0, 1);
     std::string file;
-    app.add_option("file", file, "An image, video, folder, preset or result file to open in the window");
+    app.add_option("file", file, "An image, video, folder, data set, preset or result file for the window");
 
     Action action;
     addInfoCommands(app, action);
@@ -77,8 +77,7 @@ int dispatch(int argc, char** argv) {
     // These two serve the installer and the shell, so --help leaves them out.
     if (const std::string_view first = argc > 1 ? argv[1] : "";
         first == "--man-page" || first == "--complete") {
-        fmt::print("{}",
-                   first == "--man-page" ? manPageOf(app) : completionsOf(app, {argv + 2, argv + argc}));
+        print(first == "--man-page" ? manPageOf(app) : completionsOf(app, {argv + 2, argv + argc}));
         return Fine;
     }
     try {
@@ -95,7 +94,9 @@ int dispatch(int argc, char** argv) {
     if (!file.empty())
         throw InputError(fmt::format("'{}' was not expected; see framerace --help", file));
     const Interruption interruption;
-    return action(interruption.token());
+    const int status = action(interruption.token());
+    print(""); // Flushes, so that a full disk is an error.
+    return status;
 }
 
 int statusFor(const std::exception& error) {
@@ -105,10 +106,6 @@ int statusFor(const std::exception& error) {
 }
 
 } // namespace
-
-void report(const std::string& message) {
-    std::fputs(("framerace: " + message + "\n").c_str(), stderr);
-}
 
 } // namespace framerace::cli
 

@@ -18,7 +18,7 @@ framerace \- race the CPU against the GPU on vision and learning algorithms
 constexpr auto description = R"(.SH DESCRIPTION
 Without a command,
 .B framerace
-opens its window, on an image, video, folder, preset or result file if one is named.
+opens its window, on an image, video, folder, data set, preset or result file if one is named.
 No command needs a display.
 Results go to standard output, messages and progress to standard error.
 )";

@@ -47,10 +47,8 @@ struct Request {
 /// Thrown by a handler when --frames is reached.
 struct Enough {};
 
-/// Lines go out as they come, so that a pipe can follow a camera.
 void printLine(const std::string& line) {
-    if (std::fputs((line + "\n").c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-        throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
+    print(line + "\n");
 }
 
 std::string frameName(const Frame& frame, SourceKind kind) {
@@ -65,6 +63,7 @@ public:
 
     Batch(const Job& job, const Request& request)
         : m_request(request),
+          m_params(job.params),
           m_pipeline(job),
           m_dataSets(findAlgorithm(job.algorithm).input == InputKind::Table) {
         m_pipeline.setProgress(progressPrinter());
@@ -117,7 +116,7 @@ private:
             if (!frame.note.empty())
                 report(frame.name + ": " + frame.note);
             if (result.input.data)
-                std::ranges::for_each(result.input.data->notes, report);
+                reportNotes(*result.input.data, m_params);
             if (done == 0)
                 start = result.started;
             consume(result, info);
@@ -140,6 +139,7 @@ private:
     }
 
     const Request& m_request;
+    Params m_params;
     Pipeline m_pipeline;
     bool m_dataSets;
     int m_status = Fine;
@@ -261,7 +261,8 @@ std::shared_ptr<Request> addRequest(CLI::App& command, Action& action,
 } // namespace
 
 void addRunCommands(CLI::App& app, Action& action) {
-    CLI::App& command = *app.add_subcommand("run", "Run an algorithm on images, videos or a camera");
+    CLI::App& command =
+        *app.add_subcommand("run", "Run an algorithm on images, videos, a camera or data sets");
     const auto request = addRequest(command, action, run);
     command
         .add_option("-o,--output", request->output, "A picture, a folder/, a video, or a .csv or .jsonl file")

@@ -34,7 +34,7 @@ int train(const Request& request, const std::stop_token& stop) {
 
     const auto problem =
         loadProblem(job.input, job.params, {.precision = Precision::Double, .trainingOnly = true}, stop);
-    std::ranges::for_each(problem->notes, report);
+    reportNotes(*problem, job.params);
     report(fmt::format("{}: {}; training on {}", job.input, problem->description, backend));
     Runner runner;
     runner.progress = progressPrinter();

@@ -1,4 +1,5 @@
 target_sources(framerace_engine PRIVATE
+    advice.cpp
     columns.cpp
     confusion.cpp
     data_params.cpp

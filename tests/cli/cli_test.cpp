@@ -325,6 +325,33 @@ private Q_SLOTS:
         QVERIFY(table.open(QIODevice::ReadOnly) && table.readAll().count('\n') > 3);
     }
 
+    void unscaledFeaturesGetAHint() {
+        const Outcome unscaled = framerace("run svm sample:digits");
+        VERIFY_CONTAINS(unscaled.out, "45.66 % correct"); // LIBSVM's defaults stay.
+        VERIFY_CONTAINS(unscaled.err, "default gamma; --scale standard");
+        VERIFY_CONTAINS(framerace("train svm sample:digits -o digits.model").err, "--scale standard");
+        for (const char* fine : {"svm sample:digits --scale 0..1", "svm sample:digits --gamma 0.001",
+                                 "svm sample:digits --model digits.model", "knn sample:digits", "knn random"})
+            QVERIFY2(!framerace(QString("run ") + fine).err.contains("hint"), fine);
+
+        QFile table(m_folder.filePath("birds.csv"));
+        QVERIFY(table.open(QIODevice::WriteOnly));
+        table.write("bill,grams,kind\n39,3700,a\n40,3200,a\n46,5000,b\n48,4400,b\n");
+        table.close();
+        VERIFY_CONTAINS(framerace("run knn birds.csv --k 1").err, "hint: grams outweighs");
+    }
+
+    void aFullStandardOutputIsAnError() {
+        for (const char* arguments : {"devices", "devices --json", "run cube --count 8"}) {
+            QProcess process;
+            process.setStandardOutputFile("/dev/full");
+            start(process, arguments);
+            const Outcome outcome = finish(process);
+            QCOMPARE(outcome.status, 2);
+            VERIFY_CONTAINS(outcome.err, "standard output cannot be written");
+        }
+    }
+
     void labelsEveryRowOfADataSetInItsOwnWords() {
         for (const auto& [name, contents] : {std::pair("words.csv", "kind;x;y\nnear;0,5;1\nfar;9;9,5\n"),
                                              {"numbers.csv", "0,0,-1\n9,9,2.5\n"},

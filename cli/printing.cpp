@@ -1,11 +1,29 @@
 #include "cli/command.h"
 #include "engine/core/input.h"
+#include "engine/data/advice.h"
+#include "kernels/core/error.h"
 
 #include <fmt/core.h>
 
 #include <mutex>
 
 namespace framerace::cli {
+
+void report(const std::string& message) {
+    std::fputs(("framerace: " + message + "\n").c_str(), stderr);
+}
+
+void print(const std::string& text) {
+    if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+        throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
+}
+
+void reportNotes(const Data& data, const Params& params) {
+    for (const std::string& note : data.notes)
+        report(note);
+    if (const std::string advice = scalingAdvice(&data, params); !advice.empty())
+        report("hint: " + advice);
+}
 
 std::function<void(double)> progressPrinter() {
     struct State {
