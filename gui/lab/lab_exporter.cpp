@@ -148,7 +148,8 @@ void LabExporter::askForFile(const QString& filter, charts::ExportOptions option
     const auto chosen = [this, options, runs = m_view.runs()](const QString& path) {
         m_writer.run(
             [options, runs, file = path.toStdString()](std::stop_token) {
-                checkOutputPath(file, {runs.at(0).job.input});
+                for (const bench::Results& run : runs)
+                    checkOutputPath(file, filesOf(run.job));
                 return std::make_shared<charts::Export>(runs, file, options);
             },
             [this, path](const std::shared_ptr<charts::Export>& file) { draw(file, path); },
@@ -172,7 +173,7 @@ void LabExporter::draw(const std::shared_ptr<charts::Export>& file, const QStrin
 void LabExporter::saveResults() {
     const auto chosen = [this, run = m_view.runs().front()](const QString& path) {
         write(path, [run, file = path.toStdString()] {
-            checkOutputPath(file, {run.job.input});
+            checkOutputPath(file, filesOf(run.job));
             bench::saveResults(run, file);
         });
     };
