@@ -120,13 +120,16 @@ void OpenMenus::showStock(const Stock& stock) {
         addEntry(m_samples, qs(sample).section(':', 1), qs(sample));
     addEntry(m_samples, "random rows or numbers", qs(generatedInput),
              "Generated from the parameters, for the algorithms that need no picture");
-    for (const bool benchmarks : {false, true}) {
-        m_presets->addSeparator();
-        for (const Preset& preset : stock.presets) {
-            if (preset.bench.is_null() != benchmarks)
-                addEntry(m_presets, (benchmarks ? "Benchmark: " : "") + qs(preset.name), qs(preset.id),
-                         qs(preset.description));
-        }
+    m_presets->addSection("Benchmarks");
+    for (const Algorithm& algorithm : catalog()) {
+        if (std::ranges::none_of(stock.presets,
+                                 [&](const Preset& preset) { return preset.job.algorithm == algorithm.id; }))
+            continue;
+        QMenu* menu = makeMenu(literal(qs(algorithm.title)), m_presets);
+        m_presets->addMenu(menu);
+        for (const Preset& preset : stock.presets)
+            if (preset.job.algorithm == algorithm.id)
+                addEntry(menu, qs(preset.name), qs(preset.id), qs(preset.description));
     }
 }
 

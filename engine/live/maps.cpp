@@ -21,7 +21,8 @@ std::optional<ScalarMap> mapOf(const Result& result) {
             for (int x = 0; x < region.width; ++x)
                 values.row(y)[x] = static_cast<std::uint8_t>(1 + static_cast<double>(row[x]) * scale);
         }
-        return ScalarMap{values, Palette::Heat, "0", fmt::format("{:.3g}", highest)};
+        return ScalarMap{values, Palette::Heat, "0",
+                         highest < 100 ? fmt::format("{:.3g}", highest) : fmt::format("{:.0f}", highest)};
     };
     return std::visit(draw, numbers->values);
 }

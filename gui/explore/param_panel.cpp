@@ -89,6 +89,8 @@ QWidget* ParamPanel::makeForm() {
         (title.isEmpty() ? basic : std::ranges::find(folds, title, &Fold::title)->body->layout())
             ->addWidget(editor);
     }
+    if (m_model.algorithm().params.empty())
+        basic->addWidget(secondaryLabel("This algorithm has none."));
     for (const Fold& fold : folds) {
         basic->addWidget(toolButton(fold.toggle, Qt::ToolButtonTextBesideIcon), 0, Qt::AlignLeft);
         basic->addWidget(fold.body);

@@ -157,7 +157,7 @@ void ViewerBar::sync() {
     m_view->setCurrentIndex(m_view->findData(qs(setup.view)));
     m_compare->setCurrentIndex(m_compare->findData(setup.pinned ? pinnedId : qs(setup.comparedBackend)));
     const bool picture = m_model.hasPicture();
-    m_view->setVisible(picture);
+    m_view->setVisible(picture && m_view->count() > 1);
     m_pictureTools->setVisible(picture);
     m_region->setEnabled(picture);
     m_mirror->setEnabled(picture);
