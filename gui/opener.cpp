@@ -140,7 +140,7 @@ void Opener::openInput(const std::string& input, bool dataSet) {
     // How the last file was read says nothing about this one, unless it brings queries for the same training.
     if (m_model.algorithm().input == InputKind::Table && input != m_model.job().input &&
         filesOf(m_model.job()).size() == 1)
-        m_model.resetDataParams();
+        m_model.resetDataParams(input);
     m_live.open(input);
     Q_EMIT explored();
 }
@@ -151,17 +151,7 @@ void Opener::openParameterFiles(const Sorted& sorted) {
     for (const QString& file : sorted.parameterFiles)
         files.push_back(file.toStdString());
     m_model.setAlgorithm(algorithm->id);
-    if (spec->type() == ParamType::Files) {
-        m_model.setParam(spec->id, files);
-    } else {
-        // A model takes the place of the training rows, and of all that shaped them.
-        Setup setup = m_model.setup();
-        for (const char* id : {"train", "scale", "test-share", "references", "dimensions", "classes"})
-            if (std::ranges::count(algorithm->dataParams, id) > 0)
-                setup.job.params.set(id, algorithm->param(id).defaultValue);
-        setup.job.params.set(spec->id, files.back());
-        m_model.load(setup);
-    }
+    m_model.setParam(spec->id, spec->type() == ParamType::Files ? ParamValue(files) : files.back());
     Q_EMIT explored();
 }
 

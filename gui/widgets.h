@@ -22,6 +22,8 @@ inline QString qs(const std::string& text) {
 /// Text for a menu or button, where "&" would mark a mnemonic.
 QString literal(QString text);
 
+QString capitalised(const QString& text);
+
 /// A tool tip that wraps its lines, and shows `text` as it is.
 QString wrappedTip(const QString& text);
 

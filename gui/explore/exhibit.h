@@ -11,6 +11,7 @@ struct Exhibit {
     Frame frame;
     std::shared_ptr<const Scene> scene; ///< Null if the set-up cannot run.
     std::string input;                  ///< Of the job.
+    Params params;                      ///< Of the job.
     QString ownName;                    ///< The sides of a comparison.
     QString otherName;
     std::int64_t serial = 0; ///< Counts the frames of streams that were processed, shown or not.

@@ -1,10 +1,13 @@
 #include "gui/explore/labels_page.h"
 
 #include "engine/core/text.h"
+#include "engine/data/advice.h"
 #include "gui/explore/confusion_view.h"
 #include "gui/explore/query_panel.h"
 #include "gui/explore/region_view.h"
+#include "gui/explore/remedy_panel.h"
 #include "gui/explore/setup_model.h"
+#include "gui/notice.h"
 #include "gui/widgets.h"
 
 #include <QAbstractItemView>
@@ -39,6 +42,8 @@ LabelsPage::LabelsPage(SetupModel& model)
       m_accuracy(new QLabel),
       m_details(new ElidedLabel),
       m_notes(caption("dataNotes")),
+      m_advice(new StatusLabel),
+      m_remedies(new RemedyPanel(model)),
       m_matrixHeading(heading({})),
       m_matrixCaption(caption("matrixCaption")),
       m_mapCaption(caption("mapCaption")),
@@ -50,6 +55,7 @@ LabelsPage::LabelsPage(SetupModel& model)
     m_accuracy->setObjectName("accuracy");
     m_accuracy->setFont(scaledFont(font(), 1.6, true));
     m_details->setObjectName("accuracyDetails");
+    m_advice->setObjectName("advice");
     m_x->setAccessibleName("Feature across the map");
     m_y->setAccessibleName("Feature up the map");
     QBoxLayout* plane = row({heading("Regions")}, 4);
@@ -76,10 +82,13 @@ LabelsPage::LabelsPage(SetupModel& model)
 
     QBoxLayout* headline = row({m_accuracy, m_details}, 12);
     headline->setStretch(1, 1);
+    QBoxLayout* advice = row({m_advice, m_remedies});
+    advice->setStretch(0, 1);
     QBoxLayout* all = column({m_notes, m_queries}, 6);
     all->insertLayout(0, headline);
-    all->insertLayout(2, grid, 1);
-    all->insertSpacing(3, 4);
+    all->insertLayout(2, advice);
+    all->insertLayout(3, grid, 1);
+    all->insertSpacing(4, 4);
     all->setContentsMargins(panelMargin, 0, panelMargin, 6);
     setLayout(all);
     setAutoFillBackground(true);
@@ -96,12 +105,13 @@ void LabelsPage::setExhibit(const ExhibitPtr& exhibit) {
     m_background.run(
         [exhibit](std::stop_token) {
             const Result& result = exhibit->scene->result;
-            return std::make_shared<const Confusion>(dynamic_cast<const Problem&>(*result.input.data),
-                                                     std::get<Labels>(result.output));
+            const auto& problem = dynamic_cast<const Problem&>(*result.input.data);
+            return Findings{std::make_shared<const Confusion>(problem, std::get<Labels>(result.output)),
+                            scalingAdvice(&problem, exhibit->params)};
         },
-        [this, exhibit](const std::shared_ptr<const Confusion>& confusion) {
+        [this, exhibit](const Findings& findings) {
             if (m_latest)
-                adopt(exhibit, confusion);
+                adopt(exhibit, findings);
         },
         [this](const QString& message) {
             setExhibit({});
@@ -109,8 +119,12 @@ void LabelsPage::setExhibit(const ExhibitPtr& exhibit) {
         });
 }
 
-void LabelsPage::adopt(const ExhibitPtr& exhibit, const std::shared_ptr<const Confusion>& confusion) {
+void LabelsPage::adopt(const ExhibitPtr& exhibit, const Findings& findings) {
+    const auto& [confusion, advice] = findings;
     const std::shared_ptr<const Scene> scene = exhibit ? exhibit->scene : nullptr;
+    m_advice->setStatus(Tone::Neutral, "Hint: " + qs(advice));
+    m_advice->setVisible(!advice.empty());
+    m_remedies->offerFor(advice);
     m_confusion->setConfusion(confusion);
     m_regions->setScene(scene);
     m_queries->setScene(scene);
@@ -153,8 +167,8 @@ void LabelsPage::showHeadline(const Exhibit& exhibit, const Problem& problem) {
     setCaption(m_details, details.join("  ·  "));
 
     // The status line names the file.
-    QString notes = qs(join(problem.notes, "; ")).remove(qs(exhibit.input) + ": ");
-    setCaption(m_notes, notes.replace(0, 1, notes.left(1).toUpper()));
+    const QString notes = qs(join(problem.notes, "; ")).remove(qs(exhibit.input) + ": ");
+    setCaption(m_notes, capitalised(notes));
     m_notes->setVisible(!notes.isEmpty());
 }
 

@@ -16,6 +16,8 @@ namespace framerace::ui {
 class ConfusionView;
 class QueryPanel;
 class RegionView;
+class RemedyPanel;
+class StatusLabel;
 
 /// What a classifier made of its queries: the accuracy, the confusion matrix, its regions and single queries.
 class LabelsPage : public ResultPage {
@@ -27,7 +29,13 @@ public:
     bool upToDate() const override { return m_shown == m_latest; }
 
 private:
-    void adopt(const ExhibitPtr& exhibit, const std::shared_ptr<const Confusion>& confusion);
+    /// What is worked out in the background.
+    struct Findings {
+        std::shared_ptr<const Confusion> confusion;
+        std::string advice;
+    };
+
+    void adopt(const ExhibitPtr& exhibit, const Findings& findings);
     void showHeadline(const Exhibit& exhibit, const Problem& problem);
     void showPlane(const Scene& scene, const Problem& problem);
     void choosePlane();
@@ -38,6 +46,8 @@ private:
     QLabel* m_accuracy;
     QLabel* m_details;
     QLabel* m_notes;
+    StatusLabel* m_advice;
+    RemedyPanel* m_remedies;
     QLabel* m_matrixHeading;
     QLabel* m_matrixCaption;
     QLabel* m_mapCaption;

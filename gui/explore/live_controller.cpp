@@ -111,6 +111,7 @@ void LiveController::exhibit(const LiveUpdate& update) {
     Q_EMIT exhibited(std::make_shared<Exhibit>(Exhibit{.frame = frame,
                                                        .scene = update.scene,
                                                        .input = m_sent.job.input,
+                                                       .params = m_sent.job.params,
                                                        .ownName = QString::fromStdString(own),
                                                        .otherName = QString::fromStdString(other),
                                                        .serial = m_streamed,

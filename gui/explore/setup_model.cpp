@@ -15,6 +15,12 @@ bool takesDataSets(const Algorithm& algorithm) {
     return algorithm.input == InputKind::Table;
 }
 
+/// LIBSVM's default gamma suits features near 1, and gets under half of the unscaled sample right.
+void suitSample(Params& params, const Algorithm& algorithm, const std::string& input) {
+    if (input == algorithm.sample && params.values().contains("gamma") && params.choice("scale") == "none")
+        params.set("scale", std::string("0..1"));
+}
+
 } // namespace
 
 class SetupModel::Step : public QUndoCommand {
@@ -63,10 +69,14 @@ void SetupModel::setAlgorithm(const std::string& id) {
     const auto last = m_lastParams.find(id);
     const Algorithm& next = findAlgorithm(id);
     Params params = last == m_lastParams.end() ? next.defaults() : last->second;
-    if (takesDataSets(algorithm()) && takesDataSets(next))
+    if (takesDataSets(next)) {
+        const Job source = takesDataSets(algorithm()) ? job() : m_parked.value_or(defaultJob(id));
         for (const std::string& shared : next.dataParams)
-            if (std::ranges::count(algorithm().dataParams, shared) > 0)
-                params.set(shared, job().params.at(shared));
+            if (source.params.values().contains(shared))
+                params.set(shared, source.params.at(shared));
+        if (last == m_lastParams.end())
+            suitSample(params, next, source.input);
+    }
     push(id, params);
 }
 
@@ -78,17 +88,21 @@ void SetupModel::takeDataSets(bool dataSets) {
         setAlgorithm(m_parked ? m_parked->algorithm : first->id);
 }
 
-void SetupModel::resetDataParams() {
+void SetupModel::resetDataParams(const std::string& input) {
     Params params = job().params;
     for (const std::string& id : algorithm().dataParams)
         if (const ParamSpec& spec = algorithm().param(id); spec.type() != ParamType::File)
             params.set(id, spec.defaultValue);
+    suitSample(params, algorithm(), input);
     push(job().algorithm, params);
 }
 
 void SetupModel::setParam(const std::string& id, const ParamValue& value, bool continuing) {
     Params params = job().params;
     params.set(id, value);
+    if (const ParamSpec& spec = algorithm().param(id); id == "model" && value != spec.defaultValue)
+        for (const char* replaced : {"train", "scale", "test-share", "references", "dimensions", "classes"})
+            params.set(replaced, algorithm().param(replaced).defaultValue);
     push(job().algorithm, params, continuing);
 }
 

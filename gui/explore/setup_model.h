@@ -29,9 +29,10 @@ public:
     void setAlgorithm(const std::string& id);
     /// Unless the algorithm takes that kind of input, goes to the last one that did.
     void takeDataSets(bool dataSets);
-    /// Puts back to their defaults the parameters that tell how a data set is read, but for the files.
-    void resetDataParams();
-    /// `continuing` joins this change to the last one, so that one drag of a slider is one step to undo.
+    /// Starts afresh, for `input`, the parameters that tell how a data set is read, but for the files.
+    void resetDataParams(const std::string& input);
+    /// `continuing` joins this change to the last one, so that one drag of a slider is one step to undo. A
+    /// model file takes the place of the training rows, and of all that shaped them.
     void setParam(const std::string& id, const ParamValue& value, bool continuing = false);
     void resetParams();
     /// Replaces everything, as a preset does.
@@ -69,7 +70,7 @@ private:
     Setup m_setup;
     Look m_look;
     std::map<std::string, Params> m_lastParams;
-    /// On data sets, the last job on pictures, and the other way round. Only its algorithm and input count.
+    /// On data sets, the last job on pictures, and the other way round. Its hardware does not count.
     std::optional<Job> m_parked;
     QUndoStack* m_history;
 };

@@ -33,10 +33,6 @@ QPushButton* button(const QString& name, const QString& text, const QString& tip
     return made;
 }
 
-QString capitalised(const QString& text) {
-    return text.left(1).toUpper() + text.mid(1);
-}
-
 } // namespace
 
 LabTab::LabTab(QWidget* parent) : QWidget(parent), m_form(new SweepForm) {

@@ -29,10 +29,18 @@ constexpr int valueLines = 3;
 QString spreadOver(const ParamSpec& spec) {
     constexpr double intervals = 8;
     const double end = spec.sliderMax > 0 ? spec.sliderMax : spec.max;
+    QStringList values;
+    if (spec.logarithmic && spec.type() == ParamType::Real) {
+        constexpr int decades = 6;
+        const int last = qFloor(std::log10(end));
+        for (int power = last - decades; power <= last; ++power)
+            if (std::pow(10, power) >= spec.min)
+                values += QString::number(std::pow(10, power), 'f', std::max(-power, 0));
+        return values.join(", ");
+    }
     if (spec.logarithmic) {
-        const double first = spec.min > 0 ? spec.min : spec.type() == ParamType::Integer ? 1 : spec.step;
+        const double first = std::max(spec.min, 1.0);
         const int doublings = std::max(1, qCeil(std::log2(end / first) / intervals));
-        QStringList values;
         for (int power = qCeil(std::log2(first)); std::exp2(power) <= end; power += doublings)
             values += QString::number(std::exp2(power), 'g', 12);
         return values.join(", ");
@@ -68,6 +76,16 @@ QString suggestedValues(const std::string& axis, const Job& job) {
     default:
         return qs(toText(job.params.at(axis)));
     }
+}
+
+/// The amount of work, which decides whether a GPU pays. None for a data set, whose size is the file's.
+bench::Axis usualAxis(const Job& job) {
+    const Algorithm& algorithm = findAlgorithm(job.algorithm);
+    const bool generated = job.input == generatedInput;
+    if (algorithm.input == InputKind::Table)
+        return generated ? bench::Axis{"references", {"64", "256", "1024", "4096", "16384"}} : bench::Axis();
+    const std::string name = generated && algorithm.input == InputKind::Numbers ? "count" : bench::sizeAxis;
+    return {name, {suggestedValues(name, job).toStdString()}};
 }
 
 /// A field that wraps a list of values.
@@ -118,9 +136,7 @@ SweepForm::SweepForm() : m_algorithm(new QLabel), m_work(secondaryLabel({}, true
     setLayout(layout);
 
     const Job first = defaultJob(catalog().front().id);
-    setSweep(first, {.axes = {bench::parseAxis(bench::sizeAxis + "=" +
-                                                   suggestedValues(bench::sizeAxis, first).toStdString(),
-                                               catalog().front())}});
+    setSweep(first, {.axes = {usualAxis(first)}});
 }
 
 void SweepForm::addAxisRow(QBoxLayout& layout, std::size_t index) {
@@ -213,6 +229,7 @@ void SweepForm::showAxis(const AxisRow& row, const bench::Axis& axis) {
 void SweepForm::setJob(const Job& job) {
     m_filling = true;
     const bool sameAlgorithm = job.algorithm == m_job.algorithm;
+    const bool wasUsual = chosenAxis(m_axes[0].name) == usualAxis(m_job).name;
     m_job = job;
     m_given = {};
     if (job.framing.size)
@@ -222,13 +239,11 @@ void SweepForm::setJob(const Job& job) {
             showAxis(row, {chosenAxis(row.name), {valuesIn(row.values)}});
         listBackends({});
     }
-    // Without a picture there is no size to sweep, so the amount of data takes its place.
-    const Algorithm& algorithm = findAlgorithm(job.algorithm);
+    // An axis of the user's own choice stays for as long as the algorithm has it.
     const std::string first = chosenAxis(m_axes[0].name);
-    if (job.input == generatedInput && algorithm.input == InputKind::Numbers && first == bench::sizeAxis)
-        showAxis(m_axes[0], {"count", {suggestedValues("count", job).toStdString()}});
-    else if (!sameAlgorithm && first.empty() && algorithm.input == InputKind::Picture)
-        showAxis(m_axes[0], {bench::sizeAxis, {suggestedValues(bench::sizeAxis, job).toStdString()}});
+    const bench::Axis usual = usualAxis(job);
+    if (first != usual.name && (wasUsual || (!sameAlgorithm && first.empty())))
+        showAxis(m_axes[0], usual);
     m_filling = false;
     refresh();
 }

@@ -10,6 +10,7 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QListView>
+#include <QPlainTextEdit>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QSlider>
@@ -48,14 +49,10 @@ QByteArray plants() {
 
 } // namespace
 
-class DataSuite : public QObject {
+class DataSuite : public WindowSuite {
     Q_OBJECT
 
-    std::optional<Sandbox> m_box;
-
 private Q_SLOTS:
-    void init() { m_box.emplace(); }
-
     void theDigitsShowAccuracyMatrixAndNeighbours() {
         Driver app;
         QVERIFY(app.open("sample:digits"));
@@ -143,6 +140,56 @@ private Q_SLOTS:
         QVERIFY(app.settle());
         QCOMPARE(app.find<QComboBox>("mapY").currentText(), "height");
         QCOMPARE(nameAt(0, 0) + nameAt(1, 0) + nameAt(0, 1), "highlowhigh");
+    }
+
+    void theSvmOpensItsSampleScaledAndHintsAtScalingOtherwise() {
+        Driver app;
+        app.window.model().setRace(false);
+        app.choose("algorithm", "svm");
+        QVERIFY(showsExpected(app));
+        QCOMPARE(app.control<QComboBox>("scale").currentText(), "0..1");
+        QVERIFY(labelsOf(app).correct > 430 && !app.find<QLabel>("advice").isVisible());
+
+        app.trigger("resetAll");
+        QVERIFY(showsExpected(app));
+        QVERIFY(labelsOf(app).correct < 225 && app.find<QLabel>("advice").isVisible());
+        app.find<QPushButton>("scale=standard").click();
+        QVERIFY(showsExpected(app));
+        QVERIFY(labelsOf(app).correct > 430 && !app.find<QLabel>("advice").isVisible());
+
+        QVERIFY(app.open(m_box->write("own.csv", "1,2,a\n2,3,a\n3,1,b\n4,1,b\n")));
+        QCOMPARE(app.job().params.choice("scale"), "none");
+        QVERIFY(app.open("sample:digits"));
+        QCOMPARE(app.job().params.choice("scale"), "0..1");
+        app.window.model().setParam("model", std::string("any.model"));
+        QCOMPARE(app.job().params.choice("scale"), "none");
+    }
+
+    void howAFileIsReadOutlastsAVisitToPictures() {
+        Driver app;
+        QVERIFY(app.open(m_box->write("plants.csv", plants())));
+        app.window.model().setParam("label-column", std::string("kind"));
+        app.choose("algorithm", "canny");
+        app.choose("algorithm", "svm");
+        QCOMPARE(app.job().params.text("label-column"), "kind");
+        QCOMPARE(app.job().params.choice("scale"), "none");
+    }
+
+    void theBenchmarkOffersToSweepTheAmountOfWork() {
+        Driver app;
+        const auto axisFor = [&](const char* algorithm, const QString& input) {
+            app.choose("algorithm", algorithm);
+            app.window.model().setInput(input.toStdString());
+            app.trigger("benchmark");
+            return app.find<QComboBox>("axis1").currentData().toString();
+        };
+        QCOMPARE(axisFor("cube", "random"), "count");
+        QCOMPARE(axisFor("cube", "sample:camera"), "size");
+        QCOMPARE(axisFor("knn", "random"), "references");
+        QCOMPARE(axisFor("svm", "sample:digits"), "");
+        app.choose("axis1", "cost");
+        QCOMPARE(app.find<QPlainTextEdit>("values1").toPlainText(), "0.01, 0.1, 1, 10, 100, 1000, 10000");
+        QCOMPARE(axisFor("svm-train", "random"), "cost");
     }
 
     void theMapFollowsTheSliders() {

@@ -32,6 +32,17 @@ private:
     QTemporaryDir m_folder;
 };
 
+/// Gives each test function a sandbox of its own.
+class WindowSuite : public QObject {
+    Q_OBJECT
+
+protected:
+    std::optional<Sandbox> m_box;
+
+private Q_SLOTS:
+    void init() { m_box.emplace(); }
+};
+
 class Driver {
 public:
     explicit Driver(QSize size = {1366, 768});

@@ -50,14 +50,10 @@ QAction* menuEntry(const QToolButton& button, const QString& file) {
 
 } // namespace
 
-class ExploreSuite : public QObject {
+class ExploreSuite : public WindowSuite {
     Q_OBJECT
 
-    std::optional<Sandbox> m_box;
-
 private Q_SLOTS:
-    void init() { m_box.emplace(); }
-
     void opensOnTheSampleWithAResultAndARace() {
         Driver app;
         QVERIFY(showsExpected(app));
@@ -462,6 +458,7 @@ private Q_SLOTS:
             QVERIFY(dataFile(photo).empty() || app.open(dataFile(photo).c_str()));
             for (const ParamValue& value : values) {
                 app.window.model().setParam(param.toStdString(), value);
+                QVERIFY(app.settle()); // Until then the chart may hold the last algorithm's points.
                 for (int run = 0; run < 3; ++run) {
                     const int points = first<RollingChart>(app.window).pointCount();
                     app.trigger("runAgain");

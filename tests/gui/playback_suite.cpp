@@ -60,14 +60,10 @@ void actAtRandom(Driver& app, const QStringList& inputs, std::mt19937& random) {
 
 } // namespace
 
-class PlaybackSuite : public QObject {
+class PlaybackSuite : public WindowSuite {
     Q_OBJECT
 
-    std::optional<Sandbox> m_box;
-
 private Q_SLOTS:
-    void init() { m_box.emplace(); }
-
     void stepsThroughAFolderAndNamesABadFile() {
         Driver app;
         const QString folder = m_box->album("album", 4);
