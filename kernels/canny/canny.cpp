@@ -23,8 +23,7 @@ std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
         return makeSerial();
     if (execution.target == Target::Cpu)
         return makeCpu(execution.threads);
-    if (execution.gpus.empty())
-        throw InputError("the GPU set is empty");
+    cuda::requireDevices(execution.gpus);
 #if FRAMERACE_WITH_CUDA
     return makeCuda(execution.gpus);
 #else

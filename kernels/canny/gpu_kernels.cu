@@ -1,6 +1,6 @@
 #include "kernels/canny/gpu_kernels.h"
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/launch.cuh"
 
 namespace framerace::canny::gpu {
 
@@ -28,23 +28,14 @@ struct Items {
     __device__ int row(unsigned item) const { return byColumns(item); }
 };
 
-/// Every kernel that launch() starts calls this first. None lets the next one start before its own blocks
-/// have ended: starting sooner slows settleTiles down.
-__device__ void awaitPreviousKernel() {
-#if __CUDA_ARCH__ >= 900
-    cudaGridDependencySynchronize();
-#endif
-}
+// No kernel admits the next before its own blocks have ended: starting sooner slows settleTiles down.
+using cuda::awaitPreviousKernel;
 
 template <typename Work>
 void launch(void (*kernel)(Work, Items), dim3 grid, dim3 block, const Queue& queue, const Work& work,
             Items items, std::size_t sharedBytes = 0) {
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const unsigned attributes = queue.startsEarly ? 1 : 0;
-    const cudaLaunchConfig_t config{grid, block, sharedBytes, queue.stream, &early, attributes};
-    cuda::check(cudaLaunchKernelEx(&config, kernel, work, items), "launching a Canny kernel");
+    cuda::launchChained("launching a Canny kernel", kernel, {grid, block, sharedBytes}, queue.stream, work,
+                        items);
 }
 
 __device__ unsigned threadItem() {
@@ -197,17 +188,6 @@ int rowsPerThread(const PeakSearch& work, int multiprocessors) {
 }
 
 } // namespace
-
-Queue::Queue(cudaStream_t onStream, int deviceMultiprocessors)
-    : stream(onStream), multiprocessors(deviceMultiprocessors) {
-    // Only code built for Hopper or later has the wait in it, and graphs allow it from CUDA 12.3.
-    constexpr int firstVersion = 12030;
-    cudaFuncAttributes built{};
-    int driver = 0;
-    cuda::check(cudaFuncGetAttributes(&built, joinTiles), "loading the Canny kernels");
-    cuda::check(cudaDriverGetVersion(&driver), "asking for the driver's version");
-    startsEarly = built.ptxVersion >= 90 && std::min(driver, CUDART_VERSION) >= firstVersion;
-}
 
 void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue) {
     if (const Unpacking work = band.unpacking(chunk); !work.rows.empty()) {

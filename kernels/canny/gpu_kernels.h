@@ -9,12 +9,8 @@ namespace framerace::canny::gpu {
 
 /// A stream of the current device, and what the launches need to know about that device.
 struct Queue {
-    Queue() = default;
-    Queue(cudaStream_t onStream, int deviceMultiprocessors);
-
     cudaStream_t stream = nullptr;
     int multiprocessors = 1;
-    bool startsEarly = false; ///< A kernel can be set up while the one before it ends.
 };
 
 /// From the uploaded rows of a chunk to its cells.

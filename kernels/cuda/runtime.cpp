@@ -45,8 +45,10 @@ DeviceGuard::DeviceGuard(int index) : m_index(device(index).index) {
 }
 
 DeviceGuard::~DeviceGuard() {
-    if (m_previous != m_index)
-        cudaSetDevice(m_previous);
+    // The previous device may be one that we cannot use. The next launch must not report that as its own
+    // error.
+    if (m_previous != m_index && cudaSetDevice(m_previous) != cudaSuccess)
+        cudaGetLastError();
 }
 
 Event::Event() {
