@@ -42,6 +42,7 @@ public:
         for (std::size_t index = 0; index < lanes; ++index)
             prepareLane(index, index * length,
                         static_cast<int>(std::min(length, input.size() - index * length)));
+        const cuda::DeviceGuard guard(m_gpus.front());
         m_output.reserve(reduces() ? lanes : input.size());
         m_input = input;
         m_used = lanes;
@@ -118,8 +119,10 @@ private:
                 const cuda::DeviceGuard guard(lane.gpu);
                 enqueue(lane);
             }
-            for (const Lane& lane : lanes)
+            for (const Lane& lane : lanes) {
+                const cuda::DeviceGuard guard(lane.gpu);
                 lane.stream.synchronize();
+            }
         } catch (...) {
             for (const Lane& lane : lanes)
                 cudaStreamSynchronize(lane.stream.get());

@@ -4,6 +4,7 @@
 //  2. Those sums are accumulated over the tiles to the left and above, which gives each tile its borders.
 //  3. Each tile reads its pixels again, mostly from the cache, and fills in its entries from the borders.
 
+#include "kernels/cuda/launch.cuh"
 #include "kernels/primitives/gpu.h"
 
 namespace framerace::primitives {
@@ -18,6 +19,14 @@ constexpr int tileHeight = lanes; ///< So that each lane can keep the sum of one
 constexpr int warpsPerBlock = 4;
 constexpr int rowsInFlight = 16;
 constexpr int scanParts = 16;
+constexpr int bordersInFlight = 8;
+constexpr int tileThreads = lanes * warpsPerBlock;
+/// Left to itself, the compiler takes so many registers that too few tiles wait for memory at once.
+#if __CUDA_ARCH__ < 800
+constexpr int blocksAtOnce = 8; // Turing holds 1024 threads.
+#else
+constexpr int blocksAtOnce = 9;
+#endif
 
 template <typename Entry>
 struct alignas(16) Quad {
@@ -46,25 +55,25 @@ struct Tiling {
     }
 };
 
-/// Four pixels of each of several rows, with zeros outside the image.
+/// Four pixels of each of several rows, with zeros outside the image. `InWords` says that every row is whole,
+/// aligned words.
+template <bool InWords>
 __device__ void loadPixels(const ImageView& gray, int x, int y, std::uint32_t (&words)[rowsInFlight]) {
-    const std::uint8_t* first = gray.data + y * gray.stride + x;
-    const bool aligned = (reinterpret_cast<std::uintptr_t>(first) | gray.stride) % perLane == 0;
-    if (aligned && x + perLane <= gray.width) {
+    const std::uint8_t* pixel = gray.data + y * gray.stride + x;
+    const int rows = x < gray.width ? gray.height - y : 0;
 #pragma unroll
-        for (int row = 0; row < rowsInFlight; ++row)
-            words[row] = y + row < gray.height
-                             ? __ldg(reinterpret_cast<const std::uint32_t*>(first + row * gray.stride))
-                             : 0;
-        return;
-    }
-#pragma unroll
-    for (int row = 0; row < rowsInFlight; ++row) {
+    for (int row = 0; row < rowsInFlight; ++row, pixel += gray.stride) {
         words[row] = 0;
+        if (row >= rows)
+            continue;
+        if constexpr (InWords) {
+            words[row] = __ldg(reinterpret_cast<const std::uint32_t*>(pixel));
+        } else {
 #pragma unroll
-        for (int byte = 0; byte < perLane; ++byte)
-            if (y + row < gray.height && x + byte < gray.width)
-                words[row] |= static_cast<std::uint32_t>(__ldg(first + row * gray.stride + byte)) << 8 * byte;
+            for (int byte = 0; byte < perLane; ++byte)
+                if (x + byte < gray.width)
+                    words[row] |= static_cast<std::uint32_t>(__ldg(pixel + byte)) << 8 * byte;
+        }
     }
 }
 
@@ -104,8 +113,8 @@ __device__ std::uint32_t sumOfAllLanes(std::uint32_t value) {
 }
 #endif
 
-template <typename Entry, bool Squared>
-__global__ void sumTiles(ImageView gray, Tiling<Entry> tiling) {
+template <typename Entry, bool Squared, bool InWords>
+__global__ void __launch_bounds__(tileThreads, blocksAtOnce) sumTiles(ImageView gray, Tiling<Entry> tiling) {
     const int tile = blockIdx.x * warpsPerBlock + threadIdx.y;
     if (tile >= tiling.tiles())
         return;
@@ -114,9 +123,11 @@ __global__ void sumTiles(ImageView gray, Tiling<Entry> tiling) {
     const int tileColumn = tile % tiling.across;
     std::uint32_t columns[perLane] = {};
     std::uint32_t ownRow = 0;
+#pragma unroll 1
     for (int first = 0; first < tileHeight; first += rowsInFlight) {
         std::uint32_t words[rowsInFlight];
-        loadPixels(gray, tileColumn * tileWidth + lane * perLane, tileRow * tileHeight + first, words);
+        loadPixels<InWords>(gray, tileColumn * tileWidth + lane * perLane, tileRow * tileHeight + first,
+                            words);
 #pragma unroll
         for (int row = 0; row < rowsInFlight; ++row) {
 #pragma unroll
@@ -151,23 +162,42 @@ __global__ void accumulateBorders(Tiling<Entry> tiling) {
     const int end = min(length, first + divUp(length, scanParts));
 
     Entry total = 0;
-#pragma unroll 8
-    for (int index = first; index < end; ++index)
-        total += line[index * stride];
+    const auto addUp = [&](bool replace) {
+        for (int index = first; index < end; index += bordersInFlight) {
+            Entry values[bordersInFlight];
+#pragma unroll
+            for (int at = 0; at < bordersInFlight; ++at)
+                values[at] = index + at < end ? line[(index + at) * stride] : 0;
+#pragma unroll
+            for (int at = 0; at < bordersInFlight; ++at) {
+                if (replace && index + at < end)
+                    line[(index + at) * stride] = total;
+                total += values[at];
+            }
+        }
+    };
+    cuda::awaitPreviousKernel();
+    addUp(false);
     totals[threadIdx.y][threadIdx.x] = total;
     __syncthreads();
     total = 0;
-    for (int part = 0; part < threadIdx.y; ++part)
-        total += totals[part][threadIdx.x];
-    for (int index = first; index < end; ++index) {
-        const Entry own = line[index * stride];
-        line[index * stride] = total;
-        total += own;
-    }
+#pragma unroll
+    for (int part = 0; part < scanParts; ++part)
+        total += part < threadIdx.y ? totals[part][threadIdx.x] : 0;
+    addUp(true);
 }
 
-template <typename Entry, bool Squared>
-__global__ void fillTiles(ImageView gray, Tiling<Entry> tiling, Entry* table, std::size_t pitch) {
+/// Marks the entries as the first to leave the cache, which keeps the pixels in it.
+template <typename Entry>
+__device__ void storeQuad(Entry* to, const Quad<Entry>& entries) {
+#pragma unroll
+    for (int part = 0; part < sizeof(entries) / sizeof(uint4); ++part)
+        __stcs(reinterpret_cast<uint4*>(to) + part, reinterpret_cast<const uint4*>(&entries)[part]);
+}
+
+template <typename Entry, bool Squared, bool InWords>
+__global__ void __launch_bounds__(tileThreads, blocksAtOnce)
+    fillTiles(ImageView gray, Tiling<Entry> tiling, Entry* table, std::size_t pitch) {
     const int tile = blockIdx.x * warpsPerBlock + threadIdx.y;
     if (tile >= tiling.tiles())
         return;
@@ -176,6 +206,9 @@ __global__ void fillTiles(ImageView gray, Tiling<Entry> tiling, Entry* table, st
     const int tileColumn = tile % tiling.across;
     const int x = tileColumn * tileWidth + lane * perLane;
 
+    std::uint32_t words[rowsInFlight];
+    loadPixels<InWords>(gray, x, tileRow * tileHeight, words);
+    cuda::awaitPreviousKernel();
     Entry corner = 0;
     for (int column = lane; column < tileColumn; column += lanes)
         corner += tiling.top(tileRow, column)[tileWidth - 1];
@@ -187,15 +220,19 @@ __global__ void fillTiles(ImageView gray, Tiling<Entry> tiling, Entry* table, st
         entries.values[byte] = corner + (before < 0 ? 0 : tiling.top(tileRow, tileColumn)[before]);
     }
     const Entry ownLeft = tiling.left(tileRow, tileColumn)[lane];
+    Entry* out = table + static_cast<std::size_t>(tileRow) * tileHeight * pitch + x;
+    const int lastRow = x < integralPitch(gray.width) ? gray.height : -1;
 
+#pragma unroll 1
     for (int first = 0; first < tileHeight; first += rowsInFlight) {
         const int y = tileRow * tileHeight + first;
-        std::uint32_t words[rowsInFlight];
-        loadPixels(gray, x, y, words);
+        if (first > 0)
+            loadPixels<InWords>(gray, x, y, words);
 #pragma unroll
         for (int row = 0; row < rowsInFlight; ++row) {
-            if (y + row <= gray.height && x < integralPitch(gray.width))
-                *reinterpret_cast<Quad<Entry>*>(table + (y + row) * pitch + x) = entries;
+            if (y + row <= lastRow)
+                storeQuad(out, entries);
+            out += pitch;
             Entry sum = __shfl_sync(allLanes, ownLeft, first + row) +
                         sumOfEarlierLanes(termsOf<Squared>(words[row]), lane);
 #pragma unroll
@@ -225,10 +262,18 @@ void enqueueIntegral(const ImageView& gray, Entry* table, std::size_t pitch, voi
     const Tiling<Entry> tiling(gray.size(), borders);
     const auto blocks = static_cast<unsigned>(divUp<std::size_t>(tiling.tiles(), warpsPerBlock));
     const dim3 warps(lanes, warpsPerBlock);
-    sumTiles<Entry, Squared><<<blocks, warps, 0, stream>>>(gray, tiling);
-    accumulateBorders<<<tiling.across * perLane + tiling.down, dim3(lanes, scanParts), 0, stream>>>(tiling);
-    fillTiles<Entry, Squared><<<blocks, warps, 0, stream>>>(gray, tiling, table, pitch);
-    cuda::checkLaunch("making an integral image");
+    const bool inWords =
+        (reinterpret_cast<std::uintptr_t>(gray.data) | gray.stride | gray.width) % perLane == 0;
+    const auto sum = inWords ? sumTiles<Entry, Squared, true> : sumTiles<Entry, Squared, false>;
+    const auto fill = inWords ? fillTiles<Entry, Squared, true> : fillTiles<Entry, Squared, false>;
+    constexpr const char* action = "making an integral image";
+    // Not chained, so that the pixels are complete when the last kernel reads them ahead.
+    sum<<<blocks, warps, 0, stream>>>(gray, tiling);
+    cuda::checkLaunch(action);
+    cuda::launchChained(action, accumulateBorders<Entry>,
+                        {dim3(tiling.across * perLane + tiling.down), dim3(lanes, scanParts)}, stream,
+                        tiling);
+    cuda::launchChained(action, fill, {blocks, warps}, stream, gray, tiling, table, pitch);
 }
 
 } // namespace

@@ -107,9 +107,10 @@ private Q_SLOTS:
     void arraysOfAwkwardLengths() {
         FETCH_EXECUTION();
         std::mt19937 random(1);
+        const int last = cuda::available() ? cuda::platform().devices.back().index : 0;
         for (const std::size_t count : {1, 2, 7, 64, 255, 257, 4099, 65'536, 65'537, 2'100'003}) {
             const std::vector<float> input = randomFloats(count, random);
-            for (const std::vector<int>& gpus : {std::vector{0}, {0, 0, 0}}) {
+            for (const std::vector<int>& gpus : {std::vector{0}, {last, 0, 0}}) {
                 execution.gpus = gpus;
                 const QString wrong = checkArrays(execution, input);
                 QVERIFY2(wrong.isEmpty(), qPrintable(QString("%1 of %2").arg(wrong).arg(count)));
@@ -180,9 +181,11 @@ private Q_SLOTS:
         std::mt19937 random(4);
         execution.gpus = {0, 0};
         QCOMPARE(checkArrays(execution, randomFloats(20'011, random)), "");
-        const Image gray = test::randomPicture({141, 45}, 1, random);
-        QVERIFY(TableChecker<std::uint32_t>(execution).agrees(gray));
-        QVERIFY(TableChecker<std::uint64_t>(execution).agrees(gray));
+        for (const int width : {140, 141}) {
+            const Image gray = test::randomPicture({width, 45}, 1, random);
+            QVERIFY(TableChecker<std::uint32_t>(execution).agrees(gray));
+            QVERIFY(TableChecker<std::uint64_t>(execution).agrees(gray));
+        }
         QVERIFY(equalizes(execution, test::randomPicture({300, 20}, 3, random)));
     }
 
