@@ -99,7 +99,7 @@ public:
     void upload();
     /// Scans and groups; may be repeated after one upload(). Throws Cancelled.
     void compute(std::stop_token stop = {});
-    /// Has nothing left to do: a GPU writes its few candidates straight to the host.
+    /// Has nothing left to do: a GPU writes its few findings straight to the host.
     void download() {}
     /// The three phases without a wait between them.
     void process(std::stop_token stop = {});

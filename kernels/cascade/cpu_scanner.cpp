@@ -112,7 +112,7 @@ public:
         }
     }
 
-    void scan(int batch, std::vector<Hit>& hits, const std::stop_token& stop) override {
+    void scan(int batch, Findings& found, const std::stop_token& stop) override {
         for (Worker& worker : m_workers)
             worker.hits.clear();
         const auto stepOf = [&](int sweep) { return m_plan->sweeps[sweep].placement.step; };
@@ -130,7 +130,7 @@ public:
         }
         for (const Worker& worker : m_workers) {
             throwIfStopped(stop);
-            hits.insert(hits.end(), worker.hits.begin(), worker.hits.end());
+            found.hits.insert(found.hits.end(), worker.hits.begin(), worker.hits.end());
         }
     }
 
@@ -289,7 +289,7 @@ private:
             worker.branches.push_back({without(branch.windows, passed), stage.onFail, branch.depth});
         if (stage.onPass == accepted)
             forEachWindow(passed, [&](int column, int row) {
-                worker.hits.push_back({sweep, tile.windows.x + column, tile.windows.y + row, noCluster,
+                worker.hits.push_back({sweep, tile.windows.x + column, tile.windows.y + row,
                                        exactSum(program, stage, tile.window(column, row))});
             });
         else if (!isEmpty(passed))

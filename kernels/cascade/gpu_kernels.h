@@ -3,6 +3,7 @@
 // The kernels of the GPU detector. Pointers are to device memory unless noted.
 
 #include "kernels/cascade/gpu_schedule.h"
+#include "kernels/cascade/group.h"
 
 #include <cuda_runtime_api.h>
 
@@ -51,18 +52,25 @@ void launchScan(const ScanWork& work, const ScanLaunch& launch, cudaStream_t str
 /// The `sweep` of a hit that OpenCV would not have tested.
 constexpr int skippedHit = -1;
 
-struct ReportWork {
-    /// Pinned host memory.
-    Hit* hits = nullptr;
-    unsigned long long* count = nullptr;
-
-    // Scratch memory for finding clusters, or null. Both have room for maxClusteredHits and one more.
-    Box* boxes = nullptr;
-    std::uint32_t* parents = nullptr;
+struct ReportCounts {
+    std::size_t hits = 0; ///< If they exceed the capacity, none was written.
+    std::size_t clusters = 0;
 };
 
-/// Copies the hits and their count to the host, giving each its sweep of the plan or skippedHit, and if
-/// possible its cluster.
+struct ReportWork {
+    // Pinned host memory.
+    ReportCounts* counts = nullptr;
+    Hit* hits = nullptr;
+    Cluster* clusters = nullptr;
+
+    // Scratch memory for finding clusters, with room for maxClusteredHits.
+    std::uint32_t* parents = nullptr; ///< And one more; null if clusters are not wanted.
+    Box* boxes = nullptr;
+    Cluster* sums = nullptr;
+};
+
+/// Gives the host the clusters of two or more hits, if they are wanted and the hits are few enough. Otherwise
+/// it gets the hits, each with its sweep of the plan or skippedHit.
 void launchReport(const ScanWork& work, const ReportWork& report, cudaStream_t stream);
 
 } // namespace framerace::cascade

@@ -1,19 +1,27 @@
 // The kernels after the scan. Only now are the marks of whole rows known, and so which hits count.
 //
 // For a photo's thousand or so hits, the host would take 0.1 ms to find the clusters. Here
-// threads compare all pairs and join the linked ones in a union-find forest.
+// threads compare all pairs, join the linked ones in a union-find forest, and add up each tree.
 
 #include "kernels/canny/components.h"
 #include "kernels/cascade/gpu_kernels.h"
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/launch.cuh"
+
+#include <cuda/atomic>
 
 namespace framerace::cascade {
 
 namespace {
 
 constexpr int threads = 256;
-constexpr int reportBlocks = 32;
+constexpr int reportThreads = 1024;
+constexpr int reportBlocks = 8;
 constexpr int linkBlocks = 1024;
+
+__device__ void takeOver() {
+    cuda::awaitPreviousKernel();
+    cuda::admitNextKernel();
+}
 
 /// 0 if the host has no use for them.
 __device__ std::size_t usableHits(const ScanWork& work) {
@@ -37,44 +45,100 @@ __device__ canny::Node nodeOf(unsigned hit) {
     return hit + 1;
 }
 
+/// Makes each hit a cluster of its own.
 __global__ void __launch_bounds__(threads) placeHits(ScanWork work, ReportWork report) {
     constexpr Box linkedToNothing{0, 0, -(1 << 24), -(1 << 24)};
+    takeOver();
     const unsigned index = blockIdx.x * threads + threadIdx.x;
     if (index >= clusteredHits(work, report))
         return;
-    const Hit& hit = work.hits[index];
-    report.boxes[index] =
-        isSkipped(work, hit) ? linkedToNothing : work.sweeps[hit.sweep].placement.boxAt(hit.column, hit.row);
+    const Hit hit = work.hits[index];
+    const GpuSweep& sweep = work.sweeps[hit.sweep];
+    const Box box = isSkipped(work, hit) ? linkedToNothing : sweep.placement.boxAt(hit.column, hit.row);
+    report.boxes[index] = box;
+    report.sums[index] = {box.x, box.y, box.width, box.height, hit.score, 1, sweep.cascade};
     report.parents[nodeOf(index)] = nodeOf(index);
 }
 
 /// A block takes a hit, and its threads the hits before that one.
 __global__ void __launch_bounds__(threads) linkHits(ScanWork work, ReportWork report) {
-    const auto cascadeOf = [&](unsigned hit) { return work.sweeps[work.hits[hit].sweep].cascade; };
+    __shared__ unsigned firstLink;
+    takeOver();
+    const canny::Forest forest{report.parents};
     const unsigned count = clusteredHits(work, report);
     for (unsigned index = blockIdx.x; index < count; index += linkBlocks) {
         const Box box = report.boxes[index];
-        // Each thread first looks for its next link, so that a warp's threads wait for the forest together.
-        for (unsigned other = threadIdx.x; other < index; other += threads) {
-            while (other < index && !areLinked(box, report.boxes[other]))
+        const int cascade = report.sums[index].cascade;
+        // Searching apart from joining makes a warp's threads wait for the forest together.
+        const auto nextLink = [&](unsigned other) {
+            while (other < index &&
+                   !(areLinked(box, report.boxes[other]) && report.sums[other].cascade == cascade))
                 other += threads;
-            if (other < index && cascadeOf(other) == cascadeOf(index))
-                canny::Forest{report.parents}.join(nodeOf(index), nodeOf(other));
-        }
+            return other;
+        };
+        // With each hit under its first link, most other links find one root and have nothing to fight over.
+        if (threadIdx.x == 0)
+            firstLink = index;
+        unsigned other = nextLink(threadIdx.x);
+        __syncthreads();
+        if (other < index)
+            atomicMin(&firstLink, other);
+        __syncthreads();
+        if (threadIdx.x == 0 && firstLink < index)
+            forest.join(nodeOf(index), nodeOf(firstLink));
+        __syncthreads();
+        for (; other < index; other = nextLink(other + threads))
+            forest.join(nodeOf(index), nodeOf(other));
     }
 }
 
-__global__ void __launch_bounds__(threads) reportHits(ScanWork work, ReportWork report) {
-    const std::size_t thread = blockIdx.x * threads + threadIdx.x;
+template <typename T>
+__device__ auto atomically(T& value) {
+    return ::cuda::atomic_ref<T, ::cuda::thread_scope_block>(value);
+}
+
+/// The work of one block.
+__device__ void reportClusters(const ReportWork& report, unsigned hits) {
+    constexpr auto relaxed = ::cuda::memory_order_relaxed;
+    __shared__ unsigned reported;
+    if (threadIdx.x == 0)
+        reported = 0;
+    for (unsigned index = threadIdx.x; index < hits; index += reportThreads) {
+        const unsigned root = canny::Forest{report.parents}.root(nodeOf(index)) - nodeOf(0);
+        if (root == index)
+            continue;
+        const Cluster own = report.sums[index];
+        Cluster& sum = report.sums[root];
+        atomically(sum.x).fetch_add(own.x, relaxed);
+        atomically(sum.y).fetch_add(own.y, relaxed);
+        atomically(sum.width).fetch_add(own.width, relaxed);
+        atomically(sum.height).fetch_add(own.height, relaxed);
+        atomically(sum.count).fetch_add(1, relaxed);
+        atomically(sum.score).fetch_max(own.score, relaxed);
+    }
+    __syncthreads();
+    for (unsigned index = threadIdx.x; index < hits; index += reportThreads)
+        if (const Cluster sum = report.sums[index]; sum.count > 1)
+            report.clusters[atomicAdd(&reported, 1)] = sum;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        *report.counts = {.clusters = reported};
+}
+
+__global__ void __launch_bounds__(reportThreads) reportFindings(ScanWork work, ReportWork report) {
+    cuda::awaitPreviousKernel();
+    if (const unsigned hits = clusteredHits(work, report); hits > 0) {
+        if (blockIdx.x == 0)
+            reportClusters(report, hits);
+        return;
+    }
+    const std::size_t thread = blockIdx.x * reportThreads + threadIdx.x;
     if (thread == 0)
-        *report.count = work.state->hits;
+        *report.counts = {.hits = work.state->hits};
     const std::size_t count = usableHits(work);
-    const bool clustered = clusteredHits(work, report) > 0;
-    for (std::size_t index = thread; index < count; index += reportBlocks * threads) {
+    for (std::size_t index = thread; index < count; index += reportBlocks * reportThreads) {
         Hit hit = work.hits[index];
         hit.sweep = isSkipped(work, hit) ? skippedHit : work.sweeps[hit.sweep].index;
-        if (clustered)
-            hit.cluster = static_cast<int>(canny::Forest{report.parents}.root(nodeOf(index)));
         report.hits[index] = hit;
     }
 }
@@ -83,13 +147,12 @@ __global__ void __launch_bounds__(threads) reportHits(ScanWork work, ReportWork 
 
 void launchReport(const ScanWork& work, const ReportWork& report, cudaStream_t stream) {
     if (report.parents != nullptr) {
-        placeHits<<<maxClusteredHits / threads, threads, 0, stream>>>(work, report);
-        cuda::checkLaunch("placing candidates");
-        linkHits<<<linkBlocks, threads, 0, stream>>>(work, report);
-        cuda::checkLaunch("clustering candidates");
+        cuda::launchChained("placing candidates", placeHits, {maxClusteredHits / threads, threads}, stream,
+                            work, report);
+        cuda::launchChained("clustering candidates", linkHits, {linkBlocks, threads}, stream, work, report);
     }
-    reportHits<<<reportBlocks, threads, 0, stream>>>(work, report);
-    cuda::checkLaunch("reporting candidates");
+    cuda::launchChained("reporting candidates", reportFindings, {reportBlocks, reportThreads}, stream, work,
+                        report);
 }
 
 } // namespace framerace::cascade

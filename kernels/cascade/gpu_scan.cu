@@ -15,7 +15,7 @@
 
 #include "kernels/cascade/gpu_kernels.h"
 #include "kernels/cascade/gpu_threads.cuh"
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/tensor.cuh"
 
 namespace framerace::cascade {
@@ -408,7 +408,7 @@ private:
                 if (passed && stage.onPass == accepted && lane() == 0)
                     if (const auto hit = atomicAdd(&m_work.state->hits, 1); hit < m_work.hitCapacity)
                         m_work.hits[hit] = {m_sweep.own, m_windows.x + columnOf(bank, row), m_windows.y + row,
-                                            noCluster, score};
+                                            score};
             }
             index = passed ? stage.onPass : stage.onFail;
         }
@@ -449,6 +449,7 @@ __global__ void __launch_bounds__(threads, blocksAtOnce)
     extern __shared__ Words shared[];
     __shared__ Words storage[sizeof(BlockState) / sizeof(Words)];
 
+    cuda::awaitPreviousKernel();
     const bool cancelled = threadIdx.x == 0 && static_cast<volatile ScanState*>(work.state)->cancelled != 0;
     const int sweep = ownerOfBlock(work.firstBlocks, launch);
     if (threadIdx.x < offsetof(BlockState, windows) / sizeof(Words))
@@ -491,9 +492,9 @@ void allowSharedMemory(int bytes) {
 }
 
 void launchScan(const ScanWork& work, const ScanLaunch& launch, cudaStream_t stream) {
-    const Kernel kernel = kernelFor(launch.evaluator, launch.onChip);
-    kernel<<<launch.blocks, threads, launch.sharedBytes, stream>>>(work, launch);
-    cuda::checkLaunch("scanning windows");
+    const cuda::LaunchShape shape{dim3(launch.blocks), threads, static_cast<std::size_t>(launch.sharedBytes)};
+    cuda::launchChained("scanning windows", kernelFor(launch.evaluator, launch.onChip), shape, stream, work,
+                        launch);
 }
 
 } // namespace framerace::cascade

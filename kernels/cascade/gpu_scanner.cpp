@@ -13,8 +13,7 @@ namespace {
 class CudaScanner final : public Scanner {
 public:
     explicit CudaScanner(const std::vector<int>& gpus) {
-        if (gpus.empty())
-            throw InputError("the set of GPUs is empty");
+        cuda::requireDevices(gpus);
         for (const int device : gpus) {
             const cuda::DeviceGuard guard(device);
             m_workers.emplace_back(device);
@@ -56,13 +55,12 @@ public:
         });
     }
 
-    void scan(int batch, std::vector<Hit>& hits, const std::stop_token& stop) override {
+    void scan(int batch, Findings& found, const std::stop_token& stop) override {
         forEachWorker([&](GpuWorker& worker) { worker.scan(batch); });
         forEachWorker([&](GpuWorker& worker) {
-            const std::size_t before = hits.size();
-            for (wait(worker, stop); !worker.takeHits(hits); wait(worker, stop))
+            for (wait(worker, stop); !worker.takeFindings(found); wait(worker, stop))
                 worker.scan(batch);
-            m_traffic.downloaded += (hits.size() - before) * sizeof(Hit) + sizeof(ScanState::hits);
+            m_traffic.downloaded += worker.reportedBytes();
         });
     }
 
@@ -80,10 +78,8 @@ private:
                 }
             }
         } catch (...) {
-            for (const GpuWorker& worker : m_workers) {
-                const cuda::DeviceGuard guard(worker.device());
+            for (const GpuWorker& worker : m_workers)
                 worker.abandon();
-            }
             throw;
         }
     }

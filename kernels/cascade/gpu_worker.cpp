@@ -76,11 +76,13 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
         m_edgeSums.reserve(entries);
     }
     if (m_schedule.findsClusters) {
-        m_boxes.reserve(maxClusteredHits + 1);
+        m_boxes.reserve(maxClusteredHits);
+        m_clusters.reserve(maxClusteredHits);
+        m_reportedClusters.reserve(maxClusteredHits / 2);
         m_parents.reserve(maxClusteredHits + 1);
     }
     m_state.reserve(1);
-    m_reportedCount.reserve(1);
+    m_reportedCounts.reserve(1);
     m_one.reserve(1);
     *m_one.data() = 1;
     wait();
@@ -163,8 +165,12 @@ void GpuWorker::scan(int batch) {
         launchScan(work, launch, m_stream.get());
     }
     launchReport(work,
-                 {m_reportedHits.data(), m_reportedCount.data(), m_boxes.data(),
-                  m_schedule.findsClusters ? m_parents.data() : nullptr},
+                 {.counts = m_reportedCounts.data(),
+                  .hits = m_reportedHits.data(),
+                  .clusters = m_reportedClusters.data(),
+                  .parents = m_schedule.findsClusters ? m_parents.data() : nullptr,
+                  .boxes = m_boxes.data(),
+                  .sums = m_clusters.data()},
                  m_stream.get());
 }
 
@@ -186,15 +192,21 @@ void GpuWorker::abandon() const {
     cudaStreamSynchronize(m_stream.get());
 }
 
-bool GpuWorker::takeHits(std::vector<Hit>& hits) {
-    const std::size_t count = *m_reportedCount.data();
-    if (count > m_hitCapacity) {
-        reserveHits(count + count / 2);
+bool GpuWorker::takeFindings(Findings& found) {
+    const ReportCounts counts = *m_reportedCounts.data();
+    if (counts.hits > m_hitCapacity) {
+        reserveHits(counts.hits + counts.hits / 2);
         return false;
     }
-    std::copy_if(m_reportedHits.data(), m_reportedHits.data() + count, std::back_inserter(hits),
+    std::copy_if(m_reportedHits.data(), m_reportedHits.data() + counts.hits, std::back_inserter(found.hits),
                  [](const Hit& hit) { return hit.sweep != skippedHit; });
+    std::copy_n(m_reportedClusters.data(), counts.clusters, std::back_inserter(found.clusters));
     return true;
+}
+
+std::size_t GpuWorker::reportedBytes() const {
+    const ReportCounts& counts = *m_reportedCounts.data();
+    return sizeof(counts) + counts.hits * sizeof(Hit) + counts.clusters * sizeof(Cluster);
 }
 
 } // namespace framerace::cascade

@@ -2,6 +2,7 @@
 
 #include "kernels/cascade/gpu_edges.h"
 #include "kernels/cascade/gpu_kernels.h"
+#include "kernels/cascade/scanner.h"
 #include "kernels/primitives/gpu.h"
 
 namespace framerace::cascade {
@@ -25,11 +26,14 @@ public:
 
     bool isIdle() const;
     void wait() const { m_stream.synchronize(); }
-    /// Makes the running scan pass over its remaining tiles, and waits. Never throws.
+    /// Makes the running scan pass over its remaining tiles, and waits. Never throws, and any device may be
+    /// current.
     void abandon() const;
 
-    /// Once a scan is done, appends its hits. If they did not fit, makes room for them and returns false.
-    bool takeHits(std::vector<Hit>& hits);
+    /// Once a scan is done, appends its findings. If they did not fit, makes room for them and returns false.
+    bool takeFindings(Findings& found);
+    /// What the last scan wrote to the host.
+    std::size_t reportedBytes() const;
 
 private:
     template <typename T>
@@ -69,9 +73,11 @@ private:
     cuda::DeviceBuffer<Hit> m_hits;
     std::size_t m_hitCapacity = 0;
     cuda::DeviceBuffer<Box> m_boxes;
+    cuda::DeviceBuffer<Cluster> m_clusters;
     cuda::DeviceBuffer<std::uint32_t> m_parents;
     cuda::PinnedBuffer<Hit> m_reportedHits;
-    cuda::PinnedBuffer<unsigned long long> m_reportedCount;
+    cuda::PinnedBuffer<Cluster> m_reportedClusters;
+    cuda::PinnedBuffer<ReportCounts> m_reportedCounts;
     cuda::PinnedBuffer<unsigned> m_one; ///< Copied to ScanState::cancelled.
 };
 

@@ -121,14 +121,14 @@ public:
                 joinLayers(m_layers[a], m_layers[b]);
     }
 
-    /// The cluster of each candidate.
-    std::vector<int> clusters() {
-        std::vector<int> result(m_entries.size());
+    /// Some are empty.
+    std::vector<Cluster> clusters() {
+        std::vector<Cluster> result(m_cells.size());
         for (std::size_t cell = 0; cell < m_cells.size(); ++cell) {
             throwIfStopped(m_stop);
-            const auto root = static_cast<int>(rootOf(cell));
+            Cluster& cluster = result[rootOf(cell)];
             for (std::size_t entry = m_cells[cell].entries.first; entry < m_cells[cell].entries.end; ++entry)
-                result[m_entries[entry].index] = root;
+                cluster.add(m_candidates[m_entries[entry].index]);
         }
         return result;
     }
@@ -243,24 +243,9 @@ private:
 };
 
 /// The mean box of each cluster of more than `minNeighbors`.
-std::vector<Detection> meansOf(std::span<const Detection> candidates, std::span<const int> clusters,
-                               int minNeighbors, const std::stop_token& stop) {
-    struct Total {
-        std::int64_t x = 0, y = 0, width = 0, height = 0;
-        int count = 0;
-        double score = -std::numeric_limits<double>::infinity();
-    };
-    std::vector<Total> totals(clusters.empty() ? 0 : std::ranges::max(clusters) + 1);
-    for (std::size_t index = 0; index < candidates.size(); ++index) {
-        throwIfStopped(stop);
-        const Detection& member = candidates[index];
-        Total& total = totals[clusters[index]];
-        total = {
-            total.x + member.box.x,           total.y + member.box.y, total.width + member.box.width,
-            total.height + member.box.height, total.count + 1,        std::max(total.score, member.score)};
-    }
+std::vector<Detection> meansOf(std::span<const Cluster> clusters, int minNeighbors) {
     std::vector<Detection> means;
-    for (const Total& total : totals) {
+    for (const Cluster& total : clusters) {
         if (total.count <= minNeighbors)
             continue;
         const auto mean = [share = 1 / static_cast<float>(total.count)](std::int64_t sum) {
@@ -312,13 +297,12 @@ std::vector<Detection> withoutParts(const std::vector<Detection>& clusters, cons
 
 std::vector<Detection> groupCandidates(std::span<const Detection> candidates, int minNeighbors,
                                        const std::stop_token& stop) {
-    const std::vector<int> clusters = Clustering(candidates, stop).clusters();
-    return groupClusters(candidates, clusters, minNeighbors, stop);
+    return groupClusters(Clustering(candidates, stop).clusters(), minNeighbors, stop);
 }
 
-std::vector<Detection> groupClusters(std::span<const Detection> candidates, std::span<const int> clusters,
-                                     int minNeighbors, const std::stop_token& stop) {
-    return withoutParts(meansOf(candidates, clusters, minNeighbors, stop), stop);
+std::vector<Detection> groupClusters(std::span<const Cluster> clusters, int minNeighbors,
+                                     const std::stop_token& stop) {
+    return withoutParts(meansOf(clusters, minNeighbors), stop);
 }
 
 } // namespace framerace::cascade

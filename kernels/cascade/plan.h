@@ -32,16 +32,11 @@ struct Batch {
     int end = 0;
 };
 
-constexpr int noCluster = -1;
-
 /// A window that passed its cascade.
 struct Hit {
     int sweep = 0;
     int column = 0;
     int row = 0;
-    /// Hits with the same number are grouped together. A scanner numbers all of a cascade's hits in a frame,
-    /// or none.
-    int cluster = noCluster;
     double score = 0;
 };
 

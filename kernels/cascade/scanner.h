@@ -1,12 +1,19 @@
 #pragma once
 
 #include "kernels/canny/canny.h"
+#include "kernels/cascade/group.h"
 #include "kernels/cascade/plan.h"
 
 namespace framerace::cascade {
 
 /// The edge map for Canny pruning.
 constexpr canny::Params pruningEdges{.filterSize = 1, .low = 0, .high = 50, .norm = canny::Norm::L1};
+
+/// In any order. In a frame, a cascade has only hits or only clusters, which leave out lone candidates.
+struct Findings {
+    std::vector<Hit> hits;
+    std::vector<Cluster> clusters;
+};
 
 /// Tests the windows of a plan on one kind of hardware.
 class Scanner {
@@ -23,8 +30,8 @@ public:
     virtual void finishUpload() {}
     /// The work that all batches have in common: gray conversion, equalisation, edges.
     virtual void begin(const std::stop_token& stop) = 0;
-    /// Appends the hits of a batch, in any order.
-    virtual void scan(int batch, std::vector<Hit>& hits, const std::stop_token& stop) = 0;
+    /// Appends what a batch holds.
+    virtual void scan(int batch, Findings& found, const std::stop_token& stop) = 0;
     virtual Traffic traffic() const { return {}; }
 };
 

@@ -34,13 +34,13 @@ public:
             const Box box = plan.sweeps[hit.sweep].placement.boxAt(hit.column, hit.row);
             if (!m_found || (wants(box.size()) && isNearFound(box)))
                 m_candidates.push_back({box, 1, hit.score});
-            if (hit.cluster != noCluster)
-                m_clusters.push_back(hit.cluster);
         }
         if (m_options.biggestObject && !m_found)
             if (const std::vector<Detection> first = biggest(); !first.empty())
                 m_found = first.front().box;
     }
+
+    void add(const Cluster& cluster) { m_clusters.push_back(cluster); }
 
     std::vector<Detection> objects() && {
         if (m_options.biggestObject)
@@ -48,7 +48,7 @@ public:
         if (m_options.minNeighbors == 0)
             return std::move(m_candidates);
         if (!m_clusters.empty())
-            return groupClusters(m_candidates, m_clusters, m_options.minNeighbors, m_stop);
+            return groupClusters(m_clusters, m_options.minNeighbors, m_stop);
         return groupCandidates(m_candidates, m_options.minNeighbors, m_stop);
     }
 
@@ -77,7 +77,7 @@ private:
     CascadeOptions m_options;
     std::stop_token m_stop;
     std::vector<Detection> m_candidates;
-    std::vector<int> m_clusters; ///< Of each candidate, if the scanner has found them.
+    std::vector<Cluster> m_clusters; ///< In place of the candidates, if the scanner has found them.
     std::optional<Box> m_found;
 };
 
@@ -112,8 +112,9 @@ public:
         for (int batch = 0; batch < std::ssize(m_plan.batches); ++batch) {
             if (!isWanted(m_plan.batches[batch], collectors))
                 continue;
-            m_hits.clear();
-            m_scanner->scan(batch, m_hits, stop);
+            m_found.hits.clear();
+            m_found.clusters.clear();
+            m_scanner->scan(batch, m_found, stop);
             distribute(collectors, stop);
         }
         throwIfStopped(stop);
@@ -142,13 +143,15 @@ private:
     }
 
     void distribute(std::vector<Collector>& collectors, const std::stop_token& stop) {
+        for (const Cluster& cluster : m_found.clusters)
+            collectors[cluster.cascade].add(cluster);
+        std::vector<Hit>& hits = m_found.hits;
         if (m_options.biggestObject)
             sortUnlessStopped(
-                m_hits.begin(), m_hits.end(), [](const Hit& a, const Hit& b) { return a.sweep < b.sweep; },
-                stop);
-        for (auto first = m_hits.begin(); first != m_hits.end();) {
+                hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.sweep < b.sweep; }, stop);
+        for (auto first = hits.begin(); first != hits.end();) {
             const auto end =
-                std::find_if(first, m_hits.end(), [&](const Hit& hit) { return hit.sweep != first->sweep; });
+                std::find_if(first, hits.end(), [&](const Hit& hit) { return hit.sweep != first->sweep; });
             collectors[m_plan.sweeps[first->sweep].cascade].add(m_plan, {first, end});
             first = end;
         }
@@ -158,7 +161,7 @@ private:
     Plan m_plan;
     bool m_planned = false;
     CascadeOptions m_options;
-    std::vector<Hit> m_hits;
+    Findings m_found;
 };
 
 std::unique_ptr<Scanner> makeScanner(const Execution& execution) {

@@ -216,10 +216,9 @@ private Q_SLOTS:
                                     counts[index]});
             expected = sortedByBox(expected);
             COMPARE_FOUND("tuned", sortedByBox(cascade::groupCandidates(candidates, neighbours)), expected);
-            COMPARE_FOUND(
-                "by pairs",
-                sortedByBox(cascade::groupClusters(candidates, clustersByPairs(candidates), neighbours)),
-                expected);
+            COMPARE_FOUND("by pairs",
+                          sortedByBox(cascade::groupClusters(clustersByPairs(candidates), neighbours)),
+                          expected);
             COMPARE_FOUND("serial", sortedByBox(cascade::serial::group(candidates, neighbours, {})),
                           expected);
         }

@@ -93,8 +93,7 @@ private:
             const int lane = std::countr_zero(passed);
             for (int stage = 0; passesStage(stage, windows[lane]); ++stage) {
                 if (const StageCode& code = m_code.program.stages[stage]; code.onPass == accepted) {
-                    m_hits.push_back(
-                        {0, row.x + lane, row.y, noCluster, exactSum(m_code.program, code, windows[lane])});
+                    m_hits.push_back({0, row.x + lane, row.y, exactSum(m_code.program, code, windows[lane])});
                     break;
                 }
             }
@@ -151,7 +150,7 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes) {
     return found;
 }
 
-std::vector<int> clustersByPairs(const Found& candidates) {
+std::vector<Cluster> clustersByPairs(const Found& candidates) {
     std::vector<int> clusters;
     for (const Detection& candidate : candidates) {
         const int own = static_cast<int>(clusters.size());
@@ -160,7 +159,10 @@ std::vector<int> clustersByPairs(const Found& candidates) {
             if (areLinked(candidate.box, candidates[other].box))
                 std::ranges::replace(clusters, int{clusters[other]}, own);
     }
-    return clusters;
+    std::vector<Cluster> sums(candidates.size());
+    for (std::size_t index = 0; index < candidates.size(); ++index)
+        sums[clusters[index]].add(candidates[index]);
+    return sums;
 }
 
 } // namespace framerace::test

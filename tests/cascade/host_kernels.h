@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/cascade/group.h"
 #include "tests/cascade/cases.h"
 
 namespace framerace::test {
@@ -9,6 +10,6 @@ namespace framerace::test {
 Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes);
 
 /// The cluster of each candidate, from the test that a GPU applies to every pair.
-std::vector<int> clustersByPairs(const Found& candidates);
+std::vector<cascade::Cluster> clustersByPairs(const Found& candidates);
 
 } // namespace framerace::test
