@@ -1,13 +1,11 @@
 #include "engine/bench/contestant.h"
 
 #include "engine/bench/wording.h"
+#include "engine/core/deadline.h"
 #include "kernels/core/error.h"
 #include "kernels/measure/trace.h"
 
 #include <fmt/core.h>
-
-#include <condition_variable>
-#include <thread>
 
 namespace framerace::bench {
 
@@ -20,31 +18,6 @@ constexpr double warmUpMs = 3;
 constexpr int mostWarmUpCalls = 30;
 /// Some six steps of NVML's energy counter.
 constexpr double energySpanMs = 600;
-
-/// A token that is triggered with `outer`, or when the time is up.
-class Deadline {
-public:
-    Deadline(const std::stop_token& outer, std::optional<double> milliseconds)
-        : m_link(outer, [this] { m_source.request_stop(); }) {
-        if (milliseconds)
-            m_timer = std::jthread([this, milliseconds](std::stop_token done) { wait(done, *milliseconds); });
-    }
-
-    std::stop_token token() const { return m_source.get_token(); }
-
-private:
-    void wait(std::stop_token done, double milliseconds) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any().wait_for(
-            lock, done, std::chrono::duration<double, std::milli>(milliseconds), [] { return false; });
-        m_source.request_stop();
-    }
-
-    std::stop_source m_source;
-    std::stop_callback<std::function<void()>> m_link;
-    std::jthread m_timer;
-};
 
 } // namespace
 
@@ -127,7 +100,7 @@ void Contestant::answer(std::optional<double> limitMs) {
         return;
     attempt([&] {
         m_firstPrepareMs = createAndPrepare();
-        const Deadline deadline(m_track.stop, limitMs);
+        const Deadline deadline(m_track.stop, std::optional<Deadline::Milliseconds>(limitMs));
         try {
             m_callMs = time("answer", [&] { m_backend->process(deadline.token()); });
         } catch (const Cancelled&) {

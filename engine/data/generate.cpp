@@ -1,5 +1,6 @@
 #include "engine/data/generate.h"
 
+#include "engine/core/random.h"
 #include "engine/data/table.h"
 
 #include <numbers>
@@ -14,13 +15,6 @@ constexpr int usualDimensions = 16;
 constexpr int usualQueries = 1024;
 constexpr int usualClasses = 4;
 
-/// SplitMix64's output function. The standard's engines are too slow to seed anew for each row.
-std::uint64_t mix(std::uint64_t bits) {
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return bits ^ bits >> 31;
-}
-
 int classAt(double x, double y, int classes) {
     const double turns =
         std::atan2(y - 0.5, x - 0.5) / (2 * std::numbers::pi) + std::hypot(x - 0.5, y - 0.5) / 2;
@@ -34,10 +28,9 @@ void fill(Matrix<T>& values, std::vector<int>& labels, std::uint64_t stream, int
     forBlocks(values.rows(), dimensions, stop, [&](int first, int end) {
         for (int index = first; index < end; ++index) {
             T* row = values.row(index);
-            std::uint64_t state = mix(stream + index);
+            const std::uint64_t seed = mixBits(stream + index);
             for (int feature = 0; feature < dimensions; ++feature)
-                row[feature] =
-                    static_cast<float>(static_cast<int>(mix(state += 0x9E3779B97F4A7C15) >> 40)) * 0x1p-24F;
+                row[feature] = randomFloat(seed, feature);
             labels[index] = dimensions > 1 ? classAt(row[0], row[1], classes)
                                            : static_cast<int>(static_cast<double>(row[0]) * classes);
         }
@@ -73,7 +66,7 @@ void generateProblem(Problem& problem, const Params& params, const ProblemOption
     const auto make = [&](int count, int part, HostMemory memory) {
         Rows rows = allocateRows(count, problem.dimensions(), options.precision, memory, generatedInput);
         rows.labels.resize(count);
-        const std::uint64_t stream = mix(std::uint64_t{2} * params.integer("seed") + part);
+        const std::uint64_t stream = mixBits(std::uint64_t{2} * params.integer("seed") + part);
         fill(rows.floats, rows.labels, stream, classes, stop);
         fill(rows.doubles, rows.labels, stream, classes, stop);
         return rows;

@@ -1,13 +1,12 @@
 #include "engine/data/regions.h"
 
 #include "engine/core/catalog.h"
+#include "engine/core/deadline.h"
 #include "engine/data/generate.h"
 #include "kernels/core/error.h"
 
 #include <cmath>
-#include <condition_variable>
 #include <numeric>
-#include <thread>
 
 namespace framerace {
 
@@ -19,26 +18,6 @@ constexpr int mostCandidates = 1024;
 constexpr double mostGridValues = 1 << 19;
 constexpr int longestSide = 160;
 constexpr int shortestSide = 24;
-
-/// Classes overlap in two features, and an SVM can then take far longer than on all of them. The result
-/// must not wait for that.
-class Deadline {
-public:
-    explicit Deadline(const std::stop_token& outer)
-        : m_outer(outer, [this] { m_stop.request_stop(); }), m_timer([this](const std::stop_token& done) {
-              std::mutex mutex;
-              std::unique_lock lock(mutex);
-              std::condition_variable_any().wait_for(lock, done, longestMapTime, [] { return false; });
-              m_stop.request_stop();
-          }) {}
-
-    std::stop_token token() const { return m_stop.get_token(); }
-
-private:
-    std::stop_source m_stop;
-    std::stop_callback<std::function<void()>> m_outer;
-    std::jthread m_timer;
-};
 
 /// Spread evenly, since files are often sorted by class.
 std::vector<int> sampleOf(const Rows& rows) {
@@ -177,7 +156,8 @@ std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& resul
     // All back ends give the same answer, so the slow ones need not be waited for.
     if (findAlgorithm(job.algorithm).backend(job.backend).kind != BackendKind::Gpu)
         job.backend = "cpu";
-    const Deadline deadline(stop);
+    // Classes overlap in two features, and an SVM can then take far longer than on all of them.
+    const Deadline deadline(stop, longestMapTime);
     try {
         const Result answer = runner.run(job, input, Timing::EndToEnd, deadline.token());
         std::ranges::copy(std::get<Labels>(answer.output).classes, map.labels.data());

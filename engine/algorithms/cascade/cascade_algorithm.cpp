@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/cascade/cascade_files.h"
 #include "engine/algorithms/cascade/cascade_peer.h"
+#include "engine/algorithms/cascade/scan_params.h"
 #include "kernels/core/error.h"
 
 #include <algorithm>
@@ -50,22 +51,8 @@ std::vector<ParamSpec> paramSpecs() {
          .defaultValue = Strings{"haarcascade_frontalface_default"},
          .files = {"Cascades (*.xml *.xml.gz)", stockCascades,
                    [](const std::string& value) { return openCascade(value).cascade.describe(); }}},
-        {.id = "scale-factor",
-         .label = "Scale factor",
-         .help =
-             "How much the window grows from one scale to the next. Smaller steps find more and take longer.",
-         .defaultValue = 1.1,
-         .min = CascadeOptions::minScaleFactor,
-         .max = 10,
-         .sliderMax = 2,
-         .step = 0.01},
-        {.id = "min-neighbors",
-         .label = "Min. neighbours",
-         .help = "An object needs more overlapping candidates than this. 0 gives the raw candidates.",
-         .defaultValue = 3,
-         .min = 0,
-         .max = 10000,
-         .sliderMax = 20},
+        scaleFactorParam(1.1, CascadeOptions::minScaleFactor),
+        minNeighborsParam(3),
         {.id = "min-size",
          .label = "Min. size",
          .help =

@@ -3,6 +3,7 @@
 #include "engine/algorithms/primitives/backends.h"
 #include "engine/algorithms/primitives/primitive_algorithms.h"
 #include "engine/core/array.h"
+#include "engine/core/random.h"
 #include "engine/core/text.h"
 #include "kernels/core/memory.h"
 #include "kernels/core/portable.h"
@@ -15,20 +16,12 @@ namespace {
 using primitives::Floats;
 using ArrayBackend = PrimitiveBackend<Floats, Floats>;
 
-/// Uniform in [0, 1), from SplitMix64 of the index, so that threads can share the work.
-float randomNumber(std::uint64_t index) {
-    std::uint64_t bits = (index + 1) * 0x9E3779B97F4A7C15;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return static_cast<float>(static_cast<int>(bits >> 40)) * 0x1p-24F;
-}
-
 Matrix<float> randomNumbers(int count, HostMemory memory, const std::stop_token& stop) {
     Matrix<float> numbers(1, count, memory);
     const auto fill = [&](int index, int /*worker*/) {
         const primitives::Block block(index, count);
         for (std::size_t at = block.first; at < block.first + block.count; ++at)
-            numbers.data()[at] = randomNumber(at);
+            numbers.data()[at] = randomFloat(0, at);
     };
     ThreadPool().forEach(primitives::Block::countFor(count), fill, stop);
     return numbers;

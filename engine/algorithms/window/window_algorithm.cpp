@@ -1,6 +1,7 @@
 #include "engine/algorithms/window/window_algorithm.h"
 
 #include "engine/algorithms/cascade/cascade_files.h"
+#include "engine/algorithms/cascade/scan_params.h"
 #include "kernels/core/error.h"
 #include "kernels/window/window.h"
 
@@ -93,22 +94,8 @@ std::vector<ParamSpec> paramSpecs() {
          .min = 1,
          .max = WindowOptions::maxStride,
          .sliderMax = 8},
-        {.id = "scale-factor",
-         .label = "Scale factor",
-         .help =
-             "How much the window grows from one scale to the next. Smaller steps find more and take longer.",
-         .defaultValue = usual.scaleFactor,
-         .min = WindowOptions::minScaleFactor,
-         .max = 10,
-         .sliderMax = 2,
-         .step = 0.01},
-        {.id = "min-neighbors",
-         .label = "Min. neighbours",
-         .help = "An object needs more overlapping candidates than this. 0 gives the raw candidates.",
-         .defaultValue = usual.minNeighbors,
-         .min = 0,
-         .max = 10000,
-         .sliderMax = 20},
+        scaleFactorParam(usual.scaleFactor, WindowOptions::minScaleFactor),
+        minNeighborsParam(usual.minNeighbors),
         {.id = "workers",
          .label = "Workers",
          .help = "Threads on the CPU, blocks on each CUDA GPU, or OpenCL work-groups. 0 takes as many as can "
