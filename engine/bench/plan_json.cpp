@@ -15,12 +15,6 @@ Json valueToJson(const std::string& value) {
     return number.is_number() && number.dump() == value ? number : Json(value);
 }
 
-std::string valueFromJson(const Json& value, const std::string& key) {
-    if (!value.is_string() && !value.is_number() && !value.is_boolean())
-        throwWrongType(key, value);
-    return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
 /// A key that holds one of two words; the first is the default.
 struct Switch {
     const char* key;
@@ -77,7 +71,7 @@ Setting settingFromJson(const Json& json, const Plan& plan, const Algorithm& alg
     Setting setting;
     for (const Axis& axis : plan.axes)
         if (json.contains(axis.name))
-            setting.push_back(checkedValue(axis.name, valueFromJson(json[axis.name], axis.name), algorithm));
+            setting.push_back(checkedValue(axis.name, typedText(json[axis.name], axis.name), algorithm));
     if (!json.is_object() || setting.size() != plan.axes.size() || json.size() != plan.axes.size())
         throw InputError("the \"axes\" of a point must hold one value for each axis of the sweep");
     return setting;
@@ -134,7 +128,7 @@ Plan planFromJson(const Json& json, const Algorithm& algorithm) {
         requireKnownKeys(entry, {"name", "values"}, "an axis of the sweep");
         Axis axis{field<std::string>(entry, "name", "")};
         for (const Json& value : field<JsonList>(entry, "values", {}))
-            axis.values.push_back(valueFromJson(value, "values"));
+            axis.values.push_back(typedText(value, "values"));
         plan.axes.push_back(std::move(axis));
     }
     plan = checked(std::move(plan), algorithm);

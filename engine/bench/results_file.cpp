@@ -234,7 +234,7 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
     point.difference = text(json, "difference");
     point.answer = text(json, "answer");
     point.size = {field(json, "width", 0), field(json, "height", 0)};
-    point.items = field<std::size_t>(json, "items", 0);
+    point.items = field<std::int64_t>(json, "items", 0);
     point.data = text(json, "data");
     point.leastBytes = field<std::size_t>(json, "least_bytes", 0);
     point.traffic = {field<std::size_t>(json, "uploaded_bytes", 0),

@@ -9,10 +9,10 @@ namespace framerace {
 namespace {
 
 ParamValue paramFromJson(const ParamSpec& spec, const Json& json) {
-    if (json.is_string())
-        return spec.parse(json.get<std::string>());
-    if (spec.type() != ParamType::Files)
-        return spec.parse(dumpJson(json));
+    if (json.is_null() && !spec.unset.empty())
+        return spec.defaultValue;
+    if (spec.type() != ParamType::Files || !json.is_array())
+        return spec.parse(typedText(json, spec.id));
     return field(Json{{spec.id, json}}, spec.id, std::vector<std::string>());
 }
 

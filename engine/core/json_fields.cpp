@@ -5,24 +5,52 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace framerace {
 
-Json readJsonFile(const std::string& path) {
-    // Copying and printing a value recurse, so depth must be bounded.
-    const auto limitDepth = [&](int depth, Json::parse_event_t, const Json&) {
-        constexpr int maxDepth = 64;
+namespace {
+
+std::string shown(const Json& value) {
+    return dumpJson(value).substr(0, 60);
+}
+
+} // namespace
+
+Json parseJson(std::string_view text) {
+    using Event = Json::parse_event_t;
+    constexpr int maxDepth = 64;             // Copying and printing a value recurse.
+    std::vector<std::set<std::string>> keys; // Of each object that is open.
+    const auto check = [&](int depth, Event event, const Json& value) {
         if (depth > maxDepth)
-            throw InputError(fmt::format("{}: values are nested more than {} deep", path, maxDepth));
-        return true;
+            throw InputError(fmt::format("values are nested more than {} deep", maxDepth));
+        if (event == Event::object_start)
+            keys.emplace_back();
+        else if (event == Event::object_end)
+            keys.pop_back();
+        else if (event == Event::key && !keys.back().insert(value.get<std::string>()).second)
+            throw InputError(fmt::format("the key {} comes twice in one object", shown(value)));
+        return event != Event::object_end;
     };
     try {
-        return Json::parse(readFile(path), limitDepth);
+        // With a callback, the library takes quadratic time over a list of objects that it has to keep.
+        std::ignore = Json::parse(text, check, true, true);
+        return Json::parse(text, nullptr, true, true);
     } catch (const Json::exception& error) {
         const std::string_view message = error.what();
-        throw InputError(
-            fmt::format("{}: not valid JSON: {}", path, message.substr(message.find("] ") + 2, 240)));
+        throw InputError(fmt::format("not valid JSON: {}", message.substr(message.find("] ") + 2, 240)));
+    }
+}
+
+Json readJsonFile(const std::string& path) {
+    const std::string text = readFile(path);
+    if (text.empty())
+        throw InputError(path + ": the file is empty");
+    try {
+        return parseJson(text);
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("{}: {}", path, error.what()));
     }
 }
 
@@ -50,7 +78,24 @@ void requireFormat(const Json& json, int newest) {
 }
 
 void throwWrongType(const std::string& key, const Json& value) {
-    throw InputError(fmt::format("'{}' cannot be {}", key, dumpJson(value).substr(0, 60)));
+    throw InputError(fmt::format("'{}' cannot be {}", key, shown(value)));
+}
+
+std::optional<std::int64_t> wholeNumber(const Json& value) {
+    if (!value.is_number())
+        return std::nullopt;
+    const auto real = value.get<double>();
+    return std::abs(real) < 0x1p63 && real == std::trunc(real) ? std::optional(value.get<std::int64_t>())
+                                                               : std::nullopt;
+}
+
+std::string typedText(const Json& value, const std::string& key) {
+    if (value.is_string())
+        return value.get<std::string>();
+    if (!value.is_number() && !value.is_boolean())
+        throwWrongType(key, value);
+    const auto whole = wholeNumber(value);
+    return whole ? std::to_string(*whole) : value.dump();
 }
 
 } // namespace framerace

@@ -78,6 +78,15 @@ private Q_SLOTS:
         QCOMPARE(loadPreset(path("b.json")).job.input, path("near.png"));
     }
 
+    void aPresetMayBeWrittenByHandOrByAScript() {
+        writeFileAtomically(path("c.json"), R"({"format": 1.0, // Why.
+            "job": {"algorithm": "knn", "params": {"k": 3.0, "references": 1e3, "train": null}}})");
+        const Params params = loadPreset(path("c.json")).job.params;
+        QCOMPARE(params.integer("k"), 3);
+        QCOMPARE(params.integer("references"), 1000);
+        QCOMPARE(params.text("train"), "");
+    }
+
     void aBadPresetIsRefusedByName_data() {
         QTest::addColumn<QString>("text");
         QTest::addColumn<QString>("cause");
@@ -93,6 +102,9 @@ private Q_SLOTS:
         QTest::newRow("parameter") << job.arg(R"("params": {"size": 3})") << "no parameter 'size'";
         QTest::newRow("value") << job.arg(R"("params": {"filter-size": 4})") << "odd whole number";
         QTest::newRow("fraction") << job.arg(R"("threads": 2.5)") << "'threads' cannot be 2.5";
+        QTest::newRow("wrapping") << job.arg(R"("gpus": [18446744073709551615])") << "'gpus' cannot be";
+        QTest::newRow("null") << job.arg(R"("params": {"low": null})") << "'low' cannot be null";
+        QTest::newRow("twice") << job.arg(R"("params": {"low": 1, "low": 2})") << "\"low\" comes twice";
         QTest::newRow("huge") << job.arg(R"("size": "100000x100000")") << "size must be";
     }
 
