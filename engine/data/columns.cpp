@@ -36,6 +36,12 @@ std::vector<int> findText(const Table& table) {
     return first;
 }
 
+std::vector<int> firstColumns(std::size_t count) {
+    std::vector<int> columns(count);
+    std::iota(columns.begin(), columns.end(), 0);
+    return columns;
+}
+
 /// All but the empty columns that a spreadsheet leaves, and the row numbers that pandas and R put first.
 std::vector<int> columnsWithData(Table& table) {
     std::vector<int> columns;
@@ -190,6 +196,17 @@ void chooseFeatures(Sheet& sheet, const std::vector<int>& columns, const Params&
                         table.columns() == 1 ? "; --delimiter names what parts the columns" : ""));
 }
 
+/// In a file that is sorted by class, such a feature gives the answer away.
+void noteRowNumbers(Table& table, int column) {
+    constexpr int fewestRows = 20;
+    bool counts = table.rows() >= fewestRows;
+    for (int row = 1; counts && row < table.rows(); ++row)
+        counts = table.cell(row, column) - table.cell(row - 1, column) == 1;
+    if (counts)
+        table.notes.push_back(fmt::format("{}: {} only numbers the rows; --ignore-columns {} leaves it out",
+                                          table.name, table.columnName(column), column + 1));
+}
+
 void refuseColumnOptions(const Table& table, const Params& params) {
     if (!params.text("ignore-columns").empty())
         throw InputError(table.name + ": is LIBSVM text, which has no columns for --ignore-columns");
@@ -234,7 +251,9 @@ void matchIndices(Sheet& sheet, Encoding& encoding, Sheet* training) {
 /// For training rows of which only the number of features is known.
 void matchCount(Sheet& sheet, const Params& params, Encoding& encoding, Sheet* training) {
     Table& table = sheet.table;
-    const std::vector<int> columns = columnsWithData(table);
+    // Among a few queries, a feature may be missing throughout. The label must not move up to fill its place.
+    const bool complete = table.header.empty() && table.columns() == encoding.dimensions() + 1;
+    const std::vector<int> columns = complete ? firstColumns(table.columns()) : columnsWithData(table);
     if (columns.empty())
         throw InputError(table.name + ": every value is missing");
     const std::string& given = params.text("label-column");
@@ -262,7 +281,7 @@ bool matchNames(Sheet& sheet, const Encoding& encoding) {
     const Table& table = sheet.table;
     const std::set<std::string> names(encoding.columns.begin(), encoding.columns.end());
     if (names.size() < encoding.columns.size() || names.contains("") ||
-        std::ranges::none_of(table.header, [&](const std::string& name) { return names.contains(name); }))
+        std::ranges::none_of(names, [&](const std::string& name) { return findName(table, name) >= 0; }))
         return false;
     for (const Feature& feature : encoding.features) {
         const std::string& name = encoding.columns[feature.column];
@@ -276,17 +295,18 @@ bool matchNames(Sheet& sheet, const Encoding& encoding) {
     return true;
 }
 
-/// The file has the training file's columns, or all but the label, or only the features.
-void matchPlaces(Sheet& sheet, const Encoding& encoding) {
+/// The file has the training file's columns, or all but the label, or only the features. `label` is empty
+/// unless the user has said where the labels are in this file.
+void matchPlaces(Sheet& sheet, const Encoding& encoding, const std::string& label) {
     Table& table = sheet.table;
-    std::vector<int> expected(encoding.columns.size());
-    std::iota(expected.begin(), expected.end(), 0);
-    const std::vector<int> columns =
-        table.columns() == std::ssize(expected) ? expected : columnsWithData(table);
-    if (columns.size() == expected.size())
-        sheet.label = columns[encoding.labelColumn];
-    else
-        std::erase(expected, encoding.labelColumn);
+    std::vector<int> expected = firstColumns(encoding.columns.size());
+    std::vector<int> columns = table.columns() == std::ssize(expected) ? expected : columnsWithData(table);
+    if (columns.size() == expected.size()) {
+        const bool placed = toNumber<int>(label) || label == "first" || label == "last";
+        sheet.label = placed ? findLabel(table, columns, label) : columns[encoding.labelColumn];
+        std::erase(columns, sheet.label);
+    }
+    std::erase(expected, encoding.labelColumn);
     if (columns.size() != expected.size()) {
         expected.clear();
         for (const Feature& feature : encoding.features)
@@ -345,6 +365,7 @@ Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
     for (const int column : columns)
         encoding.columns.push_back(own.header.empty() ? "" : own.header[column]);
     chooseFeatures(sheet, columns, params, encoding.features);
+    noteRowNumbers(own, sheet.sources.front());
     return sheet;
 }
 
@@ -355,7 +376,7 @@ Sheet arrangeQueries(Table table, const Params& params, Encoding& encoding, Shee
     else if (encoding.columns.empty())
         matchCount(sheet, params, encoding, training);
     else if (!matchNames(sheet, encoding))
-        matchPlaces(sheet, encoding);
+        matchPlaces(sheet, encoding, training == nullptr ? params.text("label-column") : "");
     return sheet;
 }
 

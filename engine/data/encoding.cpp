@@ -55,13 +55,19 @@ bool holdsTogether(const Encoding& encoding) {
         return isColumn(feature.column) && feature.divisor > 0 &&
                (encoding.columns.empty() || feature.column != encoding.labelColumn);
     };
-    const auto isNumber = [](const std::string& name) { return toNumber<double>(name).has_value(); };
     const Classes& classes = encoding.classes;
+    const auto isPlace = [&](int label) { return label >= 0 && label < classes.count(); };
     return isColumn(encoding.labelColumn) && std::ranges::all_of(encoding.features, isSound) &&
            std::ranges::is_sorted(encoding.features, {}, &Feature::column) &&
            (encoding.firstIndex == 0 || encoding.firstIndex == 1) && std::ranges::is_sorted(classes.labels) &&
            classes.labels.size() == classes.names.size() &&
-           (!classes.numeric || std::ranges::all_of(classes.names, isNumber));
+           (classes.whole() || std::ranges::all_of(classes.labels, isPlace));
+}
+
+/// A class that only queries brought may have a word for its name among numbers; one of the model's may not.
+bool hasName(const Classes& classes, int label) {
+    const int index = classes.indexOf(label);
+    return index >= 0 && (!classes.numeric || toNumber<double>(classes.names[index]));
 }
 
 } // namespace
@@ -105,8 +111,9 @@ std::string Encoding::featureName(int feature) const {
 
 std::string modelTrailer(const Encoding& encoding) {
     const int count = encoding.dimensions();
-    const bool plainColumns = encoding.columns.empty() ||
-                              (encoding.labelColumn == count && std::ssize(encoding.columns) == count + 1);
+    const bool plainColumns =
+        encoding.columns.empty() ||
+        (encoding.labelColumn == count && encoding.columns == std::vector<std::string>(count + 1));
     const bool plainValues = std::ranges::none_of(
         encoding.features, [](const Feature& feature) { return feature.category || feature.fill != 0; });
     if (plainColumns && plainValues && !encoding.scaled() && encoding.classes.whole())
@@ -132,11 +139,10 @@ Encoding encodingOfModel(const std::string& path, std::string_view contents, int
                 .firstIndex = firstIndex,
                 .classes = Classes::ofNumbers(labels)};
     try {
-        Encoding encoding =
-            fromJson(Json::parse(contents.substr(start + 1 + trailerMark.size()), nullptr, false));
+        Encoding encoding = fromJson(parseJson(contents.substr(start + 1 + trailerMark.size())));
         if (!holdsTogether(encoding) || encoding.dimensions() == 0 ||
             encoding.firstIndex + encoding.dimensions() < firstIndex + dimensions ||
-            std::ranges::any_of(labels, [&](int label) { return encoding.classes.indexOf(label) < 0; }))
+            !std::ranges::all_of(labels, [&](int label) { return hasName(encoding.classes, label); }))
             throw InputError("it does not fit the model");
         return encoding;
     } catch (const InputError& error) {

@@ -1,5 +1,6 @@
 #include "engine/data/labels.h"
 
+#include "engine/core/text.h"
 #include "engine/data/fields.h"
 #include "engine/data/problem.h"
 
@@ -52,6 +53,16 @@ void refuseMeasurements(const Sheet& sheet, const std::vector<int>& rows, int cl
         fmt::format("'{}' and the {} other values here are measurements, not classes{}",
                     excerpt(sheet.table.field(row, sheet.label)), classes - 1,
                     sheet.table.sparse ? "" : "; --label-column names the column of the labels"));
+}
+
+/// A label that is spelt in another way than in the training rows would lower the accuracy without a trace.
+void noteStrangers(Table& table, const std::vector<int>& labels, const Classes& known, const Classes& all) {
+    const auto isStranger = [&](int label) { return label != unknownLabel && known.indexOf(label) < 0; };
+    if (const auto first = std::ranges::find_if(labels, isStranger); first != labels.end())
+        table.notes.push_back(
+            fmt::format("{}: {} a label that no training row has, such as '{}'", table.name,
+                        counted(std::ranges::count_if(labels, isStranger), "row has", "rows have"),
+                        excerpt(all.nameOf(*first))));
 }
 
 } // namespace
@@ -110,6 +121,7 @@ std::vector<int> readLabels(Sheet& sheet, const std::vector<int>& rows, Classes&
         }
     }
     if (fitting) {
+        noteStrangers(sheet.table, labels, classes, grown);
         classes = std::move(grown);
         return labels;
     }

@@ -113,6 +113,8 @@ public:
         m_wordColumns = std::ranges::count_if(balance, [](int votes) { return votes < 0; });
     }
 
+    bool startsWithNumber() const { return m_numeric.front(); }
+
     /// Has a name for each column; empty fields at the end do not count.
     bool fitsAsHeader(const Fields& row, std::size_t filledColumns) const {
         return row.size() >= filledColumns &&
@@ -178,11 +180,27 @@ std::size_t filledColumns(const Sample& sample) {
     return filled;
 }
 
-void takeHeader(Table& table, const Sample& sample, std::size_t filled, const std::string& wanted) {
-    const RowJudge judge(sample);
+/// R's write.table() gives the column of row names no field in the header. It quotes them, unless it is told
+/// not to; they mostly count from 1.
+bool isHeaderOfR(const Table& table, const Sample& sample, std::size_t index) {
+    const Fields& row = sample.rows[index];
+    if (row.size() < 2 || row.size() + 1 != sample.columns || index + 1 == sample.rows.size() ||
+        !std::ranges::all_of(row, isWord) || row.front().starts_with('#'))
+        return false;
+    bool counts = true;
+    for (std::size_t below = index + 1; below < sample.rows.size(); ++below)
+        counts = counts && sample.rows[below].front() == std::to_string(below - index);
+    return counts ||
+           (table.records[index].text.starts_with('"') && table.records[index + 1].text.starts_with('"'));
+}
+
+void takeHeader(Table& table, Sample& sample, const RowJudge& judge, std::size_t filled,
+                const std::string& wanted) {
     std::size_t first = 0;
     while (first < sample.rows.size() && !judge.isData(first))
         ++first;
+    if (first > 0 && filled == sample.columns && isHeaderOfR(table, sample, first - 1))
+        sample.rows[first - 1].emplace(sample.rows[first - 1].begin());
     // Of the rows above the data, the header is the one that names most columns.
     std::optional<std::size_t> header;
     std::size_t mostNames = std::min<std::size_t>(filled / 2, filled - 1);
@@ -257,15 +275,16 @@ void chooseDecimalMark(Table& table, const std::stop_token& stop) {
 } // namespace
 
 Layout takeLayout(Table& table, const Params& params, const std::stop_token& stop) {
-    const Sample sample = chooseDelimiter(table, params.choice("delimiter"));
+    Sample sample = chooseDelimiter(table, params.choice("delimiter"));
     table.delimiter = sample.delimiter;
     const std::size_t filled = filledColumns(sample);
-    takeHeader(table, sample, filled, params.choice("header"));
+    const RowJudge judge(sample);
+    takeHeader(table, sample, judge, filled, params.choice("header"));
     if (params.choice("decimal") == "auto")
         chooseDecimalMark(table, stop);
     else
         table.decimalComma = params.choice("decimal") == "comma";
-    return {static_cast<int>(sample.columns), static_cast<int>(filled)};
+    return {static_cast<int>(sample.columns), static_cast<int>(filled), judge.startsWithNumber()};
 }
 
 } // namespace framerace

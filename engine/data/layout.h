@@ -7,6 +7,7 @@ namespace framerace {
 struct Layout {
     int columns = 0;
     int filledColumns = 0; ///< Fewer if the rows end in delimiters, which any one of them may then lack.
+    bool startsWithNumber = false;
 };
 
 /// Works out how delimited text is laid out, as far as the parameters leave it open. Sets the table's

@@ -102,6 +102,11 @@ int readRow(Table& table, int row) {
     return found;
 }
 
+/// "#1.5" or "# note" where a number belongs, but not an error that a spreadsheet left, such as "#SPILL!".
+bool isCommentedOut(std::string_view text) {
+    return text.starts_with('#') && text.find_first_of(" \t0123456789+-.\"", 1) == 1;
+}
+
 void readCells(Table& table, const Layout& layout, const std::string& ragged, const std::stop_token& stop) {
     const int rows = static_cast<int>(table.records.size());
     const double values = static_cast<double>(rows) * layout.columns;
@@ -118,7 +123,8 @@ void readCells(Table& table, const Layout& layout, const std::string& ragged, co
     forBlocks(rows, layout.columns, stop, [&](int first, int end) {
         for (int row = first; row < end; ++row) {
             const int found = readRow(table, row);
-            if (found == layout.columns || (found < layout.columns && found >= layout.filledColumns))
+            const bool whole = found <= layout.columns && found >= layout.filledColumns;
+            if (whole && !(layout.startsWithNumber && isCommentedOut(table.records[row].text)))
                 continue;
             if (table.records[row].text.starts_with('#'))
                 fates[row] = Comment;

@@ -190,7 +190,9 @@ bool isImageFile(const std::string& path) {
         return true;
     QByteArray start = QByteArray::fromStdString(readFile(path, 4096));
     QBuffer buffer(&start);
-    return !QImageReader(&buffer).format().isEmpty();
+    QImageReader reader(&buffer);
+    // Qt goes by two letters, which a table's header such as "BMI,age" or "P1,P2" may start with too.
+    return !reader.format().isEmpty() && (start.contains('\0') || reader.size().isValid());
 }
 
 bool canWriteImage(const std::string& path) {

@@ -3,6 +3,7 @@
 #include "engine/core/text.h"
 #include "engine/data/confusion.h"
 #include "engine/data/table.h"
+#include "engine/media/source.h"
 #include "kernels/core/error.h"
 #include "tests/support/support.h"
 
@@ -115,6 +116,12 @@ private Q_SLOTS:
         row("scikit-learn's first line", "3,2,a,b\n" + plain);
         row("units under the header", "x,y,kind\ncm,kg,\n" + plain);
         row("comments", "# x,y,kind\n1.5,-2,a\n# don't \"quote\n3,4000.25,b\n0,6,a\n");
+        row("rows that are commented out", "1.5,-2,a\n#7,7,b\n3,4000.25,b\n# a, b, c\n0,6,a\n");
+        row("names that start with #", "#1,5,a\n#2,6,b\n", "ignore-columns=1 header=no", "5 a|6 b");
+        row("R's table",
+            "\"x\" \"y\" \"kind\"\n\"7\" 1.5 -2 \"a\"\n\"2\" 3 4000.25 \"b\"\n\"4\" 0 6 \"a\"\n");
+        row("R's table without quotes", "x\ty\tkind\n1\t1.5\t-2\ta\n2\t3\t4000.25\tb\n3\t0\t6\ta\n");
+        row("a header that lacks a name", "x,y\n" + plain);
         row("skipped lines", "1,2,3\n\"\n" + plain, "skip-rows=2");
         row("numbers as a header", "2023,2024,kind\n" + plain, "header=yes");
         row("pandas", ",0,1,2,3\n0,5,6,7,1\n1,8,9,9,0\n", "", "5 6 7 1|8 9 9 0");
@@ -183,6 +190,8 @@ private Q_SLOTS:
             "d, line 1, column 3:", "--header yes");
         row("infinity", "1,2,a\n1,inf,b\n1,2,a\n", "", "d, line 2, column 2:", "not a number");
         row("spreadsheet error", "#DIV/0!,2,a\n1,2,b\n", "", "d, line 1, column 1:", "--missing");
+        row("unknown spreadsheet error", "1,2,b\n#WERT!,2,a\n1,2,b\n", "",
+            "d, line 2, column 1:", "not a number");
         row("typo under one-hot", numbered(20) + "2O,1,1\n", "text=one-hot",
             "d, line 21, column 1:", "--text missing");
         row("short row", "1,2,a\n3,b\n5,6,a\n", "", "d, line 2, column 3:", "--ragged drop");
@@ -240,6 +249,11 @@ private Q_SLOTS:
             VERIFY_CONTAINS(notes, part);
         VERIFY_CONTAINS(notesOf(*train("1,Male\n2,MALE.\n3,Male\n")), "both 'MALE.' and 'Male'");
         VERIFY_CONTAINS(notesOf(*train("1,2,\n3,4,\n")), "took column 2 for the labels");
+        VERIFY_CONTAINS(notesOf(*train("Id,x,kind\n" + numbered(30))), "column 1 (Id) only numbers the rows");
+        QCOMPARE(notesOf(*train(numbered(30), "ignore-columns=1")), "");
+        write("t", "1,low\n2,high\n");
+        QCOMPARE(notesOf(*load(write("q", "1,low\n2,high.\n3,HIGH\n"), "train=t")),
+                 "q: 2 rows have a label that no training row has, such as 'high.'");
         QCOMPARE(notesOf(*train("x,kind\n1,a\n2,b\n")), "");
     }
 
@@ -278,6 +292,7 @@ private Q_SLOTS:
         row("without labels", named, "1,2\n3,4\n", "label-column=1", "1 2|3 4");
         row("an empty label column", "0,2,a\n4,6,b\n", "1,2,\n3,4,\n", "", "1 2|3 4");
         row("by name", named, "y,note,x\n2,hi,1\n", "label-column=1", "1 2");
+        row("by name in another case", named, "Y,X\n2,1\n", "label-column=1", "1 2");
         row("scaled as the training rows", named, "8,4\n", "label-column=1 scale=0..1", "2 0.5");
         row("the training rows' mean", named, "1,?\n5,100\n", "label-column=1 missing=mean", "1 4|5 100");
         row("a new word", "red,1,a\nblue,2,b\n", "green,3\nred,4\n", "text=one-hot", "0 0 3|0 1 4");
@@ -339,6 +354,7 @@ private Q_SLOTS:
         QVERIFY(std::abs(std::accumulate(values.begin(), values.end(), 0.0) / values.size() - 0.5) < 0.01);
         for (const int label : {0, 1, 2})
             QVERIFY(std::ranges::count(large->training.labels, label) > 5000);
+        QCOMPARE(small->training.at(9, 4) * 0x1p24, 7257386.0);
         QVERIFY(large->queries.at(0, 0) != large->training.at(0, 0));
         VERIFY_CONTAINS(test::thrownBy<InputError>(
                             [] { load(generatedInput, "references=1000000000 dimensions=1000000"); }),
@@ -348,7 +364,7 @@ private Q_SLOTS:
     }
 
     void aModelCarriesItsEncoding() {
-        QCOMPARE(modelTrailer(train("x,y,z\n1,2,0\n3,4,1\n")->encoding), "");
+        QCOMPARE(modelTrailer(train("1,2,0\n3,4,1\n")->encoding), "");
         const QByteArray file = "kind,x,colour\nb,0.1,red\na,,blue\nb,0.7,red\n";
         const auto trained = train(file, "label-column=1 text=one-hot missing=mean scale=standard");
         const std::string model = "SV\n1 1:1\n" + modelTrailer(trained->encoding);
@@ -362,6 +378,7 @@ private Q_SLOTS:
                         "--references");
         for (const std::string& damaged :
              {model.substr(0, model.size() - 9),
+              "SV\n# framerace {\"format\":" + std::string(200'000, '[') + std::string(200'000, ']') + "}",
               QString(model.c_str()).replace("\"column\":2", "\"column\":9").toStdString()})
             VERIFY_CONTAINS(test::thrownBy<InputError>([&] {
                                 encodingOfModel("m", damaged, 1, {1, 0});
@@ -379,6 +396,12 @@ private Q_SLOTS:
         QVERIFY(load("q", "label-column=none", options)->queries.labels.empty());
         QCOMPARE(rows("2,4,cat\n", {}), "2 4");
         VERIFY_CONTAINS(test::thrownBy<InputError>([&] { rows("2\n", {}); }), "the model has 2");
+        QCOMPARE(rows("2,,-1\n", "missing=zero"), "2 0 -1");
+
+        options.model =
+            encodingOfModel("m", "SV\n" + modelTrailer(train("x,y,z\n1,2,0\n3,4,1\n")->encoding), 2, {0, 1});
+        QCOMPARE(rows("y,z,x\n5,1,6\n", {}), "6 5 1");
+        QCOMPARE(rows("1,6,5\n", "label-column=1"), "6 5 1");
     }
 
     void countsAndComparesLabels() {
@@ -424,6 +447,12 @@ private Q_SLOTS:
                   .arg(join(problem->encoding.classes.names, " ").c_str()),
               "shape");
         QVERIFY(problem->picture.empty());
+    }
+
+    void aHeaderIsNotTakenForAPicturesSignature() {
+        for (const char* header : {"BMI,age,kind\n", "P1,P2,kind\n", "P2 P3 kind\n"})
+            QVERIFY2(isDataSet(write("d", header + numbered(5))), header);
+        QVERIFY(!isDataSet(write("d", "P2\n2 2\n255\n1 2\n3 4\n")));
     }
 
     void theDigitsArePictures() {
