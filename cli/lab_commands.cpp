@@ -181,12 +181,14 @@ public:
                 throw InputError(m_output + " cannot be both the result file and a chart");
             kept.push_back(m_output);
         }
-        const auto options = m_exportFlags.resolve(results, m_charts, kept);
         if (m_resume && std::filesystem::exists(m_output)) {
             Results earlier = loadResults(m_output);
             requireSameSweep(earlier, results, m_output);
             results = std::move(earlier);
         }
+        const auto options = m_exportFlags.resolve(results, m_charts, kept);
+        results.plan.chart = options.chart.kind;
+        results.plan.baseline = options.chart.baseline;
         measure(results, stop);
         printSummary(results, options);
         const int status = statusOf(results);

@@ -93,7 +93,10 @@ Results planResults(Job job, const Plan& plan) {
 }
 
 void requireSameSweep(const Results& earlier, const Results& planned, const std::string& path) {
-    if (earlier.job != planned.job || earlier.plan != planned.plan)
+    Plan plan = planned.plan; // How it is shown may change along the way.
+    plan.chart = earlier.plan.chart;
+    plan.baseline = earlier.plan.baseline;
+    if (earlier.job != planned.job || earlier.plan != plan)
         throw InputError(fmt::format("cannot resume {}: it holds another benchmark, made by\n  {}", path,
                                      toCommandLine(earlier.job, earlier.plan)));
 }

@@ -231,11 +231,9 @@ std::string titleOf(const Results& results) {
     if (!results.plan.title.empty())
         return results.plan.title;
     std::vector<std::string> axes;
-    for (const Axis& axis : results.plan.axes) {
-        std::string& title = axes.emplace_back(axisTitle(results.job.algorithm, axis.name));
-        if (axis.name != threadsAxis && axis.name != gpusAxis)
-            title[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(title[0])));
-    }
+    axes.reserve(results.plan.axes.size());
+    for (const Axis& axis : results.plan.axes)
+        axes.push_back(lowerCaseStart(axisTitle(results.job.algorithm, axis.name)));
     return phrase({findAlgorithm(results.job.algorithm).title, phrase(axes, " and ")}, " by ");
 }
 

@@ -93,6 +93,18 @@ private Q_SLOTS:
         QCOMPARE(json("again.json")["bench"], json("sweep.json")["bench"]);
     }
 
+    void aResultKeepsItsKindOfChartAndItsBaseline() {
+        const QString sweep = "bench knn random --references 50 --queries 5 --sweep path=auto,batch --quick "
+                              "--backends serial,cpu -o kept.json";
+        QCOMPARE(framerace(sweep + " --kind time --baseline serial --chart asked.csv"), 0);
+        QCOMPARE(json("kept.json")["bench"]["baseline"].toString(), "serial");
+        QCOMPARE(framerace("chart kept.json -o again.csv -o again.md"), 0);
+        QCOMPARE(read("again.csv"), read("asked.csv"));
+        QVERIFY(read("again.md").startsWith("### Nearest neighbours by GPU path"));
+        QCOMPARE(framerace(sweep + " --resume --chart resumed.csv"), 0);
+        QCOMPARE(read("resumed.csv"), read("asked.csv"));
+    }
+
     void chartWritesEveryFormat() {
         QCOMPARE(
             framerace("chart sweep.json -o c.png -o c.svg -o c.pdf -o c.csv -o c.html -o c.md -o c.tex -o "
