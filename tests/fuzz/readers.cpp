@@ -1,13 +1,16 @@
 #include "tests/fuzz/readers.h"
 
+#include "engine/bench/compare.h"
 #include "engine/bench/documents.h"
-#include "engine/bench/verdict.h"
 #include "engine/core/catalog.h"
 #include "engine/core/preset.h"
-#include "engine/data/problem.h"
+#include "engine/core/text.h"
+#include "engine/data/confusion.h"
+#include "engine/live/report.h"
 #include "kernels/cascade/cascade.h"
 #include "kernels/core/error.h"
 #include "kernels/svm/svm.h"
+#include "kernels/window/window.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,9 +21,10 @@ namespace framerace::test {
 
 namespace {
 
-/// A path that reads as these bytes until the next call.
-std::string asFile(std::string_view bytes) {
-    static const int descriptor = ::memfd_create("input", 0);
+/// A path that reads as these bytes until the next call for that slot.
+std::string asFile(std::string_view bytes, int slot = 0) {
+    static const std::array descriptors{::memfd_create("first", 0), ::memfd_create("second", 0)};
+    const int descriptor = descriptors.at(slot);
     if (::ftruncate(descriptor, 0) != 0 ||
         ::pwrite(descriptor, bytes.data(), bytes.size(), 0) != std::ssize(bytes))
         throw std::runtime_error("the input cannot be stored");
@@ -32,57 +36,135 @@ void require(bool holds, const char* what) {
         throw std::logic_error(what);
 }
 
-void readCascade(std::string_view bytes) {
-    const Cascade cascade = Cascade::parse(bytes, "input");
-    Image noise({40, 36}, 1);
-    std::generate_n(noise.data(), noise.bytes(), std::minstd_rand());
-    const CascadeOptions options{
-        .scaleFactor = 1.5, .minNeighbors = 0, .followStageTree = bytes.size() % 2 == 0};
-    require(cascade.detect(noise.view(), options, {Target::Serial}) ==
-                cascade.detect(noise.view(), options, {Target::Cpu, 1}),
-            "the back ends disagree");
+/// For what must not be refused, such as a file that we wrote ourselves.
+void requireAccepted(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const InputError& error) {
+        throw std::logic_error(error.what());
+    }
 }
 
-/// The length of the file picks among the choices of the reader's options.
-void readData(std::string_view bytes) {
-    Algorithm algorithm;
-    addDataSets(algorithm, Precision::Float);
-    Params params = algorithm.defaults();
-    std::size_t pick = bytes.size();
-    for (const ParamSpec& spec : algorithm.params)
-        if (!spec.choices.empty())
-            params.set(spec.id,
-                       spec.choices[std::exchange(pick, pick / spec.choices.size()) % spec.choices.size()]);
-    const auto problem = loadProblem(asFile(bytes), params, {});
+/// Removes the text up to and including the first `end`, and returns it without that.
+std::string_view takeUpTo(char end, std::string_view& text) {
+    const std::string_view taken = text.substr(0, text.find(end));
+    text.remove_prefix(std::min(taken.size() + 1, text.size()));
+    return taken;
+}
+
+void readCascade(std::string_view bytes) {
+    const Cascade cascade = Cascade::parse(bytes, "input");
+    cascade.describe();
+    Image noise({40, 36}, 1);
+    std::generate_n(noise.data(), noise.bytes(), std::minstd_rand());
+    const Execution serial{Target::Serial};
+    const Execution cpu{Target::Cpu, 1};
+    const CascadeOptions options{.scaleFactor = 1.5,
+                                 .minNeighbors = 0,
+                                 .scaling = bytes.size() / 2 % 2 == 0 ? Scaling::Image : Scaling::Features,
+                                 .followStageTree = bytes.size() % 2 == 0};
+    require(cascade.detect(noise.view(), options, serial) == cascade.detect(noise.view(), options, cpu),
+            "the back ends disagree");
+    const WindowOptions ensemble{
+        .features = stumpCount(cascade), .threshold = 0, .stride = 4, .scaleFactor = 2, .minNeighbors = 0};
+    if (ensemble.features > 0 && whyNoEnsemble(cascade, ensemble.features).empty())
+        require(WindowDetector(serial).detect(noise.view(), cascade, ensemble) ==
+                    WindowDetector(cpu).detect(noise.view(), cascade, ensemble),
+                "the sliding window's back ends disagree");
+}
+
+/// Takes a first line such as "--scale=0..1 --text=one-hot" off the text. No flag may name a file.
+Job jobOfFlags(const std::string& algorithm, std::string_view& text) {
+    Job job = defaultJob(algorithm);
+    for (std::string_view flags = text.starts_with("--") ? takeUpTo('\n', text) : ""; !flags.empty();) {
+        std::string_view flag = takeUpTo(' ', flags);
+        const std::string name(takeUpTo('=', flag));
+        const ParamSpec& spec = findAlgorithm(algorithm).param(name.starts_with("--") ? name.substr(2) : "");
+        if (spec.type() != ParamType::File)
+            job.params.set(spec.id, spec.parse(std::string(flag)));
+    }
+    return job;
+}
+
+/// Runs the job on two back ends, and writes the answer in every form.
+std::shared_ptr<const Problem> classify(Job job) {
+    const Input input = makeInput({.name = job.input}, job);
+    auto problem = std::dynamic_pointer_cast<const Problem>(input.data);
+    const auto finite = [](const auto& matrix) {
+        return std::ranges::all_of(matrix.view().values(), [](double x) { return std::isfinite(x); });
+    };
     for (const Rows* rows : {&problem->training, &problem->queries})
-        require(std::ranges::all_of(rows->floats.view().values(), [](float x) { return std::isfinite(x); }),
-                "a feature is not finite");
+        require(finite(rows->floats) && finite(rows->doubles), "a feature is not finite");
+    job.resources.threads = 1;
+    job.backend = "serial";
+    const Result result = Runner().run(job, input);
+    job.backend = "cpu";
+    require(compareOutputs(result.output, Runner().run(job, input).output).identical(),
+            "the back ends disagree");
+    toJsonLine(result);
+    toCsvRows(result);
+    if (problem->encoding.classes.count() < 50)
+        Confusion(*problem, std::get<Labels>(result.output)).toCsv();
+    return problem;
+}
+
+void readData(std::string_view bytes) {
+    Job job = jobOfFlags("knn", bytes);
+    job.input = asFile(takeUpTo('\f', bytes));
+    if (!bytes.empty())
+        job.params.set("train", std::exchange(job.input, asFile(bytes, 1)));
+    const auto problem = classify(job);
+    const Encoding& encoding = problem->encoding;
+    requireAccepted([&] {
+        encodingOfModel("the trailer", "\n" + modelTrailer(encoding), encoding.dimensions(),
+                        problem->training.labels, encoding.firstIndex);
+    });
 }
 
 void readModel(std::string_view bytes) {
-    const svm::Model model = svm::parseModel(bytes, "input");
-    const std::string written = svm::formatModel(model);
-    require(svm::formatModel(svm::parseModel(written, "copy")) == written,
-            "a model changes when it is saved");
-    encodingOfModel("input", bytes, model.vectors.columns(), model.labels, model.firstIndex);
-    const std::vector<double> queries{0.5, -1, 0, 3, 2, 0.25};
-    const MatrixView<double> view{queries.data(), 2, 3};
-    if (model.vectors.columns() < 100)
-        require(svm::predict(model, view, {Target::Serial}) == svm::predict(model, view, {Target::Cpu, 1}),
-                "the back ends disagree");
+    Job job = jobOfFlags("svm", bytes);
+    const std::string_view text = takeUpTo('\f', bytes);
+    const svm::Model model = svm::parseModel(text, "input");
+    requireAccepted([&] {
+        const std::string written = svm::formatModel(model);
+        require(svm::formatModel(svm::parseModel(written, "copy")) == written,
+                "a model changes when it is saved");
+    });
+    job.params.set("model", asFile(text));
+    job.input = asFile(bytes.empty() ? "1 1:0.5 2:-1\n2 1:3 2:2 3:0.25\n" : bytes, 1);
+    classify(job);
 }
 
 void readPreset(std::string_view bytes) {
     const Preset preset = loadPreset(asFile(bytes));
-    toCommandLine(preset.job, bench::planOf(preset));
+    const bench::Plan plan = bench::planOf(preset);
+    toCommandLine(preset.job);
+    toCommandLine(preset.job, plan);
+    requireAccepted([&] {
+        bench::jobAt(preset.job, plan, plan.settings().back());
+        require(jobFromJson(toJson(preset.job)) == preset.job, "a job changes when it is saved");
+        const Json saved = toJson(plan);
+        require(toJson(bench::planFromJson(saved, findAlgorithm(preset.job.algorithm))) == saved,
+                "a plan changes when it is saved");
+    });
 }
 
+/// The length of the file picks the kind of chart and of document, which keeps a run short.
 void readResults(std::string_view bytes) {
-    const std::vector runs{bench::loadResults(asFile(bytes))};
-    bench::toMarkdown(runs, bench::Detail::Full, "");
-    bench::toGoogleBenchmark(runs);
+    std::vector runs{bench::loadResults(asFile(bytes))};
+    const std::string baseline = runs[0].plan.baseline;
     const bench::ChartKind kind = bench::chartKinds[bytes.size() % bench::chartKinds.size()].kind;
-    bench::toCsv(bench::figureOf(runs, {.kind = kind}));
+    if (bytes.size() % 3 == 0)
+        bench::addRun(runs, runs[0]);
+    requireAccepted([&] { bench::toCsv(bench::figureOf(runs, {kind, baseline})); });
+    const std::array<std::function<void()>, 5> documents{
+        [&] { bench::toMarkdown(runs, bench::Detail::Brief, baseline); },
+        [&] { bench::toLatex(runs, bench::Detail::Brief, baseline); },
+        [&] { bench::toHtml(runs, {}, baseline); }, [&] { bench::toGoogleBenchmark(runs); },
+        [&] { bench::saveResults(runs[0], "/dev/null"); }};
+    requireAccepted(documents.at(bytes.size() % documents.size()));
+    if (std::ranges::any_of(runs[0].points, &bench::Point::counts))
+        toText(bench::compareRuns(runs[0], runs[0]).table());
 }
 
 } // namespace
