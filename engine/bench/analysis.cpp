@@ -178,6 +178,25 @@ bool isNumeric(const Axis& axis) {
     return positions.size() == axis.values.size();
 }
 
+namespace {
+
+/// Such as "Queries", and unlike "Filter size" or "Min. neighbours".
+bool isCount(const ParamSpec& spec) {
+    return spec.type() == ParamType::Integer && spec.logarithmic && spec.label.ends_with('s');
+}
+
+std::string describeCount(const ParamSpec& spec, std::int64_t count) {
+    const std::string plural = lowerCaseStart(spec.label);
+    const std::size_t ending = plural.ends_with("ies") ? 3 : plural.ends_with("sses") ? 2 : 1;
+    return counted(count, plural.substr(0, plural.size() - ending) + (ending == 3 ? "y" : ""), plural);
+}
+
+std::string describeParameter(const ParamSpec& spec, const std::string& value) {
+    return (spec.id.size() == 1 ? spec.id + " =" : lowerCaseStart(spec.label)) + " " + value;
+}
+
+} // namespace
+
 std::string axisTitle(const std::string& algorithm, const std::string& axis) {
     if (axis == sizeAxis)
         return "Image size";
@@ -206,10 +225,10 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
                    : fmt::format("{} GPU{}", value, plural);
     }
     const ParamSpec& spec = findAlgorithm(results.job.algorithm).param(axis);
-    const std::string title = lowerCaseStart(spec.label);
-    if (const auto whole = toNumber<int>(value); spec.type() == ParamType::Integer && whole >= 10'000)
-        return title + " " + split(counted(*whole, "", ""), ' ').front();
-    return spec.tuning && !spec.choices.empty() ? value + " " + title : title + " " + value;
+    if (const auto count = toNumber<int>(value); count > 0 && isCount(spec))
+        return describeCount(spec, *count);
+    return spec.tuning && !spec.choices.empty() ? value + " " + lowerCaseStart(spec.label)
+                                                : describeParameter(spec, value);
 }
 
 std::string describePosition(const Results& results, const std::string& axis, double position) {
@@ -217,7 +236,16 @@ std::string describePosition(const Results& results, const std::string& axis, do
         return formatShort(position, 2) + "\u00A0MP";
     if (axis == workersAxis)
         return formatShort(position, 2) + "\u00A0workers";
-    return lowerCaseStart(axisTitle(results.job.algorithm, axis)) + " " + formatShort(position);
+    if (axis == threadsAxis || axis == gpusAxis)
+        return formatShort(position, 2) + (axis == gpusAxis ? "\u00A0GPUs" : "\u00A0threads");
+    const ParamSpec& spec = findAlgorithm(results.job.algorithm).param(axis);
+    if (!isCount(spec))
+        return describeParameter(spec, formatShort(position));
+    if (position < 10)
+        return formatShort(position, 2) + " " + lowerCaseStart(spec.label);
+    // It is interpolated, so further digits would only look exact.
+    const double unit = std::pow(10, std::floor(std::log10(position)) - 1);
+    return describeCount(spec, std::llround(std::round(position / unit) * unit));
 }
 
 std::string describeSetting(const Results& results, const Setting& setting) {

@@ -134,6 +134,8 @@ bool Series::empty() const {
 }
 
 std::string tickLabel(const Results& results, const std::string& axis, const std::string& value) {
+    if (const auto whole = toNumber<int>(value); whole >= 1000 && axis != gpusAxis)
+        return split(counted(*whole, "", ""), ' ').front();
     return axis == gpusAxis ? describeChoice(results, axis, value) : describeValue(axis, value);
 }
 

@@ -146,6 +146,7 @@ public:
           m_run(*m_group.run),
           m_index(static_cast<int>(index)),
           m_alone(groups.size() == 1),
+          m_paired(groups.size() == 2 && groups[0].run == groups[1].run),
           m_shade(m_alone ? 0 : static_cast<double>(index) / static_cast<double>(groups.size() - 1)) {}
 
     void speedups(const std::string& baseline) {
@@ -205,12 +206,12 @@ private:
 
     bool onGpu(const std::string& backend) const { return any(backend, &Point::onGpu); }
 
-    /// A second curve for each GPU would crowd a chart that has several groups or GPU back ends.
+    /// A second curve for each GPU would crowd a chart that has many groups or several GPU back ends.
     bool showsKernels() const {
         const auto raced = [&](const Point& point) {
             return point.measured() && point.onGpu() && point.backend != subjectOf(m_run);
         };
-        return m_alone && std::ranges::none_of(m_run.points, raced);
+        return (m_alone || (m_paired && m_run.plan.published.entries.empty())) && std::ranges::none_of(m_run.points, raced);
     }
 
     Measure speedup(const std::string& baseline, Span span = Span::EndToEnd) const {
@@ -309,6 +310,7 @@ private:
     const Results& m_run;
     int m_index;
     bool m_alone;
+    bool m_paired; ///< One of two values of a second axis.
     double m_shade;
 };
 

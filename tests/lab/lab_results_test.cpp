@@ -162,6 +162,21 @@ private Q_SLOTS:
         VERIFY_CONTAINS(q(many.caption), "6 values of high");
     }
 
+    void twoWaysToWorkKeepTheirKernelCurves() {
+        const QStringList names = namesOf(figureOf({FakeLab().measure({threeSizes, "norm=l1,l2"})}, {}));
+        QCOMPARE(names.filter("kernel only").size(), 2);
+    }
+
+    void countsReadAsCounts() {
+        const Results run{.job = defaultJob("knn")};
+        QCOMPARE(describeChoice(run, "references", "1048576"), "1,048,576 training rows");
+        QCOMPARE(describeChoice(run, "queries", "1"), "1 query");
+        QCOMPARE(describeChoice(run, "classes", "1"), "1 class");
+        QCOMPARE(describeChoice(run, "k", "16"), "k = 16");
+        QCOMPARE(describePosition(run, "queries", 83941), "84,000 queries");
+        QCOMPARE(describePosition(run, "queries", 2.54), "2.5 queries");
+    }
+
     void runsOverlayOnTheSameAxisOnly() {
         std::vector<Results> runs;
         for (Results run : {m_sizes, FakeLab().measure({"size=64x64,500x500"})}) {
