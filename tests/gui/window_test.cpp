@@ -7,12 +7,9 @@
 
 namespace {
 
-/// True if the command line names one of the suite's test functions.
-bool isNamed(const QObject& suite) {
-    const QStringList arguments = QCoreApplication::arguments();
-    return std::ranges::any_of(arguments, [&suite](const QString& argument) {
-        return suite.metaObject()->indexOfSlot(qPrintable(argument.section(':', 0, 0) + "()")) >= 0;
-    });
+/// True if the argument names one of the suite's test functions.
+bool belongsTo(const QString& argument, const QObject& suite) {
+    return suite.metaObject()->indexOfSlot(qPrintable(argument.section(':', 0, 0) + "()")) >= 0;
 }
 
 } // namespace
@@ -27,11 +24,19 @@ int main(int argc, char** argv) {
     qputenv("POCL_CACHE_DIR", poclCache.path().toUtf8());
     const std::unique_ptr<QObject> suites[] = {makePartsSuite(), makeExploreSuite(), makePlaybackSuite(),
                                                makeDataSuite()};
-    const bool all = std::ranges::none_of(suites, [](const auto& suite) { return isNamed(*suite); });
+    // Each suite gets the options and those of the named functions that are its own.
+    QStringList options;
+    QStringList functions;
+    for (const QString& argument : QCoreApplication::arguments()) {
+        const auto owns = [&](const auto& suite) { return belongsTo(argument, *suite); };
+        (std::ranges::any_of(suites, owns) ? functions : options) += argument;
+    }
     int failures = 0;
     for (const auto& suite : suites) {
-        if (all || isNamed(*suite))
-            failures += QTest::qExec(suite.get(), argc, argv);
+        QStringList own = functions;
+        own.removeIf([&](const QString& function) { return !belongsTo(function, *suite); });
+        if (functions.isEmpty() || !own.isEmpty())
+            failures += QTest::qExec(suite.get(), options + own);
     }
     return failures > 0 ? 1 : 0;
 }
