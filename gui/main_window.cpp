@@ -52,6 +52,7 @@ MainWindow::MainWindow()
 MainWindow::~MainWindow() {
     // The widgets refer to the members, which QWidget's destructor would outlive.
     m_live.disconnect();
+    m_tabs->disconnect();
     delete m_exporter;
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly))
         delete child;
@@ -144,13 +145,22 @@ LabTab& MainWindow::lab() {
             if (m_live.source().info.kind == SourceKind::Camera)
                 m_lab->setCameraFrame(m_live.sent().job.input, exhibit->scene->result.input.frame);
         });
-        connect(m_lab, &LabTab::runningChanged, &m_live, &LiveController::setSuspended);
+        connect(m_tabs, &QStackedWidget::currentChanged, m_lab, [this] { restLiveView(); });
         connect(m_lab, &LabTab::runningChanged, m_exporter, [this](bool running) {
+            m_sweeping = running;
+            restLiveView();
             if (running && m_exporter->isVisible())
                 m_notice->announce(Tone::Bad, "An export is still running, and will distort these timings");
         });
     }
     return *m_lab;
+}
+
+/// Out of sight, a preset's job would keep every core busy for minutes after its sweep. A stream goes on, as
+/// it may be recorded and a sweep takes a camera's latest frame.
+void MainWindow::restLiveView() {
+    const bool unseen = m_tabs->currentWidget() == m_lab && m_live.source().info.kind == SourceKind::Still;
+    m_live.setSuspended(m_sweeping || unseen);
 }
 
 void MainWindow::savePreset() {

@@ -44,6 +44,7 @@ private:
     QWidget* makeExportButton();
     void connectParts();
     LabTab& lab();
+    void restLiveView();
     void savePreset();
     void restoreSettings();
 
@@ -57,6 +58,7 @@ private:
     QStackedWidget* m_tabs = nullptr;
     ExploreTab* m_explore = nullptr;
     LabTab* m_lab = nullptr; ///< Made on first use, which keeps it out of the time to the first result.
+    bool m_sweeping = false;
     Exporter* m_exporter = nullptr;
     Notice* m_notice = nullptr;
 };

@@ -414,6 +414,16 @@ private Q_SLOTS:
         EVENTUALLY_CONTAINS(app.stateNotice(), "benchmark");
     }
 
+    void aStillIsNotWorkedOnBehindTheBenchmarkTab() {
+        Driver app;
+        QVERIFY(app.settle());
+        app.trigger("benchmark");
+        QVERIFY(app.window.live().suspended());
+        app.window.model().setParam("low", 11.0);
+        app.trigger("explore");
+        QVERIFY(!app.window.live().suspended() && showsExpected(app));
+    }
+
     void layoutAndThemeAreRestored() {
         QList<int> columns;
         {
