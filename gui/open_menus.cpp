@@ -120,7 +120,8 @@ void OpenMenus::showStock(const Stock& stock) {
         addEntry(m_samples, qs(sample).section(':', 1), qs(sample));
     addEntry(m_samples, "random rows or numbers", qs(generatedInput),
              "Generated from the parameters, for the algorithms that need no picture");
-    m_presets->addSection("Benchmarks");
+    m_presets->addSeparator();
+    m_presets->addAction("Run a benchmark of")->setEnabled(false);
     for (const Algorithm& algorithm : catalog()) {
         if (std::ranges::none_of(stock.presets,
                                  [&](const Preset& preset) { return preset.job.algorithm == algorithm.id; }))

@@ -211,7 +211,8 @@ private:
         const auto raced = [&](const Point& point) {
             return point.measured() && point.onGpu() && point.backend != subjectOf(m_run);
         };
-        return (m_alone || (m_paired && m_run.plan.published.entries.empty())) && std::ranges::none_of(m_run.points, raced);
+        return (m_alone || (m_paired && m_run.plan.published.entries.empty())) &&
+               std::ranges::none_of(m_run.points, raced);
     }
 
     Measure speedup(const std::string& baseline, Span span = Span::EndToEnd) const {

@@ -193,10 +193,10 @@ void Page::setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Ti
     const QFontMetricsF metrics(m_font);
     if (ticks.empty())
         ticks = scale.roundTicks(qRound(length / (across ? pixelsPerTickAcross : pixelsPerTickDown)), suffix);
+    const double room = across && ticks.size() == 1 ? length : m_size.width() / 2.8;
     for (bench::Tick& tick : ticks)
         tick.label =
-            metrics.elidedText(QString::fromStdString(tick.label), Qt::ElideMiddle, m_size.width() / 2.8)
-                .toStdString();
+            metrics.elidedText(QString::fromStdString(tick.label), Qt::ElideMiddle, room).toStdString();
 
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     double widest = 0;

@@ -122,7 +122,8 @@ void LabelsPage::setExhibit(const ExhibitPtr& exhibit) {
 void LabelsPage::adopt(const ExhibitPtr& exhibit, const Findings& findings) {
     const auto& [confusion, advice] = findings;
     const std::shared_ptr<const Scene> scene = exhibit ? exhibit->scene : nullptr;
-    m_advice->setStatus(Tone::Neutral, "Hint: " + qs(advice));
+    // The button takes the place of the words about the flag.
+    m_advice->setStatus(Tone::Neutral, "Hint: " + qs(advice).section("; --", 0, 0) + '.');
     m_advice->setVisible(!advice.empty());
     m_remedies->offerFor(advice);
     m_confusion->setConfusion(confusion);
