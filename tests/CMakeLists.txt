@@ -35,6 +35,7 @@ function(framerace_test name)
     endif()
 endfunction()
 
+add_subdirectory(core)
 add_subdirectory(canny)
 add_subdirectory(cascade)
 add_subdirectory(primitives)

@@ -3,6 +3,7 @@
 
 #include "kernels/canny/implementation.h"
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 
 #include <algorithm>
 #include <cmath>
@@ -85,6 +86,8 @@ public:
         if (m_taps.empty() || params != m_params)
             m_taps = params.smoothing == Smoothing::Box ? std::vector<int>(params.filterSize, 1)
                                                         : gaussianTaps(params.filterSize, params.sigma);
+        if (image.size() != m_image.size())
+            requireMemory(image.size().area() * (sizeof(Slope) + 5));
         m_image = image;
         m_params = params;
         m_plane.resize(image.size());

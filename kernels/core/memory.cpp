@@ -21,25 +21,45 @@ std::optional<std::size_t> numberIn(const std::filesystem::path& path, const std
     return file >> number ? std::optional(number) : std::nullopt;
 }
 
-std::size_t availableMemory() {
-    std::size_t available = std::numeric_limits<std::size_t>::max();
-    if (const auto kilobytes = numberIn("/proc/meminfo", "MemAvailable:"))
-        available = (*kilobytes + numberIn("/proc/meminfo", "SwapFree:").value_or(0)) * 1024;
+/// Where one version of control groups keeps its figures.
+struct Hierarchy {
+    std::string_view marker; ///< Precedes the group's path in /proc/self/cgroup.
+    const char* mount;
+    const char* limit;
+    const char* used; ///< The entry of memory.stat for what cannot be dropped as a cache can.
+};
+constexpr Hierarchy hierarchies[] = {
+    {"::/", "sys/fs/cgroup", "memory.max", "anon"},
+    {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"}};
 
-    std::ifstream groups("/proc/self/cgroup");
+} // namespace
+
+std::size_t availableMemory(const std::string& rootFolder) {
+    const std::filesystem::path root = rootFolder;
+    std::size_t available = std::numeric_limits<std::size_t>::max();
+    if (const auto kilobytes = numberIn(root / "proc/meminfo", "MemAvailable:"))
+        available = (*kilobytes + numberIn(root / "proc/meminfo", "SwapFree:").value_or(0)) * 1024;
+
+    const auto obey = [&](const Hierarchy& hierarchy, const std::filesystem::path& group) {
+        if (const auto cap = numberIn(group / hierarchy.limit)) {
+            const std::size_t used = numberIn(group / "memory.stat", hierarchy.used).value_or(0);
+            available = std::min(available, *cap - std::min(*cap, used));
+        }
+    };
+    std::ifstream groups(root / "proc/self/cgroup");
     for (std::string line; std::getline(groups, line);) {
-        if (!line.starts_with("0::/"))
-            continue;
-        for (std::filesystem::path group = "/sys/fs/cgroup" + line.substr(3); group != "/sys/fs";
-             group = group.parent_path())
-            if (const auto cap = numberIn(group / "memory.max"))
-                available = std::min(
-                    available, *cap - std::min(*cap, numberIn(group / "memory.stat", "anon").value_or(0)));
+        for (const Hierarchy& hierarchy : hierarchies) {
+            const std::size_t marker = line.find(hierarchy.marker);
+            if (marker == std::string::npos)
+                continue;
+            std::filesystem::path group = root / hierarchy.mount;
+            obey(hierarchy, group);
+            for (const auto& name : std::filesystem::path(line.substr(marker + hierarchy.marker.size())))
+                obey(hierarchy, group /= name);
+        }
     }
     return available;
 }
-
-} // namespace
 
 void requireMemory(std::size_t bytes) {
     constexpr std::size_t worthAsking = 128 << 20;

@@ -1,5 +1,6 @@
 // The picture primitives on the CPU.
 
+#include "kernels/core/memory.h"
 #include "kernels/cuda/devices.h"
 #include "kernels/primitives/equalize.h"
 #include "kernels/primitives/gray.h"
@@ -14,6 +15,13 @@ namespace framerace::primitives {
 
 namespace {
 
+template <typename T>
+void resize(std::vector<T>& values, std::size_t count) {
+    if (count > values.capacity())
+        requireMemory(count * sizeof(T));
+    values.resize(count);
+}
+
 template <typename Out>
 class HostPicturePrimitive : public Primitive<ImageView, Out> {
 public:
@@ -22,7 +30,7 @@ public:
 
     void prepare(const ImageView& image) final {
         validate(image);
-        m_gray.resize(image.channels > 1 ? image.size().area() : 0);
+        resize(m_gray, image.channels > 1 ? image.size().area() : 0);
         reserve(image.size());
         m_image = image;
     }
@@ -66,7 +74,7 @@ public:
     ImageView result() const override { return packed(m_output.data()); }
 
 private:
-    void reserve(Size image) override { m_output.resize(image.area()); }
+    void reserve(Size image) override { resize(m_output, image.area()); }
 
     std::vector<std::uint8_t> m_output;
 };
@@ -95,8 +103,8 @@ public:
 
 private:
     void reserve(Size image) override {
-        m_table.resize(integralEntries(image));
-        m_upright.resize(m_kind == IntegralKind::Tilted && !this->m_serial ? m_table.size() : 0);
+        resize(m_table, integralEntries(image));
+        resize(m_upright, m_kind == IntegralKind::Tilted && !this->m_serial ? m_table.size() : 0);
     }
 
     IntegralKind m_kind;

@@ -1,6 +1,7 @@
 // Deals tiles out to CPU threads and collects what they find.
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/primitives/gray.h"
 #include "kernels/window/cpu_tile.h"
 
@@ -43,6 +44,8 @@ public:
         const auto pitch = static_cast<int>(primitives::integralPitch(image.width));
         if (m_integrals.image != image.size()) {
             m_integrals = {};
+            requireMemory(primitives::integralEntries(image.size()) *
+                          (sizeof(std::uint32_t) + sizeof(std::uint64_t)));
             m_sums = {image.height + 1, pitch};
             m_squares = {image.height + 1, pitch};
             m_integrals = {m_sums.data(), m_squares.data(), pitch, image.size()};

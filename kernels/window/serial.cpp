@@ -2,6 +2,7 @@
 
 #include "kernels/cascade/serial.h"
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/window/pipeline.h"
 
 #include <algorithm>
@@ -15,7 +16,9 @@ namespace {
 class Table {
 public:
     explicit Table(Size size) : m_columns(size.width + 1) {
-        m_entries.reserve(m_columns * (size.height + 1));
+        const std::size_t entries = m_columns * (size.height + 1);
+        requireMemory(entries * sizeof(std::int64_t));
+        m_entries.reserve(entries);
     }
 
     /// Entries are appended row by row.

@@ -1,0 +1,2 @@
+framerace_test(memory_test LIBRARIES framerace_cascade_cases)
+target_link_options(memory_test PRIVATE LINKER:--wrap=_ZN9framerace13requireMemoryEm)
