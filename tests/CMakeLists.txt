@@ -11,12 +11,11 @@ foreach(function cudaMalloc cudaHostAlloc cudaLaunchKernel __cudaLaunchKernel cu
     target_link_options(framerace_gpu_faults INTERFACE LINKER:--wrap=${function})
 endforeach()
 
-add_custom_target(tests_asan)
 add_custom_target(tests_tsan)
 
 # framerace_test(NAME [SOURCES extra.cpp...] [LIBRARIES target...] [LABELS label...])
 # Builds NAME.cpp as the suite build/tests/NAME. The label `gpu` marks suites with cases that need a GPU;
-# `asan` and `tsan` mark those that tools/sanitize.sh runs.
+# `tsan` marks those that tools/sanitize.sh runs under ThreadSanitizer too.
 function(framerace_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
     add_executable(${name} ${name}.cpp ${arg_SOURCES})
@@ -25,11 +24,9 @@ function(framerace_test name)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES
         LABELS "${arg_LABELS}" TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)
-    foreach(sanitizer asan tsan)
-        if(sanitizer IN_LIST arg_LABELS)
-            add_dependencies(tests_${sanitizer} ${name})
-        endif()
-    endforeach()
+    if("tsan" IN_LIST arg_LABELS)
+        add_dependencies(tests_tsan ${name})
+    endif()
     if("gpu" IN_LIST arg_LABELS)
         set_property(GLOBAL APPEND PROPERTY FRAMERACE_GPU_TESTS ${name})
     endif()

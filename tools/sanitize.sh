@@ -1,15 +1,20 @@
 #!/usr/bin/env bash
-# Runs the suites labelled `asan` under AddressSanitizer and UBSan, and those labelled `tsan` under
-# ThreadSanitizer. Name one of the two to run only that.
+# Runs every suite under AddressSanitizer and UBSan, and those labelled `tsan` under ThreadSanitizer.
+#   tools/sanitize.sh [asan|tsan [CTEST_ARGUMENT...]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # These builds have no OpenCL: PoCL's compiler leaks.
 unset FRAMERACE_REQUIRE_OPENCL
+# The usual status of a finding is 1, which some suites expect of the program.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+export LSAN_OPTIONS=suppressions=$PWD/tests/support/lsan-suppressions.txt:print_suppressions=0
 export TSAN_OPTIONS=suppressions=$PWD/tests/support/tsan-suppressions.txt
 for kind in ${1:-asan tsan}; do
+    if [[ $kind == tsan ]]; then target=tests_tsan label=(-L tsan); else target=all label=(); fi
     cmake --preset "$kind" --log-level WARNING
-    cmake --build "build-$kind" --target "tests_$kind" --parallel "$(nproc)"
+    cmake --build "build-$kind" --target "$target" --parallel "$(nproc)"
     # GCC's sanitizers cannot cope with the address randomisation of recent kernels.
-    setarch -R ctest --test-dir "build-$kind" -L "$kind" --output-on-failure --no-tests=error
+    setarch -R ctest --test-dir "build-$kind" "${label[@]}" --parallel "$(nproc)" --output-on-failure \
+        --no-tests=error "${@:2}"
 done

@@ -284,6 +284,9 @@ private Q_SLOTS:
     }
 
     void aLackOfMemoryNamesThePictureAndTheBatchGoesOn() {
+#ifdef __SANITIZE_ADDRESS__
+        QSKIP("AddressSanitizer cannot start under a cap on address space");
+#endif
         QFile vast(m_folder.filePath("vast.ppm"));
         QVERIFY(vast.open(QIODevice::WriteOnly) && vast.write("P6 20000 20000 255 x") > 0 && vast.flush());
         const Outcome capped = framerace("-c \"ulimit -v 2000000; exec '" FRAMERACE_PROGRAM
@@ -311,6 +314,8 @@ private Q_SLOTS:
         QProcess process;
         auto environment = QProcessEnvironment::systemEnvironment();
         environment.insert("LD_PRELOAD", V4L2_EMULATOR);
+        // AddressSanitizer would insist on being loaded first.
+        environment.insert("ASAN_OPTIONS", environment.value("ASAN_OPTIONS") + ":verify_asan_link_order=0");
         process.setProcessEnvironment(environment);
         start(process, "run cascade camera:0 --min-size 150x150 --json -o faces.csv");
         QTRY_VERIFY_WITH_TIMEOUT(process.peek(1 << 20).count('\n') >= 3, 120'000);

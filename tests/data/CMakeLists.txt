@@ -1,1 +1,1 @@
-framerace_test(data_test LIBRARIES framerace_engine LABELS asan)
+framerace_test(data_test LIBRARIES framerace_engine)

@@ -1,4 +1,4 @@
-framerace_test(readers_test SOURCES readers.cpp LIBRARIES framerace_engine LABELS asan)
+framerace_test(readers_test SOURCES readers.cpp LIBRARIES framerace_engine)
 target_compile_definitions(readers_test PRIVATE FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
 
 if(FRAMERACE_SANITIZE MATCHES fuzzer)

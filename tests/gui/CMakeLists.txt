@@ -2,4 +2,4 @@
 framerace_test(window_test
     SOURCES data_suite.cpp driver.cpp explore_suite.cpp parts_suite.cpp playback_suite.cpp
     LIBRARIES framerace_gui framerace_gpu_faults
-    LABELS gpu asan)
+    LABELS gpu)

@@ -1,1 +1,1 @@
-framerace_test(primitives_test LIBRARIES OpenCV::imgproc OpenCV::core LABELS gpu asan)
+framerace_test(primitives_test LIBRARIES OpenCV::imgproc OpenCV::core LABELS gpu)

@@ -4,7 +4,7 @@ add_library(svm_test_cases STATIC cases.cpp)
 target_link_libraries(svm_test_cases PUBLIC framerace_test_support PRIVATE LibSVM::svm)
 
 framerace_test(svm_test LIBRARIES svm_test_cases hwy::hwy)
-framerace_test(svm_files_test LABELS asan)
+framerace_test(svm_files_test)
 framerace_test(svm_gpu_test LIBRARIES svm_test_cases LABELS gpu)
 
 framerace_test(svm_cli_test)
