@@ -257,27 +257,6 @@ private Q_SLOTS:
         QVERIFY(showsExpected(app));
         QCOMPARE(app.stateNotice(), "");
     }
-
-    void savesDataScreenshots() {
-        const QString folder = qEnvironmentVariable("FRAMERACE_SCREENSHOT_DIR");
-        if (folder.isEmpty())
-            QSKIP("FRAMERACE_SCREENSHOT_DIR is not set");
-        QVERIFY(QDir().mkpath(folder));
-        Driver app;
-        QTest::mouseMove(app.window.windowHandle(), QPoint(400, 20)); // Off the buttons.
-        const auto shoot = [&](const QString& name) {
-            QVERIFY(app.settle());
-            QTest::qWait(1000); // For the race and the charts.
-            QVERIFY(app.window.grab().save(folder + '/' + name + ".png"));
-        };
-        QVERIFY(app.open("sample:digits"));
-        app.window.model().setParam("k", 9);
-        shoot("knn");
-        app.trigger("theme");
-        QVERIFY(dataFile("datasets/iris.csv").empty() || app.open(dataFile("datasets/iris.csv").c_str()));
-        app.choose("algorithm", "svm");
-        shoot("svm");
-    }
 };
 
 std::unique_ptr<QObject> makeDataSuite() {

@@ -465,7 +465,7 @@ private Q_SLOTS:
         // Real photographs where the test data is at hand, else the sample.
         const auto shoot = [&](const QString& name, const std::string& photo, const QString& param,
                                const QList<ParamValue>& values) {
-            QVERIFY(dataFile(photo).empty() || app.open(dataFile(photo).c_str()));
+            QVERIFY(photo.empty() || dataFile(photo).empty() || app.open(dataFile(photo).c_str()));
             for (const ParamValue& value : values) {
                 app.window.model().setParam(param.toStdString(), value);
                 QVERIFY(app.settle()); // Until then the chart may hold the last algorithm's points.
@@ -493,6 +493,11 @@ private Q_SLOTS:
         app.choose("algorithm", "window");
         app.choose("view", "scores");
         shoot("window", "images/apollo11_crew.jpg", "threshold", {4.0, 4.75});
+        QVERIFY(app.open("sample:digits"));
+        shoot("knn", "", "k", {9});
+        app.trigger("theme");
+        app.choose("algorithm", "svm");
+        shoot("svm", "datasets/iris.csv", "cost", {1.0});
     }
 };
 
