@@ -73,7 +73,7 @@ public:
         return options;
     }
 
-    void write(const std::vector<Results>& runs, const std::vector<std::string>& outputs,
+    void write(std::vector<Results> runs, const std::vector<std::string>& outputs,
                charts::ExportOptions options) const {
         std::optional<QApplication> application;
         std::string name = "framerace";
@@ -85,8 +85,13 @@ public:
             loadBundledFonts();
         }
         // One back end alone has no speedup, but it has times.
-        if (m_kind.empty() && m_baseline.empty() && figureOf({runs.front()}, options.chart).series.empty())
-            options.chart.kind = ChartKind::Time;
+        if (const Figure usual = figureOf({runs.front()}, options.chart);
+            m_kind.empty() && m_baseline.empty() && usual.series.empty()) {
+            if (application)
+                report("the chart shows times instead. " + usual.whyEmpty);
+            if (std::exchange(options.chart.kind, ChartKind::Time) != ChartKind::Speedup)
+                runs.front().plan.title.clear(); // It may name what could not be drawn.
+        }
         for (const std::string& output : outputs) {
             charts::Export file(runs, output, options);
             while (file.drawNext()) {

@@ -53,6 +53,13 @@ bool onlyTunes(const Results& results) {
     });
 }
 
+/// True for such as "GPU path". The CPU does the same at each value, so its ratios would be only noise.
+bool concernsOnlyGpus(const Results& results, const std::string& axis) {
+    const auto& params = findAlgorithm(results.job.algorithm).params;
+    const auto spec = std::ranges::find(params, axis, &ParamSpec::id);
+    return spec != params.end() && spec->label.starts_with("GPU ");
+}
+
 std::string describe(const Results& results, const Parts& parts) {
     if (parts.backend == itself)
         return describeChoice(results, parts.axis, parts.value);
@@ -85,6 +92,8 @@ std::string checkedBaseline(const std::string& baseline, const Plan& plan, const
 std::vector<const Point*> baselinesOf(const Results& results, const Point& point,
                                       const std::string& baseline) {
     const Parts parts = asMeasured(results, partsOf(baseline));
+    if (parts.backend == itself && !point.onGpu() && concernsOnlyGpus(results, parts.axis))
+        return {};
     const auto free = results.plan.axisIndex(baseline.empty() ? workersAxis : parts.axis);
     const auto matches = [&](const Point& other) {
         if (baseline.empty())

@@ -207,7 +207,13 @@ private:
     bool onGpu(const std::string& backend) const { return any(backend, &Point::onGpu); }
 
     /// A second curve for each GPU would crowd a chart that has many groups or several GPU back ends.
+    /// Nor is there one for work such as training, whose copies are not timed apart.
     bool showsKernels() const {
+        const auto copiesInside = [](const Point& point) {
+            return point.measured() && point.onCuda() && point.traffic.uploaded == 0;
+        };
+        if (std::ranges::any_of(m_run.points, copiesInside))
+            return false;
         const auto raced = [&](const Point& point) {
             return point.measured() && point.onGpu() && point.backend != subjectOf(m_run);
         };
@@ -270,8 +276,15 @@ private:
                     series.data.push_back(
                         {m_abscissa.position(setting), describeSetting(m_run, setting),
                          ratioOf(Estimate::exactly(entry.cpu), Estimate::exactly(entry.gpu))});
+        const auto isReference = [&](const Point& point) {
+            return point.counts() && point.backend == referenceOf(m_run);
+        };
+        const char* caution =
+            std::ranges::any_of(m_run.points, isReference)
+                ? ""
+                : "This run has no times on one thread, so none of its curves compares with them.";
         if (m_figure.caption.find(published.source) == std::string::npos)
-            m_figure.caption = phrase({m_figure.caption, published.source}, " ");
+            m_figure.caption = phrase({m_figure.caption, published.source, caution}, " ");
     }
 
     /// Markers tell groups apart if there are several, and otherwise the curves of the one group.
@@ -329,6 +342,27 @@ std::string speedupLabel(const std::vector<Results>& runs, const std::string& ba
     return oneCurveEach && sameBaseline ? "Speedup over " + rivals : plainSpeedup;
 }
 
+/// Why curves break off. A back end that never ran has no curve to explain.
+std::string noteOnGaps(const Results& run) {
+    std::vector<std::string> notes;
+    for (const std::string& backend : run.backends()) {
+        std::vector<const Point*> gaps;
+        bool ran = false;
+        for (const Point& point : run.points) {
+            ran = ran || (point.backend == backend && point.measured());
+            if (point.backend == backend && !point.measured())
+                gaps.push_back(&point);
+        }
+        if (ran && !gaps.empty())
+            notes.push_back(fmt::format(
+                "{} has no time at {}{} ({}).", backend, describeSetting(run, gaps[0]->setting),
+                gaps.size() > 1 ? " and " + counted(std::ssize(gaps) - 1, "more setting", "more settings")
+                                : "",
+                gaps[0]->skipped));
+    }
+    return phrase(notes, " ");
+}
+
 void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
     const auto set = [&](const std::string& label, const std::string& unit,
                          std::optional<double> guide = {}) {
@@ -364,6 +398,8 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
         figure.caption =
             fmt::format("Curves are drawn for {} values of {}; the heat map and the table hold all.",
                         mostGroupsPerRun, plan.axes[1 - abscissa.index()].name);
+    if (runs.size() == 1)
+        figure.caption = phrase({figure.caption, noteOnGaps(runs[0])}, " ");
 
     std::vector<Group> groups = groupsOf(runs, abscissa);
     std::erase_if(groups, [&](const Group& group) {

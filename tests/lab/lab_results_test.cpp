@@ -167,6 +167,27 @@ private Q_SLOTS:
         QCOMPARE(names.filter("kernel only").size(), 2);
     }
 
+    void aChartSaysWhyACurveBreaksOff() {
+        const Results run = FakeLab().measure({"gpus=1,2,3,4"});
+        VERIFY_CONTAINS(q(figureOf({run}, {}).caption), "cuda has no time at 3 GPUs and 1 more setting (");
+        QVERIFY(!q(figureOf({m_sizes}, {}).caption).contains("has no time"));
+    }
+
+    void copiesThatAreNotTimedApartGiveNoKernelCurve() {
+        Results run = m_sizes;
+        for (Point& point : run.points)
+            point.traffic = {};
+        QVERIFY(namesOf(figureOf({run}, {})).filter("kernel only").isEmpty());
+    }
+
+    void aCpuHasNoSpeedupOverAnotherGpuPath() {
+        Results run = FakeLab().measure({"norm=l1,l2"});
+        run.job = defaultJob("knn");
+        run.plan.axes[0].name = "path";
+        QVERIFY(speedupOf(run, *run.find({"l1"}, "cuda"), "itself:path=l2").factor.known());
+        QVERIFY(!speedupOf(run, *run.find({"l1"}, "cpu"), "itself:path=l2").factor.known());
+    }
+
     void countsReadAsCounts() {
         const Results run{.job = defaultJob("knn")};
         QCOMPARE(describeChoice(run, "references", "1048576"), "1,048,576 training rows");
