@@ -11,6 +11,10 @@ foreach(function cudaMalloc cudaHostAlloc cudaLaunchKernel __cudaLaunchKernel cu
     target_link_options(framerace_gpu_faults INTERFACE LINKER:--wrap=${function})
 endforeach()
 
+add_library(framerace_free_memory OBJECT support/free_memory.cpp)
+target_include_directories(framerace_free_memory PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_options(framerace_free_memory INTERFACE LINKER:--wrap=_ZN9framerace13requireMemoryEm)
+
 add_custom_target(tests_tsan)
 
 # framerace_test(NAME [SOURCES extra.cpp...] [LIBRARIES target...] [LABELS label...])

@@ -1,2 +1,1 @@
-framerace_test(memory_test LIBRARIES framerace_cascade_cases)
-target_link_options(memory_test PRIVATE LINKER:--wrap=_ZN9framerace13requireMemoryEm)
+framerace_test(memory_test LIBRARIES framerace_cascade_cases framerace_free_memory)

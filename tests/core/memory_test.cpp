@@ -5,23 +5,13 @@
 #include "kernels/primitives/primitives.h"
 #include "kernels/window/window.h"
 #include "tests/cascade/cases.h"
+#include "tests/support/free_memory.h"
 
 #include <QDir>
 #include <QTemporaryDir>
 #include <QTest>
 
 using namespace framerace;
-
-namespace {
-std::size_t freeBytes = SIZE_MAX;
-} // namespace
-
-/// The linker puts this in the place of framerace::requireMemory().
-extern "C" void requireFreeBytes(std::size_t bytes) asm("__wrap__ZN9framerace13requireMemoryEm");
-void requireFreeBytes(std::size_t bytes) {
-    if (bytes > freeBytes)
-        throw std::bad_alloc();
-}
 
 class MemoryTest : public QObject {
     Q_OBJECT
@@ -74,11 +64,11 @@ private Q_SLOTS:
         const Image colour = test::portrait();
         const Cascade faces = test::stockCascade("haarcascade_frontalface_default");
         const ImageView view = colour.view();
-        freeBytes = 10 * view.size().area();
+        const test::FreeMemory little(10 * view.size().area());
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, canny::detect(view, {}, {Target::Serial}));
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, faces.detect(view, {}, {Target::Serial}));
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, WindowDetector({Target::Cpu}).detect(view, faces));
-        freeBytes = 6 * view.size().area();
+        const test::FreeMemory less(6 * view.size().area());
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, WindowDetector({Target::Serial}).detect(view, faces));
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, primitives::makeIntegral<std::uint64_t>({}, {})->run(view));
         QCOMPARE(primitives::makeIntegral<std::uint32_t>({}, {})->run(view).size.width, view.width + 1);

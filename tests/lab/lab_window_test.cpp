@@ -83,10 +83,12 @@ class LabWindowTest : public QObject {
     void exportTo(const char* action, const QString& path) {
         the<QAction>(action).trigger();
         while (auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget())) {
-            if (auto* name = dialog->findChild<QLineEdit*>("fileNameEdit"))
-                name->setText(path);
-            else
+            if (auto* files = qobject_cast<QFileDialog*>(dialog)) {
+                files->setOption(QFileDialog::DontConfirmOverwrite);
+                files->findChild<QLineEdit*>("fileNameEdit")->setText(path);
+            } else {
                 dialog->findChild<QSpinBox*>("chart/width")->setValue(1000);
+            }
             dialog->accept();
         }
     }
@@ -194,6 +196,23 @@ private Q_SLOTS:
         VERIFY_CONTAINS(q(readFile(m_folder.filePath("x.csv").toStdString())), ",ms\r\n");
         QVERIFY(LabTab::isResultsFile(m_folder.filePath("x.json")));
         QVERIFY(!LabTab::isResultsFile(m_folder.filePath("g.json")));
+    }
+
+    void exportsSpareEveryFileOfTheJob() {
+        const std::vector<std::string> cascades{m_folder.filePath("mine.json").toStdString(),
+                                                m_folder.filePath("mine.csv").toStdString()};
+        for (const std::string& file : cascades)
+            writeFileAtomically(file, "precious");
+        bench::Results results = FakeLab().measure({test::threeSizes});
+        results.job = defaultJob("cascade");
+        results.job.params.set("cascade", cascades);
+        m_tab->openResults({saved(results, "faces.json")});
+        QTRY_VERIFY(rows() > 0);
+        for (const std::string& file : cascades) {
+            exportTo(file.ends_with("json") ? "saveResults" : "chartCSV", q(file));
+            QTRY_VERIFY2(notice().contains(q(file) + ": is also an input"), qPrintable(notice()));
+            QCOMPARE(readFile(file), "precious");
+        }
     }
 
     void cancellingIsImmediateAndResumable() {

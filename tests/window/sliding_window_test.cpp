@@ -2,6 +2,7 @@
 
 #include "kernels/core/error.h"
 #include "tests/cascade/models.h"
+#include "tests/support/free_memory.h"
 #include "tests/window/cases.h"
 #include "tests/window/host_device.h"
 
@@ -98,16 +99,7 @@ std::pair<int, int> tallyOn(const std::map<std::string, std::vector<Box>>& faces
     return {hits, boxes - hits};
 }
 
-std::size_t freeBytes = SIZE_MAX;
-
 } // namespace
-
-/// The linker puts this in the place of framerace::requireMemory().
-extern "C" void requireFreeBytes(std::size_t bytes) asm("__wrap__ZN9framerace13requireMemoryEm");
-void requireFreeBytes(std::size_t bytes) {
-    if (bytes > freeBytes)
-        throw std::bad_alloc();
-}
 
 class SlidingWindowTest : public QObject {
     Q_OBJECT
@@ -115,7 +107,6 @@ class SlidingWindowTest : public QObject {
 private Q_SLOTS:
     void cleanup() {
         hwy::SetSupportedTargetsForTest(0);
-        freeBytes = SIZE_MAX;
     }
 
     /// Only a feature within rounding of its threshold may vote differently.
@@ -269,7 +260,7 @@ private Q_SLOTS:
         const Image picture = randomPicture({300, 200}, 1, random);
         std::vector<std::unique_ptr<window::Device>> devices;
         devices.push_back(makeHostDevice());
-        freeBytes = 4 << 20;
+        const FreeMemory little(4 << 20);
         for (const auto& pipeline :
              {window::makeCpuPipeline(0), window::makeDevicePipeline(std::move(devices))}) {
             for (const HitBuffer output : {HitBuffer::Split, HitBuffer::Atomic}) {
