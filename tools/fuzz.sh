@@ -2,6 +2,7 @@
 # fuzz.sh [SECONDS [READER...]]
 # Runs libFuzzer, with AddressSanitizer and UBSan, on each of our readers for five minutes or as long as given.
 # Needs Debian's clang and libclang-rt-dev. Inputs that fail are left in build-fuzz/.
+# The first build is slow: clang takes minutes over the instrumented SIMD code of the cascades alone.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-300}
