@@ -33,13 +33,13 @@ constexpr std::array<std::pair<const char*, Timings Point::*>, 5> timingKeys{
      {"upload_ms", &Point::upload},
      {"download_ms", &Point::download}}};
 
-const Json& member(const Json& json, const std::string& key) {
+const Json& member(const Json& json, const char* key) {
     if (!json.contains(key))
         throw InputError(fmt::format("\"{}\" is missing", key));
     return json[key];
 }
 
-const Json& list(const Json& json, const std::string& key) {
+const Json& list(const Json& json, const char* key) {
     if (!member(json, key).is_array())
         throwWrongType(key, json[key]);
     return json[key];
