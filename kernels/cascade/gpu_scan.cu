@@ -134,8 +134,8 @@ private:
     }
 
     /// The row of the window that waits there. Beyond the queue's length it is some other row of the tile.
-    __device__ std::uint8_t& entry(int stage, int place) const {
-        return m_queue[place * 2 * lanes + (stage & 1)];
+    __device__ std::uint8_t& entry(int stage, int place, int lanesFurther = 0) const {
+        return m_queue[2 * (place * lanes + lanesFurther) + (stage & 1)];
     }
     __device__ int& sumAt(int place) const { return m_sums[place * lanes]; }
 
@@ -391,7 +391,8 @@ private:
             }
             const int rank = __popc(filled & ((1U << lane()) - 1));
             const int bank = __ffs(__ballot_sync(allLanes, place < length && rank == next - before)) - 1;
-            finishWindow(stage, bank, __shfl_sync(allLanes, entry(queues, place), bank));
+            // Not a shuffle: CUDA 12.0 and 12.1 leave rubbish in the upper half of a shuffled byte's word.
+            finishWindow(stage, bank, entry(queues, place, bank - lane()));
             next = warps + sumOfLanes(lane() == 0 ? atomicAdd(&m_state.nextWindow, 1) : 0);
         }
     }
