@@ -41,7 +41,8 @@ class JobTest : public QObject {
 
 private Q_SLOTS:
     void parametersAreParsedStrictly() {
-        const Algorithm& canny = findAlgorithm("canny");
+        const std::string id = "canny";
+        const Algorithm& canny = findAlgorithm(id);
         QCOMPARE(canny.param("sigma").parse("+1.5"), ParamValue(1.5));
         for (const char* text : {"4", "257", "-1", "3.0", "3 ", "", "99999999999"})
             VERIFY_CONTAINS(thrownBy<InputError>([&] { canny.param("filter-size").parse(text); }),

@@ -248,7 +248,8 @@ private Q_SLOTS:
     }
 
     void backendFollowsItsTrainingRows() {
-        const Algorithm& algorithm = findAlgorithm("knn");
+        const std::string id = "knn";
+        const Algorithm& algorithm = findAlgorithm(id);
         const auto cpu = algorithm.backend("cpu").create({});
         const auto peer = algorithm.backend("opencv").create({});
         const auto agree = [&](const cases::Case& problem) {

@@ -113,7 +113,8 @@ private Q_SLOTS:
     void enlargedFeaturesFollowRealArithmetic() {
         const Image gray = Image::copyOf(
             loadPicture(installedFile("samples/astronaut.png"), 1).view().crop({150, 50, 150, 140}));
-        const cascade::Model& model = stockFaces().model();
+        const Cascade faces = stockFaces();
+        const cascade::Model& model = faces.model();
         WindowDetector detector({Target::Serial});
         int windows = 0;
         int alike = 0;
