@@ -105,9 +105,7 @@ class SlidingWindowTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void cleanup() {
-        hwy::SetSupportedTargetsForTest(0);
-    }
+    void cleanup() { hwy::SetSupportedTargetsForTest(0); }
 
     /// Only a feature within rounding of its threshold may vote differently.
     void enlargedFeaturesFollowRealArithmetic() {
