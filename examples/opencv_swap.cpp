@@ -16,7 +16,7 @@ namespace {
 int compareDetectors(const std::string& cascadeFile, const std::string& input) {
     // Framerace: load, and choose where to run.
     const auto cascade = framerace::Cascade::load(cascadeFile);
-    framerace::CascadeDetector detector(
+    framerace::cascade::Detector detector(
         {framerace::cuda::available() ? framerace::Target::Cuda : framerace::Target::Cpu});
 
     // OpenCV: load.
@@ -35,7 +35,7 @@ int compareDetectors(const std::string& cascadeFile, const std::string& input) {
         const framerace::ImageView view{frame.data, frame.cols, frame.rows, frame.channels(), frame.step};
         std::vector<cv::Rect> after;
         for (const framerace::Detection& face :
-             detector.detect(view, {cascade}, {.scaleFactor = 1.1, .minNeighbors = 3}))
+             detector.run(view, {cascade}, {.scaleFactor = 1.1, .minNeighbors = 3}))
             after.emplace_back(face.box.x, face.box.y, face.box.width, face.box.height);
 
         const bool same = std::ranges::is_permutation(before, after);

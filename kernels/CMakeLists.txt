@@ -13,7 +13,7 @@ set_target_properties(framerace_kernels PROPERTIES EXPORT_NAME kernels)
 # The headers that are installed. They include no others of ours, and none of a dependency.
 target_sources(framerace_kernels PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
     canny/canny.h cascade/cascade.h knn/knn.h primitives/primitives.h svm/svm.h window/window.h
-    core/error.h core/execution.h core/geometry.h core/image.h core/matrix.h core/phases.h
+    core/error.h core/execution.h core/facade.h core/geometry.h core/image.h core/matrix.h core/phases.h
     cuda/devices.h opencl/devices.h)
 target_compile_features(framerace_kernels PUBLIC cxx_std_20)
 target_compile_definitions(framerace_kernels PUBLIC FRAMERACE_WITH_CUDA=$<BOOL:${FRAMERACE_WITH_CUDA}>)

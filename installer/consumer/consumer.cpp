@@ -27,8 +27,8 @@ void usePictures(const Execution& execution, const Cascade& cascade) {
 
     const Image edges = canny::detect(horizon, {}, execution);
     require(edges.view().row(side / 2 - 1)[0] == 255 && edges.view().row(0)[0] == 0, "Canny");
-    require(CascadeDetector(execution).detect(horizon, {cascade}, {}).empty(), "the cascade");
-    require(WindowDetector(execution).detect(horizon, cascade).empty(), "the sliding window");
+    require(cascade::Detector(execution).run(horizon, {cascade}, {}).empty(), "the cascade");
+    require(window::Detector(execution).run(horizon, cascade).empty(), "the sliding window");
 }
 
 void useNumbers(const Execution& execution) {
@@ -41,8 +41,8 @@ void useNumbers(const Execution& execution) {
             "the SVM");
     knn::Searcher searcher(execution);
     searcher.setReferences({floats.data(), 4, 1}, labels);
-    require(searcher.search({&floats[3], 1, 1}, {.k = 2}).labels[0] == 2, "k-NN");
-    require(primitives::makeScan(execution)->run(floats).back() == 18, "the scan");
+    require(searcher.run({&floats[3], 1, 1}, {.k = 2}).labels[0] == 2, "k-NN");
+    require(primitives::Scan(execution).run(floats).back() == 18, "the scan");
 }
 
 } // namespace

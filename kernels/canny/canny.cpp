@@ -4,7 +4,7 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>
@@ -73,53 +73,27 @@ Image MaskView::toImage() const {
 }
 
 Image detect(const ImageView& image, const Params& params, const Execution& execution, std::stop_token stop) {
-    Detector detector(execution);
-    detector.prepare(image, params);
-    detector.process(std::move(stop));
-    return detector.result().toImage();
+    return Detector(execution).run(image, params, std::move(stop)).toImage();
 }
 
-Detector::Detector(const Execution& execution) : m_implementation(makeImplementation(execution)) {}
-Detector::~Detector() = default;
-Detector::Detector(Detector&&) noexcept = default;
-Detector& Detector::operator=(Detector&&) noexcept = default;
+Detector::Detector(const Execution& execution) : Facade(makeImplementation(execution)) {}
 
 void Detector::prepare(const ImageView& image, const Params& params) {
-    m_prepared = false;
+    setPrepared(false);
     validateImage(image);
     validate(params);
-    m_implementation->prepare(image, params);
-    m_prepared = true;
-}
-
-Implementation& Detector::prepared() const {
-    if (!m_prepared)
-        throw InputError("the Canny detector has no image: call prepare() first");
-    return *m_implementation;
-}
-
-void Detector::upload() {
-    prepared().upload();
-}
-
-void Detector::compute(std::stop_token stop) {
-    prepared().compute(stop);
-}
-
-void Detector::download() {
-    prepared().download();
-}
-
-void Detector::process(std::stop_token stop) {
-    prepared().process(stop);
+    implementation()->prepare(image, params);
+    setPrepared(true);
 }
 
 MaskView Detector::result() const {
     return prepared().result();
 }
 
-Traffic Detector::traffic() const {
-    return m_prepared ? m_implementation->traffic() : Traffic{};
+MaskView Detector::run(const ImageView& image, const Params& params, std::stop_token stop) {
+    prepare(image, params);
+    process(std::move(stop));
+    return result();
 }
 
 } // namespace framerace::canny

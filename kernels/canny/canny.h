@@ -3,7 +3,7 @@
 // Canny edge detection. Wherever OpenCV offers the operation, every pixel equals that of cv::GaussianBlur
 // followed by cv::Canny, on every target.
 
-#include "kernels/core/execution.h"
+#include "kernels/core/facade.h"
 #include "kernels/core/image.h"
 
 #include <stop_token>
@@ -88,38 +88,19 @@ Image drawStep(const ImageView& image, const Params& params, Step step, std::sto
 class Implementation;
 
 /// Finds edges in image after image. Its buffers only grow, so a stream of frames allocates nothing.
-/// Used by one thread at a time. Every call returns only when its work is complete, and after any exception
-/// prepare() makes the detector usable again.
-class Detector {
+class Detector : public Facade<Implementation> {
 public:
     /// Throws UnavailableError if a GPU of the execution is absent.
     explicit Detector(const Execution& execution = {});
-    ~Detector();
-    Detector(Detector&&) noexcept;
-    Detector& operator=(Detector&&) noexcept;
 
     /// `image` is gray or BGR, pageable or pinned, and must stay valid until the next prepare().
-    void prepare(const ImageView& image, const Params& params);
-
-    /// The phases one by one, for timing them. compute() may be repeated.
-    void upload();
-    void compute(std::stop_token stop = {});
-    void download();
-
-    /// All three phases, overlapped where that is faster.
-    void process(std::stop_token stop = {});
+    void prepare(const ImageView& image, const Params& params = {});
 
     /// The edges after download() or process(). Valid until the next call of another function.
     MaskView result() const;
 
-    /// What one run copies over the bus.
-    Traffic traffic() const;
-
-private:
-    Implementation& prepared() const;
-
-    std::unique_ptr<Implementation> m_implementation;
-    bool m_prepared = false;
+    /// prepare(), process() and result() in one call.
+    MaskView run(const ImageView& image, const Params& params = {}, std::stop_token stop = {});
 };
 
 } // namespace framerace::canny

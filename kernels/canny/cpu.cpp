@@ -46,7 +46,7 @@ public:
         }
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         const int strips = m_hysteresis.strips();
         m_pool.forEach(
             strips, [&](int strip, int worker) { scanStrip(strip, worker, stop); }, stop);

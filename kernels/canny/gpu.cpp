@@ -62,7 +62,7 @@ public:
         });
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         run(stop, [&] { enqueueAllKernels(); });
     }
 
@@ -70,7 +70,7 @@ public:
         run({}, [&] { copyDown(allRows(), leader().kernels); });
     }
 
-    void process(const std::stop_token& stop) override {
+    void process(std::stop_token stop) override {
         run(stop, [&] {
             if (m_bands > 1 || chunkCount(leader()) > 1) {
                 enqueueOverlapped(stop);

@@ -5,17 +5,10 @@
 namespace framerace::canny {
 
 /// A Detector on one target. It is given only valid images and parameters.
-class Implementation {
+class Implementation : public Phases {
 public:
-    virtual ~Implementation() = default;
-
     virtual void prepare(const ImageView& image, const Params& params) = 0;
-    virtual void upload() {}
-    virtual void compute(const std::stop_token& stop) = 0;
-    virtual void download() {}
-    virtual void process(const std::stop_token& stop) { compute(stop); }
     virtual MaskView result() const = 0;
-    virtual Traffic traffic() const { return {}; }
 };
 
 std::unique_ptr<Implementation> makeSerial();

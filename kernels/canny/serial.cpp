@@ -97,7 +97,7 @@ public:
         m_mask.resize({maskStride(), image.height});
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         m_stop = stop;
         const int planes = m_params.color == Color::Channels ? m_image.channels : 1;
         for (int plane = 0; plane < planes; ++plane) {

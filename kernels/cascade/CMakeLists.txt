@@ -2,7 +2,7 @@ find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
 target_sources(framerace_kernels PRIVATE
-    cascade.cpp document.cpp reader.cpp
+    cascade.cpp detection_pipeline.cpp document.cpp reader.cpp
     serial.cpp serial_group.cpp serial_image.cpp
     group.cpp plan.cpp program.cpp tuned.cpp
     cpu_edges.cpp cpu_scanner.cpp cpu_stages.cpp cpu_tables.cpp

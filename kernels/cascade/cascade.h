@@ -6,7 +6,7 @@
 //     for (const Detection& face : faces.detect(image))
 //         ...
 
-#include "kernels/core/execution.h"
+#include "kernels/core/facade.h"
 #include "kernels/core/image.h"
 
 #include <memory>
@@ -18,16 +18,16 @@
 namespace framerace {
 
 namespace cascade {
+
 struct Model;
 class Pipeline;
-} // namespace cascade
 
 enum class Scaling {
     Image,    ///< Shrink the image for each scale, as OpenCV does.
     Features, ///< Keep the image and enlarge the features.
 };
 
-struct CascadeOptions {
+struct Params {
     /// The least scale factors. They bound the number of scales, each of which has its own tables.
     static constexpr double minScaleFactor = 1.001;
     static constexpr double minFeatureScaleFactor = 1.01;
@@ -46,11 +46,13 @@ struct CascadeOptions {
     bool followStageTree =
         false; ///< Follow an old file's <parent> and <next> instead of demanding every stage.
 
-    bool operator==(const CascadeOptions&) const = default;
+    bool operator==(const Params&) const = default;
 };
 
 /// Throws InputError for a value that is out of range.
-void validate(const CascadeOptions& options);
+void validate(const Params& params);
+
+} // namespace cascade
 
 /// A loaded Haar or LBP cascade. It never changes, copies are cheap, and threads may share it.
 class Cascade {
@@ -66,8 +68,8 @@ public:
     std::string describe() const;
     const cascade::Model& model() const { return *m_model; }
 
-    /// Finds objects in a gray, BGR or BGRA image. For a stream of frames, keep a CascadeDetector instead.
-    std::vector<Detection> detect(const ImageView& image, const CascadeOptions& options = {},
+    /// Finds objects in a gray, BGR or BGRA image. For a stream of frames, keep a cascade::Detector.
+    std::vector<Detection> detect(const ImageView& image, const cascade::Params& params = {},
                                   const Execution& execution = {}) const;
 
     /// True for copies of one another.
@@ -79,45 +81,35 @@ private:
     std::shared_ptr<const cascade::Model> m_model;
 };
 
-/// Runs one or more cascades, keeping its tables and buffers from frame to frame. Used by one thread at a
-/// time. Every call returns when its work is complete. After any exception, prepare() makes it usable again.
-class CascadeDetector {
-public:
-    /// Throws UnavailableError if a GPU of `execution` is not there.
-    explicit CascadeDetector(const Execution& execution = {});
-    ~CascadeDetector();
-    CascadeDetector(CascadeDetector&&) noexcept;
-    CascadeDetector& operator=(CascadeDetector&&) noexcept;
+namespace cascade {
 
-    /// prepare(), process() and detections() in one call.
-    const std::vector<Detection>& detect(const ImageView& image, const std::vector<Cascade>& cascades,
-                                         const CascadeOptions& options = {}, std::stop_token stop = {});
+/// Runs one or more cascades, keeping its tables and buffers from frame to frame. compute() scans and groups,
+/// and leaves nothing for download() to do.
+class Detector : public Facade<Pipeline> {
+public:
+    /// Throws UnavailableError if a GPU of the execution is absent.
+    explicit Detector(const Execution& execution = {});
 
     /// Cheap if only the pixels changed. They must stay valid and unchanged until the work is done.
-    void prepare(const ImageView& image, const std::vector<Cascade>& cascades, const CascadeOptions& options);
-    /// Copies the image to the GPUs, if there are any.
-    void upload();
-    /// Scans and groups; may be repeated after one upload(). Throws Cancelled.
-    void compute(std::stop_token stop = {});
-    /// Has nothing left to do: a GPU writes its few findings straight to the host.
-    void download() {}
-    /// The three phases without a wait between them.
-    void process(std::stop_token stop = {});
+    void prepare(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params = {});
 
     /// Sorted by label, which is the index of the cascade, and then by box.
-    const std::vector<Detection>& detections() const { return m_detections; }
-    Traffic traffic() const;
+    const std::vector<Detection>& result() const;
 
-private:
-    cascade::Pipeline& prepared() const;
+    /// prepare(), process() and result() in one call.
+    const std::vector<Detection>& run(const ImageView& image, const std::vector<Cascade>& cascades,
+                                      const Params& params = {}, std::stop_token stop = {});
 
-    std::unique_ptr<cascade::Pipeline> m_pipeline;
-    bool m_prepared = false;
-    std::vector<Detection> m_detections;
+    // The earlier names of result() and run().
+    const std::vector<Detection>& detections() const { return result(); }
+    const std::vector<Detection>& detect(const ImageView& image, const std::vector<Cascade>& cascades,
+                                         const Params& params = {}, std::stop_token stop = {}) {
+        return run(image, cascades, params, std::move(stop));
+    }
 };
 
 /// How far the windows of a scan got.
-struct CascadeTrace {
+struct Trace {
     /// Per cascade, the number of windows that entered each stage, and last the number that were accepted.
     std::vector<std::vector<std::int64_t>> funnels;
     /// Per pixel, the best share of its cascade's stages that a window centred there passed: 0 for none,
@@ -127,7 +119,22 @@ struct CascadeTrace {
 };
 
 /// Scans every scale on the CPU, without grouping, and records what became of each window.
-CascadeTrace traceCascades(const ImageView& image, const std::vector<Cascade>& cascades,
-                           const CascadeOptions& options, std::stop_token stop = {});
+Trace traceScan(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params,
+                std::stop_token stop = {});
+
+} // namespace cascade
+
+// The earlier names, for programs written against version 0.1.
+
+using cascade::Scaling;
+using cascade::validate;
+using CascadeOptions = cascade::Params;
+using CascadeDetector = cascade::Detector;
+using CascadeTrace = cascade::Trace;
+
+inline CascadeTrace traceCascades(const ImageView& image, const std::vector<Cascade>& cascades,
+                                  const CascadeOptions& options, std::stop_token stop = {}) {
+    return cascade::traceScan(image, cascades, options, std::move(stop));
+}
 
 } // namespace framerace

@@ -63,8 +63,7 @@ struct alignas(cacheLine) Worker {
 
 class CpuScanner final : public Scanner {
 public:
-    CpuScanner(int threads, CascadeTrace* trace)
-        : m_pool(threads), m_workers(m_pool.threads()), m_trace(trace) {}
+    CpuScanner(int threads, Trace* trace) : m_pool(threads), m_workers(m_pool.threads()), m_trace(trace) {}
 
     int batchGrowth() const override { return 2; }
     void setImage(const ImageView& image) override { m_image = image; }
@@ -87,7 +86,7 @@ public:
             if (isNew)
                 code->second.program = compile(
                     model, plan.scalesFeatures() ? wholeImageLayout(step) : code->second.tables.layout,
-                    plan.options.followStageTree, scale);
+                    plan.params.followStageTree, scale);
             m_codeOfSweep.push_back(&code->second);
         }
     }
@@ -98,9 +97,9 @@ public:
         std::uint8_t* gray = m_grayPixels.reserve(pitch * size.height);
         m_gray = {gray, size.width, size.height, 1, pitch};
         primitives::toGray(m_image, gray, pitch, m_pool, stop);
-        if (m_plan->options.equalize)
+        if (m_plan->params.equalize)
             primitives::equalize(m_gray, gray, pitch, m_pool, stop);
-        if (m_plan->options.cannyPruning)
+        if (m_plan->params.cannyPruning)
             findEdges(stop);
         if (m_plan->scalesFeatures()) {
             const std::size_t entries = primitives::integralEntries(size);
@@ -156,7 +155,7 @@ private:
     }
 
     WindowSet unprunedWindows(const Placement& placement, const Box& tile) const {
-        if (m_plan->options.cannyPruning)
+        if (m_plan->params.cannyPruning)
             return m_edges.windowsWithEdges(placement, tile);
         WindowSet windows{};
         std::fill_n(windows.begin(), tile.height, firstWindows(tile.width));
@@ -339,7 +338,7 @@ private:
 
     ThreadPool m_pool;
     std::vector<Worker> m_workers;
-    CascadeTrace* m_trace;
+    Trace* m_trace;
 
     const Plan* m_plan = nullptr;
     std::map<std::tuple<int, int, float>, Code> m_codes; ///< By cascade, step and scale of the features.
@@ -364,7 +363,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Scanner> makeCpuScanner(int threads, CascadeTrace* trace) {
+std::unique_ptr<Scanner> makeCpuScanner(int threads, Trace* trace) {
     return std::make_unique<CpuScanner>(threads, trace);
 }
 

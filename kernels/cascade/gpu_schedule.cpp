@@ -211,7 +211,7 @@ private:
             const TileShape shape =
                 onChip ? *fittingShape(model, phases, m_sharedBytes) : directShape(m_plan.image);
             GpuProgram& added = m_schedule.programs.emplace_back(
-                GpuProgram{compile(model, shape.layout, m_plan.options.followStageTree, scale), shape});
+                GpuProgram{compile(model, shape.layout, m_plan.params.followStageTree, scale), shape});
             if (onChip && packedWords(model) > 0)
                 added.packed = pack(added.program);
         }
@@ -245,7 +245,7 @@ GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int w
         scheduler.addBatch(sweeps);
     }
     GpuSchedule schedule = std::move(scheduler).finish();
-    schedule.findsClusters = plan.options.minNeighbors > 0 && !plan.options.biggestObject &&
+    schedule.findsClusters = plan.params.minNeighbors > 0 && !plan.params.biggestObject &&
                              plan.batches.size() == 1 && !sharesCascade(plan, owners, worker);
     return schedule;
 }

@@ -69,9 +69,9 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
     m_histogram.reserve(primitives::grayLevels);
     m_sums.reserve(m_schedule.needsTilted ? 2 * entries : m_schedule.needsSums ? entries : 0);
     m_squares.reserve(m_schedule.needsSquares ? entries : 0);
-    if (m_schedule.needsSums || plan.options.cannyPruning)
+    if (m_schedule.needsSums || plan.params.cannyPruning)
         m_integral.reserve(plan.image);
-    if (plan.options.cannyPruning) {
+    if (plan.params.cannyPruning) {
         m_edges.reserve(plan.image, m_device, m_stream);
         m_edgeSums.reserve(entries);
     }
@@ -92,7 +92,7 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
 void GpuWorker::setImage(const ImageView& image) {
     m_image = image;
     m_uploaded.reserve(image.rowBytes() * image.height);
-    const bool converts = image.channels > 1 || m_plan->options.equalize;
+    const bool converts = image.channels > 1 || m_plan->params.equalize;
     m_converted.reserve(converts ? image.size().area() : 0);
     m_gray = {converts ? m_converted.data() : m_uploaded.data(), image.width, image.height, 1,
               static_cast<std::size_t>(image.width)};
@@ -115,10 +115,10 @@ void GpuWorker::begin() {
                              m_image.rowBytes()};
     if (uploaded.channels > 1)
         primitives::enqueueGray(uploaded, m_converted.data(), m_gray.stride, m_stream.get());
-    if (m_plan->options.equalize)
+    if (m_plan->params.equalize)
         primitives::enqueueEqualize(uploaded.channels > 1 ? m_gray : uploaded, m_converted.data(),
                                     m_gray.stride, m_histogram.data(), m_stream.get());
-    if (m_plan->options.cannyPruning)
+    if (m_plan->params.cannyPruning)
         m_integral.enqueueSums(m_edges.enqueue(m_gray, m_stream), m_edgeSums.data(),
                                primitives::integralPitch(m_gray.width), m_stream.get());
     if (m_plan->scalesFeatures())
@@ -141,7 +141,7 @@ void GpuWorker::scan(int batch) {
     const ScanWork work{.sweeps = m_sweeps.data(),
                         .firstBlocks = m_firstBlockOfSweep.data(),
                         .atlas = m_atlas.data(),
-                        .edges = {m_plan->options.cannyPruning ? m_edgeSums.data() : nullptr,
+                        .edges = {m_plan->params.cannyPruning ? m_edgeSums.data() : nullptr,
                                   primitives::integralPitch(m_gray.width), m_gray.size()},
                         .sums = m_sums.data(),
                         .squares = m_squares.data(),

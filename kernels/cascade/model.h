@@ -45,7 +45,7 @@ constexpr int rejected = -2;
 struct Stage {
     std::vector<Tree> trees;
     float threshold = 0; ///< A lower sum fails. It includes OpenCV's allowance of 1e-5.
-    /// The way through the file's stage tree, for CascadeOptions::followStageTree.
+    /// The way through the file's stage tree, for Params::followStageTree.
     int onPass = accepted;
     int onFail = rejected;
 };

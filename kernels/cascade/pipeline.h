@@ -1,30 +1,24 @@
 #pragma once
 
-// What stands behind a CascadeDetector.
+// What stands behind a cascade::Detector.
 
 #include "kernels/cascade/cascade.h"
+#include "kernels/cascade/detection_pipeline.h"
 
 namespace framerace::cascade {
 
 /// Enlarged features reach windows up to this many pixels, whose sums still fit 31 bits.
 constexpr std::int64_t maxScaledWindowArea = 1 << 23;
 
-class Pipeline {
+class Pipeline : public DetectionPipeline {
 public:
-    virtual ~Pipeline() = default;
-
     /// The arguments have been validated.
     virtual void prepare(const ImageView& image, const std::vector<Cascade>& cascades,
-                         const CascadeOptions& options) = 0;
-    virtual void startUpload() {}
-    virtual void finishUpload() {}
-    /// The detections in any order. Follows startUpload().
-    virtual std::vector<Detection> compute(std::stop_token stop) = 0;
-    virtual Traffic traffic() const { return {}; }
+                         const Params& params) = 0;
 };
 
 /// Throws InputError unless a detector can work with these.
-void validate(const ImageView& image, const std::vector<Cascade>& cascades, const CascadeOptions& options);
+void validateInput(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params);
 
 std::unique_ptr<Pipeline> makeSerialPipeline();
 std::unique_ptr<Pipeline> makeTunedPipeline(const Execution& execution);

@@ -31,15 +31,15 @@ struct Scale {
 };
 
 std::vector<Scale> keptScales(const Plan& plan, Size window) {
-    const Size least = plan.options.minSize;
-    const Size most = plan.options.maxSize.empty() ? plan.image : plan.options.maxSize;
+    const Size least = plan.params.minSize;
+    const Size most = plan.params.maxSize.empty() ? plan.image : plan.params.maxSize;
     std::vector<Scale> kept;
     std::vector<Scale> nearest; // What OpenCV scans if the limits leave nothing.
     std::int64_t nearestDistance = std::numeric_limits<std::int64_t>::max();
     double factor = 1;
     for (int index = 0; std::rint(window.width * factor) <= plan.image.width &&
                         std::rint(window.height * factor) <= plan.image.height;
-         ++index, factor *= plan.options.scaleFactor) {
+         ++index, factor *= plan.params.scaleFactor) {
         const Scale scale{index, static_cast<float>(factor)};
         const Size box = boxAt(window, scale.value);
         if (plan.scalesFeatures() && box.area() > maxScaledWindowArea)
@@ -109,7 +109,7 @@ void addBatches(Plan& plan, int growth) {
     for (const Sweep& sweep : plan.sweeps)
         total += sweep.windows();
     std::int64_t windows = 0;
-    std::int64_t windowLimit = plan.options.biggestObject ? total / firstBatchDivisor : total + 1;
+    std::int64_t windowLimit = plan.params.biggestObject ? total / firstBatchDivisor : total + 1;
     std::int64_t pixels = 0;
     int first = 0;
     for (int end = 1; end <= std::ssize(plan.sweeps); ++end) {
@@ -156,9 +156,8 @@ std::vector<int> balance(const std::vector<double>& costs, int workers) {
 
 } // namespace
 
-Plan makePlan(Size image, const std::vector<Cascade>& cascades, const CascadeOptions& options,
-              int batchGrowth) {
-    Plan plan{image, cascades, options};
+Plan makePlan(Size image, const std::vector<Cascade>& cascades, const Params& params, int batchGrowth) {
+    Plan plan{image, cascades, params};
     for (int cascade = 0; cascade < std::ssize(cascades); ++cascade) {
         const Size window = cascades[cascade].window();
         const std::vector<Scale> scales = keptScales(plan, window);

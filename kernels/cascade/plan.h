@@ -43,7 +43,7 @@ struct Hit {
 struct Plan {
     Size image;
     std::vector<Cascade> cascades;
-    CascadeOptions options;
+    Params params;
 
     std::vector<Level> levels;
     std::vector<Tap> taps;
@@ -52,12 +52,11 @@ struct Plan {
     /// any.
     std::vector<Batch> batches;
 
-    bool scalesFeatures() const { return options.scaling == Scaling::Features; }
+    bool scalesFeatures() const { return params.scaling == Scaling::Features; }
 };
 
 /// For the biggest object, the windows scanned so far grow by `batchGrowth` with each batch.
-Plan makePlan(Size image, const std::vector<Cascade>& cascades, const CascadeOptions& options,
-              int batchGrowth);
+Plan makePlan(Size image, const std::vector<Cascade>& cascades, const Params& params, int batchGrowth);
 
 /// The worker, of `workers`, for each sweep. With at least as many cascades as workers, each cascade stays on
 /// one worker; otherwise the levels of each batch are dealt out. Either way the estimated costs are balanced.

@@ -3,7 +3,7 @@
 #include "kernels/cascade/document.h"
 #include "kernels/cascade/model.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

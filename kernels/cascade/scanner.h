@@ -36,7 +36,7 @@ public:
 };
 
 /// With a `trace`, the scanner also fills in its funnels and depth.
-std::unique_ptr<Scanner> makeCpuScanner(int threads, CascadeTrace* trace = nullptr);
+std::unique_ptr<Scanner> makeCpuScanner(int threads, Trace* trace = nullptr);
 /// Only in builds with CUDA.
 std::unique_ptr<Scanner> makeCudaScanner(const std::vector<int>& gpus);
 

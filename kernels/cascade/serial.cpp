@@ -44,17 +44,17 @@ Box clipped(const Box& box, Size image) {
 }
 
 /// From small to large.
-std::vector<float> scalesFor(Size window, Size image, const CascadeOptions& options) {
+std::vector<float> scalesFor(Size window, Size image, const Params& params) {
     std::vector<float> all;
     for (double factor = 1; std::nearbyint(window.width * factor) <= image.width &&
                             std::nearbyint(window.height * factor) <= image.height;
-         factor *= options.scaleFactor) {
+         factor *= params.scaleFactor) {
         const auto scale = static_cast<float>(factor);
-        if (options.scaling == Scaling::Image || scaled(window, scale).area() <= maxScaledWindowArea)
+        if (params.scaling == Scaling::Image || scaled(window, scale).area() <= maxScaledWindowArea)
             all.push_back(scale);
     }
-    const Size least = options.minSize;
-    const Size most = options.maxSize.empty() ? image : options.maxSize;
+    const Size least = params.minSize;
+    const Size most = params.maxSize.empty() ? image : params.maxSize;
     std::vector<float> kept;
     for (const float scale : all) {
         const Size box = scaled(window, scale);
@@ -162,16 +162,16 @@ bool lbpGoesLeft(const Node& node, const Feature& feature, const Window& window)
 /// One cascade on one image.
 class Search {
 public:
-    Search(const Model& model, const CascadeOptions& options, const Image& gray,
-           const std::optional<Integrals>& edges, std::stop_token stop)
+    Search(const Model& model, const Params& params, const Image& gray, const std::optional<Integrals>& edges,
+           std::stop_token stop)
         : m_model(model),
-          m_options(options),
+          m_params(params),
           m_gray(gray),
           m_edges(edges),
           m_stop(stop),
-          m_scales(scalesFor(model.window, gray.size(), options)),
+          m_scales(scalesFor(model.window, gray.size(), params)),
           m_tilted(std::ranges::any_of(model.features, &Feature::tilted)) {
-        if (options.scaling == Scaling::Features)
+        if (params.scaling == Scaling::Features)
             m_unscaled.emplace(gray, m_tilted, stop);
     }
 
@@ -179,12 +179,12 @@ public:
         std::vector<Detection> candidates;
         for (const float scale : m_scales)
             std::ranges::copy(scan(scale), std::back_inserter(candidates));
-        return m_options.minNeighbors == 0 ? candidates : group(candidates, m_options.minNeighbors, m_stop);
+        return m_params.minNeighbors == 0 ? candidates : group(candidates, m_params.minNeighbors, m_stop);
     }
 
     /// Once there is an object, only boxes around it and not much smaller can still add to it.
     std::vector<Detection> biggestObject() const {
-        const int fifths = m_options.roughSearch ? 3 : 2;
+        const int fifths = m_params.roughSearch ? 3 : 2;
         std::vector<Detection> candidates;
         std::vector<Detection> first;
         for (const auto scale : std::vector(m_scales.rbegin(), m_scales.rend())) {
@@ -211,7 +211,7 @@ public:
 private:
     /// One object or none.
     std::vector<Detection> biggestGroup(const std::vector<Detection>& candidates) const {
-        const std::vector<Detection> groups = group(candidates, std::max(m_options.minNeighbors, 1), m_stop);
+        const std::vector<Detection> groups = group(candidates, std::max(m_params.minNeighbors, 1), m_stop);
         if (groups.empty())
             return {};
         return {std::ranges::min(groups, {}, [](const Detection& object) {
@@ -225,7 +225,7 @@ private:
     }
 
     std::vector<Detection> scan(float scale) const {
-        if (m_options.scaling == Scaling::Features) {
+        if (m_params.scaling == Scaling::Features) {
             const Probe probe = enlarge(m_model, scale);
             const Size positions{m_gray.width() - probe.window.width + 1,
                                  m_gray.height() - probe.window.height + 1};
@@ -254,7 +254,7 @@ private:
                 const std::optional<float> normaliser =
                     m_model.type == FeatureType::Lbp
                         ? 1.0F
-                        : normaliserOf(integrals, moved(probe.inner, x, y), m_options.scaling);
+                        : normaliserOf(integrals, moved(probe.inner, x, y), m_params.scaling);
                 if (!normaliser || pruned(box))
                     continue;
                 const Verdict verdict = classify(probe, {integrals, x, y, *normaliser});
@@ -291,7 +291,7 @@ private:
                 sum += leafOf(tree, probe, window);
             const bool passed = sum >= stage.threshold;
             int next = passed ? stage.onPass : stage.onFail;
-            if (!m_options.followStageTree)
+            if (!m_params.followStageTree)
                 next = !passed ? rejected : index + 1 < std::ssize(m_model.stages) ? index + 1 : accepted;
             if (next == accepted || next == rejected)
                 return {next == accepted, index, sum};
@@ -312,7 +312,7 @@ private:
     }
 
     const Model& m_model;
-    const CascadeOptions& m_options;
+    const Params& m_params;
     const Image& m_gray;
     const std::optional<Integrals>& m_edges;
     std::stop_token m_stop;
@@ -324,26 +324,26 @@ private:
 class SerialPipeline final : public Pipeline {
 public:
     void prepare(const ImageView& image, const std::vector<Cascade>& cascades,
-                 const CascadeOptions& options) override {
+                 const Params& params) override {
         m_image = image;
         m_cascades = cascades;
-        m_options = options;
+        m_params = params;
     }
 
-    std::vector<Detection> compute(std::stop_token stop) override {
+    std::vector<Detection> detect(const std::stop_token& stop) override {
         Image gray = toGray(m_image);
-        if (m_options.equalize)
+        if (m_params.equalize)
             equalize(gray);
         std::optional<Integrals> edges;
-        if (m_options.cannyPruning)
+        if (m_params.cannyPruning)
             edges.emplace(canny::detect(gray.view(),
                                         {.filterSize = 1, .low = 0, .high = 50, .norm = canny::Norm::L1},
                                         {Target::Serial}, stop),
                           false, stop);
         std::vector<Detection> objects;
         for (int label = 0; label < std::ssize(m_cascades); ++label) {
-            const Search search(m_cascades[label].model(), m_options, gray, edges, stop);
-            for (Detection object : m_options.biggestObject ? search.biggestObject() : search.everyObject()) {
+            const Search search(m_cascades[label].model(), m_params, gray, edges, stop);
+            for (Detection object : m_params.biggestObject ? search.biggestObject() : search.everyObject()) {
                 object.box = clipped(object.box, gray.size());
                 object.label = label;
                 objects.push_back(object);
@@ -355,7 +355,7 @@ public:
 private:
     ImageView m_image;
     std::vector<Cascade> m_cascades;
-    CascadeOptions m_options;
+    Params m_params;
 };
 
 } // namespace

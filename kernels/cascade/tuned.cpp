@@ -9,20 +9,18 @@
 #include <optional>
 #include <tuple>
 
-namespace framerace {
-
-namespace cascade {
+namespace framerace::cascade {
 
 namespace {
 
 /// Turns one cascade's hits, which come sweep by sweep from large to small, into objects.
 class Collector {
 public:
-    Collector(const CascadeOptions& options, std::stop_token stop) : m_options(options), m_stop(stop) {}
+    Collector(const Params& params, std::stop_token stop) : m_params(params), m_stop(stop) {}
 
     /// False once boxes of this size, or smaller ones, can no longer add to the biggest object.
     bool wants(Size box) const {
-        const int fifths = m_options.roughSearch ? 3 : 2;
+        const int fifths = m_params.roughSearch ? 3 : 2;
         return !m_found ||
                (5 * box.width >= fifths * m_found->width && 5 * box.height >= fifths * m_found->height);
     }
@@ -35,7 +33,7 @@ public:
             if (!m_found || (wants(box.size()) && isNearFound(box)))
                 m_candidates.push_back({box, 1, hit.score});
         }
-        if (m_options.biggestObject && !m_found)
+        if (m_params.biggestObject && !m_found)
             if (const std::vector<Detection> first = biggest(); !first.empty())
                 m_found = first.front().box;
     }
@@ -43,13 +41,13 @@ public:
     void add(const Cluster& cluster) { m_clusters.push_back(cluster); }
 
     std::vector<Detection> objects() && {
-        if (m_options.biggestObject)
+        if (m_params.biggestObject)
             return biggest();
-        if (m_options.minNeighbors == 0)
+        if (m_params.minNeighbors == 0)
             return std::move(m_candidates);
         if (!m_clusters.empty())
-            return groupClusters(m_clusters, m_options.minNeighbors, m_stop);
-        return groupCandidates(m_candidates, m_options.minNeighbors, m_stop);
+            return groupClusters(m_clusters, m_params.minNeighbors, m_stop);
+        return groupCandidates(m_candidates, m_params.minNeighbors, m_stop);
     }
 
 private:
@@ -65,7 +63,7 @@ private:
     /// One object or none.
     std::vector<Detection> biggest() const {
         std::vector<Detection> groups =
-            groupCandidates(m_candidates, std::max(1, m_options.minNeighbors), m_stop);
+            groupCandidates(m_candidates, std::max(1, m_params.minNeighbors), m_stop);
         const auto rank = [](const Detection& group) {
             return std::tuple(-group.box.size().area(), group.box, group.neighbours, group.score);
         };
@@ -74,7 +72,7 @@ private:
         return groups;
     }
 
-    CascadeOptions m_options;
+    Params m_params;
     std::stop_token m_stop;
     std::vector<Detection> m_candidates;
     std::vector<Cluster> m_clusters; ///< In place of the candidates, if the scanner has found them.
@@ -86,27 +84,25 @@ public:
     explicit TunedPipeline(std::unique_ptr<Scanner> scanner) : m_scanner(std::move(scanner)) {}
 
     void prepare(const ImageView& image, const std::vector<Cascade>& cascades,
-                 const CascadeOptions& options) override {
-        CascadeOptions scanning = options; // Of the grouping, a plan needs to know only if there is any.
-        scanning.minNeighbors = std::min(options.minNeighbors, 1);
+                 const Params& params) override {
+        Params scanning = params; // Of the grouping, a plan needs to know only if there is any.
+        scanning.minNeighbors = std::min(params.minNeighbors, 1);
         scanning.roughSearch = false;
         if (!m_planned || m_plan.image != image.size() || m_plan.cascades != cascades ||
-            m_plan.options != scanning) {
+            m_plan.params != scanning) {
             m_planned = false;
             m_plan = makePlan(image.size(), cascades, scanning, m_scanner->batchGrowth());
             m_scanner->setPlan(m_plan);
             m_planned = true;
         }
-        m_options = options;
+        m_params = params;
         m_scanner->setImage(image);
     }
 
-    void startUpload() override { m_scanner->startUpload(); }
-    void finishUpload() override { m_scanner->finishUpload(); }
     Traffic traffic() const override { return m_scanner->traffic(); }
 
-    std::vector<Detection> compute(std::stop_token stop) override {
-        std::vector<Collector> collectors(m_plan.cascades.size(), Collector(m_options, stop));
+    std::vector<Detection> detect(const std::stop_token& stop) override {
+        std::vector<Collector> collectors(m_plan.cascades.size(), Collector(m_params, stop));
         if (!m_plan.batches.empty())
             m_scanner->begin(stop);
         for (int batch = 0; batch < std::ssize(m_plan.batches); ++batch) {
@@ -136,6 +132,9 @@ public:
     }
 
 private:
+    void startUpload() override { m_scanner->startUpload(); }
+    void finishUpload() override { m_scanner->finishUpload(); }
+
     bool isWanted(const Batch& batch, const std::vector<Collector>& collectors) const {
         return std::any_of(
             m_plan.sweeps.begin() + batch.first, m_plan.sweeps.begin() + batch.end,
@@ -146,7 +145,7 @@ private:
         for (const Cluster& cluster : m_found.clusters)
             collectors[cluster.cascade].add(cluster);
         std::vector<Hit>& hits = m_found.hits;
-        if (m_options.biggestObject)
+        if (m_params.biggestObject)
             sortUnlessStopped(
                 hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.sweep < b.sweep; }, stop);
         for (auto first = hits.begin(); first != hits.end();) {
@@ -160,7 +159,7 @@ private:
     std::unique_ptr<Scanner> m_scanner;
     Plan m_plan;
     bool m_planned = false;
-    CascadeOptions m_options;
+    Params m_params;
     Findings m_found;
 };
 
@@ -180,22 +179,20 @@ std::unique_ptr<Pipeline> makeTunedPipeline(const Execution& execution) {
     return std::make_unique<TunedPipeline>(makeScanner(execution));
 }
 
-} // namespace cascade
-
-CascadeTrace traceCascades(const ImageView& image, const std::vector<Cascade>& cascades,
-                           const CascadeOptions& options, std::stop_token stop) {
-    cascade::validate(image, cascades, options);
-    CascadeTrace trace{.depth = Image(image.size(), 1)};
+Trace traceScan(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params,
+                std::stop_token stop) {
+    validateInput(image, cascades, params);
+    Trace trace{.depth = Image(image.size(), 1)};
     std::fill_n(trace.depth.data(), trace.depth.bytes(), 0);
     for (const Cascade& cascade : cascades)
         trace.funnels.emplace_back(cascade.stageCount() + 1);
-    CascadeOptions everything = options;
+    Params everything = params;
     everything.minNeighbors = 0;
     everything.biggestObject = false;
-    cascade::TunedPipeline pipeline(cascade::makeCpuScanner(0, &trace));
+    TunedPipeline pipeline(makeCpuScanner(0, &trace));
     pipeline.prepare(image, cascades, everything);
-    trace.candidates = pipeline.compute(stop);
+    trace.candidates = pipeline.detect(stop);
     return trace;
 }
 
-} // namespace framerace
+} // namespace framerace::cascade

@@ -4,7 +4,7 @@
 #include "kernels/core/memory.h"
 #include "kernels/cuda/devices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <new>

@@ -5,7 +5,7 @@
 #include "kernels/cuda/probe.h"
 #include "kernels/cuda/runtime.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -41,7 +41,7 @@ public:
             count, [&](int panel, int) { fillPanel(panel); }, stop);
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         const int batch = batchSize();
         const int batches = divUp(m_queries.rows, batch);
         const int parts = partsFor(batches, batch);

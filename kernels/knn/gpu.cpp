@@ -55,7 +55,7 @@ public:
         m_uploaded = true;
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         finish([&] { search(oneSpan() ? lead().answerMemory() : m_answer.data(), stop); });
     }
 
@@ -64,7 +64,7 @@ public:
             finish([&] { lead().download(m_answer.data(), usedAnswerWords()); });
     }
 
-    void process(const std::stop_token& stop) override {
+    void process(std::stop_token stop) override {
         constexpr int fewQueries = 256; // Their answer reaches the host sooner if the kernel writes it there.
         const bool direct = !oneSpan() || m_queries.rows <= fewQueries;
         m_uploaded = false;

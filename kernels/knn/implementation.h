@@ -6,19 +6,12 @@ namespace framerace::knn {
 
 /// A Searcher on one target. It is given only valid input, a k no larger than the number of references, and a
 /// path other than Path::Auto.
-class Implementation {
+class Implementation : public Phases {
 public:
-    virtual ~Implementation() = default;
-
     virtual void setReferences(MatrixView<float> references, std::span<const int> labels,
                                const std::stop_token& stop) = 0;
     virtual void prepare(MatrixView<float> queries, const Params& params) = 0;
-    virtual void upload() {}
-    virtual void compute(const std::stop_token& stop) = 0;
-    virtual void download() {}
-    virtual void process(const std::stop_token& stop) { compute(stop); }
     virtual Neighbours result() const = 0;
-    virtual Traffic traffic() const { return {}; }
 };
 
 /// What the targets on the host have in common: the problem, and room for its answer.

@@ -5,7 +5,7 @@
 #include "kernels/cuda/devices.h"
 #include "kernels/knn/implementation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -92,14 +92,11 @@ Neighbours HostImplementation::result() const {
     return {{m_rows.data(), m_queries.rows, m_k}, {m_distances.data(), m_queries.rows, m_k}, m_votes};
 }
 
-Searcher::Searcher(const Execution& execution) : m_implementation(makeImplementation(execution)) {}
-Searcher::~Searcher() = default;
-Searcher::Searcher(Searcher&&) noexcept = default;
-Searcher& Searcher::operator=(Searcher&&) noexcept = default;
+Searcher::Searcher(const Execution& execution) : Facade(makeImplementation(execution)) {}
 
 void Searcher::setReferences(MatrixView<float> references, std::span<const int> labels,
                              std::stop_token stop) {
-    m_prepared = false;
+    setPrepared(false);
     m_references = {};
     if (references.rows < 1 || references.columns < 1 || references.data == nullptr)
         throw InputError("k-NN needs at least one reference with at least one feature");
@@ -110,12 +107,12 @@ void Searcher::setReferences(MatrixView<float> references, std::span<const int> 
         throw InputError(
             fmt::format("there are {} labels for {} references", labels.size(), references.rows));
     requireFinite("reference", references, stop);
-    m_implementation->setReferences(references, labels, stop);
+    implementation()->setReferences(references, labels, stop);
     m_references = references;
 }
 
 void Searcher::prepare(MatrixView<float> queries, const Params& params) {
-    m_prepared = false;
+    setPrepared(false);
     validate(params);
     if (m_references.rows == 0)
         throw InputError("the k-NN searcher has no references: call setReferences() first");
@@ -126,44 +123,18 @@ void Searcher::prepare(MatrixView<float> queries, const Params& params) {
                                      m_references.columns));
     requireFinite("query", queries);
     m_path = choosePath(params, m_references.rows, queries.columns, queries.rows);
-    m_implementation->prepare(queries, {std::min(params.k, m_references.rows), m_path});
-    m_prepared = true;
-}
-
-Implementation& Searcher::prepared() const {
-    if (!m_prepared)
-        throw InputError("the k-NN searcher has no queries: call prepare() first");
-    return *m_implementation;
-}
-
-void Searcher::upload() {
-    prepared().upload();
-}
-
-void Searcher::compute(std::stop_token stop) {
-    prepared().compute(stop);
-}
-
-void Searcher::download() {
-    prepared().download();
-}
-
-void Searcher::process(std::stop_token stop) {
-    prepared().process(stop);
+    implementation()->prepare(queries, {std::min(params.k, m_references.rows), m_path});
+    setPrepared(true);
 }
 
 Neighbours Searcher::result() const {
     return prepared().result();
 }
 
-Neighbours Searcher::search(MatrixView<float> queries, const Params& params, std::stop_token stop) {
+Neighbours Searcher::run(MatrixView<float> queries, const Params& params, std::stop_token stop) {
     prepare(queries, params);
     process(std::move(stop));
     return result();
-}
-
-Traffic Searcher::traffic() const {
-    return m_prepared ? m_implementation->traffic() : Traffic{};
 }
 
 } // namespace framerace::knn

@@ -3,7 +3,7 @@
 // Exact k nearest neighbours. Neighbours, distances and labels equal those of cv::ml::KNearest, bit for bit,
 // on every target.
 
-#include "kernels/core/execution.h"
+#include "kernels/core/facade.h"
 #include "kernels/core/matrix.h"
 
 #include <stop_token>
@@ -46,15 +46,11 @@ struct Neighbours {
 class Implementation;
 
 /// Searches one set of references for query after query. Its buffers only grow, so a steady stream of queries
-/// allocates nothing. Used by one thread at a time. Every call returns only when its work is complete, and
-/// one that threw may be repeated.
-class Searcher {
+/// allocates nothing. A call that threw may be repeated.
+class Searcher : public Facade<Implementation> {
 public:
     /// Throws UnavailableError if a GPU of the execution is absent.
     explicit Searcher(const Execution& execution = {});
-    ~Searcher();
-    Searcher(Searcher&&) noexcept;
-    Searcher& operator=(Searcher&&) noexcept;
 
     /// Indexes the references and leaves them on the GPUs, if they fit. `labels` has one for each row, or is
     /// empty. Both must stay valid and unchanged until the next call. Every number must be finite.
@@ -62,35 +58,25 @@ public:
                        std::stop_token stop = {});
 
     /// `queries` are pageable or pinned, and must stay valid until the next prepare() or setReferences().
-    void prepare(MatrixView<float> queries, const Params& params);
-
-    /// The phases one by one, for timing them. compute() may be repeated.
-    void upload();
-    void compute(std::stop_token stop = {});
-    void download();
-
-    /// All three phases, overlapped where that is faster.
-    void process(std::stop_token stop = {});
+    void prepare(MatrixView<float> queries, const Params& params = {});
 
     /// The answer after download() or process(). Valid until the next call of another function.
     Neighbours result() const;
 
-    /// prepare(), process() and result() in one.
-    Neighbours search(MatrixView<float> queries, const Params& params, std::stop_token stop = {});
+    /// prepare(), process() and result() in one call.
+    Neighbours run(MatrixView<float> queries, const Params& params = {}, std::stop_token stop = {});
 
     /// The path that a GPU takes for the prepared queries.
     Path path() const { return m_path; }
 
-    /// What one run copies over the bus.
-    Traffic traffic() const;
+    /// The earlier name of run().
+    Neighbours search(MatrixView<float> queries, const Params& params, std::stop_token stop = {}) {
+        return run(queries, params, std::move(stop));
+    }
 
 private:
-    Implementation& prepared() const;
-
-    std::unique_ptr<Implementation> m_implementation;
     MatrixView<float> m_references;
     Path m_path = Path::Auto;
-    bool m_prepared = false;
 };
 
 } // namespace framerace::knn

@@ -32,7 +32,7 @@ int vote(std::span<const int> rows, std::span<const int> labels) {
 
 class Serial final : public HostImplementation {
 public:
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         std::vector<std::pair<float, int>> ranking(m_references.rows); // By distance, then by row.
         for (int query = 0; query < m_queries.rows; ++query) {
             for (int row = 0; row < m_references.rows; ++row) {

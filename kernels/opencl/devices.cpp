@@ -2,7 +2,7 @@
 
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::opencl {
 

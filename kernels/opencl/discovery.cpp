@@ -3,7 +3,7 @@
 #include "kernels/opencl/devices.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -4,7 +4,7 @@
 #include "kernels/core/error.h"
 #include "kernels/opencl/runtime.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <atomic>

@@ -1,4 +1,5 @@
 target_sources(framerace_kernels PRIVATE
+    primitives.cpp earlier_names.cpp
     arrays.cpp cube.cpp simd.cpp sums.cpp
     equalize.cpp gray.cpp integral.cpp pictures.cpp pictures_serial.cpp)
 if(FRAMERACE_WITH_CUDA)

@@ -3,13 +3,13 @@
 #include "kernels/core/matrix.h"
 #include "kernels/cuda/devices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::primitives {
 
 namespace {
 
-class HostArrayPrimitive final : public ArrayPrimitive {
+class HostArrayPrimitive final : public ArrayImplementation {
 public:
     HostArrayPrimitive(const Execution& execution, ArrayWork work)
         : m_work(std::move(work)), m_serial(execution.target == Target::Serial), m_pool(execution.threads) {}
@@ -24,7 +24,7 @@ public:
         m_input = input;
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         if (m_serial)
             m_work.serial(m_input, m_output.data(), stop);
         else
@@ -49,7 +49,7 @@ void validate(Floats input) {
         throw InputError(fmt::format("an array must hold 1 to {} numbers, not {}", longest, input.size()));
 }
 
-std::unique_ptr<ArrayPrimitive> makeArrayPrimitive(const Execution& execution, ArrayWork work) {
+std::unique_ptr<ArrayImplementation> makeArrayPrimitive(const Execution& execution, ArrayWork work) {
     if (execution.target != Target::Cuda)
         return std::make_unique<HostArrayPrimitive>(execution, std::move(work));
     cuda::requireDevices(execution.gpus);

@@ -5,7 +5,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/thread_pool.h"
-#include "kernels/primitives/primitives.h"
+#include "kernels/primitives/implementation.h"
 
 #include <algorithm>
 
@@ -58,14 +58,14 @@ struct ArrayWork {
     std::function<std::size_t(int count)> scratchBytes; ///< What `enqueue` needs; may be unset.
 };
 
-std::unique_ptr<ArrayPrimitive> makeArrayPrimitive(const Execution& execution, ArrayWork work);
+std::unique_ptr<ArrayImplementation> makeArrayPrimitive(const Execution& execution, ArrayWork work);
 
 /// Throws InputError for an array that is empty or too long.
 void validate(Floats input);
 
 // Only in builds with CUDA.
 
-std::unique_ptr<ArrayPrimitive> makeGpuArrayPrimitive(const std::vector<int>& gpus, ArrayWork work);
+std::unique_ptr<ArrayImplementation> makeGpuArrayPrimitive(const std::vector<int>& gpus, ArrayWork work);
 
 void enqueueCube(const Slice& slice);
 void enqueueReduce(const Slice& slice, Reduction reduction, ReduceMethod method);

@@ -25,7 +25,7 @@ struct Lane {
     Slice slice;
 };
 
-class GpuArrayPrimitive final : public ArrayPrimitive {
+class GpuArrayPrimitive final : public ArrayImplementation {
 public:
     GpuArrayPrimitive(std::vector<int> gpus, ArrayWork work)
         : m_gpus(std::move(gpus)), m_work(std::move(work)) {}
@@ -52,7 +52,7 @@ public:
         onEachLane([&](Lane& lane) { enqueueUpload(lane); });
     }
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         throwIfStopped(stop);
         if (carries())
             sumEarlierSlices();
@@ -64,7 +64,7 @@ public:
         merge();
     }
 
-    void process(const std::stop_token& stop) override {
+    void process(std::stop_token stop) override {
         throwIfStopped(stop);
         if (carries()) {
             upload();
@@ -171,7 +171,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ArrayPrimitive> makeGpuArrayPrimitive(const std::vector<int>& gpus, ArrayWork work) {
+std::unique_ptr<ArrayImplementation> makeGpuArrayPrimitive(const std::vector<int>& gpus, ArrayWork work) {
     return std::make_unique<GpuArrayPrimitive>(gpus, std::move(work));
 }
 

@@ -17,14 +17,16 @@ void cubeCpu(Floats input, float* output, ThreadPool& pool, const std::stop_toke
     pool.forEach(Block::countFor(input.size()), cubeBlock, stop);
 }
 
-} // namespace
-
-std::unique_ptr<ArrayPrimitive> makeCube(const Execution& execution) {
+std::unique_ptr<ArrayImplementation> implementCube(const Execution& execution, const Params& /*params*/) {
     ArrayWork work{.serial = cubeSerial, .cpu = cubeCpu};
 #if FRAMERACE_WITH_CUDA
     work.enqueue = enqueueCube;
 #endif
     return makeArrayPrimitive(execution, work);
 }
+
+} // namespace
+
+Cube::Cube(const Execution& execution) : Operation(execution, implementCube) {}
 
 } // namespace framerace::primitives

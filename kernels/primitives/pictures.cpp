@@ -23,7 +23,7 @@ void resize(std::vector<T>& values, std::size_t count) {
 }
 
 template <typename Out>
-class HostPicturePrimitive : public Primitive<ImageView, Out> {
+class HostPicturePrimitive : public Implementation<ImageView, Out> {
 public:
     explicit HostPicturePrimitive(const Execution& execution)
         : m_serial(execution.target == Target::Serial), m_pool(execution.threads) {}
@@ -64,7 +64,7 @@ class HostEqualize final : public HostPicturePrimitive<ImageView> {
 public:
     using HostPicturePrimitive::HostPicturePrimitive;
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         if (m_serial)
             serial::equalize(gray(stop), m_output.data(), stop);
         else
@@ -85,7 +85,7 @@ public:
     HostIntegral(const Execution& execution, IntegralKind kind)
         : HostPicturePrimitive<IntegralTable<Entry>>(execution), m_kind(kind) {}
 
-    void compute(const std::stop_token& stop) override {
+    void compute(std::stop_token stop) override {
         const ImageView gray = this->gray(stop);
         if (this->m_serial) {
             serial::integral(gray, m_kind, m_table.data(), integralPitch(gray.width), stop);
@@ -112,9 +112,8 @@ private:
     std::vector<Entry> m_upright;
 };
 
-} // namespace
-
-std::unique_ptr<Primitive<ImageView, ImageView>> makeEqualize(const Execution& execution) {
+std::unique_ptr<Implementation<ImageView, ImageView>> implementEqualize(const Execution& execution,
+                                                                        const Params& /*params*/) {
     if (execution.target == Target::Cuda) {
         cuda::requireDevices(execution.gpus);
 #if FRAMERACE_WITH_CUDA
@@ -125,21 +124,27 @@ std::unique_ptr<Primitive<ImageView, ImageView>> makeEqualize(const Execution& e
 }
 
 template <typename Entry>
-std::unique_ptr<Primitive<ImageView, IntegralTable<Entry>>> makeIntegral(const Execution& execution,
-                                                                         IntegralKind kind) {
+std::unique_ptr<Implementation<ImageView, IntegralTable<Entry>>> implementIntegral(const Execution& execution,
+                                                                                   const Params& params) {
     if (execution.target == Target::Cuda) {
         cuda::requireDevices(execution.gpus);
 #if FRAMERACE_WITH_CUDA
-        return makeGpuIntegral<Entry>(execution.gpus.front(), kind);
+        return makeGpuIntegral<Entry>(execution.gpus.front(), params.kind);
 #endif
     }
-    return std::make_unique<HostIntegral<Entry>>(execution, kind);
+    return std::make_unique<HostIntegral<Entry>>(execution, params.kind);
 }
 
-template std::unique_ptr<Primitive<ImageView, IntegralTable<std::uint32_t>>> makeIntegral(const Execution&,
-                                                                                          IntegralKind);
-template std::unique_ptr<Primitive<ImageView, IntegralTable<std::uint64_t>>> makeIntegral(const Execution&,
-                                                                                          IntegralKind);
+} // namespace
+
+Equalize::Equalize(const Execution& execution) : Operation(execution, implementEqualize) {}
+
+template <typename Entry>
+Integral<Entry>::Integral(const Execution& execution)
+    : Operation<ImageView, IntegralTable<Entry>>(execution, implementIntegral<Entry>) {}
+
+template class Integral<std::uint32_t>;
+template class Integral<std::uint64_t>;
 
 bool fitsIn32Bits(Size image, IntegralKind kind) {
     const std::int64_t largestTerm = kind == IntegralKind::Squared ? 255 * 255 : 255;

@@ -9,7 +9,7 @@ namespace {
 
 /// Turns a picture into an array of Element.
 template <typename Element, typename Out>
-class GpuPicturePrimitive : public Primitive<ImageView, Out> {
+class GpuPicturePrimitive : public Implementation<ImageView, Out> {
 public:
     explicit GpuPicturePrimitive(int gpu) : m_gpu(gpu), m_stream((cuda::DeviceGuard(gpu), cuda::Stream())) {}
 
@@ -29,7 +29,7 @@ public:
         complete([&] { enqueueUpload(); });
     }
 
-    void compute(const std::stop_token& stop) final {
+    void compute(std::stop_token stop) final {
         throwIfStopped(stop);
         complete([&] { enqueueKernels(); });
     }
@@ -38,7 +38,7 @@ public:
         complete([&] { enqueueDownload(); });
     }
 
-    void process(const std::stop_token& stop) final {
+    void process(std::stop_token stop) final {
         throwIfStopped(stop);
         complete([&] {
             enqueueUpload();
@@ -152,18 +152,18 @@ private:
 
 } // namespace
 
-std::unique_ptr<Primitive<ImageView, ImageView>> makeGpuEqualize(int gpu) {
+std::unique_ptr<Implementation<ImageView, ImageView>> makeGpuEqualize(int gpu) {
     return std::make_unique<GpuEqualize>(gpu);
 }
 
 template <typename Entry>
-std::unique_ptr<Primitive<ImageView, IntegralTable<Entry>>> makeGpuIntegral(int gpu, IntegralKind kind) {
+std::unique_ptr<Implementation<ImageView, IntegralTable<Entry>>> makeGpuIntegral(int gpu, IntegralKind kind) {
     return std::make_unique<GpuTable<Entry>>(gpu, kind);
 }
 
-template std::unique_ptr<Primitive<ImageView, IntegralTable<std::uint32_t>>> makeGpuIntegral(int,
-                                                                                             IntegralKind);
-template std::unique_ptr<Primitive<ImageView, IntegralTable<std::uint64_t>>> makeGpuIntegral(int,
-                                                                                             IntegralKind);
+template std::unique_ptr<Implementation<ImageView, IntegralTable<std::uint32_t>>>
+makeGpuIntegral(int, IntegralKind);
+template std::unique_ptr<Implementation<ImageView, IntegralTable<std::uint64_t>>>
+makeGpuIntegral(int, IntegralKind);
 
 } // namespace framerace::primitives

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/primitives/implementation.h"
 #include "kernels/primitives/integral.h"
-#include "kernels/primitives/primitives.h"
 
 namespace framerace::primitives {
 
@@ -12,9 +12,9 @@ IntegralTable<Entry> tableOf(const Entry* entries, Size image) {
 
 // Only in builds with CUDA.
 
-std::unique_ptr<Primitive<ImageView, ImageView>> makeGpuEqualize(int gpu);
+std::unique_ptr<Implementation<ImageView, ImageView>> makeGpuEqualize(int gpu);
 
 template <typename Entry>
-std::unique_ptr<Primitive<ImageView, IntegralTable<Entry>>> makeGpuIntegral(int gpu, IntegralKind kind);
+std::unique_ptr<Implementation<ImageView, IntegralTable<Entry>>> makeGpuIntegral(int gpu, IntegralKind kind);
 
 } // namespace framerace::primitives

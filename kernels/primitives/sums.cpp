@@ -62,22 +62,19 @@ void scanCpu(Floats input, float* output, ThreadPool& pool, const std::stop_toke
     pool.forEach(blocks, scanBlock, stop);
 }
 
-} // namespace
-
-std::unique_ptr<ArrayPrimitive> makeReduce(const Execution& execution, Reduction reduction,
-                                           [[maybe_unused]] ReduceMethod method) {
-    const bool sum = reduction == Reduction::Sum;
+std::unique_ptr<ArrayImplementation> implementReduce(const Execution& execution, const Params& params) {
+    const bool sum = params.reduction == Reduction::Sum;
     ArrayWork work{.shape = ArrayWork::Shape::Reduction,
                    .serial = sum ? sumSerial : minSerial,
                    .cpu = sum ? sumCpu : minCpu};
 #if FRAMERACE_WITH_CUDA
-    work.enqueue = [=](const Slice& slice) { enqueueReduce(slice, reduction, method); };
-    work.scratchBytes = [=](int count) { return reduceScratchBytes(count, reduction, method); };
+    work.enqueue = [=](const Slice& slice) { enqueueReduce(slice, params.reduction, params.method); };
+    work.scratchBytes = [=](int count) { return reduceScratchBytes(count, params.reduction, params.method); };
 #endif
     return makeArrayPrimitive(execution, work);
 }
 
-std::unique_ptr<ArrayPrimitive> makeScan(const Execution& execution) {
+std::unique_ptr<ArrayImplementation> implementScan(const Execution& execution, const Params& /*params*/) {
     ArrayWork work{.shape = ArrayWork::Shape::Prefix, .serial = scanSerial, .cpu = scanCpu};
 #if FRAMERACE_WITH_CUDA
     work.enqueue = enqueueScan;
@@ -85,5 +82,11 @@ std::unique_ptr<ArrayPrimitive> makeScan(const Execution& execution) {
 #endif
     return makeArrayPrimitive(execution, work);
 }
+
+} // namespace
+
+Reduce::Reduce(const Execution& execution) : Operation(execution, implementReduce) {}
+
+Scan::Scan(const Execution& execution) : Operation(execution, implementScan) {}
 
 } // namespace framerace::primitives

@@ -167,7 +167,7 @@ private:
     const CpuKernels& m_kernels = cpuKernels();
     Setting& m_setting;
     const Pair& m_pair;
-    const TrainParams& m_params;
+    const Params& m_params;
     std::vector<int> m_rows;
     int m_padded;
     std::size_t m_cacheBytes; ///< Its own; the problems inside it have as much between them.

@@ -4,6 +4,7 @@
 #include "kernels/svm/svm.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cmath>

@@ -5,21 +5,15 @@
 namespace framerace::svm {
 
 /// What each target implements of Predictor.
-class Prediction {
+class Prediction : public Phases {
 public:
     explicit Prediction(Model model) : m_model(std::move(model)) {}
-    virtual ~Prediction() = default;
 
     virtual void prepare(const MatrixView<double>& queries) {
         m_queries = {};
         m_labels.resize(queries.rows);
         m_queries = queries;
     }
-    virtual void upload() {}
-    virtual void compute(std::stop_token stop) = 0;
-    virtual void download() {}
-    virtual void process(std::stop_token stop) { compute(std::move(stop)); }
-    virtual Traffic traffic() const { return {}; }
 
     std::span<const int> result() const { return m_labels; }
     Predictor::Rechecks rechecks() const { return m_rechecks; }

@@ -12,7 +12,7 @@ namespace {
 
 void solvePair(Task& task, int index) {
     const Pair& pair = task.pairs()[index];
-    const TrainParams& params = task.params();
+    const Params& params = task.params();
     const auto kernel = [&](int a, int b) {
         return static_cast<float>(kernelValue(params.kernel, task.row(pair, a), task.row(pair, b)));
     };

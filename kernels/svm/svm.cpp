@@ -34,6 +34,32 @@ void validate(const MatrixView<double>& rows) {
             "an SVM takes at most 2,000,000,000 rows of 50,000,000 features");
 }
 
+std::unique_ptr<Prediction> makePrediction(const Model& model, const Execution& execution,
+                                           const std::stop_token& stop) {
+    if (execution.target == Target::Serial)
+        return makeSerialPrediction(model);
+    if (execution.target == Target::Cpu)
+        return makeCpuPrediction(model, execution.threads, stop);
+#if FRAMERACE_WITH_CUDA
+    return makeGpuPrediction(model, execution.gpus, stop);
+#else
+    throw UnavailableError(cuda::platform().whyOff);
+#endif
+}
+
+std::unique_ptr<PairSolver> makeSolver(const Execution& execution) {
+    if (execution.target == Target::Serial)
+        return makeSerialSolver();
+    if (execution.target == Target::Cpu)
+        return makeCpuSolver(execution.threads);
+    cuda::requireDevices(execution.gpus);
+#if FRAMERACE_WITH_CUDA
+    return makeGpuSolver(execution.gpus);
+#else
+    throw UnavailableError(cuda::platform().whyOff);
+#endif
+}
+
 } // namespace
 
 void validate(const Model& model) {
@@ -54,96 +80,110 @@ void validate(const Model& model) {
             "the model has a number that is not finite");
 }
 
-Predictor::Predictor(const Model& model, const Execution& execution, std::stop_token stop) {
-    validate(model);
-    if (execution.target == Target::Serial) {
-        m_prediction = makeSerialPrediction(model);
-    } else if (execution.target == Target::Cpu) {
-        m_prediction = makeCpuPrediction(model, execution.threads, stop);
-    } else {
-        cuda::requireDevices(execution.gpus);
-#if FRAMERACE_WITH_CUDA
-        m_prediction = makeGpuPrediction(model, execution.gpus, stop);
-#endif
-    }
+void validate(const Params& params) {
+    validate(params.kernel);
+    require(params.kernel.gamma >= 0, "gamma must not be negative");
+    require(params.cost > 0 && std::isfinite(params.cost), "the cost must be a number above 0");
+    require(params.tolerance > 0, "the tolerance must be above 0");
 }
 
-Predictor::~Predictor() = default;
-Predictor::Predictor(Predictor&&) noexcept = default;
-Predictor& Predictor::operator=(Predictor&&) noexcept = default;
+Predictor::Predictor(const Execution& execution) : m_execution(execution) {
+    if (execution.target == Target::Cuda)
+        cuda::requireDevices(execution.gpus);
+}
+
+Predictor::Predictor(const Model& model, const Execution& execution, std::stop_token stop)
+    : Predictor(execution) {
+    setModel(model, std::move(stop));
+}
+
+void Predictor::setModel(const Model& model, std::stop_token stop) {
+    setImplementation(nullptr);
+    validate(model);
+    setImplementation(makePrediction(model, m_execution, stop));
+}
 
 void Predictor::prepare(const MatrixView<double>& queries) {
+    setPrepared(false);
+    require(implementation() != nullptr, "the SVM predictor has no model: call setModel() first");
     validate(queries);
-    m_prediction->prepare(queries);
-}
-
-void Predictor::upload() {
-    m_prediction->upload();
-}
-
-void Predictor::compute(std::stop_token stop) {
-    m_prediction->compute(std::move(stop));
-}
-
-void Predictor::download() {
-    m_prediction->download();
-}
-
-void Predictor::process(std::stop_token stop) {
-    m_prediction->process(std::move(stop));
+    implementation()->prepare(queries);
+    setPrepared(true);
 }
 
 std::span<const int> Predictor::result() const {
-    return m_prediction->result();
+    return implementation() != nullptr ? implementation()->result() : std::span<const int>();
 }
 
-Traffic Predictor::traffic() const {
-    return m_prediction->traffic();
+std::span<const int> Predictor::run(const MatrixView<double>& queries, std::stop_token stop) {
+    prepare(queries);
+    process(std::move(stop));
+    return result();
 }
 
 Predictor::Rechecks Predictor::rechecks() const {
-    return m_prediction->rechecks();
+    return implementation() != nullptr ? implementation()->rechecks() : Rechecks{};
 }
 
 std::vector<int> predict(const Model& model, const MatrixView<double>& queries, const Execution& execution,
                          std::stop_token stop) {
     Predictor predictor(model, execution, stop);
-    predictor.prepare(queries);
-    predictor.process(std::move(stop));
-    return {predictor.result().begin(), predictor.result().end()};
+    const std::span<const int> labels = predictor.run(queries, std::move(stop));
+    return {labels.begin(), labels.end()};
 }
 
-Trainer::Trainer(const Execution& execution) {
-    if (execution.target == Target::Serial) {
-        m_solver = makeSerialSolver();
-    } else if (execution.target == Target::Cpu) {
-        m_solver = makeCpuSolver(execution.threads);
-    } else {
-        cuda::requireDevices(execution.gpus);
-#if FRAMERACE_WITH_CUDA
-        m_solver = makeGpuSolver(execution.gpus);
-#endif
+/// Holds a Trainer's input and outcome around the solver of its target.
+class TrainingRun final : public Phases {
+public:
+    struct Input {
+        MatrixView<double> rows;
+        std::span<const int> labels;
+        Params params;
+        Progress progress;
+    };
+
+    explicit TrainingRun(const Execution& execution) : m_solver(makeSolver(execution)) {}
+
+    void prepare(Input input) { m_input = std::move(input); }
+
+    void compute(std::stop_token stop) override {
+        m_training = {};
+        Task task(m_input.rows, m_input.labels, m_input.params, m_input.progress, std::move(stop));
+        m_solver->solve(task);
+        m_training = task.finish();
     }
-}
 
-Trainer::~Trainer() = default;
-Trainer::Trainer(Trainer&&) noexcept = default;
-Trainer& Trainer::operator=(Trainer&&) noexcept = default;
+    const Training& result() const { return m_training; }
 
-Training Trainer::train(const MatrixView<double>& rows, std::span<const int> labels,
-                        const TrainParams& params, const Progress& progress, std::stop_token stop) {
+private:
+    std::unique_ptr<PairSolver> m_solver;
+    Input m_input;
+    Training m_training;
+};
+
+Trainer::Trainer(const Execution& execution) : Facade(std::make_unique<TrainingRun>(execution)) {}
+
+void Trainer::prepare(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
+                      Progress progress) {
+    setPrepared(false);
     validate(rows);
-    validate(params.kernel);
-    require(params.kernel.gamma >= 0, "gamma must not be negative");
-    require(params.cost > 0 && std::isfinite(params.cost), "the cost must be a number above 0");
-    require(params.tolerance > 0, "the tolerance must be above 0");
+    validate(params);
     require(rows.size() > 0, "there is nothing to train on");
     require(labels.size() == static_cast<std::size_t>(rows.rows), "each training row needs one label");
     require(allFinite(rows.values()), "a training row has a number that is not finite");
+    implementation()->prepare({rows, labels, params, std::move(progress)});
+    setPrepared(true);
+}
 
-    Task task(rows, labels, params, progress, std::move(stop));
-    m_solver->solve(task);
-    return task.finish();
+const Training& Trainer::result() const {
+    return prepared().result();
+}
+
+const Training& Trainer::run(const MatrixView<double>& rows, std::span<const int> labels,
+                             const Params& params, std::stop_token stop, Progress progress) {
+    prepare(rows, labels, params, std::move(progress));
+    process(std::move(stop));
+    return result();
 }
 
 } // namespace framerace::svm

@@ -2,7 +2,7 @@
 
 // Multiclass support vector machines with LIBSVM's model files and exactly its predictions.
 
-#include "kernels/core/execution.h"
+#include "kernels/core/facade.h"
 #include "kernels/core/matrix.h"
 
 #include <array>
@@ -70,33 +70,26 @@ std::string formatModel(const Model& model);
 
 class Prediction;
 
-/// Labels query after query with one model, which stays on the GPUs. Used by one thread at a time. Every call
-/// returns only when its work is complete, and after any exception prepare() makes it usable again.
-class Predictor {
+/// Labels query after query with one model, which stays on the GPUs. The model holds all the parameters.
+class Predictor : public Facade<Prediction> {
 public:
-    /// Throws InputError for an invalid model, UnavailableError or Cancelled.
+    /// Throws UnavailableError if a GPU of the execution is absent.
+    explicit Predictor(const Execution& execution = {});
+    /// Also calls setModel().
     explicit Predictor(const Model& model, const Execution& execution = {}, std::stop_token stop = {});
-    ~Predictor();
-    Predictor(Predictor&&) noexcept;
-    Predictor& operator=(Predictor&&) noexcept;
+
+    /// Frees the memory of the earlier model first. Throws InputError, UnavailableError or Cancelled.
+    void setModel(const Model& model, std::stop_token stop = {});
 
     /// `queries` must stay valid until the next prepare(). They may have more or fewer columns than the
     /// model; what either lacks is 0.
     void prepare(const MatrixView<double>& queries);
 
-    /// The phases one by one, for timing them. compute() may be repeated.
-    void upload();
-    void compute(std::stop_token stop = {});
-    void download();
-
-    /// All three phases, overlapped where that is faster.
-    void process(std::stop_token stop = {});
-
     /// The labels after download() or process(). Valid until the next call of another function.
     std::span<const int> result() const;
 
-    /// What one run copies over the bus.
-    Traffic traffic() const;
+    /// prepare(), process() and result() in one call.
+    std::span<const int> run(const MatrixView<double>& queries, std::stop_token stop = {});
 
     /// Queries of the last run whose vote was too close for the fast arithmetic.
     struct Rechecks {
@@ -106,7 +99,7 @@ public:
     Rechecks rechecks() const;
 
 private:
-    std::unique_ptr<Prediction> m_prediction;
+    Execution m_execution;
 };
 
 /// The label of each query. Throws InputError, UnavailableError or Cancelled.
@@ -116,7 +109,8 @@ std::vector<int> predict(const Model& model, const MatrixView<double>& queries,
 /// The value of each pair's classifier, bit for bit that of LIBSVM. Above 0 votes for the earlier class.
 std::vector<double> decisionValues(const Model& model, std::span<const double> query);
 
-struct TrainParams {
+/// The parameters of a training.
+struct Params {
     Kernel kernel;
     double cost = 1;
     double tolerance = 1e-3;
@@ -124,8 +118,11 @@ struct TrainParams {
     /// GPU, and 1 GiB on the CPU.
     std::size_t cacheBytes = 0;
 
-    bool operator==(const TrainParams&) const = default;
+    bool operator==(const Params&) const = default;
 };
+
+/// Throws InputError, naming the parameter, if one is out of range.
+void validate(const Params& params);
 
 struct Training {
     Model model;
@@ -137,30 +134,41 @@ struct Training {
 /// Receives a rising share of the work, from 0 to 1. Called on any thread, but by one at a time.
 using Progress = std::function<void(double)>;
 
-class PairSolver;
+class TrainingRun;
 
 /// Trains C-SVC models. Targets agree to the tolerance, not bit for bit; each repeats its own result.
-/// Keeps its buffers from one training to the next. Used by one thread at a time.
-class Trainer {
+/// Keeps its buffers from one training to the next. A training is all compute(), its copies included.
+class Trainer : public Facade<TrainingRun> {
 public:
     /// Throws UnavailableError if a GPU of the execution is absent.
     explicit Trainer(const Execution& execution = {});
-    ~Trainer();
-    Trainer(Trainer&&) noexcept;
-    Trainer& operator=(Trainer&&) noexcept;
 
-    /// `labels` has one entry for each row. Throws InputError, UnavailableError or Cancelled.
-    Training train(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
-                   const Progress& progress = {}, std::stop_token stop = {});
+    /// `labels` has one entry for each row. Both must stay valid and unchanged until the work is done.
+    void prepare(const MatrixView<double>& rows, std::span<const int> labels, const Params& params = {},
+                 Progress progress = {});
 
-private:
-    std::unique_ptr<PairSolver> m_solver;
+    /// The outcome after compute() or process(). Valid until the next call of another function.
+    const Training& result() const;
+
+    /// prepare(), process() and result() in one call.
+    const Training& run(const MatrixView<double>& rows, std::span<const int> labels,
+                        const Params& params = {}, std::stop_token stop = {}, Progress progress = {});
+
+    /// The earlier name of run().
+    Training train(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
+                   const Progress& progress = {}, std::stop_token stop = {}) {
+        return run(rows, labels, params, std::move(stop), progress);
+    }
 };
 
-inline Training train(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+/// One training. Throws InputError, UnavailableError or Cancelled.
+inline Training train(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
                       const Execution& execution = {}, const Progress& progress = {},
                       std::stop_token stop = {}) {
-    return Trainer(execution).train(rows, labels, params, progress, std::move(stop));
+    return Trainer(execution).run(rows, labels, params, std::move(stop), progress);
 }
+
+/// The earlier name, for programs written against version 0.1.
+using TrainParams = Params;
 
 } // namespace framerace::svm

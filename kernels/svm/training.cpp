@@ -2,7 +2,7 @@
 
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
@@ -40,7 +40,7 @@ void checkRange(const MatrixView<double>& rows, const Kernel& kernel) {
 
 } // namespace
 
-Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
            const Progress& progress, std::stop_token stop)
     : m_rows(rows), m_params(params), m_progress(progress), m_stop(std::move(stop)), m_start{0} {
     if (m_params.kernel.gamma == 0)

@@ -36,11 +36,11 @@ struct PairOutcome {
 class Task {
 public:
     /// Throws InputError unless there are 2 to maxClasses classes.
-    Task(const MatrixView<double>& rows, std::span<const int> labels, const TrainParams& params,
+    Task(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
          const Progress& progress, std::stop_token stop);
 
     /// With the default gamma filled in.
-    const TrainParams& params() const { return m_params; }
+    const Params& params() const { return m_params; }
     const std::stop_token& stop() const { return m_stop; }
     const std::vector<Pair>& pairs() const { return m_pairs; }
     std::size_t hostCacheBytes() const { return m_params.cacheBytes > 0 ? m_params.cacheBytes : 1 << 30; }
@@ -70,7 +70,7 @@ private:
     void advance(int pair, double share);
 
     MatrixView<double> m_rows;
-    TrainParams m_params;
+    Params m_params;
     const Progress& m_progress;
     std::stop_token m_stop;
     std::vector<int> m_order;

@@ -9,9 +9,7 @@
 #include <limits>
 #include <optional>
 
-namespace framerace {
-
-namespace window {
+namespace framerace::window {
 
 namespace {
 
@@ -24,13 +22,13 @@ public:
 
     /// More workers than threads take turns.
     void plan(const Search& search) {
-        m_workers = search.options.workers > 0 ? search.options.workers : m_threads;
+        m_workers = search.params.workers > 0 ? search.params.workers : m_threads;
         const int threads = std::min({m_workers, m_threads, availableThreads()});
         if (!m_pool || m_pool->threads() != threads)
             m_pool.emplace(threads);
         m_scratch.resize(threads);
         m_tiling = makeTiling(search, cpuTileWindows);
-        m_balancing = search.options.balancing;
+        m_balancing = search.params.balancing;
     }
 
     void integrate(const ImageView& image, const std::stop_token& stop) {
@@ -92,10 +90,10 @@ class CpuPipeline final : public Pipeline {
 public:
     explicit CpuPipeline(int threads) : m_scanner(threads) {}
 
-    std::vector<Detection> compute(const std::stop_token& stop) override {
+    std::vector<Detection> findObjects(const std::stop_token& stop) override {
         m_scanner.integrate(m_image, stop);
-        const int neededVotes = search().ensemble.votesFor(search().options.threshold);
-        if (search().options.output == HitBuffer::Split)
+        const int neededVotes = search().ensemble.votesFor(search().params.threshold);
+        if (search().params.output == HitBuffer::Split)
             scanIntoParts(neededVotes, stop);
         else
             scanIntoList(neededVotes, stop);
@@ -174,12 +172,10 @@ std::unique_ptr<Pipeline> makeCpuPipeline(int threads) {
     return std::make_unique<CpuPipeline>(threads);
 }
 
-} // namespace window
-
-Matrix<float> windowScores(const ImageView& image, const Cascade& cascade, const WindowOptions& options,
-                           std::stop_token stop) {
+Matrix<float> scoreMap(const ImageView& image, const Cascade& cascade, const Params& params,
+                       std::stop_token stop) {
     using namespace window;
-    WindowOptions everyThread = options;
+    Params everyThread = params;
     everyThread.workers = 0;
     const Search search(image, cascade, everyThread);
     CpuScanner scanner(0);
@@ -206,11 +202,11 @@ Matrix<float> windowScores(const ImageView& image, const Cascade& cascade, const
         for (std::size_t index = 0; index < byScale.size(); ++index) {
             const Scale& scale = search.scales[index];
             const auto xOf = [&](int column) {
-                return std::clamp(firstPixelOf(column, options.stride, cells.width, scale), 0, image.width);
+                return std::clamp(firstPixelOf(column, params.stride, cells.width, scale), 0, image.width);
             };
             for (int row = 0; row < scale.rows; ++row) {
-                const int first = std::max(top, firstPixelOf(row, options.stride, cells.height, scale));
-                const int end = std::min(bottom, firstPixelOf(row + 1, options.stride, cells.height, scale));
+                const int first = std::max(top, firstPixelOf(row, params.stride, cells.height, scale));
+                const int end = std::min(bottom, firstPixelOf(row + 1, params.stride, cells.height, scale));
                 for (int column = 0; column < scale.columns && first < end; ++column)
                     std::fill(line.begin() + xOf(column), line.begin() + xOf(column + 1),
                               byScale[index].row(row)[column]);
@@ -225,4 +221,4 @@ Matrix<float> windowScores(const ImageView& image, const Cascade& cascade, const
     return best;
 }
 
-} // namespace framerace
+} // namespace framerace::window

@@ -34,7 +34,7 @@ public:
         forEachLane([](Lane& lane) { lane.device->wait(); });
     }
 
-    std::vector<Detection> compute(const std::stop_token& stop) override {
+    std::vector<Detection> findObjects(const std::stop_token& stop) override {
         m_hits.clear();
         m_traffic.downloaded = 0;
         forEachLane([&](Lane& lane) {
@@ -76,7 +76,7 @@ private:
         m_leastSliceTiles = 0;
         forEachLane([&](Lane& lane) {
             const int resident = lane.device->plan(tiling, search().image, onChip);
-            lane.workers = search().options.workers > 0 ? search().options.workers : resident;
+            lane.workers = search().params.workers > 0 ? search().params.workers : resident;
             lane.workers = std::clamp(m_tiles, 1, lane.workers);
             if (!onChip)
                 lane.workers = std::clamp(static_cast<int>(maxTableBytes / tableBytes), 1, lane.workers);
@@ -97,7 +97,7 @@ private:
 
     /// Each device takes an equal share.
     void scan(int first, int count, const std::stop_token& stop) {
-        const WindowOptions& options = search().options;
+        const Params& params = search().params;
         const auto lanes = static_cast<int>(m_lanes.size());
         forEachLane([&](Lane& lane) {
             throwIfStopped(stop);
@@ -106,9 +106,9 @@ private:
             lane.slice = {.firstTile = first + share,
                           .tiles = firstOfShare(count, index + 1, lanes) - share,
                           .workers = lane.workers,
-                          .dynamic = options.balancing == Balancing::Dynamic ? 1 : 0,
-                          .atomic = options.output == HitBuffer::Atomic ? 1 : 0,
-                          .neededVotes = search().ensemble.votesFor(options.threshold)};
+                          .dynamic = params.balancing == Balancing::Dynamic ? 1 : 0,
+                          .atomic = params.output == HitBuffer::Atomic ? 1 : 0,
+                          .neededVotes = search().ensemble.votesFor(params.threshold)};
             launch(lane);
         });
         forEachLane([&](Lane& lane) { collect(lane, stop); });

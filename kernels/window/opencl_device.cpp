@@ -2,7 +2,7 @@
 #include "kernels/window/device.h"
 #include "kernels/window/opencl_source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::window {
 

@@ -113,8 +113,8 @@ int votesOf(const Ensemble& ensemble, const Table& corners, int x, int y, std::i
 
 class SerialPipeline final : public Pipeline {
 public:
-    std::vector<Detection> compute(const std::stop_token& stop) override {
-        const auto& [ensemble, scales, image, options] = search();
+    std::vector<Detection> findObjects(const std::stop_token& stop) override {
+        const auto& [ensemble, scales, image, params] = search();
         const Image gray = cascade::serial::toGray(m_image);
         const Table sums = integralOf(gray, false, stop);
         const Table squares = integralOf(gray, true, stop);
@@ -124,18 +124,18 @@ public:
             for (int row = 0; row < scale.rows; ++row) {
                 for (int column = 0; column < scale.columns; ++column) {
                     throwIfStopped(stop);
-                    const int x = column * options.stride;
-                    const int y = row * options.stride;
+                    const int x = column * params.stride;
+                    const int y = row * params.stride;
                     const Box inner{scale.pixelAt(x + 1), scale.pixelAt(y + 1), scale.innerWidth,
                                     scale.innerHeight};
                     const int votes =
                         votesOf(ensemble, corners, x, y, contrastOf(sums, squares, inner, scale));
-                    if (const double score = ensemble.scoreOf(votes); score >= options.threshold)
+                    if (const double score = ensemble.scoreOf(votes); score >= params.threshold)
                         hits.push_back({search().boxOf(scale, column, row), 1, score});
                 }
             }
         }
-        return options.minNeighbors == 0 ? hits : cascade::serial::group(hits, options.minNeighbors, stop);
+        return params.minNeighbors == 0 ? hits : cascade::serial::group(hits, params.minNeighbors, stop);
     }
 
 private:

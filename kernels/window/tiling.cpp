@@ -75,7 +75,7 @@ Shape simplify(TileStump& stump) {
 }
 
 TileLayout makeLayout(const Search& search, Size windows) {
-    const int stride = search.options.stride;
+    const int stride = search.params.stride;
     TileLayout layout{.columns = windows.width,
                       .rows = windows.height,
                       .stride = stride,
@@ -146,9 +146,9 @@ std::vector<Detection> objectsOf(const Search& search, std::span<const Hit> hits
         candidates.push_back({search.boxOf(search.scales[hit.scale], hit.column, hit.row), 1,
                               search.ensemble.scoreOf(hit.votes)});
     }
-    if (search.options.minNeighbors == 0)
+    if (search.params.minNeighbors == 0)
         return candidates;
-    return cascade::groupCandidates(candidates, search.options.minNeighbors, stop);
+    return cascade::groupCandidates(candidates, search.params.minNeighbors, stop);
 }
 
 } // namespace framerace::window

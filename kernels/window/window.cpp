@@ -1,17 +1,15 @@
 #include "kernels/window/window.h"
 
-#include "kernels/cascade/sort.h"
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 #include "kernels/window/device.h"
 #include "kernels/window/pipeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
-#include <tuple>
 
-namespace framerace {
+namespace framerace::window {
 
 namespace {
 
@@ -20,41 +18,41 @@ void checkRange(const char* name, int value, int least, int most) {
         throw InputError(fmt::format("{} is {}, but must be from {} to {}", name, value, least, most));
 }
 
-std::unique_ptr<window::Pipeline> makePipeline(const Execution& execution) {
+std::unique_ptr<Pipeline> makePipeline(const Execution& execution) {
     if (execution.target == Target::Serial)
-        return window::makeSerialPipeline();
+        return makeSerialPipeline();
     if (execution.target == Target::Cpu)
-        return window::makeCpuPipeline(execution.threads);
+        return makeCpuPipeline(execution.threads);
     cuda::requireDevices(execution.gpus);
-    std::vector<std::unique_ptr<window::Device>> devices;
+    std::vector<std::unique_ptr<Device>> devices;
 #if FRAMERACE_WITH_CUDA
     devices.reserve(execution.gpus.size());
     for (const int index : execution.gpus)
-        devices.push_back(window::makeCudaDevice(index));
+        devices.push_back(makeCudaDevice(index));
 #endif
-    return window::makeDevicePipeline(std::move(devices));
+    return makeDevicePipeline(std::move(devices));
 }
 
-std::unique_ptr<window::Pipeline> makePipeline(const opencl::DeviceInfo& device) {
-    std::vector<std::unique_ptr<window::Device>> devices;
-    devices.push_back(window::makeOpenClDevice(device));
-    return window::makeDevicePipeline(std::move(devices));
+std::unique_ptr<Pipeline> makePipeline(const opencl::DeviceInfo& device) {
+    std::vector<std::unique_ptr<Device>> devices;
+    devices.push_back(makeOpenClDevice(device));
+    return makeDevicePipeline(std::move(devices));
 }
 
 } // namespace
 
-void validate(const WindowOptions& options) {
-    checkRange("the number of features", options.features, 1, WindowOptions::maxFeatures);
-    checkRange("the stride", options.stride, 1, WindowOptions::maxStride);
-    checkRange("the number of workers", options.workers, 0, WindowOptions::maxWorkers);
-    if (std::isnan(options.threshold))
+void validate(const Params& params) {
+    checkRange("the number of features", params.features, 1, Params::maxFeatures);
+    checkRange("the stride", params.stride, 1, Params::maxStride);
+    checkRange("the number of workers", params.workers, 0, Params::maxWorkers);
+    if (std::isnan(params.threshold))
         throw InputError("the threshold is not a number");
-    if (!std::isfinite(options.scaleFactor) || options.scaleFactor < WindowOptions::minScaleFactor)
-        throw InputError(fmt::format("the scale factor is {}, but must be at least {}", options.scaleFactor,
-                                     WindowOptions::minScaleFactor));
-    if (options.minNeighbors < 0)
+    if (!std::isfinite(params.scaleFactor) || params.scaleFactor < Params::minScaleFactor)
+        throw InputError(fmt::format("the scale factor is {}, but must be at least {}", params.scaleFactor,
+                                     Params::minScaleFactor));
+    if (params.minNeighbors < 0)
         throw InputError(
-            fmt::format("the number of neighbours is {}, but cannot be negative", options.minNeighbors));
+            fmt::format("the number of neighbours is {}, but cannot be negative", params.minNeighbors));
 }
 
 int stumpCount(const Cascade& cascade) {
@@ -82,97 +80,75 @@ std::string whyNoEnsemble(const Cascade& cascade, int features) {
     return "";
 }
 
-window::Search::Search(const ImageView& view, const Cascade& cascade, const WindowOptions& chosen)
-    : image(view.size()), options(chosen) {
+Search::Search(const ImageView& view, const Cascade& cascade, const Params& chosen)
+    : image(view.size()), params(chosen) {
     // These keep the interpolation of corners within 32 bits, and offsets into an integral image within an
     // int.
     constexpr std::int64_t maxSides = 1 << 16;
     constexpr std::int64_t maxArea = 1 << 28;
     validate(view);
-    validate(options);
+    validate(params);
     if (std::int64_t{image.width} + image.height > maxSides || image.area() > maxArea)
         throw InputError(fmt::format("the image of {}x{} is too large for a sliding window, which takes {} "
                                      "pixels in all and {} for width plus height",
                                      image.width, image.height, maxArea, maxSides));
-    if (const std::string why = whyNoEnsemble(cascade, options.features); !why.empty())
+    if (const std::string why = whyNoEnsemble(cascade, params.features); !why.empty())
         throw InputError(why);
-    ensemble = makeEnsemble(cascade.model(), options.features);
-    scales = makeScales(ensemble, image, options.stride, options.scaleFactor);
+    ensemble = makeEnsemble(cascade.model(), params.features);
+    scales = makeScales(ensemble, image, params.stride, params.scaleFactor);
 }
 
-void window::Pipeline::prepare(const ImageView& image, const Cascade& cascade, const WindowOptions& options) {
+void Pipeline::prepare(const ImageView& image, const Cascade& cascade, const Params& params) {
     validate(image);
-    validate(options);
+    validate(params);
     if (m_planned) {
-        m_search->options.threshold = options.threshold;
-        m_search->options.minNeighbors = options.minNeighbors;
+        m_search->params.threshold = params.threshold;
+        m_search->params.minNeighbors = params.minNeighbors;
     }
-    if (m_planned != cascade || m_search->image != image.size() || m_search->options != options) {
+    if (m_planned != cascade || m_search->image != image.size() || m_search->params != params) {
         m_planned.reset();
-        m_search = std::make_unique<Search>(image, cascade, options);
+        m_search = std::make_unique<Search>(image, cascade, params);
         plan();
         m_planned = cascade;
     }
     setImage(image);
 }
 
-WindowDetector::WindowDetector(const Execution& execution) : m_pipeline(makePipeline(execution)) {}
-WindowDetector::WindowDetector(const opencl::DeviceInfo& device) : m_pipeline(makePipeline(device)) {}
-WindowDetector::~WindowDetector() = default;
-WindowDetector::WindowDetector(WindowDetector&&) noexcept = default;
-WindowDetector& WindowDetector::operator=(WindowDetector&&) noexcept = default;
-
-const std::vector<Detection>& WindowDetector::detect(const ImageView& image, const Cascade& cascade,
-                                                     const WindowOptions& options, std::stop_token stop) {
-    prepare(image, cascade, options);
-    process(stop);
-    return m_detections;
-}
-
-void WindowDetector::prepare(const ImageView& image, const Cascade& cascade, const WindowOptions& options) {
-    m_prepared = false;
-    m_pipeline->prepare(image, cascade, options);
-    m_prepared = true;
-}
-
-window::Pipeline& WindowDetector::prepared() const {
-    if (!m_prepared)
-        throw InputError("the window detector has no image: call prepare() first");
-    return *m_pipeline;
-}
-
-void WindowDetector::upload() {
-    prepared().startUpload();
-    prepared().finishUpload();
-}
-
-void WindowDetector::compute(std::stop_token stop) {
-    m_detections = prepared().compute(stop);
-    const Size image = prepared().search().image;
-    for (Detection& object : m_detections) { // The mean of a group can be rounded outwards.
+std::vector<Detection> Pipeline::detect(const std::stop_token& stop) {
+    std::vector<Detection> objects = findObjects(stop);
+    const Size image = search().image;
+    for (Detection& object : objects) { // The mean of a group can be rounded outwards.
         object.box.width = std::min(object.box.width, image.width - object.box.x);
         object.box.height = std::min(object.box.height, image.height - object.box.y);
     }
-    const auto before = [](const Detection& a, const Detection& b) {
-        return std::tie(a.box, a.neighbours, a.score) < std::tie(b.box, b.neighbours, b.score);
-    };
-    cascade::sortUnlessStopped(m_detections.begin(), m_detections.end(), before, stop);
+    return objects;
 }
 
-void WindowDetector::process(std::stop_token stop) {
-    prepared().startUpload();
-    compute(stop);
+Detector::Detector(const Execution& execution) : Facade(makePipeline(execution)) {}
+Detector::Detector(const opencl::DeviceInfo& device) : Facade(makePipeline(device)) {}
+
+void Detector::prepare(const ImageView& image, const Cascade& cascade, const Params& params) {
+    setPrepared(false);
+    implementation()->prepare(image, cascade, params);
+    setPrepared(true);
 }
 
-std::int64_t WindowDetector::windowCount() const {
+const std::vector<Detection>& Detector::result() const {
+    return implementation()->result();
+}
+
+const std::vector<Detection>& Detector::run(const ImageView& image, const Cascade& cascade,
+                                            const Params& params, std::stop_token stop) {
+    prepare(image, cascade, params);
+    process(std::move(stop));
+    return result();
+}
+
+std::int64_t Detector::windowCount() const {
     std::int64_t count = 0;
-    for (const window::Scale& scale : prepared().search().scales)
+    for (const Scale& scale : prepared().search().scales)
         count += std::int64_t{scale.columns} * scale.rows;
     return count;
 }
 
-Traffic WindowDetector::traffic() const {
-    return m_pipeline->traffic();
-}
-
-} // namespace framerace
+} // namespace framerace::window

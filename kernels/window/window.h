@@ -3,19 +3,15 @@
 // A boosted ensemble of Haar stumps, evaluated in full at every position and scale.
 //
 //     const Cascade faces = Cascade::load("haarcascade_frontalface_default.xml");
-//     WindowDetector detector;
-//     for (const Detection& face : detector.detect(image, faces))
+//     window::Detector detector;
+//     for (const Detection& face : detector.run(image, faces))
 //         ...
 
 #include "kernels/cascade/cascade.h"
 #include "kernels/core/matrix.h"
 #include "kernels/opencl/devices.h"
 
-namespace framerace {
-
-namespace window {
-class Pipeline;
-}
+namespace framerace::window {
 
 /// How tiles of windows are dealt out to the workers.
 enum class Balancing {
@@ -29,7 +25,7 @@ enum class HitBuffer {
     Atomic, ///< All in one list, whose length is an atomic counter.
 };
 
-struct WindowOptions {
+struct Params {
     static constexpr int maxFeatures = 10000;
     static constexpr int maxStride = 16;
     static constexpr int maxWorkers = 4096;
@@ -49,60 +45,71 @@ struct WindowOptions {
     Balancing balancing = Balancing::Dynamic;
     HitBuffer output = HitBuffer::Split;
 
-    bool operator==(const WindowOptions&) const = default;
+    bool operator==(const Params&) const = default;
 };
 
 /// Throws InputError for a value that is out of range.
-void validate(const WindowOptions& options);
+void validate(const Params& params);
 
 /// The most features that `cascade` can give: its Haar stumps up to the first deeper tree.
 int stumpCount(const Cascade& cascade);
 /// Why it cannot give so many, or "" if it can.
 std::string whyNoEnsemble(const Cascade& cascade, int features);
 
-/// Keeps its tables and buffers from frame to frame. Used by one thread at a time. Every call returns when
-/// its work is complete. After any exception, prepare() makes it usable again.
-class WindowDetector {
+class Pipeline;
+
+/// Keeps its tables and buffers from frame to frame. compute() scans, fetches the hits and groups them, and
+/// leaves nothing for download() to do.
+class Detector : public Facade<Pipeline> {
 public:
-    /// Throws UnavailableError if a GPU of `execution` is not there.
-    explicit WindowDetector(const Execution& execution = {});
+    /// Throws UnavailableError if a GPU of the execution is absent.
+    explicit Detector(const Execution& execution = {});
     /// Runs on an opencl::device(), with kernels that suit its type and its local memory.
-    explicit WindowDetector(const opencl::DeviceInfo& device);
-    ~WindowDetector();
-    WindowDetector(WindowDetector&&) noexcept;
-    WindowDetector& operator=(WindowDetector&&) noexcept;
+    explicit Detector(const opencl::DeviceInfo& device);
 
-    /// prepare(), process() and detections() in one call, on a gray, BGR or BGRA image.
-    const std::vector<Detection>& detect(const ImageView& image, const Cascade& cascade,
-                                         const WindowOptions& options = {}, std::stop_token stop = {});
-
-    /// Cheap if only the pixels, the threshold or the neighbours changed. The pixels must stay valid and
-    /// unchanged until the work is done.
-    void prepare(const ImageView& image, const Cascade& cascade, const WindowOptions& options);
-    /// Copies the image to the devices, if there are any.
-    void upload();
-    /// Scans, fetches the hits and groups them; may be repeated after one upload(). Throws Cancelled.
-    void compute(std::stop_token stop = {});
-    /// Both phases without a wait between them.
-    void process(std::stop_token stop = {});
+    /// Takes a gray, BGR or BGRA image, whose pixels must stay valid and unchanged until the work is done.
+    /// Cheap if only the pixels, the threshold or the neighbours changed.
+    void prepare(const ImageView& image, const Cascade& cascade, const Params& params = {});
 
     /// Sorted by box.
-    const std::vector<Detection>& detections() const { return m_detections; }
+    const std::vector<Detection>& result() const;
+
+    /// prepare(), process() and result() in one call.
+    const std::vector<Detection>& run(const ImageView& image, const Cascade& cascade,
+                                      const Params& params = {}, std::stop_token stop = {});
+
     /// How many windows a scan of the prepared image evaluates.
     std::int64_t windowCount() const;
-    Traffic traffic() const;
 
-private:
-    window::Pipeline& prepared() const;
-
-    std::unique_ptr<window::Pipeline> m_pipeline;
-    bool m_prepared = false;
-    std::vector<Detection> m_detections;
+    // The earlier names of result() and run().
+    const std::vector<Detection>& detections() const { return result(); }
+    const std::vector<Detection>& detect(const ImageView& image, const Cascade& cascade,
+                                         const Params& params = {}, std::stop_token stop = {}) {
+        return run(image, cascade, params, std::move(stop));
+    }
 };
 
 /// For each pixel, the best score over all scales of the window whose centre is nearest, or minus infinity
 /// where no window is centred. Computed on the CPU. The threshold and the neighbours play no part.
-Matrix<float> windowScores(const ImageView& image, const Cascade& cascade, const WindowOptions& options,
-                           std::stop_token stop = {});
+Matrix<float> scoreMap(const ImageView& image, const Cascade& cascade, const Params& params,
+                       std::stop_token stop = {});
+
+} // namespace framerace::window
+
+// The earlier names, for programs written against version 0.1.
+namespace framerace {
+
+using window::Balancing;
+using window::HitBuffer;
+using window::stumpCount;
+using window::validate;
+using window::whyNoEnsemble;
+using WindowOptions = window::Params;
+using WindowDetector = window::Detector;
+
+inline Matrix<float> windowScores(const ImageView& image, const Cascade& cascade,
+                                  const WindowOptions& options, std::stop_token stop = {}) {
+    return window::scoreMap(image, cascade, options, std::move(stop));
+}
 
 } // namespace framerace

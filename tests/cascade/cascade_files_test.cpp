@@ -213,11 +213,12 @@ private Q_SLOTS:
             text[std::min(at, text.size() - 1)] = "0123456789- e<"[random() % 14];
             try {
                 const Cascade cascade = Cascade::parse(text, "damaged");
-                const CascadeOptions options{.scaleFactor = 1.5,
+                const cascade::Params params{.scaleFactor = 1.5,
                                              .minNeighbors = 0,
-                                             .scaling = round % 4 < 2 ? Scaling::Image : Scaling::Features};
-                COMPARE_FOUND(text, cascade.detect(patch, options, {.threads = 1}),
-                              cascade.detect(patch, options, {Target::Serial}));
+                                             .scaling = round % 4 < 2 ? cascade::Scaling::Image
+                                                                      : cascade::Scaling::Features};
+                COMPARE_FOUND(text, cascade.detect(patch, params, {.threads = 1}),
+                              cascade.detect(patch, params, {Target::Serial}));
                 ++loaded;
             } catch (const InputError& error) {
                 VERIFY_CONTAINS(error.what(), "damaged, line ");

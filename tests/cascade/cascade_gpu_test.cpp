@@ -23,9 +23,9 @@ class CascadeGpuTest : public QObject {
 
     static void check(const std::vector<CascadeCase>& cases,
                       const std::vector<std::vector<int>>& sets = {{0}, {0, 0}}) {
-        CascadeDetector cpu;
+        cascade::Detector cpu;
         for (const std::vector<int>& set : sets) {
-            CascadeDetector gpu(onGpus(set));
+            cascade::Detector gpu(onGpus(set));
             for (const CascadeCase& test : cases)
                 COMPARE_FOUND(test.name + " on " + std::to_string(set.size()) + " GPUs", test.run(gpu),
                               test.run(cpu));
@@ -33,14 +33,14 @@ class CascadeGpuTest : public QObject {
     }
 
     void checkFiles(const std::vector<std::string>& paths) const {
-        CascadeDetector one(onGpus({0}));
-        CascadeDetector two(onGpus({0, 0}));
+        cascade::Detector one(onGpus({0}));
+        cascade::Detector two(onGpus({0, 0}));
         for (const std::string& path : paths) {
             const Cascade cascade = Cascade::load(path);
-            const CascadeOptions raw{.scaleFactor = 1.2, .minNeighbors = 0};
-            COMPARE_FOUND(path, one.detect(m_portrait.view(), {cascade}, raw),
+            const cascade::Params raw{.scaleFactor = 1.2, .minNeighbors = 0};
+            COMPARE_FOUND(path, one.run(m_portrait.view(), {cascade}, raw),
                           detectWithOpenCv(path, m_portrait.view(), raw));
-            COMPARE_FOUND(path, two.detect(m_portrait.view(), {cascade}), cascade.detect(m_portrait.view()));
+            COMPARE_FOUND(path, two.run(m_portrait.view(), {cascade}), cascade.detect(m_portrait.view()));
         }
     }
 
@@ -62,7 +62,7 @@ private Q_SLOTS:
 
     void permissiveCascades() { check(permissiveCases(200)); }
     void thresholdsOnTheValue() { check(borderlineCases()); }
-    void options() { check(optionCases(160), {{0}, {0, 0}, {0, 0, 0}}); }
+    void params() { check(optionCases(160), {{0}, {0, 0}, {0, 0, 0}}); }
     void extremes() { check(extremeCases()); }
 
     void everyGpuOfTheMachine() {
@@ -90,42 +90,43 @@ private Q_SLOTS:
         const Cascade lenient = Cascade::parse(
             toXml(randomModel({.type = cascade::FeatureType::Lbp, .stages = 4}, random)), "lenient");
         const std::vector<Cascade> cascades{lenient, lenient};
-        CascadeDetector cpu;
-        CascadeDetector gpu(onGpus({0}));
+        cascade::Detector cpu;
+        cascade::Detector gpu(onGpus({0}));
         std::vector<std::size_t> counts;
         for (int side = 64; side <= 448; side += 64) {
             const ImageView view = m_portrait.view().crop({0, 0, side, side});
-            counts.push_back(cpu.detect(view, cascades, {.minNeighbors = 0}).size());
-            COMPARE_FOUND(std::to_string(side), gpu.detect(view, cascades), cpu.detect(view, cascades));
+            counts.push_back(cpu.run(view, cascades, {.minNeighbors = 0}).size());
+            COMPARE_FOUND(std::to_string(side), gpu.run(view, cascades), cpu.run(view, cascades));
         }
         QVERIFY(counts.front() > 0 && counts.front() < cascade::maxClusteredHits);
         QVERIFY(counts.back() > cascade::maxClusteredHits);
     }
 
     void phasesEqualOneCall() {
-        CascadeDetector detector(onGpus({0}));
-        const CascadeOptions options{.minNeighbors = 0, .equalize = true};
-        detector.prepare(m_portrait.view(), {m_faces}, options);
+        cascade::Detector detector(onGpus({0}));
+        const cascade::Params params{.minNeighbors = 0, .equalize = true};
+        detector.prepare(m_portrait.view(), {m_faces}, params);
         detector.upload();
         for (int round = 0; round < 2; ++round) {
             detector.compute();
             detector.download();
-            COMPARE_FOUND("phases", detector.detections(), m_faces.detect(m_portrait.view(), options));
+            COMPARE_FOUND("phases", detector.result(), m_faces.detect(m_portrait.view(), params));
         }
         QCOMPARE(detector.traffic().uploaded, m_portrait.bytes());
         QVERIFY(detector.traffic().downloaded > 0);
     }
 
     void aStreamAllocatesNothing() {
-        for (const CascadeOptions& options :
-             {CascadeOptions{}, {.equalize = true, .cannyPruning = true, .scaling = Scaling::Features}}) {
-            CascadeDetector detector(onGpus({0, 0}));
+        for (const cascade::Params& params :
+             {cascade::Params{},
+              {.equalize = true, .cannyPruning = true, .scaling = cascade::Scaling::Features}}) {
+            cascade::Detector detector(onGpus({0, 0}));
             std::size_t allocations = 0;
             for (int index = 0; index < 8; ++index) {
                 const Image frame = Image::copyOf(m_portrait.view().crop({index * 9, index * 3, 400, 300}),
                                                   index % 2 == 0 ? HostMemory::Pinned : HostMemory::Pageable);
-                COMPARE_FOUND("frame", detector.detect(frame.view(), {m_faces}, options),
-                              m_faces.detect(frame.view(), options));
+                COMPARE_FOUND("frame", detector.run(frame.view(), {m_faces}, params),
+                              m_faces.detect(frame.view(), params));
                 if (index == 0)
                     allocations = cuda::memoryUse().allocations;
             }
@@ -136,12 +137,13 @@ private Q_SLOTS:
     void memoryPerPixel() {
         std::mt19937 random(2);
         const Image picture = randomPicture({1920, 1080}, 3, random);
-        for (const CascadeOptions& options : {CascadeOptions{},
-                                              {.scaleFactor = 1.01},
-                                              {.cannyPruning = true, .scaling = Scaling::Features}}) {
+        for (const cascade::Params& params :
+             {cascade::Params{},
+              {.scaleFactor = 1.01},
+              {.cannyPruning = true, .scaling = cascade::Scaling::Features}}) {
             const std::size_t before = cuda::memoryUse().bytes;
-            CascadeDetector detector(onGpus({0}));
-            detector.detect(picture.view(), {m_faces, stockCascade("haarcascade_lefteye_2splits")}, options);
+            cascade::Detector detector(onGpus({0}));
+            detector.run(picture.view(), {m_faces, stockCascade("haarcascade_lefteye_2splits")}, params);
             const auto perPixel =
                 static_cast<std::int64_t>(cuda::memoryUse().bytes - before) / picture.size().area();
             qInfo("%d bytes per pixel", static_cast<int>(perPixel));
@@ -152,9 +154,9 @@ private Q_SLOTS:
     void twoDetectorsShareAGpu() {
         const auto agrees = [&](const Cascade& cascade) {
             const Found expected = cascade.detect(m_portrait.view(), {.minNeighbors = 0});
-            CascadeDetector detector(onGpus({0}));
+            cascade::Detector detector(onGpus({0}));
             for (int round = 0; round < 50; ++round)
-                if (detector.detect(m_portrait.view(), {cascade}, {.minNeighbors = 0}) != expected)
+                if (detector.run(m_portrait.view(), {cascade}, {.minNeighbors = 0}) != expected)
                     return false;
             return true;
         };
@@ -165,16 +167,16 @@ private Q_SLOTS:
     }
 
     void failuresLeaveTheDetectorUsable() {
-        CascadeDetector detector(onGpus({0, 0}));
+        cascade::Detector detector(onGpus({0, 0}));
         cuda::setMemoryLimit(cuda::memoryUse().bytes + (1 << 20));
         const QString refusal =
-            thrownBy<UnavailableError>([&] { detector.detect(m_portrait.view(), {m_faces}); });
+            thrownBy<UnavailableError>([&] { detector.run(m_portrait.view(), {m_faces}); });
         cuda::setMemoryLimit(0);
         VERIFY_CONTAINS(refusal, "out of memory");
-        COMPARE_FOUND("after running out", detector.detect(m_portrait.view(), {m_faces}),
+        COMPARE_FOUND("after running out", detector.run(m_portrait.view(), {m_faces}),
                       m_faces.detect(m_portrait.view()));
         QVERIFY(isCancelledMidway(detector));
-        COMPARE_FOUND("after cancelling", detector.detect(m_portrait.view(), {m_faces}),
+        COMPARE_FOUND("after cancelling", detector.run(m_portrait.view(), {m_faces}),
                       m_faces.detect(m_portrait.view()));
     }
 };

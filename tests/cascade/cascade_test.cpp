@@ -37,8 +37,8 @@ class CascadeTest : public QObject {
     /// Holds the reference to OpenCV where that can run the case, and every compiled SIMD target to the
     /// reference.
     void check(const std::vector<CascadeCase>& cases, std::size_t leastBoxes) {
-        CascadeDetector reference(serial);
-        CascadeDetector cpu;
+        cascade::Detector reference(serial);
+        cascade::Detector cpu;
         const auto allTargets = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });
         const auto targets = hwy::SupportedAndGeneratedTargets();
         std::size_t boxes = 0;
@@ -63,11 +63,11 @@ class CascadeTest : public QObject {
         for (const std::string& path : paths) {
             const Cascade cascade = Cascade::load(path);
             for (const int neighbours : {0, 1}) {
-                const CascadeOptions options{.scaleFactor = 1.15, .minNeighbors = neighbours};
-                const Found expected = detectWithOpenCv(path, head, options);
+                const cascade::Params params{.scaleFactor = 1.15, .minNeighbors = neighbours};
+                const Found expected = detectWithOpenCv(path, head, params);
                 boxes += expected.size();
-                COMPARE_FOUND(path + " on serial", cascade.detect(head, options, serial), expected);
-                COMPARE_FOUND(path + " on cpu", cascade.detect(head, options), expected);
+                COMPARE_FOUND(path + " on serial", cascade.detect(head, params, serial), expected);
+                COMPARE_FOUND(path + " on cpu", cascade.detect(head, params), expected);
             }
         }
         QVERIFY2(boxes >= leastBoxes, qPrintable(QString::number(boxes)));
@@ -89,16 +89,16 @@ private Q_SLOTS:
 
     void permissiveCascades() { check(permissiveCases(80), 15000); }
     void thresholdsOnTheValue() { check(borderlineCases(), 100); }
-    void options() { check(optionCases(48), 20000); }
+    void params() { check(optionCases(48), 20000); }
     void extremes() { check(extremeCases(), 20000); }
 
     void kernelLogicEqualsReference() {
         std::vector<CascadeCase> cases = permissiveCases(30);
         std::ranges::copy(borderlineCases(), std::back_inserter(cases));
-        CascadeDetector reference(serial);
+        cascade::Detector reference(serial);
         for (int index = 0; index < std::ssize(cases); ++index) {
             CascadeCase& test = cases[index];
-            test.options.minNeighbors = 0;
+            test.params.minNeighbors = 0;
             COMPARE_FOUND(test.name,
                           runKernelLogic(test, 1 + index % 3, index % 2 == 0 ? 64 << 10 : 227 << 10),
                           test.run(reference));
@@ -147,9 +147,9 @@ private Q_SLOTS:
     }
 
     void aGpuFindsClustersOnlyWithAllTheirHits() {
-        const auto findsClusters = [](const std::vector<Cascade>& cascades, const CascadeOptions& options,
+        const auto findsClusters = [](const std::vector<Cascade>& cascades, const cascade::Params& params,
                                       int gpus) {
-            const cascade::Plan plan = cascade::makePlan({200, 200}, cascades, options, 2);
+            const cascade::Plan plan = cascade::makePlan({200, 200}, cascades, params, 2);
             return cascade::makeSchedule(plan, cascade::assignSweeps(plan, gpus), 0, 64 << 10).findsClusters;
         };
         QVERIFY(findsClusters({m_faces}, {}, 1));
@@ -188,9 +188,9 @@ private Q_SLOTS:
         const Image& picture = m_portrait;
         const std::vector tilted{stockCascade("haarcascade_lefteye_2splits")};
         const std::int64_t before = held();
-        CascadeDetector detector({.threads = 2});
-        detector.detect(picture.view(), tilted, {.cannyPruning = true, .scaling = Scaling::Features});
-        detector.detect(picture.view(), tilted);
+        cascade::Detector detector({.threads = 2});
+        detector.run(picture.view(), tilted, {.cannyPruning = true, .scaling = cascade::Scaling::Features});
+        detector.run(picture.view(), tilted);
         QVERIFY(held() - before < 60 * picture.size().area());
     }
 
@@ -241,13 +241,13 @@ private Q_SLOTS:
     void everyOptionStillFindsTheFace() {
         const Found plain = m_faces.detect(m_portrait.view());
         QCOMPARE(plain.size(), 1);
-        for (const CascadeOptions& options : {CascadeOptions{.cannyPruning = true},
+        for (const cascade::Params& params : {cascade::Params{.cannyPruning = true},
                                               {.biggestObject = true},
                                               {.biggestObject = true, .roughSearch = true},
-                                              {.scaling = Scaling::Features},
+                                              {.scaling = cascade::Scaling::Features},
                                               {.followStageTree = true}}) {
-            const Found found = m_faces.detect(m_portrait.view(), options);
-            QVERIFY(!options.biggestObject || found.size() == 1);
+            const Found found = m_faces.detect(m_portrait.view(), params);
+            QVERIFY(!params.biggestObject || found.size() == 1);
             QVERIFY(std::ranges::any_of(found, [&](const Detection& face) {
                 return std::abs(face.box.x - plain[0].box.x) < 6 &&
                        std::abs(face.box.width - plain[0].box.width) < 8;
@@ -270,7 +270,7 @@ private Q_SLOTS:
         REQUIRE_DATA("cascades/old_frontalface_alt_tree.xml.gz");
         const Cascade tree = Cascade::load(dataFile("cascades/old_frontalface_alt_tree.xml.gz"));
         const ImageView head = m_portrait.view().crop({130, 20, 200, 190});
-        const CascadeOptions either{.minNeighbors = 0, .followStageTree = true};
+        const cascade::Params either{.minNeighbors = 0, .followStageTree = true};
         const Found found = tree.detect(head, either);
         QVERIFY(found.size() > tree.detect(head, {.minNeighbors = 0}).size());
         COMPARE_FOUND("alt_tree", found, tree.detect(head, either, serial));
@@ -278,8 +278,8 @@ private Q_SLOTS:
 
     void traceAccountsForEveryCandidate() {
         const std::vector<Cascade> both{m_faces, stockCascade("lbpcascade_frontalface")};
-        const CascadeTrace trace = traceCascades(m_portrait.view(), both, {});
-        const Found raw = CascadeDetector().detect(m_portrait.view(), both, {.minNeighbors = 0});
+        const cascade::Trace trace = cascade::traceScan(m_portrait.view(), both, {});
+        const Found raw = cascade::Detector().run(m_portrait.view(), both, {.minNeighbors = 0});
         QCOMPARE(trace.candidates.size(), raw.size());
         for (int label = 0; label < 2; ++label) {
             const std::vector<std::int64_t>& funnel = trace.funnels[label];
@@ -292,29 +292,30 @@ private Q_SLOTS:
     }
 
     void badArgumentsAreRefused() {
-        CascadeDetector detector;
-        const auto refusal = [&](const ImageView& image, const CascadeOptions& options) {
-            return thrownBy<InputError>([&] { detector.detect(image, {m_faces}, options); });
+        cascade::Detector detector;
+        const auto refusal = [&](const ImageView& image, const cascade::Params& params) {
+            return thrownBy<InputError>([&] { detector.run(image, {m_faces}, params); });
         };
         VERIFY_CONTAINS(refusal({}, {}), "empty");
         VERIFY_CONTAINS(refusal(m_portrait.view(), {.scaleFactor = 1}), "scale factor");
         VERIFY_CONTAINS(refusal(m_portrait.view(), {.scaleFactor = NAN}), "scale factor");
-        VERIFY_CONTAINS(refusal(m_portrait.view(), {.scaleFactor = 1.005, .scaling = Scaling::Features}),
-                        "1.01");
+        VERIFY_CONTAINS(
+            refusal(m_portrait.view(), {.scaleFactor = 1.005, .scaling = cascade::Scaling::Features}),
+            "1.01");
         VERIFY_CONTAINS(refusal(m_portrait.view(), {.minNeighbors = -1}), "neighbours");
         VERIFY_CONTAINS(refusal(m_portrait.view(), {.minSize = {-1, 0}}), "negative");
         VERIFY_CONTAINS(refusal({m_portrait.data(), 20000, 20000, 1, 20000}, {}), "too large");
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.detect(m_portrait.view(), {}); }), "no cascade");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.run(m_portrait.view(), {}); }), "no cascade");
         VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.process(); }), "prepare()");
-        QVERIFY_THROWS_EXCEPTION(UnavailableError, CascadeDetector({Target::Cuda, 0, {99}}));
+        QVERIFY_THROWS_EXCEPTION(UnavailableError, cascade::Detector({Target::Cuda, 0, {99}}));
     }
 
     void cancellingLeavesTheDetectorUsable() {
         const ImageView head = m_portrait.view().crop({130, 20, 200, 190});
         for (const Execution& execution : {serial, Execution{}}) {
-            CascadeDetector detector(execution);
+            cascade::Detector detector(execution);
             QVERIFY(isCancelledMidway(detector));
-            QCOMPARE(detector.detect(head, {m_faces}).size(), 1);
+            QCOMPARE(detector.run(head, {m_faces}).size(), 1);
         }
     }
 };

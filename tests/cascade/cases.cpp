@@ -19,8 +19,8 @@ using namespace cascade;
 namespace {
 
 CascadeCase caseOf(const std::string& name, const std::string& xml, const Image& picture,
-                   const CascadeOptions& options) {
-    return {name, {Cascade::parse(xml, name)}, picture, {0, 0, picture.width(), picture.height()}, options,
+                   const cascade::Params& params) {
+    return {name, {Cascade::parse(xml, name)}, picture, {0, 0, picture.width(), picture.height()}, params,
             xml};
 }
 
@@ -64,12 +64,12 @@ CascadeCase randomCaseOf(const std::string& name, const std::string& xml, std::m
         caseOf(name, xml, picture, {.scaleFactor = std::array{1.1, 1.25, 2.0, 1.37}[between(0, 3, random)]});
     test.region = {between(0, picture.width() - size.width, random),
                    between(0, picture.height() - size.height, random), size.width, size.height};
-    test.options.minNeighbors = oneIn(3, random) ? between(1, 4, random) : 0;
-    test.options.equalize = oneIn(4, random);
+    test.params.minNeighbors = oneIn(3, random) ? between(1, 4, random) : 0;
+    test.params.equalize = oneIn(4, random);
     if (oneIn(3, random))
-        test.options.minSize = {between(0, 70, random), between(0, 70, random)};
+        test.params.minSize = {between(0, 70, random), between(0, 70, random)};
     if (oneIn(3, random))
-        test.options.maxSize = {between(0, 120, random), between(10, 120, random)};
+        test.params.maxSize = {between(0, 120, random), between(10, 120, random)};
     return test;
 }
 
@@ -206,11 +206,11 @@ std::vector<CascadeCase> optionCases(int count) {
         for (int others = between(-2, 2, random); others > 0; --others)
             test.cascades.push_back(
                 Cascade::parse(toXml(randomModel(randomRecipe(random), random)), test.name));
-        test.options.cannyPruning = index % 3 == 0;
-        test.options.biggestObject = index % 5 == 1;
-        test.options.roughSearch = oneIn(2, random);
-        test.options.scaling = oneIn(3, random) ? Scaling::Features : Scaling::Image;
-        test.options.followStageTree = forks || oneIn(2, random);
+        test.params.cannyPruning = index % 3 == 0;
+        test.params.biggestObject = index % 5 == 1;
+        test.params.roughSearch = oneIn(2, random);
+        test.params.scaling = oneIn(3, random) ? cascade::Scaling::Features : cascade::Scaling::Image;
+        test.params.followStageTree = forks || oneIn(2, random);
         cases.push_back(test);
     }
     return cases;
@@ -220,9 +220,9 @@ std::vector<CascadeCase> extremeCases() {
     std::mt19937 random(4);
     std::vector<CascadeCase> cases;
     const auto add = [&](const std::string& name, const ModelRecipe& recipe, const Image& picture,
-                         CascadeOptions options) {
-        options.minNeighbors = 0;
-        cases.push_back(caseOf(name, toXml(randomModel(recipe, random)), picture, options));
+                         cascade::Params params) {
+        params.minNeighbors = 0;
+        cases.push_back(caseOf(name, toXml(randomModel(recipe, random)), picture, params));
     };
     const Image photo = portrait();
     add("80x40", {.window = {80, 40}, .tilted = true}, photo, {.scaleFactor = 2.5});
@@ -241,7 +241,7 @@ std::vector<CascadeCase> extremeCases() {
     add("flat and equalised", {.type = FeatureType::Lbp}, flat, {.equalize = true});
 
     add("enlarged past 32-bit squares", {.tilted = true}, photo,
-        {.minSize = {400, 400}, .scaling = Scaling::Features});
+        {.minSize = {400, 400}, .scaling = cascade::Scaling::Features});
     cases.back().xml.clear();
     // OpenCV gives no usable scores for a single stage.
     add("one stage", {.stages = 1}, noise({150, 40}, random), {});
@@ -259,43 +259,43 @@ std::vector<CascadeCase> smallCases() {
     std::mt19937 random(6);
     std::vector<CascadeCase> cases;
     const auto add = [&](const std::string& name, const ModelRecipe& recipe, int channels,
-                         CascadeOptions options) {
-        options.scaleFactor = 2;
-        options.minNeighbors = static_cast<int>(cases.size() % 2);
+                         cascade::Params params) {
+        params.scaleFactor = 2;
+        params.minNeighbors = static_cast<int>(cases.size() % 2);
         const Image picture =
             randomPicture({recipe.window.width + 70, recipe.window.height + 30}, channels, random);
-        cases.push_back(caseOf(name, toXml(randomModel(recipe, random)), picture, options));
+        cases.push_back(caseOf(name, toXml(randomModel(recipe, random)), picture, params));
     };
     constexpr FeatureType lbp = FeatureType::Lbp;
     add("Haar stumps", {.stages = 7, .maxTrees = 20, .tilted = true}, 3, {.equalize = true});
     add("LBP stumps", {.type = lbp, .stages = 7, .maxTrees = 16}, 1, {.cannyPruning = true});
     add("Haar trees", {.stages = 6, .maxNodes = 3}, 4, {});
     add("LBP trees", {.type = lbp, .stages = 6, .maxNodes = 3}, 1, {});
-    add("enlarged features", {.stages = 6, .tilted = true}, 1, {.scaling = Scaling::Features});
+    add("enlarged features", {.stages = 6, .tilted = true}, 1, {.scaling = cascade::Scaling::Features});
     add("too large for shared memory", {.type = lbp, .window = {330, 200}, .stages = 6}, 1, {});
     cases.push_back(borderlineCases()[7]);
     return cases;
 }
 
-Found detectWithOpenCv(const std::string& path, const ImageView& image, const CascadeOptions& options) {
+Found detectWithOpenCv(const std::string& path, const ImageView& image, const cascade::Params& params) {
     cv::setNumThreads(0); // Both calls below then give their boxes in the same order.
     cv::Mat gray = toMat(image).clone();
     if (image.channels > 1)
         cv::cvtColor(toMat(image), gray, cv::COLOR_BGR2GRAY);
-    if (options.equalize)
+    if (params.equalize)
         cv::equalizeHist(gray, gray);
-    const cv::Size least(options.minSize.width, options.minSize.height);
-    const cv::Size most(options.maxSize.width, options.maxSize.height);
+    const cv::Size least(params.minSize.width, params.minSize.height);
+    const cv::Size most(params.maxSize.width, params.maxSize.height);
     cv::CascadeClassifier classifier(path);
     std::vector<cv::Rect> boxes;
     std::vector<int> levels;
     std::vector<double> scores;
-    classifier.detectMultiScale(gray, boxes, levels, scores, options.scaleFactor, options.minNeighbors, 0,
+    classifier.detectMultiScale(gray, boxes, levels, scores, params.scaleFactor, params.minNeighbors, 0,
                                 least, most, true);
     std::vector<int> neighbours(boxes.size(), 1);
-    if (options.minNeighbors > 0) {
+    if (params.minNeighbors > 0) {
         boxes.clear();
-        classifier.detectMultiScale(gray, boxes, neighbours, options.scaleFactor, options.minNeighbors, 0,
+        classifier.detectMultiScale(gray, boxes, neighbours, params.scaleFactor, params.minNeighbors, 0,
                                     least, most);
     }
     Found found;
@@ -312,7 +312,7 @@ Found detectWithOpenCv(const CascadeCase& test) {
     QTemporaryFile file;
     if (!file.open() || file.write(test.xml.c_str()) < 0 || !file.flush())
         throw Error("cannot write a temporary file");
-    return detectWithOpenCv(file.fileName().toStdString(), test.view(), test.options);
+    return detectWithOpenCv(file.fileName().toStdString(), test.view(), test.params);
 }
 
 std::string differenceOf(const Found& actual, const Found& expected) {
@@ -330,14 +330,14 @@ std::string differenceOf(const Found& actual, const Found& expected) {
                        show(expected, theirs));
 }
 
-bool isCancelledMidway(CascadeDetector& detector) {
+bool isCancelledMidway(cascade::Detector& detector) {
     Model model = acceptingModel(FeatureType::Haar, {24, 24});
     model.stages.assign(20, stageOf(std::vector<float>(400, 1), 0));
     model.stages.back().threshold = 1000;
     std::mt19937 random(5);
     const CascadeCase endless =
         caseOf("endless", toXml(model), noise({2000, 2000}, random), {.scaleFactor = 1.01});
-    detector.prepare(endless.view(), endless.cascades, endless.options);
+    detector.prepare(endless.view(), endless.cascades, endless.params);
     std::stop_source source;
     const std::jthread stopper([&] {
         std::this_thread::sleep_for(std::chrono::milliseconds(30));

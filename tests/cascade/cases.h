@@ -14,12 +14,12 @@ struct CascadeCase {
     std::vector<Cascade> cascades;
     Image picture;
     Box region; ///< The part of the picture that is scanned, so that rows are apart and unaligned.
-    CascadeOptions options;
+    cascade::Params params;
     std::string xml;   ///< Of the only cascade, if OpenCV can run the case.
     int expected = -1; ///< The number of boxes, if it is known.
 
     ImageView view() const { return picture.view().crop(region); }
-    Found run(CascadeDetector& detector) const { return detector.detect(view(), cascades, options); }
+    Found run(cascade::Detector& detector) const { return detector.run(view(), cascades, params); }
 };
 
 Cascade stockCascade(const std::string& name);
@@ -44,14 +44,14 @@ std::vector<CascadeCase> extremeCases();
 std::vector<CascadeCase> smallCases();
 
 /// cv::CascadeClassifier's boxes with their neighbours and scores, sorted like ours.
-Found detectWithOpenCv(const std::string& path, const ImageView& image, const CascadeOptions& options);
+Found detectWithOpenCv(const std::string& path, const ImageView& image, const cascade::Params& params);
 Found detectWithOpenCv(const CascadeCase& test);
 
 /// Empty if they are equal.
 std::string differenceOf(const Found& actual, const Found& expected);
 
 /// Stops a scan of many seconds soon after it began; returns whether that threw Cancelled.
-bool isCancelledMidway(CascadeDetector& detector);
+bool isCancelledMidway(cascade::Detector& detector);
 
 } // namespace framerace::test
 

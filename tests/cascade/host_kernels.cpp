@@ -126,9 +126,9 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes) {
     ThreadPool pool(1);
     Image gray(test.region.size(), 1);
     primitives::toGray(test.view(), gray.data(), gray.stride(), pool);
-    if (test.options.equalize)
+    if (test.params.equalize)
         primitives::equalize(gray.view(), gray.data(), gray.stride(), pool);
-    const Plan plan = makePlan(gray.size(), test.cascades, test.options, 2);
+    const Plan plan = makePlan(gray.size(), test.cascades, test.params, 2);
     Found found;
     for (int worker = 0; worker < workers; ++worker) {
         const GpuSchedule schedule = makeSchedule(plan, assignSweeps(plan, workers), worker, sharedBytes);

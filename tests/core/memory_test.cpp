@@ -67,11 +67,11 @@ private Q_SLOTS:
         const test::FreeMemory little(10 * view.size().area());
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, canny::detect(view, {}, {Target::Serial}));
         QVERIFY_THROWS_EXCEPTION(std::bad_alloc, faces.detect(view, {}, {Target::Serial}));
-        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, WindowDetector({Target::Cpu}).detect(view, faces));
+        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, window::Detector({Target::Cpu}).run(view, faces));
         const test::FreeMemory less(6 * view.size().area());
-        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, WindowDetector({Target::Serial}).detect(view, faces));
-        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, primitives::makeIntegral<std::uint64_t>({}, {})->run(view));
-        QCOMPARE(primitives::makeIntegral<std::uint32_t>({}, {})->run(view).size.width, view.width + 1);
+        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, window::Detector({Target::Serial}).run(view, faces));
+        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, primitives::Integral<std::uint64_t>().run(view));
+        QCOMPARE(primitives::Integral<std::uint32_t>().run(view).size.width, view.width + 1);
     }
 };
 

@@ -108,8 +108,8 @@ QString difference(const Neighbours& found, const Neighbours& expected) {
 QString disagreement(const Case& problem, Searcher& tested, Searcher& reference) {
     tested.setReferences(problem.references.view(), problem.labels);
     reference.setReferences(problem.references.view(), problem.labels);
-    const QString found = difference(tested.search(problem.queries.view(), {problem.k}),
-                                     reference.search(problem.queries.view(), {problem.k}));
+    const QString found = difference(tested.run(problem.queries.view(), {problem.k}),
+                                     reference.run(problem.queries.view(), {problem.k}));
     return found.isEmpty() ? found : problem.name + ": " + found;
 }
 

@@ -25,13 +25,12 @@ Execution onGpus(int count) {
 QString disagreementOnAnyPath(const cases::Case& problem, Searcher& gpu) {
     Searcher cpu;
     cpu.setReferences(problem.references.view(), problem.labels);
-    const Neighbours expected = cpu.search(problem.queries.view(), {problem.k});
+    const Neighbours expected = cpu.run(problem.queries.view(), {problem.k});
     gpu.setReferences(problem.references.view(), problem.labels);
     for (const Path path : {Path::Batch, Path::Single, Path::Nearest}) {
         if (path == Path::Nearest && problem.k != 1)
             continue;
-        const QString found =
-            cases::difference(gpu.search(problem.queries.view(), {problem.k, path}), expected);
+        const QString found = cases::difference(gpu.run(problem.queries.view(), {problem.k, path}), expected);
         if (!found.isEmpty())
             return QString("%1, path %2: %3").arg(problem.name).arg(static_cast<int>(path)).arg(found);
     }
@@ -131,8 +130,8 @@ private Q_SLOTS:
         gpu.setReferences(problem.references.view());
         cpu.setReferences(problem.references.view());
         const auto limit = limitMemory(0);
-        QCOMPARE(cases::difference(gpu.search(problem.queries.view(), {8, Path::Batch}),
-                                   cpu.search(problem.queries.view(), {8})),
+        QCOMPARE(cases::difference(gpu.run(problem.queries.view(), {8, Path::Batch}),
+                                   cpu.run(problem.queries.view(), {8})),
                  "");
     }
 
@@ -157,14 +156,14 @@ private Q_SLOTS:
         for (const int gpus : {1, 2}) {
             Searcher gpu(onGpus(gpus));
             gpu.setReferences(problem.references.view(), problem.labels);
-            gpu.search(firstHalf, {4, Path::Batch});
+            gpu.run(firstHalf, {4, Path::Batch});
             const std::size_t allocations = cuda::memoryUse().allocations;
             gpu.prepare(secondHalf, {4, Path::Batch});
             gpu.upload();
             gpu.compute();
             gpu.compute();
             gpu.download();
-            QCOMPARE(cases::difference(gpu.result(), cpu.search(secondHalf, {4})), "");
+            QCOMPARE(cases::difference(gpu.result(), cpu.run(secondHalf, {4})), "");
             QCOMPARE(cuda::memoryUse().allocations, allocations);
             QCOMPARE(gpu.traffic().uploaded, gpus * secondHalf.size() * sizeof(float));
         }
@@ -183,11 +182,11 @@ private Q_SLOTS:
         });
         const auto searchForEver = [&] {
             while (true)
-                gpu.search(problem.queries.view(), {5}, source.get_token());
+                gpu.run(problem.queries.view(), {5}, source.get_token());
         };
         QCOMPARE(test::thrownBy<Cancelled>(searchForEver), "cancelled");
         gpu.process();
-        QCOMPARE(cases::difference(gpu.result(), cpu.search(problem.queries.view(), {5})), "");
+        QCOMPARE(cases::difference(gpu.result(), cpu.run(problem.queries.view(), {5})), "");
     }
 
 private:

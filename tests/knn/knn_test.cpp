@@ -112,14 +112,14 @@ private Q_SLOTS:
         for (const Target target : {Target::Serial, Target::Cpu}) {
             Searcher searcher({target});
             searcher.setReferences({references, 5, 1}, labels);
-            Neighbours found = searcher.search({&query, 1, 1}, {2});
+            Neighbours found = searcher.run({&query, 1, 1}, {2});
             QVERIFY(std::ranges::equal(found.rows.values(), std::array{1, 2}));
             QCOMPARE(found.labels[0], 4);
-            found = searcher.search({&query, 1, 1}, {maxK});
+            found = searcher.run({&query, 1, 1}, {maxK});
             QVERIFY(std::ranges::equal(found.distances.values(), std::array{1, 1, 1, 9, 81}));
             QCOMPARE(found.labels[0], -2);
             searcher.setReferences({references, 5, 1});
-            QVERIFY(searcher.search({&query, 1, 1}, {2}).labels.empty());
+            QVERIFY(searcher.run({&query, 1, 1}, {2}).labels.empty());
         }
     }
 
@@ -130,7 +130,7 @@ private Q_SLOTS:
             auto problem = cases::randomCase(3e5, m_random);
             problem.k = std::min(problem.k, i % 10 == 0 ? maxK : 40);
             searcher.setReferences(problem.references.view(), problem.labels);
-            const Neighbours found = searcher.search(problem.queries.view(), {problem.k});
+            const Neighbours found = searcher.run(problem.queries.view(), {problem.k});
             if (std::isinf(std::ranges::max(found.distances.values())))
                 continue; // OpenCV leaves such neighbours out.
             const QString difference = differenceFromOpenCv(problem, found);
@@ -171,7 +171,7 @@ private Q_SLOTS:
                 const Scaling scaling = chooseScaling(problem.references.view());
                 const Bound bound(halfArithmetic, dimensions, scaling.scale);
                 searcher.setReferences(problem.references.view());
-                const Neighbours all = searcher.search(problem.queries.view(), {problem.k});
+                const Neighbours all = searcher.run(problem.queries.view(), {problem.k});
                 for (int i = 0; i < std::ssize(all.rows.values()); ++i) {
                     const HalfRow query = toHalves(problem.queries.row(i / problem.k), scaling, bound);
                     const HalfRow row = toHalves(problem.references.row(all.rows.data[i]), scaling, bound);
@@ -281,7 +281,7 @@ private Q_SLOTS:
         const int labels[] = {1, 2};
         Searcher searcher;
         const auto searching = [&](MatrixView<float> queries, knn::Params params) {
-            return thrownBy<InputError>([&] { searcher.search(queries, params); });
+            return thrownBy<InputError>([&] { searcher.run(queries, params); });
         };
         VERIFY_CONTAINS(searching(rows, {}), "no references");
         VERIFY_CONTAINS(thrownBy<InputError>([&] { searcher.setReferences({}); }), "at least one reference");

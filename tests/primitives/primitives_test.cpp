@@ -26,19 +26,20 @@ QString checkArrays(const Execution& execution, const std::vector<float>& input)
     const auto near = [](float actual, double exact) {
         return std::abs(actual - exact) <= sumTolerance * exact;
     };
-    const auto cube = makeCube(execution);
-    if (!std::ranges::equal(cube->run(input), input, {}, {}, [](float x) { return x * x * x; }))
+    Cube cube(execution);
+    if (!std::ranges::equal(cube.run(input), input, {}, {}, [](float x) { return x * x * x; }))
         return "cube";
-    const auto scan = makeScan(execution);
-    const Floats sums = scan->run(input);
+    Scan scan(execution);
+    const Floats sums = scan.run(input);
     double total = 0;
     for (std::size_t at = 0; at < input.size(); ++at)
         if (!near(sums[at], total += input[at]))
             return QString("scan at %1").arg(at);
+    Reduce reduce(execution);
     for (const ReduceMethod method : {ReduceMethod::Cub, ReduceMethod::Tree}) {
-        if (!near(makeReduce(execution, Reduction::Sum, method)->run(input)[0], total))
+        if (!near(reduce.run(input, {Reduction::Sum, method})[0], total))
             return "sum";
-        if (makeReduce(execution, Reduction::Min, method)->run(input)[0] != std::ranges::min(input))
+        if (reduce.run(input, {Reduction::Min, method})[0] != std::ranges::min(input))
             return "min";
     }
     return {};
@@ -49,8 +50,8 @@ template <typename Entry>
 class TableChecker {
 public:
     explicit TableChecker(const Execution& execution) {
-        for (const IntegralKind kind : kinds)
-            m_integrals.push_back(makeIntegral<Entry>(execution, kind));
+        for (std::size_t kind = 0; kind < kinds.size(); ++kind)
+            m_integrals.emplace_back(execution);
     }
 
     bool agrees(const Image& gray) {
@@ -60,7 +61,7 @@ public:
             return static_cast<Entry>(static_cast<std::uint64_t>(theirs)) == own;
         };
         for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
-            const IntegralTable<Entry> table = m_integrals[kind]->run(gray.view());
+            const IntegralTable<Entry> table = m_integrals[kind].run(gray.view(), {.kind = kinds[kind]});
             for (int y = 0; y <= gray.height(); ++y)
                 if (!std::equal(expected[kind][y], expected[kind][y] + gray.width() + 1, table.row(y), same))
                     return false;
@@ -69,7 +70,7 @@ public:
     }
 
 private:
-    std::vector<std::unique_ptr<Primitive<ImageView, IntegralTable<Entry>>>> m_integrals;
+    std::vector<Integral<Entry>> m_integrals; ///< One for each kind, so that each reuses its buffers.
 };
 
 Image filled(Size size, std::uint8_t value) {
@@ -83,7 +84,7 @@ bool equalizes(const Execution& execution, const Image& picture) {
     if (picture.channels() == 3)
         cv::cvtColor(expected, expected, cv::COLOR_BGR2GRAY);
     cv::equalizeHist(expected, expected);
-    return cv::norm(expected, toMat(makeEqualize(execution)->run(picture.view())), cv::NORM_INF) == 0;
+    return cv::norm(expected, toMat(Equalize(execution).run(picture.view())), cv::NORM_INF) == 0;
 }
 
 } // namespace
@@ -145,8 +146,8 @@ private Q_SLOTS:
         QVERIFY(!fitsIn32Bits(white.size(), IntegralKind::Upright));
         QVERIFY(fitsIn32Bits({3840, 2160}, IntegralKind::Upright));
         for (const IntegralKind kind : {IntegralKind::Upright, IntegralKind::Squared}) {
-            const auto integral = makeIntegral<std::uint64_t>(execution, kind);
-            const IntegralTable<std::uint64_t> table = integral->run(white.view());
+            Integral<std::uint64_t> integral(execution);
+            const IntegralTable<std::uint64_t> table = integral.run(white.view(), {.kind = kind});
             const std::uint64_t term = kind == IntegralKind::Squared ? 255 * 255 : 255;
             std::int64_t wrong = 0;
             for (int y = 0; y <= white.height(); ++y)
@@ -154,10 +155,10 @@ private Q_SLOTS:
                     wrong += table.row(y)[x] != term * x * y ? 1 : 0;
             QCOMPARE(wrong, 0);
         }
-        const auto tilted = makeIntegral<std::uint64_t>(execution, IntegralKind::Tilted);
+        Integral<std::uint64_t> tilted(execution);
         // The triangle's rows hold 1, 3, 5, ... pixels, until they fill the picture's width.
         const std::uint64_t triangle = 3840 * 3840 + (4320 - 3840) * 7680;
-        QCOMPARE(tilted->run(white.view()).row(4320)[3840], 255 * triangle);
+        QCOMPARE(tilted.run(white.view(), {.kind = IntegralKind::Tilted}).row(4320)[3840], 255 * triangle);
     }
 
     void equalizingEqualsOpenCv() {
@@ -171,8 +172,8 @@ private Q_SLOTS:
 
     void emptyInputIsRefused() {
         FETCH_EXECUTION();
-        VERIFY_CONTAINS(test::thrownBy<InputError>([&] { makeScan(execution)->run({}); }), "not 0");
-        VERIFY_CONTAINS(test::thrownBy<InputError>([&] { makeEqualize(execution)->run({}); }), "empty");
+        VERIFY_CONTAINS(test::thrownBy<InputError>([&] { Scan(execution).run({}); }), "not 0");
+        VERIFY_CONTAINS(test::thrownBy<InputError>([&] { Equalize(execution).run({}); }), "empty");
     }
 
     /// Small enough for compute-sanitizer.

@@ -164,7 +164,7 @@ Matrix<double> closeQueries(const svm::Model& model, const MatrixView<double>& s
 }
 
 std::string libsvmTrain(const MatrixView<double>& rows, std::span<const int> labels,
-                        const svm::TrainParams& params, bool nu, bool probability) {
+                        const svm::Params& params, bool nu, bool probability) {
     std::vector<std::vector<svm_node>> nodes(rows.rows);
     std::vector<svm_node*> x(rows.rows);
     for (int row = 0; row < rows.rows; ++row)
@@ -303,7 +303,7 @@ void checkPredictionOfExtremeNumbers(const std::vector<Execution>& executions) {
         checkPrediction(randomModel(kernel, {20, 9, 14}, 6, 1), queries.view(), executions);
 }
 
-void checkTraining(const DataSet& data, int rows, svm::TrainParams params,
+void checkTraining(const DataSet& data, int rows, svm::Params params,
                    const std::vector<Execution>& executions, const std::vector<std::size_t>& cacheSizes) {
     const MatrixView<double> training = data.rows.view().slice(0, rows);
     const std::span<const int> labels(data.labels.data(), rows);
@@ -314,7 +314,7 @@ void checkTraining(const DataSet& data, int rows, svm::TrainParams params,
         svm::Trainer trainer(execution);
         for (const std::size_t cacheBytes : cacheSizes) {
             params.cacheBytes = cacheBytes;
-            const svm::Training trained = trainer.train(training, labels, params);
+            const svm::Training trained = trainer.run(training, labels, params);
             const QByteArray what =
                 describe(trained.model, execution) + ", cache " + QByteArray::number(cacheBytes);
             QCOMPARE(trained.model.labels, expected.labels);
@@ -351,19 +351,19 @@ void checkTrainingOfAwkwardData(const std::vector<Execution>& executions) {
 
 void checkProgressAndCancelling(const Execution& execution) {
     const DataSet data = clouds(400, 8, 4, 1);
-    const svm::TrainParams params{{KernelType::Rbf, 2}, 10};
+    const svm::Params params{{KernelType::Rbf, 2}, 10};
     svm::Trainer trainer(execution);
     std::vector<double> shares;
-    const svm::Training first =
-        trainer.train(data.rows.view(), data.labels, params, [&](double share) { shares.push_back(share); });
+    const svm::Training first = trainer.run(data.rows.view(), data.labels, params, {},
+                                            [&](double share) { shares.push_back(share); });
     QVERIFY(shares.size() >= 6 && std::is_sorted(shares.begin(), shares.end()));
     QVERIFY(shares.front() > 0 && shares.front() < 0.5 && shares.back() == 1);
 
     std::stop_source source;
     const auto stopNow = [&](double) { source.request_stop(); };
-    QVERIFY_THROWS_EXCEPTION(
-        Cancelled, trainer.train(data.rows.view(), data.labels, params, stopNow, source.get_token()));
-    const svm::Training second = trainer.train(data.rows.view(), data.labels, params);
+    QVERIFY_THROWS_EXCEPTION(Cancelled,
+                             trainer.run(data.rows.view(), data.labels, params, source.get_token(), stopNow));
+    const svm::Training second = trainer.run(data.rows.view(), data.labels, params);
     QVERIFY(svm::formatModel(second.model) == svm::formatModel(first.model));
 
     svm::Predictor predictor(first.model, execution);

@@ -30,7 +30,7 @@ Matrix<double> closeQueries(const svm::Model& model, const MatrixView<double>& s
 
 /// The model file that svm_train and svm_save_model make.
 std::string libsvmTrain(const MatrixView<double>& rows, std::span<const int> labels,
-                        const svm::TrainParams& params, bool nu = false, bool probability = false);
+                        const svm::Params& params, bool nu = false, bool probability = false);
 
 struct LibsvmAnswers {
     std::vector<int> labels;
@@ -47,7 +47,7 @@ void checkPredictionOfCloseVotes(const std::vector<Execution>& executions);
 void checkPredictionOfExtremeNumbers(const std::vector<Execution>& executions);
 
 /// Trains on the first `rows` and tests on the others, against LIBSVM, with each of the cache sizes.
-void checkTraining(const DataSet& data, int rows, svm::TrainParams params,
+void checkTraining(const DataSet& data, int rows, svm::Params params,
                    const std::vector<Execution>& executions,
                    const std::vector<std::size_t>& cacheSizes = {0, 1});
 void checkTrainingOfAllKernels(const std::vector<Execution>& executions);

@@ -66,7 +66,7 @@ private Q_SLOTS:
 
     void refusesWhatCannotBeTrained() {
         DataSet data = clouds(1100, 2, 2, 1);
-        const auto refusal = [&](const TrainParams& params) {
+        const auto refusal = [&](const Params& params) {
             return thrownBy<InputError>([&] { train(data.rows.view(), data.labels, params); });
         };
         VERIFY_CONTAINS(refusal({{}, 0}), "cost");
@@ -99,7 +99,7 @@ private Q_SLOTS:
         const DataSet data = letters();
         if (data.labels.empty())
             QSKIP("needs letter-recognition.data, which opencv-doc has");
-        const TrainParams params{{KernelType::Rbf, 8}, 16};
+        const Params params{{KernelType::Rbf, 8}, 16};
         checkTraining(data, 2000, params, {{Target::Cpu}}, {0});
         const Model model = train(data.rows.view().slice(0, 2000), {data.labels.data(), 2000}, params).model;
         checkPrediction(model, data.rows.view().slice(16000, 4000), {{Target::Cpu}});

@@ -17,11 +17,11 @@ Cascade parsed(const cascade::Model& model) {
 }
 
 WindowCase wholePicture(std::string name, const Cascade& cascade, const Image& picture,
-                        WindowOptions options) {
-    options.features = std::min(options.features, stumpCount(cascade));
-    options.threshold = everyWindow;
-    options.minNeighbors = 0;
-    return {std::move(name), cascade, picture, {0, 0, picture.width(), picture.height()}, options};
+                        window::Params params) {
+    params.features = std::min(params.features, window::stumpCount(cascade));
+    params.threshold = everyWindow;
+    params.minNeighbors = 0;
+    return {std::move(name), cascade, picture, {0, 0, picture.width(), picture.height()}, params};
 }
 
 } // namespace
@@ -44,17 +44,18 @@ std::vector<WindowCase> randomWindowCases(int count) {
         const Cascade cascade = index % 4 < 2 ? stock[index % 4] : parsed(randomModel(recipe, random));
         const Box region{between(0, 5, random), between(0, 3, random), between(45, 230, random),
                          between(45, 150, random)};
-        const WindowOptions options{.features = between(1, std::min(60, stumpCount(cascade)), random),
-                                    .threshold = oneIn(3) ? between(-100, 200, random) / 100.0 : everyWindow,
-                                    .stride = between(1, oneIn(4) ? WindowOptions::maxStride : 4, random),
-                                    .scaleFactor = between(108, 200, random) / 100.0,
-                                    .minNeighbors = oneIn(4) ? between(1, 3, random) : 0,
-                                    .workers = oneIn(3) ? 0 : between(1, 40, random),
-                                    .balancing = oneIn(2) ? Balancing::Static : Balancing::Dynamic,
-                                    .output = oneIn(2) ? HitBuffer::Split : HitBuffer::Atomic};
+        const window::Params params{
+            .features = between(1, std::min(60, window::stumpCount(cascade)), random),
+            .threshold = oneIn(3) ? between(-100, 200, random) / 100.0 : everyWindow,
+            .stride = between(1, oneIn(4) ? window::Params::maxStride : 4, random),
+            .scaleFactor = between(108, 200, random) / 100.0,
+            .minNeighbors = oneIn(4) ? between(1, 3, random) : 0,
+            .workers = oneIn(3) ? 0 : between(1, 40, random),
+            .balancing = oneIn(2) ? window::Balancing::Static : window::Balancing::Dynamic,
+            .output = oneIn(2) ? window::HitBuffer::Split : window::HitBuffer::Atomic};
         const Size whole{region.x + region.width + between(0, 3, random), region.y + region.height};
         cases.push_back({fmt::format("random case {}", index), cascade,
-                         randomPicture(whole, between(1, 4, random), random), region, options});
+                         randomPicture(whole, between(1, 4, random), random), region, params});
     }
     return cases;
 }
@@ -71,10 +72,10 @@ std::vector<WindowCase> extremeWindowCases() {
     decided.stages[0].trees[0].nodes[0].threshold = 1e30F;
     decided.stages[1].trees[0].nodes[0].threshold = -1e30F;
 
-    const WindowOptions few{.features = 20, .scaleFactor = 1.3};
-    WindowOptions atomic = few;
+    const window::Params few{.features = 20, .scaleFactor = 1.3};
+    window::Params atomic = few;
     atomic.stride = 1;
-    atomic.output = HitBuffer::Atomic;
+    atomic.output = window::HitBuffer::Atomic;
     return {wholePicture("a window too large for the chip",
                          parsed(randomModel({.window = {300, 280}, .tilted = true}, random)), picture, few),
             wholePicture("an overflowing list", stockFaces(), picture, atomic),
@@ -101,8 +102,8 @@ WindowCase wrappingWindowCase() {
                         {.features = 9, .stride = 16, .scaleFactor = 4.85});
 }
 
-std::string firstDifference(WindowDetector& detector, const std::vector<WindowCase>& cases) {
-    WindowDetector reference({Target::Serial});
+std::string firstDifference(window::Detector& detector, const std::vector<WindowCase>& cases) {
+    window::Detector reference({Target::Serial});
     for (const WindowCase& test : cases)
         if (const std::string difference = differenceOf(test.run(detector), test.run(reference));
             !difference.empty())
@@ -110,7 +111,7 @@ std::string firstDifference(WindowDetector& detector, const std::vector<WindowCa
     return "";
 }
 
-bool isCancelledMidway(WindowDetector& detector) {
+bool isCancelledMidway(window::Detector& detector) {
     Image picture({2000, 1500}, 1);
     std::fill_n(picture.data(), picture.bytes(), 99);
     detector.prepare(picture.view(), stockFaces(),

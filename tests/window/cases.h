@@ -12,10 +12,10 @@ struct WindowCase {
     Cascade cascade;
     Image picture;
     Box region; ///< The part of the picture that is scanned, so that rows are apart and unaligned.
-    WindowOptions options;
+    window::Params params;
 
     ImageView view() const { return picture.view().crop(region); }
-    Found run(WindowDetector& detector) const { return detector.detect(view(), cascade, options); }
+    Found run(window::Detector& detector) const { return detector.run(view(), cascade, params); }
 };
 
 constexpr double everyWindow = -1e9;
@@ -31,9 +31,9 @@ std::vector<WindowCase> extremeWindowCases();
 WindowCase wrappingWindowCase();
 
 /// Empty if `detector` gives the reference's result in every case.
-std::string firstDifference(WindowDetector& detector, const std::vector<WindowCase>& cases);
+std::string firstDifference(window::Detector& detector, const std::vector<WindowCase>& cases);
 
 /// Stops a scan of many seconds soon after it began; returns whether that threw Cancelled.
-bool isCancelledMidway(WindowDetector& detector);
+bool isCancelledMidway(window::Detector& detector);
 
 } // namespace framerace::test

@@ -113,12 +113,12 @@ private Q_SLOTS:
             loadPicture(installedFile("samples/astronaut.png"), 1).view().crop({150, 50, 150, 140}));
         const Cascade faces = stockFaces();
         const cascade::Model& model = faces.model();
-        WindowDetector detector({Target::Serial});
+        window::Detector detector({Target::Serial});
         int windows = 0;
         int alike = 0;
-        for (const Detection& hit : detector.detect(
-                 gray.view(), stockFaces(),
-                 {.features = 9, .threshold = everyWindow, .scaleFactor = 1.5, .minNeighbors = 0})) {
+        for (const Detection& hit :
+             detector.run(gray.view(), stockFaces(),
+                          {.features = 9, .threshold = everyWindow, .scaleFactor = 1.5, .minNeighbors = 0})) {
             windows += hit.box.width == 36;
             alike += hit.box.width == 36 && std::abs(hit.score - realScore(model, gray, hit.box)) < 1e-5;
         }
@@ -134,12 +134,12 @@ private Q_SLOTS:
         const Cascade stage = Cascade::parse(toXml(model), "stage.xml");
         const Image picture = portrait();
         std::map<Box, double> scores;
-        WindowDetector detector;
-        for (const Detection& hit : detector.detect(picture.view(), stage,
-                                                    {.features = stumpCount(stage),
-                                                    .threshold = everyWindow,
-                                                    .scaleFactor = 99,
-                                                    .minNeighbors = 0}))
+        window::Detector detector;
+        for (const Detection& hit : detector.run(picture.view(), stage,
+                                                 {.features = window::stumpCount(stage),
+                                                 .threshold = everyWindow,
+                                                 .scaleFactor = 99,
+                                                 .minNeighbors = 0}))
             scores[hit.box] = hit.score;
         const Found sums = stage.detect(picture.view(), {.minNeighbors = 0, .maxSize = model.window});
         const auto alike = std::ranges::count_if(sums, [&](const Detection& sum) {
@@ -152,12 +152,12 @@ private Q_SLOTS:
     void aHitReachesTheThresholdExactly() {
         const Image picture = portrait();
         for (const Target target : {Target::Serial, Target::Cpu}) {
-            WindowDetector detector({target});
-            WindowOptions options{.features = 30, .threshold = 2, .stride = 8, .minNeighbors = 0};
-            const auto hits = [&] { return detector.detect(picture.view(), stockFaces(), options); };
-            options.threshold = std::ranges::max(hits(), {}, &Detection::score).score;
+            window::Detector detector({target});
+            window::Params params{.features = 30, .threshold = 2, .stride = 8, .minNeighbors = 0};
+            const auto hits = [&] { return detector.run(picture.view(), stockFaces(), params); };
+            params.threshold = std::ranges::max(hits(), {}, &Detection::score).score;
             QCOMPARE(hits().size(), 1U);
-            options.threshold = std::nextafter(options.threshold, 99);
+            params.threshold = std::nextafter(params.threshold, 99);
             QCOMPARE(hits().size(), 0U);
         }
     }
@@ -166,13 +166,13 @@ private Q_SLOTS:
         const std::vector<WindowCase> cases = randomWindowCases(16);
         for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
             hwy::SetSupportedTargetsForTest(target);
-            WindowDetector detector;
+            window::Detector detector;
             QCOMPARE(firstDifference(detector, cases).c_str(), "");
         }
     }
 
     void extremesAgree() {
-        WindowDetector detector;
+        window::Detector detector;
         QCOMPARE(firstDifference(detector, extremeWindowCases()).c_str(), "");
         QCOMPARE(firstDifference(detector, {wrappingWindowCase()}).c_str(), "");
     }
@@ -182,10 +182,10 @@ private Q_SLOTS:
         devices.push_back(makeHostDevice());
         devices.push_back(makeHostDevice());
         const auto pipeline = window::makeDevicePipeline(std::move(devices));
-        WindowDetector reference({Target::Serial});
+        window::Detector reference({Target::Serial});
         for (WindowCase& test : randomWindowCases(16)) {
-            test.options.minNeighbors = 0;
-            pipeline->prepare(test.view(), test.cascade, test.options);
+            test.params.minNeighbors = 0;
+            pipeline->prepare(test.view(), test.cascade, test.params);
             Found found = pipeline->compute({});
             std::ranges::sort(found, {}, &Detection::box);
             COMPARE_FOUND(test.name, found, test.run(reference));
@@ -193,9 +193,9 @@ private Q_SLOTS:
     }
 
     void theDefaultsFindTheSamplesFace() {
-        WindowDetector detector;
+        window::Detector detector;
         const Image picture = portrait();
-        const Found found = detector.detect(picture.view(), stockFaces());
+        const Found found = detector.run(picture.view(), stockFaces());
         QCOMPARE(found.size(), 1U);
         QVERIFY(overlapOf(found[0].box, stockFaces().detect(picture.view()).front().box) > 0.7);
     }
@@ -204,13 +204,13 @@ private Q_SLOTS:
     void hitsAndFalseAlarms() {
         REQUIRE_DATA("images/voc/training.xml");
         const auto faces = labelledFaces();
-        WindowDetector detector;
+        window::Detector detector;
         const auto ofWindow = [&](int features, double threshold) {
             return tallyOn(faces, [&](const ImageView& image) {
-                return detector.detect(image, stockFaces(), {.features = features, .threshold = threshold});
+                return detector.run(image, stockFaces(), {.features = features, .threshold = threshold});
             });
         };
-        QCOMPARE(ofWindow(200, WindowOptions().threshold), std::pair(11, 2));
+        QCOMPARE(ofWindow(200, window::Params().threshold), std::pair(11, 2));
         QCOMPARE(ofWindow(200, 4), std::pair(14, 23));
         QCOMPARE(ofWindow(200, 3.5), std::pair(16, 69));
         QCOMPARE(ofWindow(1000, 4.75), std::pair(12, 1));
@@ -221,10 +221,10 @@ private Q_SLOTS:
 
     void theScoreMapHoldsEveryWindowsCentre() {
         const Image picture = portrait();
-        const WindowOptions options{.features = 25, .threshold = 1, .stride = 3, .minNeighbors = 0};
-        const Matrix<float> map = windowScores(picture.view(), stockFaces(), options);
-        WindowDetector detector;
-        const Found hits = detector.detect(picture.view(), stockFaces(), options);
+        const window::Params params{.features = 25, .threshold = 1, .stride = 3, .minNeighbors = 0};
+        const Matrix<float> map = window::scoreMap(picture.view(), stockFaces(), params);
+        window::Detector detector;
+        const Found hits = detector.run(picture.view(), stockFaces(), params);
         QVERIFY(hits.size() > 1000);
         for (const auto& [box, neighbours, score, label] : hits)
             QVERIFY(map.row(box.y + box.height / 2)[box.x + box.width / 2] >= static_cast<float>(score));
@@ -235,10 +235,10 @@ private Q_SLOTS:
 
     void refusesWhatItCannotUse() {
         const Image picture = portrait();
-        WindowDetector detector;
-        const auto refusal = [&](const char* name, const WindowOptions& options) {
+        window::Detector detector;
+        const auto refusal = [&](const char* name, const window::Params& params) {
             const Cascade cascade = Cascade::load(installedFile(std::string("cascades/") + name + ".xml"));
-            return thrownBy<InputError>([&] { detector.detect(picture.view(), cascade, options); });
+            return thrownBy<InputError>([&] { detector.run(picture.view(), cascade, params); });
         };
         VERIFY_CONTAINS(refusal("lbpcascade_frontalface", {}), "has LBP features");
         VERIFY_CONTAINS(refusal("haarcascade_frontalface_alt2", {}), "has deeper trees");
@@ -248,9 +248,8 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal("haarcascade_smile", {.threshold = std::nan("")}), "not a number");
         VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.compute(); }), "call prepare() first");
         const Image strip({70000, 1}, 1);
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.detect(strip.view(), stockFaces()); }),
-                        "too large");
-        QCOMPARE(detector.detect(picture.view(), stockFaces()).size(), 1U);
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { detector.run(strip.view(), stockFaces()); }), "too large");
+        QCOMPARE(detector.run(picture.view(), stockFaces()).size(), 1U);
     }
 
     /// Linux would grant the memory and then kill the process.
@@ -262,17 +261,17 @@ private Q_SLOTS:
         const FreeMemory little(4 << 20);
         for (const auto& pipeline :
              {window::makeCpuPipeline(0), window::makeDevicePipeline(std::move(devices))}) {
-            for (const HitBuffer output : {HitBuffer::Split, HitBuffer::Atomic}) {
-                WindowOptions options{.features = 2,
+            for (const window::HitBuffer output : {window::HitBuffer::Split, window::HitBuffer::Atomic}) {
+                window::Params params{.features = 2,
                                       .threshold = everyWindow,
                                       .stride = 1,
                                       .minNeighbors = 0,
                                       .output = output};
-                pipeline->prepare(picture.view(), stockFaces(), options);
+                pipeline->prepare(picture.view(), stockFaces(), params);
                 QVERIFY_THROWS_EXCEPTION(std::bad_alloc, pipeline->compute({}));
-                options.scaleFactor = 99;
-                options.stride = 2;
-                pipeline->prepare(picture.view(), stockFaces(), options);
+                params.scaleFactor = 99;
+                params.stride = 2;
+                pipeline->prepare(picture.view(), stockFaces(), params);
                 QCOMPARE(pipeline->compute({}).size(), 139U * 89);
             }
         }
@@ -280,7 +279,7 @@ private Q_SLOTS:
 
     void cancels() {
         for (const Target target : {Target::Serial, Target::Cpu}) {
-            WindowDetector detector({target});
+            window::Detector detector({target});
             QVERIFY(isCancelledMidway(detector));
             QCOMPARE(firstDifference(detector, randomWindowCases(1)).c_str(), "");
         }
