@@ -217,7 +217,7 @@ private:
     }
 
     /// A pixel that may be a peak.
-    struct Spot {
+    struct PeakCandidate {
         Runs runs;
         std::uint32_t bit;
 
@@ -232,11 +232,12 @@ private:
     /// The peaks in a square of 2 x 2 pixels all touch, and those on one side of a border are joined already,
     /// so one link across it does. Each side has a pixel at this place on the border and one at the place
     /// before. If both of the latter are peaks, that place has made the link, unless it is another tile's.
-    FRAMERACE_HD static Link linkOf(Spot before, Spot here, Spot otherBefore, Spot otherHere, bool first) {
+    FRAMERACE_HD static Link linkOf(PeakCandidate before, PeakCandidate here, PeakCandidate otherBefore,
+                                    PeakCandidate otherHere, bool first) {
         if (!first && before.isPeak() && otherBefore.isPeak())
             return {};
-        const Spot one = here.isPeak() ? here : before;
-        const Spot other = otherHere.isPeak() ? otherHere : otherBefore;
+        const PeakCandidate one = here.isPeak() ? here : before;
+        const PeakCandidate other = otherHere.isPeak() ? otherHere : otherBefore;
         return one.isPeak() && other.isPeak() ? Link{one.runs.nodeAt(one.bit), other.runs.nodeAt(other.bit)}
                                               : Link{};
     }

@@ -8,10 +8,10 @@ namespace framerace::canny {
 namespace {
 
 /// The taps of a symmetric filter from its end up to, but without, its centre.
-using Flank = std::array<int, maxFilterSize / 2>;
+using HalfFilter = std::array<int, maxFilterSize / 2>;
 
-Flank gaussianFlank(int radius, double sigma) {
-    static constexpr Flank tabled[] = {{}, {64}, {16, 64}, {8, 28, 56}, {4, 13, 30, 51}};
+HalfFilter gaussianHalfFilter(int radius, double sigma) {
+    static constexpr HalfFilter tabled[] = {{}, {64}, {16, 64}, {8, 28, 56}, {4, 13, 30, 51}};
     if (sigma == 0 && radius < std::ssize(tabled))
         return tabled[radius];
     if (sigma == 0)
@@ -21,14 +21,14 @@ Flank gaussianFlank(int radius, double sigma) {
     double total = 1;
     for (int distance = radius; distance > 0; --distance)
         total += 2 * bell(distance);
-    Flank flank{};
+    HalfFilter halfFilter{};
     double carried = 0;
     for (int i = 0; i < radius; ++i) {
         carried += gaussianTotal * bell(radius - i) / total;
-        flank[i] = static_cast<int>(std::nearbyint(carried));
-        carried -= flank[i];
+        halfFilter[i] = static_cast<int>(std::nearbyint(carried));
+        carried -= halfFilter[i];
     }
-    return flank;
+    return halfFilter;
 }
 
 /// A peak is above its neighbour and so above 0, which makes a negative threshold the same as 0.
@@ -52,15 +52,15 @@ Plan::Plan(const Params& values, int channels)
         std::fill_n(taps.begin(), tapTotal, 1);
         return;
     }
-    const Flank flank = gaussianFlank(radius, values.sigma);
+    const HalfFilter halfFilter = gaussianHalfFilter(radius, values.sigma);
     int zeros = 0;
-    while (zeros < radius && flank[zeros] == 0)
+    while (zeros < radius && halfFilter[zeros] == 0)
         ++zeros;
     radius -= zeros;
     tapTotal = radius == 0 ? 1 : gaussianTotal;
     int centre = tapTotal;
     for (int i = 0; i < radius; ++i) {
-        taps[i] = taps[2 * radius - i] = flank[zeros + i];
+        taps[i] = taps[2 * radius - i] = halfFilter[zeros + i];
         centre -= 2 * taps[i];
     }
     taps[radius] = centre;

@@ -12,9 +12,9 @@ namespace {
 constexpr int gainBits = 29;
 
 /// Enlarges rectangles and keeps them inside the enlarged window.
-class Magnifier {
+class FeatureScaler {
 public:
-    Magnifier(const Model& model, float scale)
+    FeatureScaler(const Model& model, float scale)
         : m_lbp(model.type == FeatureType::Lbp),
           m_scale(scale),
           m_window{of(model.window.width), of(model.window.height)},
@@ -82,10 +82,10 @@ Corners fromSide(const Corners& corners, int side) {
     return side < 2 ? Corners{a, b, c, d} : Corners{d, c, b, a};
 }
 
-void setHaarFeature(Split& split, const Feature& feature, const Magnifier& magnify, const Layout& layout) {
+void setHaarFeature(Split& split, const Feature& feature, const FeatureScaler& scaler, const Layout& layout) {
     std::array<Corners, 3> rects{};
     for (std::size_t index = 0; index < rects.size(); ++index) {
-        const WeightedRect rect = magnify(feature.rects[index], feature.tilted);
+        const WeightedRect rect = scaler(feature.rects[index], feature.tilted);
         rects[index] = cornersOf(rect.box, feature.tilted, layout);
         split.weight[index] = rect.weight;
     }
@@ -103,8 +103,8 @@ void setHaarFeature(Split& split, const Feature& feature, const Magnifier& magni
     std::ranges::copy(rects[2], split.at + 8);
 }
 
-void setLbpFeature(Split& split, const Feature& feature, const Magnifier& magnify, const Layout& layout) {
-    const Box cell = magnify(feature.rects[0], false).box;
+void setLbpFeature(Split& split, const Feature& feature, const FeatureScaler& scaler, const Layout& layout) {
+    const Box cell = scaler(feature.rects[0], false).box;
     for (int line = 0; line < 4; ++line) {
         split.at[line] = layout.at(cell.x + line * cell.width, 0);
         split.at[4 + line] = layout.at(0, cell.y + line * cell.height);
@@ -114,12 +114,12 @@ void setLbpFeature(Split& split, const Feature& feature, const Magnifier& magnif
 class Compiler {
 public:
     Compiler(const Model& model, const Layout& layout, float scale)
-        : m_model(model), m_layout(layout), m_magnify(model, scale) {
+        : m_model(model), m_layout(layout), m_scaler(model, scale) {
         const auto onlyStumps = [](const Stage& stage) {
             return std::ranges::all_of(stage.trees, [](const Tree& tree) { return tree.nodes.size() == 1; });
         };
-        m_program.traits = {.window = m_magnify.window(),
-                            .inner = m_magnify.inner(),
+        m_program.traits = {.window = m_scaler.window(),
+                            .inner = m_scaler.inner(),
                             .lbp = model.type == FeatureType::Lbp,
                             .stumps = std::ranges::all_of(model.stages, onlyStumps),
                             .tilted = hasTiltedFeatures(model)};
@@ -188,10 +188,10 @@ private:
             Split& split = m_program.splits.emplace_back();
             split.threshold = node.threshold;
             if (m_program.traits.lbp) {
-                setLbpFeature(split, m_model.features[node.feature], m_magnify, m_layout);
+                setLbpFeature(split, m_model.features[node.feature], m_scaler, m_layout);
                 m_program.subsets.insert(m_program.subsets.end(), node.subset.begin(), node.subset.end());
             } else {
-                setHaarFeature(split, m_model.features[node.feature], m_magnify, m_layout);
+                setHaarFeature(split, m_model.features[node.feature], m_scaler, m_layout);
             }
             for (int side = 0; side < 2; ++side) {
                 const int child = node.children[side];
@@ -222,7 +222,7 @@ private:
 
     const Model& m_model;
     Layout m_layout;
-    Magnifier m_magnify;
+    FeatureScaler m_scaler;
     Program m_program;
 };
 

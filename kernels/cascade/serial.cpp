@@ -72,7 +72,7 @@ std::vector<float> scalesFor(Size window, Size image, const Params& params) {
 }
 
 /// The features as they are applied at one scale.
-struct Probe {
+struct ScaledFeatures {
     Size window;
     Box inner; ///< Where the contrast is measured.
     std::vector<Feature> features;
@@ -94,25 +94,25 @@ Box enlargedTilted(const Box& box, float scale, Size window) {
 }
 
 /// Each weight makes up for the rounding of its rectangle, so a flat patch keeps its value.
-Probe enlarge(const Model& model, float scale) {
+ScaledFeatures enlarge(const Model& model, float scale) {
     const Box inner{1, 1, model.window.width - 2, model.window.height - 2};
-    Probe probe{scaled(model.window, scale), scaled(inner, scale), model.features};
+    ScaledFeatures atScale{scaled(model.window, scale), scaled(inner, scale), model.features};
     const auto area = [](const Box& box) { return static_cast<double>(box.size().area()); };
-    for (Feature& feature : probe.features) {
+    for (Feature& feature : atScale.features) {
         for (WeightedRect& rect : feature.rects) {
             const Box original = rect.box;
-            rect.box = model.type == FeatureType::Lbp ? enlargedCell(original, scale, probe.window)
-                       : feature.tilted               ? enlargedTilted(original, scale, probe.window)
+            rect.box = model.type == FeatureType::Lbp ? enlargedCell(original, scale, atScale.window)
+                       : feature.tilted               ? enlargedTilted(original, scale, atScale.window)
                                                       : scaled(original, scale);
             if (!rect.box.empty())
                 rect.weight *=
-                    static_cast<float>(area(original) * area(probe.inner) / (area(rect.box) * area(inner)));
+                    static_cast<float>(area(original) * area(atScale.inner) / (area(rect.box) * area(inner)));
         }
     }
-    return probe;
+    return atScale;
 }
 
-/// One position of a probe.
+/// One position of the scaled features.
 struct Window {
     const Integrals& integrals;
     int x = 0;
@@ -226,10 +226,10 @@ private:
 
     std::vector<Detection> scan(float scale) const {
         if (m_params.scaling == Scaling::Features) {
-            const Probe probe = enlarge(m_model, scale);
-            const Size positions{m_gray.width() - probe.window.width + 1,
-                                 m_gray.height() - probe.window.height + 1};
-            return slide(probe, *m_unscaled, positions, std::max(2, scaled(1, scale)), 1);
+            const ScaledFeatures atScale = enlarge(m_model, scale);
+            const Size positions{m_gray.width() - atScale.window.width + 1,
+                                 m_gray.height() - atScale.window.height + 1};
+            return slide(atScale, *m_unscaled, positions, std::max(2, scaled(1, scale)), 1);
         }
         const Size level = levelSize(scale);
         Size positions{level.width - m_model.window.width + 1, level.height - m_model.window.height + 1};
@@ -243,9 +243,9 @@ private:
     }
 
     /// `scale` leads from the integrals' coordinates to the image's.
-    std::vector<Detection> slide(const Probe& probe, const Integrals& integrals, Size positions, int step,
-                                 float scale) const {
-        const Size size = scaled(probe.window, scale);
+    std::vector<Detection> slide(const ScaledFeatures& atScale, const Integrals& integrals, Size positions,
+                                 int step, float scale) const {
+        const Size size = scaled(atScale.window, scale);
         std::vector<Detection> candidates;
         for (int y = 0; y < positions.height; y += step) {
             for (int x = 0; x < positions.width; x += step) {
@@ -254,13 +254,13 @@ private:
                 const std::optional<float> normaliser =
                     m_model.type == FeatureType::Lbp
                         ? 1.0F
-                        : normaliserOf(integrals, moved(probe.inner, x, y), m_params.scaling);
+                        : normaliserOf(integrals, moved(atScale.inner, x, y), m_params.scaling);
                 if (!normaliser || pruned(box))
                     continue;
-                const Verdict verdict = classify(probe, {integrals, x, y, *normaliser});
-                if (verdict.accepted)
-                    candidates.push_back({box, 1, verdict.score});
-                else if (verdict.lastStage == 0) // OpenCV takes the next position for hopeless too.
+                const Classification outcome = classify(atScale, {integrals, x, y, *normaliser});
+                if (outcome.accepted)
+                    candidates.push_back({box, 1, outcome.score});
+                else if (outcome.lastStage == 0) // OpenCV takes the next position for hopeless too.
                     x += step;
             }
         }
@@ -277,18 +277,18 @@ private:
         return m_edges->sum(clipped(centre, m_gray.size())) == 0;
     }
 
-    struct Verdict {
+    struct Classification {
         bool accepted = false;
         int lastStage = 0;
         double score = 0; ///< The sum of the last stage.
     };
 
-    Verdict classify(const Probe& probe, const Window& window) const {
+    Classification classify(const ScaledFeatures& atScale, const Window& window) const {
         for (int index = 0;;) {
             const Stage& stage = m_model.stages[index];
             double sum = 0;
             for (const Tree& tree : stage.trees)
-                sum += leafOf(tree, probe, window);
+                sum += leafOf(tree, atScale, window);
             const bool passed = sum >= stage.threshold;
             int next = passed ? stage.onPass : stage.onFail;
             if (!m_params.followStageTree)
@@ -299,11 +299,11 @@ private:
         }
     }
 
-    float leafOf(const Tree& tree, const Probe& probe, const Window& window) const {
+    float leafOf(const Tree& tree, const ScaledFeatures& atScale, const Window& window) const {
         int index = 0;
         do {
             const Node& node = tree.nodes[index];
-            const Feature& feature = probe.features[node.feature];
+            const Feature& feature = atScale.features[node.feature];
             const bool left = m_model.type == FeatureType::Lbp ? lbpGoesLeft(node, feature, window)
                                                                : haarGoesLeft(node, feature, window);
             index = node.children[left ? 0 : 1];

@@ -12,16 +12,16 @@ namespace framerace::cascade::serial {
 namespace {
 
 /// A target pixel lies between two source pixels; `weight` of 256 belongs to the second.
-struct Between {
+struct Interpolation {
     int first = 0;
     int second = 0;
     int weight = 0;
 };
 
-std::vector<Between> sourcePositions(int sourceLength, int targetLength) {
+std::vector<Interpolation> sourcePositions(int sourceLength, int targetLength) {
     // Not sourceLength / targetLength, which differs in the last bit.
     const double ratio = 1 / (static_cast<double>(targetLength) / sourceLength);
-    std::vector<Between> positions;
+    std::vector<Interpolation> positions;
     for (int target = 0; target < targetLength; ++target) {
         const double position = std::clamp(ratio * (target + 0.5) - 0.5, 0.0, sourceLength - 1.0);
         const int first = static_cast<int>(position);
@@ -66,14 +66,14 @@ void equalize(Image& gray) {
 }
 
 Image resize(const Image& gray, Size size, const std::stop_token& stop) {
-    const std::vector<Between> columns = sourcePositions(gray.width(), size.width);
-    const std::vector<Between> rows = sourcePositions(gray.height(), size.height);
+    const std::vector<Interpolation> columns = sourcePositions(gray.width(), size.width);
+    const std::vector<Interpolation> rows = sourcePositions(gray.height(), size.height);
     Image resized(size, 1);
     for (int y = 0; y < size.height; ++y) {
         throwIfStopped(stop);
         for (int x = 0; x < size.width; ++x) {
             const auto across = [&](const std::uint8_t* row) {
-                const Between& column = columns[x];
+                const Interpolation& column = columns[x];
                 return (256 - column.weight) * row[column.first] + column.weight * row[column.second];
             };
             const int upper = across(gray.row(rows[y].first));

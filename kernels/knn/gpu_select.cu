@@ -2,7 +2,7 @@
 
 #include "kernels/cuda/runtime.h"
 #include "kernels/knn/gpu_distance.cuh"
-#include "kernels/knn/gpu_keepers.cuh"
+#include "kernels/knn/gpu_selectors.cuh"
 
 namespace framerace::knn::gpu {
 
@@ -17,7 +17,7 @@ __device__ float termFor(const Bound& bound, double norm, Key last, int seen) {
 }
 
 /// A block for each query. The first stage also measures the tile's first k rows, which win all ties.
-template <typename Keeper>
+template <typename Selector>
 __global__ void __launch_bounds__(maxBlockThreads, 2)
     refineStage(const BlockShape shape, const Tile tile, const Chunk chunk, const Stage stage,
                 const Answer answer) {
@@ -41,8 +41,8 @@ __global__ void __launch_bounds__(maxBlockThreads, 2)
 
     const Scratch scratch = scratchFor(shape);
     int nextRow = thread < shape.rows ? candidateRow(thread) : 0;
-    Keeper keeper(shape, scratch.keys, chunk.k);
-    keeper.start(first && chunk.fresh ? nullptr : bestOf(chunk, query));
+    Selector selector(shape, scratch.keys, chunk.k);
+    selector.start(first && chunk.fresh ? nullptr : bestOf(chunk, query));
     for (int done = 0; done < candidates; done += shape.rows) {
         const int count = min(shape.rows, candidates - done);
         const int row = nextRow;
@@ -55,9 +55,9 @@ __global__ void __launch_bounds__(maxBlockThreads, 2)
             shape, rowAt(chunk.values, query, tile.dimensions), tile.dimensions, count, scratch.sums,
             [&](int i) { return rowAt(tile.values, scratch.rows[i], tile.dimensions); });
         const bool isNew = thread < count && (row >= leading || done + thread < extra);
-        keeper.offer(isNew ? keyOf(distance, tile.firstRow + row) : noKey);
+        selector.offer(isNew ? keyOf(distance, tile.firstRow + row) : noKey);
     }
-    keeper.settle();
+    selector.settle();
     if (thread == 0 && stage.end < tile.visits) {
         chunk.states[query] = {state.norm, 0, 0, state.hard};
         chunk.terms[query] =
@@ -67,18 +67,18 @@ __global__ void __launch_bounds__(maxBlockThreads, 2)
     deliver(chunk, query, scratch.keys, answer);
 }
 
-template <typename Keeper>
+template <typename Selector>
 __global__ void mergeLists(const BlockShape shape, const Chunk chunk, const Key* incoming,
                            const Answer answer) {
     const int query = blockIdx.x;
     Key* keys = scratchFor(shape).keys;
-    Keeper keeper(shape, keys, chunk.k);
-    keeper.start(bestOf(chunk, query));
+    Selector selector(shape, keys, chunk.k);
+    selector.start(bestOf(chunk, query));
     for (int done = 0; done < chunk.k; done += blockDim.x) {
         const int rank = done + threadIdx.x;
-        keeper.offer(rank < chunk.k ? incoming[static_cast<std::size_t>(query) * chunk.k + rank] : noKey);
+        selector.offer(rank < chunk.k ? incoming[static_cast<std::size_t>(query) * chunk.k + rank] : noKey);
     }
-    keeper.settle();
+    selector.settle();
     deliver(chunk, query, keys, answer);
 }
 

@@ -4,7 +4,7 @@
 #include "kernels/cuda/runtime.h"
 #include "kernels/cuda/tensor.cuh"
 #include "kernels/knn/gpu_distance.cuh"
-#include "kernels/knn/gpu_keepers.cuh"
+#include "kernels/knn/gpu_selectors.cuh"
 
 namespace framerace::knn::gpu {
 
@@ -23,26 +23,26 @@ __device__ __forceinline__ bool arrivesLast(unsigned* ticket) {
 
 /// Settles the smallest of a sorted list from each block. They are stored by rank, then by block, so once a
 /// key of every block in a row is too large, all later ones are.
-template <typename Keeper>
-__device__ __forceinline__ void mergeBlocks(Keeper& keeper, const Key* lists, int length) {
+template <typename Selector>
+__device__ __forceinline__ void mergeBlocks(Selector& selector, const Key* lists, int length) {
     const int blocks = gridDim.y;
     const int total = length * blocks;
     const auto load = [&](int at) { return at < total ? __ldcg(lists + at) : noKey; };
     Key next = load(threadIdx.x);
-    keeper.start(nullptr);
+    selector.start(nullptr);
     for (int at = 0, useless = 0; at < total && useless < blocks; at += blockDim.x) {
         const Key key = next;
         next = load(at + blockDim.x + threadIdx.x);
-        useless = keeper.offer(key) ? 0 : useless + blockDim.x;
+        useless = selector.offer(key) ? 0 : useless + blockDim.x;
     }
-    keeper.settle();
+    selector.settle();
 }
 
-template <typename Keeper>
-__device__ __forceinline__ void finishScan(Keeper& keeper, Key* keys, const Chunk& chunk, unsigned* tickets,
-                                           const Answer& answer) {
+template <typename Selector>
+__device__ __forceinline__ void finishScan(Selector& selector, Key* keys, const Chunk& chunk,
+                                           unsigned* tickets, const Answer& answer) {
     const int query = blockIdx.x;
-    keeper.settle();
+    selector.settle();
     if (gridDim.y > 1) {
         Key* lists =
             reinterpret_cast<Key*>(chunk.lists) + static_cast<std::size_t>(query) * gridDim.y * chunk.k;
@@ -50,29 +50,29 @@ __device__ __forceinline__ void finishScan(Keeper& keeper, Key* keys, const Chun
             lists[rank * gridDim.y + blockIdx.y] = keys[rank];
         if (!arrivesLast(tickets + query))
             return;
-        mergeBlocks(keeper, lists, chunk.k);
+        mergeBlocks(selector, lists, chunk.k);
     }
     deliver(chunk, query, keys, answer);
 }
 
 /// The blocks of a query take turns at its rows.
-template <typename Keeper>
+template <typename Selector>
 __global__ void __launch_bounds__(maxBlockThreads, 2)
     scanRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* tickets,
              const Answer answer) {
     const int thread = threadIdx.x;
     const float* query = rowAt(chunk.values, blockIdx.x, tile.dimensions);
     const Scratch scratch = scratchFor(shape);
-    Keeper keeper(shape, scratch.keys, chunk.k);
-    keeper.start(chunk.fresh || blockIdx.y > 0 ? nullptr : bestOf(chunk, blockIdx.x));
+    Selector selector(shape, scratch.keys, chunk.k);
+    selector.start(chunk.fresh || blockIdx.y > 0 ? nullptr : bestOf(chunk, blockIdx.x));
     for (int first = blockIdx.y * shape.rows; first < tile.rows; first += gridDim.y * shape.rows) {
         const int count = min(shape.rows, tile.rows - first);
         const float distance = measureRows(shape, query, tile.dimensions, count, scratch.sums, [&](int i) {
             return rowAt(tile.values, first + i, tile.dimensions);
         });
-        keeper.offer(thread < count ? keyOf(distance, tile.firstRow + first + thread) : noKey);
+        selector.offer(thread < count ? keyOf(distance, tile.firstRow + first + thread) : noKey);
     }
-    finishScan(keeper, scratch.keys, chunk, tickets, answer);
+    finishScan(selector, scratch.keys, chunk, tickets, answer);
 }
 
 /// A warp scores its fragment of a panel. Returns the likeliest neighbour among this thread's scores.
@@ -154,7 +154,7 @@ __global__ void __launch_bounds__(siftThreads, 4)
 }
 
 /// Each block measures the references of one stretch whose scores pass.
-template <typename Keeper>
+template <typename Selector>
 __global__ void __launch_bounds__(siftThreads, 2)
     siftRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* ticket,
              const Answer answer) {
@@ -166,8 +166,8 @@ __global__ void __launch_bounds__(siftThreads, 2)
     const int end = min(tile.visits, static_cast<int>(blockIdx.y + 1) * stretch);
     const float term = chunk.terms[0];
     const Scratch scratch = scratchFor(shape);
-    Keeper keeper(shape, scratch.keys, chunk.k);
-    keeper.start(nullptr);
+    Selector selector(shape, scratch.keys, chunk.k);
+    selector.start(nullptr);
     for (int first = blockIdx.y * stretch; first < end; first += scoresPerThread * siftThreads) {
         float scores[scoresPerThread];
 #pragma unroll
@@ -189,11 +189,11 @@ __global__ void __launch_bounds__(siftThreads, 2)
             const float distance =
                 measureRows(shape, chunk.values, tile.dimensions, count, scratch.sums,
                             [&](int i) { return rowAt(tile.values, passed[done + i], tile.dimensions); });
-            keeper.offer(thread < count ? keyOf(distance, tile.firstRow + passed[done + thread]) : noKey);
+            selector.offer(thread < count ? keyOf(distance, tile.firstRow + passed[done + thread]) : noKey);
         }
         __syncthreads();
     }
-    finishScan(keeper, scratch.keys, chunk, ticket, answer);
+    finishScan(selector, scratch.keys, chunk, ticket, answer);
 }
 
 } // namespace

@@ -94,13 +94,13 @@ public:
         std::vector<int> open;
         std::vector<std::vector<int>> wanted(m_classes);
         for (int query = 0; query < queries.rows; ++query) {
-            const Standing standing = vote(query);
-            labels[query] = m_model.labels[standing.leader()];
-            if (standing.settled())
+            const VoteResult voteResult = vote(query);
+            labels[query] = m_model.labels[voteResult.leader()];
+            if (voteResult.settled())
                 continue;
             open.push_back(query);
             for (int c = 0; c < m_classes; ++c)
-                if (standing.hangsOn(c, ballot(query)))
+                if (voteResult.hangsOn(c, decisions(query)))
                     wanted[c].push_back(query);
         }
         for (int c = 0; c < m_classes; ++c) {
@@ -114,10 +114,10 @@ public:
         Predictor::Rechecks rechecks{static_cast<int>(open.size())};
         for (const int query : open) {
             throwIfStopped(stop);
-            const Standing standing = vote(query);
-            rechecks.exactly += standing.settled() ? 0 : 1;
-            labels[query] =
-                standing.settled() ? m_model.labels[standing.leader()] : exactLabel(m_model, queries, query);
+            const VoteResult voteResult = vote(query);
+            rechecks.exactly += voteResult.settled() ? 0 : 1;
+            labels[query] = voteResult.settled() ? m_model.labels[voteResult.leader()]
+                                                 : exactLabel(m_model, queries, query);
         }
         return rechecks;
     }
@@ -127,12 +127,12 @@ private:
         return &m_sums[(static_cast<std::size_t>(query) * m_classes + c) * m_pitch];
     }
 
-    Ballot ballot(int query) {
+    DecisionValues decisions(int query) {
         return {m_classes, m_model.rho.data(), sumsOf(query, 0), &m_slack[query * m_classes], m_pitch, 1};
     }
 
-    Standing vote(int query) {
-        const Ballot votes = ballot(query);
+    VoteResult vote(int query) {
+        const DecisionValues votes = decisions(query);
         std::fill(m_tallies.begin(), m_tallies.end(), Tally{});
         for (int i = 0; i < m_classes; ++i) {
             Tally own = m_tallies[i];

@@ -18,7 +18,7 @@ constexpr int stepsBetweenShrinking = 1000;
 constexpr int featuresPerRowPart = 1 << 15;
 
 /// What a pair's problem shares with the smaller ones inside it.
-struct Setting {
+struct PairContext {
     Task& task;
     int index;
     ThreadPool& rowPool;
@@ -28,10 +28,10 @@ struct Setting {
 /// Some rows of a pair, optimised while the others stay as they are.
 class Problem {
 public:
-    Problem(Setting& setting, std::vector<int> rows, std::size_t cacheBytes)
-        : m_setting(setting),
-          m_pair(setting.task.pairs()[setting.index]),
-          m_params(setting.task.params()),
+    Problem(PairContext& context, std::vector<int> rows, std::size_t cacheBytes)
+        : m_context(context),
+          m_pair(context.task.pairs()[context.index]),
+          m_params(context.task.params()),
           m_rows(std::move(rows)),
           m_padded(roundUp(size(), panelWidth)),
           m_cacheBytes(cacheBytes / 2),
@@ -44,7 +44,7 @@ public:
           m_fallBar(m_padded, HUGE_VAL),
           m_zeros(m_padded) {
         for (int panel = 0; panel < m_panels.rows(); ++panel) {
-            throwIfStopped(setting.task.stop());
+            throwIfStopped(context.task.stop());
             const int first = panel * panelWidth;
             for (int lane = 0; lane < panelWidth; ++lane) {
                 const std::span<const double> x = features(std::min(first + lane, size() - 1));
@@ -63,13 +63,13 @@ public:
             setBeta(t, 0);
         }
         solve(m_params.tolerance, true);
-        m_setting.task.submit(m_setting.index, m_beta, m_residuals, m_setting.iterations);
+        m_context.task.submit(m_context.index, m_beta, m_residuals, m_context.iterations);
     }
 
 private:
     int size() const { return static_cast<int>(m_rows.size()); }
-    int columns() const { return m_setting.task.rows().columns; }
-    std::span<const double> features(int t) const { return m_setting.task.row(m_pair, m_rows[t]); }
+    int columns() const { return m_context.task.rows().columns; }
+    std::span<const double> features(int t) const { return m_context.task.row(m_pair, m_rows[t]); }
     bool positive(int t) const { return m_rows[t] < m_pair.positives; }
     double ceiling(int t) const { return positive(t) ? m_params.cost : 0; }
     double floor(int t) const { return positive(t) ? 0 : -m_params.cost; }
@@ -92,7 +92,7 @@ private:
                 m_kernels.kernelRow(m_params.kernel, features(t), m_panels.row(first),
                                     std::min(part, m_panels.rows() - first), values + first * panelWidth);
             };
-            m_setting.rowPool.forEach(divUp(m_panels.rows(), part), fillPart, m_setting.task.stop());
+            m_context.rowPool.forEach(divUp(m_panels.rows(), part), fillPart, m_context.task.stop());
         });
     }
 
@@ -101,13 +101,13 @@ private:
     void solve(double tolerance, bool whole) {
         Extremes now = extremes();
         for (int steps = 1; now.riser >= 0 && now.highest - now.lowest >= tolerance; ++steps) {
-            throwIfStopped(m_setting.task.stop());
-            if (m_setting.iterations >= m_pair.iterationLimit() || !step(now))
+            throwIfStopped(m_context.task.stop());
+            if (m_context.iterations >= m_pair.iterationLimit() || !step(now))
                 return;
             if (steps % stepsBetweenShrinking != 0)
                 continue;
             if (whole)
-                m_setting.task.report(m_setting.index, now.highest - now.lowest);
+                m_context.task.report(m_context.index, now.highest - now.lowest);
             shrink(now, std::max(tolerance, (now.highest - now.lowest) / 10));
             now = extremes();
         }
@@ -129,7 +129,7 @@ private:
         setBeta(i, length == roomI ? ceiling(i) : m_beta[i] + length);
         setBeta(j, length == roomJ ? floor(j) : m_beta[j] - length);
         now = m_kernels.takeStep(arrays(), length, rowI, kernelRow(j));
-        ++m_setting.iterations;
+        ++m_context.iterations;
         return true;
     }
 
@@ -145,11 +145,11 @@ private:
             }
         }
         // A step costs little beside a new kernel row, so wide rows pay only once the steps have been many.
-        const bool pays = m_setting.iterations >= static_cast<long long>(active.size()) * columns() / 64;
+        const bool pays = m_context.iterations >= static_cast<long long>(active.size()) * columns() / 64;
         if (active.size() < 2 || 2 * active.size() > m_rows.size() || !pays)
             return;
 
-        Problem inner(m_setting, std::move(rows), m_cacheBytes);
+        Problem inner(m_context, std::move(rows), m_cacheBytes);
         for (int t = 0; t < inner.size(); ++t) {
             inner.m_diagonal[t] = m_diagonal[active[t]];
             inner.m_residuals[t] = m_residuals[active[t]];
@@ -165,7 +165,7 @@ private:
     }
 
     const CpuKernels& m_kernels = cpuKernels();
-    Setting& m_setting;
+    PairContext& m_context;
     const Pair& m_pair;
     const Params& m_params;
     std::vector<int> m_rows;
@@ -189,10 +189,10 @@ public:
         const int pairs = static_cast<int>(task.pairs().size());
         const std::size_t cacheBytes = task.hostCacheBytes() / std::min(pairs, m_pool.threads());
         const auto solvePair = [&](int index, int) {
-            Setting setting{task, index, pairs < m_pool.threads() ? m_pool : m_alone};
+            PairContext context{task, index, pairs < m_pool.threads() ? m_pool : m_alone};
             std::vector<int> rows(task.pairs()[index].size);
             std::iota(rows.begin(), rows.end(), 0);
-            Problem(setting, std::move(rows), cacheBytes).solveFromZero();
+            Problem(context, std::move(rows), cacheBytes).solveFromZero();
         };
         m_pool.forEach(pairs, solvePair, task.stop());
     }

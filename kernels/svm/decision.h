@@ -127,7 +127,7 @@ FRAMERACE_HD Outcome opposite(Outcome outcome) {
 }
 
 /// One query's sums and their bounds, wherever they lie.
-struct Ballot {
+struct DecisionValues {
     int classes;
     const double* rho;
     const double* sums;  ///< Class c has its sum against class o at (c * pitch + o) * stride.
@@ -160,10 +160,10 @@ struct Tally {
 };
 
 /// The class with most certain votes, and whether the doubtful ones could change that.
-class Standing {
+class VoteResult {
 public:
     /// Class c's tally is at c * stride.
-    FRAMERACE_HD Standing(const Tally* tallies, int classes, std::size_t stride)
+    FRAMERACE_HD VoteResult(const Tally* tallies, int classes, std::size_t stride)
         : m_tallies(tallies), m_stride(stride), m_wins(tallies[0].wins) {
         for (int c = 1; c < classes; ++c) {
             if (const int wins = tallies[c * stride].wins; wins > m_wins) {
@@ -183,11 +183,12 @@ public:
     }
 
     /// True if class c is in a doubtful decision that could change the winner.
-    FRAMERACE_HD bool hangsOn(int c, const Ballot& ballot) const {
+    FRAMERACE_HD bool hangsOn(int c, const DecisionValues& decisions) const {
         if (m_settled || m_tallies[c * m_stride].doubts == 0)
             return false;
-        for (int other = 0; other < ballot.classes; ++other)
-            if (other != c && (couldWin(c) || couldWin(other)) && ballot.outcome(c, other) == Outcome::Doubt)
+        for (int other = 0; other < decisions.classes; ++other)
+            if (other != c && (couldWin(c) || couldWin(other)) &&
+                decisions.outcome(c, other) == Outcome::Doubt)
                 return true;
         return false;
     }

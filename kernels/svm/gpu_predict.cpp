@@ -163,7 +163,7 @@ public:
             // Few queries need the pass in double, which is what a slice measures.
             m_queriesPerSlice = std::min(m_queriesPerSlice, 2 * workPerSlice(worker.device) / (work + 1));
         }
-        m_election = {tuned.extent, model.classes(), model.vectors.columns(),
+        m_voteWork = {tuned.extent, model.classes(), model.vectors.columns(),
                       uploadTo(m_rho, model.rho.data(), model.rho.size(), lead().stream),
                       uploadTo(m_weights, tuned.weights.data(), tuned.weights.size(), lead().stream)};
         lead().stream.synchronize();
@@ -183,9 +183,9 @@ public:
             roundUp(divUp(rows, divUp(rows, most)), most >= coarseTile ? coarseTile : smallestBatch);
 
         const cuda::DeviceGuard guard(lead().device);
-        m_election.slack = reserved(m_slack, classes * m_batchSize);
-        m_election.tallies = reserved(m_tallies, classes * m_batchSize);
-        m_election.open = reserved(m_open, m_batchSize);
+        m_voteWork.slack = reserved(m_slack, classes * m_batchSize);
+        m_voteWork.tallies = reserved(m_tallies, classes * m_batchSize);
+        m_voteWork.open = reserved(m_open, m_batchSize);
         m_results.reserve(batchesInFlight * m_batchSize);
         forEachWorker([&](Worker& worker) { worker.reserve(queries, m_batchSize); });
         Prediction::prepare(queries);
@@ -247,7 +247,7 @@ private:
     }
 
     void enqueue(int number, bool copy) {
-        m_election.results = resultsOf(number);
+        m_voteWork.results = resultsOf(number);
         forEachWorker([&](Worker& worker) {
             worker.select(number, queriesOf(number), copy);
             packRows(worker.batch.queries, worker.part.space, worker.batch.packed, worker.stream.get());
@@ -283,7 +283,7 @@ private:
     void countVotes(bool second) {
         for (std::size_t part = 1; part < m_workers.size(); ++part)
             lead().stream.wait(m_workers[part].delivered);
-        vote(m_election, lead().batch, second, lead().stream.get());
+        vote(m_voteWork, lead().batch, second, lead().stream.get());
         if (m_workers.size() > 1)
             m_voted.record(lead().stream.get());
     }
@@ -312,7 +312,7 @@ private:
     double m_queriesPerSlice = largestBatch;
     int m_batchSize = smallestBatch;
     bool m_uploaded = false;
-    Election m_election;
+    VoteWork m_voteWork;
     cuda::DeviceBuffer<double> m_rho, m_weights, m_slack;
     cuda::DeviceBuffer<Tally> m_tallies;
     cuda::DeviceBuffer<std::uint8_t> m_open;

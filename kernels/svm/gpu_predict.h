@@ -65,7 +65,7 @@ constexpr int votedInDouble = 1 << 16;
 constexpr int stillInDoubt = 1 << 17;
 
 /// The vote over all classes, on the first GPU.
-struct Election {
+struct VoteWork {
     Extent extent;
     int classes = 0;
     int columns = 0; ///< Of the model.
@@ -87,6 +87,6 @@ void sumCoarsely(const ModelPart& part, const Batch& batch, cudaStream_t stream)
 /// Computes the wanted sums again in double.
 void sumFinely(const ModelPart& part, const Batch& batch, cudaStream_t stream);
 /// The first vote gives the results that are certain and sets `wanted`. The second gives the others.
-void vote(const Election& election, const Batch& batch, bool second, cudaStream_t stream);
+void vote(const VoteWork& work, const Batch& batch, bool second, cudaStream_t stream);
 
 } // namespace framerace::svm

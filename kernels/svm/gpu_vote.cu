@@ -14,26 +14,26 @@ constexpr int blocksPerFineTile = 8;
 
 /// A lane for each query; the warps divide the classes.
 __global__ void __launch_bounds__(32 * mostVotingWarps)
-    countVotes(Election election, Batch batch, Arithmetic coarse, Arithmetic fine, bool second) {
+    countVotes(VoteWork work, Batch batch, Arithmetic coarse, Arithmetic fine, bool second) {
     const int query = blockIdx.x * 32 + threadIdx.x;
-    const bool active = query < batch.queries.rows && (!second || election.open[query] != 0);
+    const bool active = query < batch.queries.rows && (!second || work.open[query] != 0);
     if (!second && !active) // The padding is copied to the other GPUs with the rest.
-        for (int c = threadIdx.y; c < election.classes; c += blockDim.y)
+        for (int c = threadIdx.y; c < work.classes; c += blockDim.y)
             batch.wanted[c * batch.pitch + query] = 0;
     if (!__syncthreads_or(active))
         return;
-    const int classes = election.classes;
+    const int classes = work.classes;
     const int begin = active ? threadIdx.y : classes;
     const std::size_t pitch = batch.pitch;
-    const Ballot ballot{classes, election.rho, batch.sums + query, election.slack + query, classes, pitch};
+    const DecisionValues decisions{classes, work.rho, batch.sums + query, work.slack + query, classes, pitch};
 
     if (begin < classes) {
         const ErrorBound bound =
-            errorBound(election.extent, second ? fine : coarse, max(election.columns, batch.queries.columns),
+            errorBound(work.extent, second ? fine : coarse, max(work.columns, batch.queries.columns),
                        batch.queries.squaredNorms[query]);
         for (int c = begin; c < classes; c += blockDim.y)
             if (!second || batch.wanted[c * pitch + query] != 0)
-                election.slack[c * pitch + query] = slackOf(bound, ballot.sum(c, c), election.weights[c]);
+                work.slack[c * pitch + query] = slackOf(bound, decisions.sum(c, c), work.weights[c]);
     }
     __syncthreads();
 
@@ -41,23 +41,23 @@ __global__ void __launch_bounds__(32 * mostVotingWarps)
         Tally tally;
 #pragma unroll 8
         for (int other = 0; other < classes - 1; ++other)
-            tally.add(ballot.outcome(c, other < c ? other : other + 1));
-        election.tallies[c * pitch + query] = tally;
+            tally.add(decisions.outcome(c, other < c ? other : other + 1));
+        work.tallies[c * pitch + query] = tally;
     }
     __syncthreads();
 
     if (begin >= classes)
         return;
-    const Standing standing(election.tallies + query, classes, pitch);
+    const VoteResult voteResult(work.tallies + query, classes, pitch);
     if (!second)
         for (int c = begin; c < classes; c += blockDim.y)
-            batch.wanted[c * pitch + query] = standing.hangsOn(c, ballot);
+            batch.wanted[c * pitch + query] = voteResult.hangsOn(c, decisions);
     if (begin > 0)
         return;
     if (!second)
-        election.open[query] = !standing.settled();
-    election.results[query] =
-        standing.leader() | (second ? votedInDouble : 0) | (standing.settled() ? 0 : stillInDoubt);
+        work.open[query] = !voteResult.settled();
+    work.results[query] =
+        voteResult.leader() | (second ? votedInDouble : 0) | (voteResult.settled() ? 0 : stillInDoubt);
 }
 
 /// A block for each class: lists the queries that want it, and clears their sums.
@@ -116,10 +116,10 @@ void sumFinely(const ModelPart& part, const Batch& batch, cudaStream_t stream) {
     cuda::checkLaunch("computing close decisions again");
 }
 
-void vote(const Election& election, const Batch& batch, bool second, cudaStream_t stream) {
-    const dim3 block(32, divUp(election.classes, divUp(election.classes, mostVotingWarps)));
+void vote(const VoteWork& work, const Batch& batch, bool second, cudaStream_t stream) {
+    const dim3 block(32, divUp(work.classes, divUp(work.classes, mostVotingWarps)));
     countVotes<<<divUp(batch.queries.rows, 32), block, 0, stream>>>(
-        election, batch, coarseArithmetic(election.columns), fineArithmetic(election.columns), second);
+        work, batch, coarseArithmetic(work.columns), fineArithmetic(work.columns), second);
     cuda::checkLaunch("counting votes");
 }
 

@@ -25,14 +25,14 @@ constexpr int groupSize = 4;
 void fillTable(const TileLayout& layout, const Integrals& integrals, const Scale& scale, const Tile& tile,
                int cellsDown, CpuScratch& scratch) {
     for (int column = 0; column <= layout.cellsAcross; ++column) {
-        const Between x(tile.column * layout.stride + column, scale.cell, integrals.image.width);
+        const Interpolation x(tile.column * layout.stride + column, scale.cell, integrals.image.width);
         const int offset = layout.offsetOf(column);
         scratch.firsts[offset] = x.first;
         scratch.seconds[offset] = x.second;
         scratch.fractions[offset] = x.fraction;
     }
     for (int line = 0; line <= cellsDown; ++line) {
-        const Between y(tile.row * layout.stride + line, scale.cell, integrals.image.height);
+        const Interpolation y(tile.row * layout.stride + line, scale.cell, integrals.image.height);
         const std::uint32_t* upper = integrals.sums + y.first * integrals.pitch;
         const std::uint32_t* lower = integrals.sums + y.second * integrals.pitch;
         const Words down = hn::Set(d, y.fraction);

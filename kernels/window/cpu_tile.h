@@ -10,7 +10,7 @@ constexpr Size cpuTileWindows{64, 32};
 /// One worker's memory.
 struct CpuScratch {
     std::vector<std::uint32_t> table;
-    /// For each word of a row of the table, the fields of its Between.
+    /// For each word of a row of the table, the fields of its Interpolation.
     std::vector<std::int32_t> firsts;
     std::vector<std::int32_t> seconds;
     std::vector<std::uint32_t> fractions;

@@ -13,11 +13,11 @@ __device__ void fillTable(const ScanWork& work, const Scale& scale, const Tile& 
     const TileLayout& layout = work.layout;
     const int cellsDown = layout.cellsDown - (layout.rows - tile.rows) * layout.stride;
     for (int column = threadIdx.x % lanes; column <= layout.cellsAcross; column += lanes) {
-        const Between x(tile.column * layout.stride + column, scale.cell, work.integrals.image.width);
+        const Interpolation x(tile.column * layout.stride + column, scale.cell, work.integrals.image.width);
         std::uint32_t* top = table + layout.offsetOf(column);
 #pragma unroll 4
         for (int line = threadIdx.x / lanes; line <= cellsDown; line += warps) {
-            const Between y(tile.row * layout.stride + line, scale.cell, work.integrals.image.height);
+            const Interpolation y(tile.row * layout.stride + line, scale.cell, work.integrals.image.height);
             top[line * layout.pitch] = cornerAt(work.integrals, x, y, scale.exponent);
         }
     }
@@ -55,16 +55,16 @@ __global__ void __launch_bounds__(workerThreads, 7) scanTiles(ScanWork work, Sli
         const int first = threadIdx.x % threadsPerRow;
         if (row >= tile.rows)
             continue;
-        const Ballot ballot(work.layout, work.stumps, work.integrals, scale, tile, table, first, row);
+        const ThreadWindows windows(work.layout, work.stumps, work.integrals, scale, tile, table, first, row);
 #pragma unroll
         for (int own = 0; own < windowsPerThread; ++own) {
             const int column = first + own * threadsPerRow;
-            if (ballot.votes[own] < slice.neededVotes || column >= tile.columns)
+            if (windows.votes[own] < slice.neededVotes || column >= tile.columns)
                 continue;
             const unsigned slot = slice.atomic ? atomicAdd(&work.tally->hits, 1U) : atomicAdd(&found, 1U);
             Hit* hits = slice.atomic ? work.list : work.parts + std::size_t{slice.capacity} * worker;
             if (slot < slice.capacity)
-                hits[slot] = hitAt(tile.scale, tile.column + column, tile.row + row, ballot.votes[own]);
+                hits[slot] = hitAt(tile.scale, tile.column + column, tile.row + row, windows.votes[own]);
         }
     }
     if (threadIdx.x == 0)

@@ -20,7 +20,7 @@ constexpr float maxWeight = 4096;
 constexpr double maxVotes = 0x1p29;
 
 /// A stump before its threshold and alpha have their common units.
-struct Draft {
+struct UnscaledStump {
     Stump stump;
     double bound = 0;     ///< Of the value, in gray levels times cells.
     double threshold = 0; ///< In the same unit, for a deviation of 1.
@@ -35,11 +35,11 @@ int denominatorOf(const cascade::Feature& feature) {
     return std::ranges::all_of(feature.rects, isWhole) ? 1 : 16;
 }
 
-Draft draftOf(const cascade::Model& model, const cascade::Tree& tree) {
+UnscaledStump unscaledStumpOf(const cascade::Model& model, const cascade::Tree& tree) {
     const cascade::Node& node = tree.nodes.front();
     const cascade::Feature& feature = model.features[node.feature];
     const int denominator = denominatorOf(feature);
-    Draft draft{.stump = {.tilted = feature.tilted}};
+    UnscaledStump unscaled{.stump = {.tilted = feature.tilted}};
     double added = 0;
     double subtracted = 0;
     for (const auto& [box, weight] : feature.rects) {
@@ -50,17 +50,17 @@ Draft draftOf(const cascade::Model& model, const cascade::Tree& tree) {
         const auto whole = static_cast<int>(std::lround(weight * denominator));
         if (box.empty() || whole == 0)
             continue;
-        draft.stump.rects.push_back({box, whole});
+        unscaled.stump.rects.push_back({box, whole});
         const auto cells = static_cast<double>(box.size().area() * (feature.tilted ? 2 : 1));
         (whole > 0 ? added : subtracted) += std::abs(whole) * cells;
     }
-    draft.bound = maxGray * std::max(added, subtracted);
+    unscaled.bound = maxGray * std::max(added, subtracted);
     // Beyond this, every window falls on the same side.
-    const double decisive = draft.bound / (minDeviation - 1) + 1;
+    const double decisive = unscaled.bound / (minDeviation - 1) + 1;
     const double inner = (model.window.width - 2.0) * (model.window.height - 2.0);
-    draft.threshold = std::clamp(node.threshold * inner * denominator, -decisive, decisive);
-    draft.alpha = (double{tree.leaves[-node.children[1]]} - tree.leaves[-node.children[0]]) / 2;
-    return draft;
+    unscaled.threshold = std::clamp(node.threshold * inner * denominator, -decisive, decisive);
+    unscaled.alpha = (double{tree.leaves[-node.children[1]]} - tree.leaves[-node.children[0]]) / 2;
+    return unscaled;
 }
 
 } // namespace
@@ -73,17 +73,17 @@ int Ensemble::votesFor(double score) const {
 }
 
 Ensemble makeEnsemble(const cascade::Model& model, int features) {
-    std::vector<Draft> drafts;
+    std::vector<UnscaledStump> unscaledStumps;
     double demanded = 0; // By the stages, less the constant that the leaves add to the votes.
     for (const cascade::Stage& stage : model.stages) {
-        const std::size_t taken = std::min(stage.trees.size(), features - drafts.size());
+        const std::size_t taken = std::min(stage.trees.size(), features - unscaledStumps.size());
         if (taken > 0)
             demanded +=
                 stage.threshold * static_cast<double>(taken) / static_cast<double>(stage.trees.size());
         for (const cascade::Tree& tree : std::span(stage.trees).first(taken)) {
             const auto [left, right] = tree.nodes.front().children;
             demanded -= (double{tree.leaves[-left]} + tree.leaves[-right]) / 2;
-            drafts.push_back(draftOf(model, tree));
+            unscaledStumps.push_back(unscaledStumpOf(model, tree));
         }
     }
 
@@ -91,10 +91,11 @@ Ensemble makeEnsemble(const cascade::Model& model, int features) {
     ensemble.reach = std::max(0x1p16, maxGray * static_cast<double>(model.window.area()));
     double alphas = 0;
     double squaredAlphas = 0;
-    for (const Draft& draft : drafts) {
-        ensemble.reach = std::max({ensemble.reach, draft.bound, maxDeviation * std::abs(draft.threshold)});
-        alphas += std::abs(draft.alpha);
-        squaredAlphas += draft.alpha * draft.alpha;
+    for (const UnscaledStump& unscaled : unscaledStumps) {
+        ensemble.reach =
+            std::max({ensemble.reach, unscaled.bound, maxDeviation * std::abs(unscaled.threshold)});
+        alphas += std::abs(unscaled.alpha);
+        squaredAlphas += unscaled.alpha * unscaled.alpha;
     }
     if (ensemble.reach > maxValue / 2)
         throw InputError("the cascade's features are too large for the 32 bits of a sliding window");
@@ -103,11 +104,11 @@ Ensemble makeEnsemble(const cascade::Model& model, int features) {
     const int voteBits = alphas > 0 ? std::ilogb(maxVotes / alphas) : 0;
     ensemble.zeroVotes = std::ldexp(demanded, voteBits);
     ensemble.unitVotes = alphas > 0 ? std::ldexp(std::sqrt(squaredAlphas), voteBits) : 1;
-    for (Draft& draft : drafts) {
-        draft.stump.threshold =
-            static_cast<int>(std::lround(std::ldexp(draft.threshold, ensemble.thresholdBits)));
-        draft.stump.alpha = static_cast<int>(std::lround(std::ldexp(draft.alpha, voteBits)));
-        ensemble.stumps.push_back(std::move(draft.stump));
+    for (UnscaledStump& unscaled : unscaledStumps) {
+        unscaled.stump.threshold =
+            static_cast<int>(std::lround(std::ldexp(unscaled.threshold, ensemble.thresholdBits)));
+        unscaled.stump.alpha = static_cast<int>(std::lround(std::ldexp(unscaled.alpha, voteBits)));
+        ensemble.stumps.push_back(std::move(unscaled.stump));
     }
     return ensemble;
 }

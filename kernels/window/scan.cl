@@ -100,7 +100,7 @@ int firstOfShare(int tiles, int worker, int workers) {
     return (int)((long)tiles * worker / workers);
 }
 
-// Between: the two lines and the fraction.
+// Interpolation: the two lines and the fraction.
 int3 between(int line, int cell, int length) {
     const int position = min(line * cell, length << 8);
     return (int3)(position >> 8, min((position >> 8) + 1, length), position & 255);

@@ -104,12 +104,12 @@ FRAMERACE_HD int firstOfShare(int tiles, int worker, int workers) {
 }
 
 /// A line of the grid between two lines of the integral image. Beyond the image, it is the last one.
-struct Between {
+struct Interpolation {
     int first = 0;
     int second = 0;
     std::uint32_t fraction = 0;
 
-    FRAMERACE_HD Between(int line, int cell, int length) {
+    FRAMERACE_HD Interpolation(int line, int cell, int length) {
         const int position = std::min(line * cell, length * subpixels);
         first = position >> subpixelBits;
         second = std::min(first + 1, length);
@@ -118,7 +118,8 @@ struct Between {
 };
 
 /// Interpolates from differences, which stay right when the entries wrap around.
-FRAMERACE_HD std::uint32_t cornerAt(const Integrals& integrals, Between x, Between y, int exponent) {
+FRAMERACE_HD std::uint32_t cornerAt(const Integrals& integrals, Interpolation x, Interpolation y,
+                                    int exponent) {
     const std::uint32_t* upper = integrals.sums + y.first * integrals.pitch;
     const std::uint32_t* lower = integrals.sums + y.second * integrals.pitch;
     const std::uint32_t whole = upper[x.first];
@@ -187,14 +188,14 @@ FRAMERACE_HD int valueOf(const TileStump& stump, const std::uint32_t* origin) {
 }
 
 /// The windows of one GPU thread.
-struct Ballot {
+struct ThreadWindows {
     int contrasts[windowsPerThread];
     int votes[windowsPerThread];
 
     /// Windows beyond the tile's last column are evaluated too, to no effect.
-    FRAMERACE_HD Ballot(const TileLayout& layout, const TileStump* stumps, const Integrals& integrals,
-                        const Scale& scale, const Tile& tile, const std::uint32_t* table, int column,
-                        int row) {
+    FRAMERACE_HD ThreadWindows(const TileLayout& layout, const TileStump* stumps, const Integrals& integrals,
+                               const Scale& scale, const Tile& tile, const std::uint32_t* table, int column,
+                               int row) {
         FRAMERACE_UNROLL
         for (int own = 0; own < windowsPerThread; ++own) {
             const int inside = tile.column + std::min(column + own * threadsPerRow, tile.columns - 1);

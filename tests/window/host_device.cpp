@@ -62,12 +62,12 @@ private:
 
         for (int thread = 0; thread < tile.rows * threadsPerRow; ++thread) {
             const auto [row, first] = std::div(thread, threadsPerRow);
-            const Ballot ballot(layout, m_tiling.stumps.data(), integrals, scale, tile, table.data(), first,
-                                row);
+            const ThreadWindows windows(layout, m_tiling.stumps.data(), integrals, scale, tile, table.data(),
+                                        first, row);
             for (int own = 0, column = first; column < tile.columns; ++own, column += threadsPerRow)
-                if (ballot.votes[own] >= slice.neededVotes)
+                if (windows.votes[own] >= slice.neededVotes)
                     m_hits.push_back(
-                        hitAt(tile.scale, tile.column + column, tile.row + row, ballot.votes[own]));
+                        hitAt(tile.scale, tile.column + column, tile.row + row, windows.votes[own]));
         }
     }
 

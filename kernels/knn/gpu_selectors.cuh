@@ -182,15 +182,15 @@ __device__ inline void deliver(const Chunk& chunk, int query, Key* keys, const A
         *winner = noKey;
     __syncthreads();
     constexpr unsigned signBit = 0x80000000;
-    Key ballot = noKey; // Sorts by votes against, then by label.
+    Key leastOpposed = noKey; // Sorts by votes against, then by label.
     for (int i = threadIdx.x; i < k; i += blockDim.x) {
         const int label = labels[i];
         unsigned against = 0;
         for (int other = 0; other < k; ++other)
             against += labels[other] != label;
-        ballot = min(ballot, Key{against} << 32 | (static_cast<unsigned>(label) ^ signBit));
+        leastOpposed = min(leastOpposed, Key{against} << 32 | (static_cast<unsigned>(label) ^ signBit));
     }
-    reduceMinimum(ballot, winner);
+    reduceMinimum(leastOpposed, winner);
     if (threadIdx.x == 0)
         answer.votes[query] = static_cast<int>(static_cast<unsigned>(*winner) ^ signBit);
 }
