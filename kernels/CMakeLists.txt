@@ -19,6 +19,31 @@ target_compile_features(framerace_kernels PUBLIC cxx_std_20)
 target_compile_definitions(framerace_kernels PUBLIC FRAMERACE_WITH_CUDA=$<BOOL:${FRAMERACE_WITH_CUDA}>)
 target_link_libraries(framerace_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy TBB::tbb fmt::fmt)
 
+# Parsing these headers would take half of the time that a typical source needs to compile.
+set(common_headers algorithm array atomic chrono cmath functional memory mutex numeric optional span stop_token
+    string vector fmt/format.h)
+list(TRANSFORM common_headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+target_precompile_headers(framerace_kernels PRIVATE ${common_headers})
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "/ccache$")
+    # Without this setting, ccache stores nothing that uses a precompiled header.
+    set_target_properties(framerace_kernels PROPERTIES CXX_COMPILER_LAUNCHER
+        "env;CCACHE_SLOPPINESS=pch_defines,time_macros;${CMAKE_CXX_COMPILER_LAUNCHER}")
+endif()
+
+# Highway compiles each SIMD source once for every instruction set. On x86 we ship its portable baseline, SSE4,
+# AVX2 and AVX-512. SSSE3 would serve only processors from before about 2010, which get the baseline instead.
+set(omitted_targets HWY_SSSE3)
+if(FRAMERACE_SANITIZE MATCHES "thread")
+    string(APPEND omitted_targets +HWY_SSE4+HWY_AVX3) # Data races do not depend on the width of a vector.
+elseif(FRAMERACE_SANITIZE)
+    string(APPEND omitted_targets +HWY_SSE4) # The widest vectors are the likeliest to overrun a buffer.
+endif()
+set(highway_definition $<$<COMPILE_LANGUAGE:CXX>:HWY_DISABLED_TARGETS=${omitted_targets}>)
+target_compile_definitions(framerace_kernels PRIVATE ${highway_definition})
+if(FRAMERACE_TESTS) # The tests loop over the instruction sets that were built.
+    target_compile_definitions(framerace_kernels INTERFACE $<BUILD_INTERFACE:${highway_definition}>)
+endif()
+
 if(FRAMERACE_WITH_CUDA)
     target_sources(framerace_kernels PRIVATE cuda/devices.cpp cuda/runtime.cpp cuda/probe.cu)
     target_link_libraries(framerace_kernels PUBLIC CUDA::cudart_static)
