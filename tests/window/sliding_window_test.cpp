@@ -186,7 +186,7 @@ private Q_SLOTS:
         for (WindowCase& test : randomWindowCases(16)) {
             test.params.minNeighbors = 0;
             pipeline->prepare(test.view(), test.cascade, test.params);
-            Found found = pipeline->compute({});
+            Found found = pipeline->detect({});
             std::ranges::sort(found, {}, &Detection::box);
             COMPARE_FOUND(test.name, found, test.run(reference));
         }
@@ -268,11 +268,11 @@ private Q_SLOTS:
                                       .minNeighbors = 0,
                                       .output = output};
                 pipeline->prepare(picture.view(), stockFaces(), params);
-                QVERIFY_THROWS_EXCEPTION(std::bad_alloc, pipeline->compute({}));
+                QVERIFY_THROWS_EXCEPTION(std::bad_alloc, pipeline->detect({}));
                 params.scaleFactor = 99;
                 params.stride = 2;
                 pipeline->prepare(picture.view(), stockFaces(), params);
-                QCOMPARE(pipeline->compute({}).size(), 139U * 89);
+                QCOMPARE(pipeline->detect({}).size(), 139U * 89);
             }
         }
     }
