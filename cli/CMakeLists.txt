@@ -1,13 +1,16 @@
-add_executable(framerace
+framerace_layer(cli USES gui SOURCES
+    bench_commands.cpp
+    command_line.cpp
     completion.cpp
     info_commands.cpp
     job_options.cpp
-    lab_commands.cpp
-    main.cpp
     man_page.cpp
     printing.cpp
     run_commands.cpp
     train_command.cpp)
-target_link_libraries(framerace PRIVATE framerace_gui CLI11::CLI11)
-target_compile_definitions(framerace PRIVATE FRAMERACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(framerace_cli PRIVATE CLI11::CLI11)
+target_compile_definitions(framerace_cli PRIVATE FRAMERACE_VERSION="${PROJECT_VERSION}")
+
+add_executable(framerace main.cpp)
+target_link_libraries(framerace PRIVATE framerace_cli framerace_algorithms)
 set_target_properties(framerace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

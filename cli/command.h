@@ -2,7 +2,7 @@
 
 // What the subcommands share.
 
-#include "engine/core/job.h"
+#include "engine/model/job.h"
 
 #include <functional>
 #include <stop_token>
@@ -23,7 +23,7 @@ using Action = std::function<int(std::stop_token)>;
 class JobOptions {
 public:
     /// Registers the flags, which store into this object.
-    void addTo(CLI::App& command);
+    void addTo(CLI::App& command, const Catalog& catalog);
     /// `base` with the flags that were given. Throws InputError, also for another algorithm's flag.
     Job applyTo(Job base) const;
 
@@ -44,22 +44,25 @@ void report(const std::string& message);
 void print(const std::string& text);
 
 /// Reports the notes on how `data` was read, and any advice on it.
-void reportNotes(const Data& data, const Params& params);
+void reportNotes(const Data& data, const Job& job);
 
 /// For Runner::progress: reports twice a second at most, so work that is over sooner says nothing.
 std::function<void(double)> progressPrinter();
 
 // Each adds subcommands that set `action` when they are chosen.
-void addInfoCommands(CLI::App& app, Action& action);
-void addRunCommands(CLI::App& app, Action& action);
-void addTrainCommand(CLI::App& app, Action& action);
-void addLabCommands(CLI::App& app, Action& action);
+void addInfoCommands(CLI::App& app, const Catalog& catalog, Action& action);
+void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action);
+void addTrainCommand(CLI::App& app, const Catalog& catalog, Action& action);
+void addBenchCommands(CLI::App& app, const Catalog& catalog, Action& action);
+
+/// The ids of the algorithms that `train` takes.
+std::vector<std::string> trainableIn(const Catalog& catalog);
 
 /// The man page, as roff.
-std::string manPageOf(const CLI::App& app);
+std::string manPageOf(const CLI::App& app, const Catalog& catalog);
 
 /// What the last of `words`, the arguments typed so far, can be completed to, one on each line. A first line
 /// says "files" if file names fit too, and otherwise "words".
-std::string completionsOf(const CLI::App& app, std::vector<std::string> words);
+std::string completionsOf(const CLI::App& app, const Catalog& catalog, std::vector<std::string> words);
 
 } // namespace framerace::cli

@@ -3,16 +3,14 @@
 #include "cli/command.h"
 #include "engine/bench/figure.h"
 #include "engine/bench/plan.h"
-#include "engine/core/catalog.h"
-#include "engine/core/preset.h"
-#include "engine/core/text.h"
-#include "engine/data/table.h"
+#include "engine/data/data_file.h"
 #include "engine/media/image_file.h"
+#include "engine/model/preset.h"
+#include "engine/support/text.h"
 
 #include <CLI/App.hpp>
 
 #include <set>
-#include <span>
 
 namespace framerace::cli {
 
@@ -32,7 +30,7 @@ struct Candidates {
 /// Where the words so far leave the parser.
 class Position {
 public:
-    explicit Position(const CLI::App& app) : m_command(&app) {}
+    Position(const CLI::App& app, const Catalog& catalog) : m_catalog(catalog), m_command(&app) {}
 
     void advance(const std::string& word) {
         const auto named = [&](const CLI::App* command) { return command->get_name() == word; };
@@ -56,26 +54,24 @@ public:
 
 private:
     void choose(const std::string& word) {
-        std::string id = word;
-        for (const Preset& preset : stockPresets())
+        AlgorithmPtr chosen = m_catalog.find(word);
+        for (const Preset& preset : stockPresets(m_catalog))
             if (preset.id == word)
-                id = preset.job.algorithm;
-        const auto chosen = std::ranges::find(m_algorithms, id, &Algorithm::id);
-        if (chosen != m_algorithms.end())
-            m_algorithms = {&*chosen, 1};
+                chosen = preset.job.algorithm;
+        if (chosen)
+            m_algorithms = {chosen};
     }
 
-    static bool hasParam(std::span<const Algorithm> algorithms, const std::string& id) {
-        return std::ranges::any_of(algorithms, [&](const Algorithm& algorithm) {
-            return std::ranges::count(algorithm.params, id, &ParamSpec::id) > 0;
-        });
+    static bool hasParam(const std::vector<AlgorithmPtr>& algorithms, const std::string& id) {
+        return std::ranges::any_of(
+            algorithms, [&](const AlgorithmPtr& algorithm) { return algorithm->findParam(id) != nullptr; });
     }
 
     Candidates flags() const {
         Candidates found;
         for (const CLI::Option* option : m_command->get_options())
             for (const std::string& name : option->get_lnames())
-                if (hasParam(m_algorithms, name) || !hasParam(catalog(), name))
+                if (hasParam(m_algorithms, name) || !hasParam(m_catalog.all(), name))
                     found.words.insert("--" + name);
         return found;
     }
@@ -90,14 +86,14 @@ private:
             found.addIds(bench::chartKinds);
         else if (type.find('|') != std::string::npos)
             found.add(split(type, '|'));
-        for (const Algorithm& algorithm : m_algorithms) {
+        for (const AlgorithmPtr& algorithm : m_algorithms) {
             if (name == "backend" || name == "backends" || name == "baseline")
-                found.addIds(algorithm.backends);
+                found.addIds(algorithm->backends);
             else if (name == "sweep")
-                for (const std::string& axis : bench::axisNames(algorithm))
+                for (const std::string& axis : bench::axisNames(*algorithm))
                     found.words.insert(axis + "=");
-            else if (hasParam({&algorithm, 1}, name))
-                addValues(found, algorithm.param(name));
+            else if (algorithm->findParam(name) != nullptr)
+                addValues(found, algorithm->param(name));
         }
         return found;
     }
@@ -117,29 +113,32 @@ private:
         if (slots.empty())
             return found;
         const std::string& slot = slots[std::min(m_operands, slots.size() - 1)]->get_single_name();
-        if (slot == "algorithm" && m_command->get_name() == "train")
-            return {{"svm"}};
+        if (slot == "algorithm" && m_command->get_name() == "train") {
+            found.add(trainableIn(m_catalog));
+            return found;
+        }
         found.files = true;
         if (slot == "algorithm")
-            found.addIds(catalog());
+            found.add(m_catalog.ids());
         if (slot == "algorithm" || slot == "file")
-            found.addIds(stockPresets());
+            found.addIds(stockPresets(m_catalog));
         if (slot == "input" || slot == "data") {
-            for (const Algorithm& algorithm : m_algorithms)
-                found.add(algorithm.input == InputKind::Table ? dataSamples() : samples());
+            for (const AlgorithmPtr& algorithm : m_algorithms)
+                found.add(algorithm->input == InputKind::Table ? dataSamples() : samples());
         }
         return found;
     }
 
+    const Catalog& m_catalog;
     const CLI::App* m_command;
     const CLI::Option* m_awaiting = nullptr; ///< A flag whose value comes next.
     std::size_t m_operands = 0;
-    std::span<const Algorithm> m_algorithms = catalog(); ///< All of them until one is named.
+    std::vector<AlgorithmPtr> m_algorithms = m_catalog.all(); ///< All of them until one is named.
 };
 
 } // namespace
 
-std::string completionsOf(const CLI::App& app, std::vector<std::string> words) {
+std::string completionsOf(const CLI::App& app, const Catalog& catalog, std::vector<std::string> words) {
     if (words.empty())
         words.emplace_back();
     std::string begun = std::move(words.back());
@@ -148,7 +147,7 @@ std::string completionsOf(const CLI::App& app, std::vector<std::string> words) {
         words.push_back(begun.substr(0, equals));
         begun.erase(0, equals + 1);
     }
-    Position position(app);
+    Position position(app, catalog);
     for (const std::string& word : words)
         position.advance(word);
     const Candidates found = position.candidates(begun);

@@ -1,18 +1,18 @@
 // `devices` and `list`.
 
 #include "cli/command.h"
-#include "engine/core/catalog.h"
-#include "engine/core/host.h"
-#include "engine/core/json_fields.h"
-#include "engine/core/preset.h"
-#include "engine/core/text.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
+#include "engine/model/algorithm_json.h"
+#include "engine/model/preset.h"
+#include "engine/support/host.h"
+#include "engine/support/json.h"
+#include "engine/support/text.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::cli {
 
@@ -90,41 +90,27 @@ void printDevices() {
     }
 }
 
-bool numeric(const ParamSpec& spec) {
-    return spec.type() == ParamType::Integer || spec.type() == ParamType::Real;
-}
-
 Json paramAsJson(const ParamSpec& spec) {
-    static constexpr std::array typeNames{"flag", "integer", "real", "choice",
-                                          "size", "files",   "text", "file"};
-    Json json{{"id", spec.id},
-              {"type", typeNames.at(static_cast<std::size_t>(spec.type()))},
-              {"default", toJson(spec.defaultValue)},
-              {"help", spec.help}};
-    if (numeric(spec))
-        json.update({{"min", spec.min}, {"max", spec.max}});
-    if (spec.odd)
-        json["odd"] = true;
-    if (!spec.choices.empty())
-        json["choices"] = spec.choices;
+    Json json = toJson(spec);
+    json["help"] = spec.help;
     if (spec.files.stock)
         json["stock"] = spec.files.stock();
     return json;
 }
 
-Json catalogAsJson() {
+Json catalogAsJson(const Catalog& catalog) {
     Json json{{"algorithms", Json::array()}, {"presets", Json::array()}, {"samples", samples()}};
-    for (const Algorithm& algorithm : catalog()) {
-        Json entry{{"id", algorithm.id}, {"title", algorithm.title}, {"summary", algorithm.summary}};
-        for (const ParamSpec& spec : algorithm.params)
+    for (const AlgorithmPtr& algorithm : catalog.all()) {
+        Json entry{{"id", algorithm->id}, {"title", algorithm->title}, {"summary", algorithm->summary}};
+        for (const ParamSpec& spec : algorithm->params)
             entry["parameters"].push_back(paramAsJson(spec));
-        for (const BackendSpec& backend : algorithm.backends) {
-            const std::string why = whyUnavailable(backend, algorithm.defaults(), {});
+        for (const BackendSpec& backend : algorithm->backends) {
+            const std::string why = whyUnavailable(backend, algorithm->defaults(), {});
             entry["backends"].push_back({{"id", backend.id}, {"available", why.empty()}, {"reason", why}});
         }
         json["algorithms"].push_back(entry);
     }
-    for (const Preset& preset : stockPresets())
+    for (const Preset& preset : stockPresets(catalog))
         json["presets"].push_back(
             {{"id", preset.id}, {"name", preset.name}, {"description", preset.description}});
     return json;
@@ -142,18 +128,18 @@ void printParagraph(const std::string& text) {
     fmt::print("     {}\n", line);
 }
 
-void printCatalog() {
-    for (const Algorithm& algorithm : catalog()) {
-        fmt::print("{}: {}\n", algorithm.id, algorithm.title);
-        printParagraph(algorithm.summary);
-        for (const BackendSpec& backend : algorithm.backends) {
-            const std::string why = whyUnavailable(backend, algorithm.defaults(), {});
+void printCatalog(const Catalog& catalog) {
+    for (const AlgorithmPtr& algorithm : catalog.all()) {
+        fmt::print("{}: {}\n", algorithm->id, algorithm->title);
+        printParagraph(algorithm->summary);
+        for (const BackendSpec& backend : algorithm->backends) {
+            const std::string why = whyUnavailable(backend, algorithm->defaults(), {});
             fmt::print("  back end {}{}\n", backend.id, why.empty() ? "" : " (" + why + ")");
         }
-        for (const ParamSpec& spec : algorithm.params) {
+        for (const ParamSpec& spec : algorithm->params) {
             const std::string values =
-                numeric(spec) ? fmt::format("{}{} to {}", spec.odd ? "odd, " : "", spec.min, spec.max)
-                              : join(spec.choices, "|");
+                spec.numeric() ? fmt::format("{}{} to {}", spec.odd ? "odd, " : "", spec.min, spec.max)
+                               : join(spec.choices, "|");
             fmt::print("  --{} ({}default {})\n", spec.id, values.empty() ? "" : values + "; ",
                        spec.show(spec.defaultValue));
             printParagraph(spec.help);
@@ -163,12 +149,13 @@ void printCatalog() {
         fmt::print("\n");
     }
     fmt::print("Presets\n");
-    for (const Preset& preset : stockPresets())
+    for (const Preset& preset : stockPresets(catalog))
         fmt::print("  {:<24} {}\n", preset.id, preset.name);
     fmt::print("\nSamples\n  {}\n", join(samples(), ", "));
 }
 
-void addListing(CLI::App& command, Action& action, Json (*asJson)(), void (*asText)()) {
+void addListing(CLI::App& command, Action& action, const std::function<Json()>& asJson,
+                const std::function<void()>& asText) {
     const CLI::Option* json = command.add_flag("--json")->description("Print JSON");
     command.callback([=, &action] {
         action = [=](std::stop_token) {
@@ -183,11 +170,12 @@ void addListing(CLI::App& command, Action& action, Json (*asJson)(), void (*asTe
 
 } // namespace
 
-void addInfoCommands(CLI::App& app, Action& action) {
+void addInfoCommands(CLI::App& app, const Catalog& catalog, Action& action) {
     addListing(*app.add_subcommand("devices", "Show the CPU, GPUs and cameras"), action, devicesAsJson,
                printDevices);
-    addListing(*app.add_subcommand("list", "Show algorithms, parameters, back ends and presets"), action,
-               catalogAsJson, printCatalog);
+    addListing(
+        *app.add_subcommand("list", "Show algorithms, parameters, back ends and presets"), action,
+        [&] { return catalogAsJson(catalog); }, [&] { printCatalog(catalog); });
 }
 
 } // namespace framerace::cli

@@ -1,10 +1,9 @@
 #include "cli/command.h"
-#include "engine/core/catalog.h"
-#include "engine/core/text.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::cli {
 
@@ -12,15 +11,15 @@ namespace {
 
 /// A flag as --help lists it. Algorithms that share its name may mean different things by it.
 struct FlagHelp {
-    explicit FlagHelp(const std::string& id) {
+    FlagHelp(const std::string& id, const Catalog& catalog) {
         std::vector<std::string> owners;
         std::vector<std::string> helps;
-        for (const Algorithm& algorithm : catalog()) {
-            const auto spec = std::ranges::find(algorithm.params, id, &ParamSpec::id);
-            if (spec == algorithm.params.end())
+        for (const AlgorithmPtr& algorithm : catalog.all()) {
+            const ParamSpec* spec = algorithm->findParam(id);
+            if (spec == nullptr)
                 continue;
             type = owners.empty() || type == typeName(*spec) ? typeName(*spec) : "VALUE";
-            owners.push_back(algorithm.id);
+            owners.push_back(algorithm->id);
             helps.push_back(spec->type() == ParamType::Flag ? spec->label
                                                             : fmt::format("{} (default {})", spec->label,
                                                                           spec->show(spec->defaultValue)));
@@ -94,7 +93,7 @@ std::string typeName(const ParamSpec& spec) {
     }
 }
 
-void JobOptions::addTo(CLI::App& command) {
+void JobOptions::addTo(CLI::App& command, const Catalog& catalog) {
     // Values stay text until the algorithm is known, since two algorithms may share a flag's name.
     const auto add = [&](const std::string& id, const std::string& type, const std::string& help,
                          const std::string& group) {
@@ -122,16 +121,16 @@ void JobOptions::addTo(CLI::App& command) {
     add("fit", "resize|tile", "How --size is reached (default resize)", common);
     add("region", "X,Y,W,H", "Work on this part of the picture only", common);
     add("mirror", "", "Flip the picture left to right", common);
-    for (const Algorithm& algorithm : catalog()) {
-        for (const ParamSpec& spec : algorithm.params) {
-            const FlagHelp flag(spec.id);
+    for (const AlgorithmPtr& algorithm : catalog.all()) {
+        for (const ParamSpec& spec : algorithm->params) {
+            const FlagHelp flag(spec.id, catalog);
             add(spec.id, flag.type, flag.help, flag.group);
         }
     }
 }
 
 Job JobOptions::applyTo(Job base) const {
-    const Algorithm& algorithm = findAlgorithm(base.algorithm);
+    const Algorithm& algorithm = *base.algorithm;
     for (const auto& [id, texts] : m_given) {
         if (texts.empty() || applyCommon(base, id, texts.back()))
             continue;

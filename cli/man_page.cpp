@@ -1,11 +1,10 @@
 // The man page, written from the parser and the catalog so that it cannot fall behind them.
 
 #include "cli/command.h"
-#include "engine/core/catalog.h"
-#include "engine/core/text.h"
+#include "engine/support/text.h"
 
 #include <CLI/App.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::cli {
 
@@ -126,7 +125,7 @@ std::string describe(const Algorithm& algorithm) {
 
 } // namespace
 
-std::string manPageOf(const CLI::App& app) {
+std::string manPageOf(const CLI::App& app, const Catalog& catalog) {
     std::string page = fmt::format(".\\\" -*- coding: utf-8 -*-\n.TH FRAMERACE 1 \"\" \"{}\"\n.nh\n.ad l\n{}",
                                    app.version(), heading);
     page += ".SH SYNOPSIS\n" + usageOf(app);
@@ -141,8 +140,8 @@ std::string manPageOf(const CLI::App& app) {
     for (const auto& [title, entries] : groups)
         page += ".SS " + escaped(title) + "\n" + entries;
     page += ".SH ALGORITHMS\nA command that takes an algorithm also takes its parameters.\n";
-    for (const Algorithm& algorithm : catalog())
-        page += describe(algorithm);
+    for (const AlgorithmPtr& algorithm : catalog.all())
+        page += describe(*algorithm);
     return page + closing;
 }
 

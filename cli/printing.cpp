@@ -1,9 +1,8 @@
 #include "cli/command.h"
-#include "engine/core/input.h"
-#include "engine/data/advice.h"
+#include "engine/support/clock.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 
@@ -18,11 +17,12 @@ void print(const std::string& text) {
         throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
 }
 
-void reportNotes(const Data& data, const Params& params) {
-    for (const std::string& note : data.notes)
-        report(note);
-    if (const std::string advice = scalingAdvice(&data, params); !advice.empty())
-        report("hint: " + advice);
+void reportNotes(const Data& data, const Job& job) {
+    for (const Message& note : data->notes)
+        report(withFlags(note));
+    if (const Message advice = job.algorithm->advise ? job.algorithm->advise(data, job.params) : Message();
+        !advice.empty())
+        report("hint: " + withFlags(advice));
 }
 
 std::function<void(double)> progressPrinter() {

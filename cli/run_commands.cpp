@@ -1,17 +1,16 @@
 // `run` and `verify`.
 
 #include "cli/command.h"
-#include "engine/core/catalog.h"
-#include "engine/core/preset.h"
-#include "engine/core/text.h"
-#include "engine/live/export.h"
-#include "engine/live/pipeline.h"
-#include "engine/live/report.h"
+#include "engine/model/preset.h"
+#include "engine/run/export.h"
+#include "engine/run/open_input.h"
+#include "engine/run/pipeline.h"
+#include "engine/run/report.h"
+#include "engine/support/text.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <filesystem>
 #include <limits>
 
 namespace framerace::cli {
@@ -19,6 +18,9 @@ namespace framerace::cli {
 namespace {
 
 struct Request {
+    explicit Request(const Catalog& known) : catalog(known) {}
+
+    const Catalog& catalog;
     std::string algorithm;
     std::vector<std::string> inputs;
     JobOptions options;
@@ -31,10 +33,11 @@ struct Request {
         if (frames < 1)
             throw InputError(fmt::format("frames must be at least 1, not {}", frames));
         const bool preset = looksLikePreset(algorithm);
-        Job job = options.applyTo(preset ? loadPreset(algorithm).job : defaultJob(algorithm));
+        Job job =
+            options.applyTo(preset ? loadPreset(algorithm, catalog).job : defaultJob(catalog.get(algorithm)));
         if (inputs.empty() && !preset && job.input != generatedInput)
             throw InputError(fmt::format("name an input: {} or {}",
-                                         findAlgorithm(job.algorithm).input == InputKind::Table
+                                         job.algorithm->input == InputKind::Table
                                              ? "a data set, " + generatedInput
                                              : "an image, a video, a folder, camera:0",
                                          job.input));
@@ -61,11 +64,7 @@ class Batch {
 public:
     using Consumer = std::function<void(const Result&, const SourceInfo&)>;
 
-    Batch(const Job& job, const Request& request)
-        : m_request(request),
-          m_params(job.params),
-          m_pipeline(job),
-          m_dataSets(findAlgorithm(job.algorithm).input == InputKind::Table) {
+    Batch(const Job& job, const Request& request) : m_request(request), m_job(job), m_pipeline(job) {
         m_pipeline.setProgress(progressPrinter());
     }
 
@@ -99,10 +98,7 @@ private:
     }
 
     void runOne(const std::string& input, const std::stop_token& stop, const Consumer& consume) {
-        std::error_code ignored;
-        const auto source = m_dataSets && std::filesystem::is_fifo(input, ignored)
-                                ? openUnread(input)
-                                : openSource(input, m_pipeline.hostMemory());
+        const auto source = openInput(input, m_pipeline.hostMemory(), m_job.algorithm->input);
         const SourceInfo info = source->info();
         const bool camera = info.kind == SourceKind::Camera;
         if (camera)
@@ -116,7 +112,7 @@ private:
             if (!frame.note.empty())
                 report(frame.name + ": " + frame.note);
             if (result.input.data)
-                reportNotes(*result.input.data, m_params);
+                reportNotes(result.input.data, m_job);
             if (done == 0)
                 start = result.started;
             consume(result, info);
@@ -139,9 +135,9 @@ private:
     }
 
     const Request& m_request;
-    Params m_params;
+    Job m_job;
     Pipeline m_pipeline;
-    bool m_dataSets;
+
     int m_status = Fine;
     std::string m_lastMessage;
 };
@@ -178,7 +174,7 @@ int run(Request& request, const std::stop_token& stop) {
 /// Holds the other back ends to the reference's result.
 class Verifier {
 public:
-    explicit Verifier(Job job) : m_job(std::move(job)), m_algorithm(findAlgorithm(m_job.algorithm)) {
+    explicit Verifier(Job job) : m_job(std::move(job)), m_algorithm(*m_job.algorithm) {
         // A back end or GPU set that was asked for must run; of the others, those that can.
         const bool asked =
             m_job.backend != "auto" || m_job.resources.gpus != Resources().gpus || asksForOpenCl(m_job);
@@ -244,15 +240,16 @@ int verify(Request& request, const std::stop_token& stop) {
     return verifier.status() != Fine ? verifier.status() : status;
 }
 
-std::shared_ptr<Request> addRequest(CLI::App& command, Action& action,
+std::shared_ptr<Request> addRequest(CLI::App& command, const Catalog& catalog, Action& action,
                                     int (*perform)(Request&, const std::stop_token&)) {
-    auto request = std::make_shared<Request>();
-    command.add_option("algorithm", request->algorithm, joinIds(catalog()) + ", or a preset")->required();
+    auto request = std::make_shared<Request>(catalog);
+    command.add_option("algorithm", request->algorithm, join(catalog.ids(), ", ") + ", or a preset")
+        ->required();
     command.add_option("input", request->inputs,
                        "Images, videos, folders of images, data sets, camera:N, sample:NAME or random");
     command.add_option("--frames", request->frames, "Stop after this many frames of each input")
         ->type_name("N");
-    request->options.addTo(command);
+    request->options.addTo(command, catalog);
     command.callback(
         [=, &action] { action = [=](std::stop_token stop) { return perform(*request, stop); }; });
     return request;
@@ -260,17 +257,17 @@ std::shared_ptr<Request> addRequest(CLI::App& command, Action& action,
 
 } // namespace
 
-void addRunCommands(CLI::App& app, Action& action) {
+void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action) {
     CLI::App& command =
         *app.add_subcommand("run", "Run an algorithm on images, videos, a camera or data sets");
-    const auto request = addRequest(command, action, run);
+    const auto request = addRequest(command, catalog, action, run);
     command
         .add_option("-o,--output", request->output, "A picture, a folder/, a video, or a .csv or .jsonl file")
         ->type_name("PATH");
     command.add_flag("--json", request->json, "Print one line of JSON for each frame");
 
-    addRequest(*app.add_subcommand("verify", "Compare every available back end with the reference"), action,
-               verify);
+    addRequest(*app.add_subcommand("verify", "Compare every available back end with the reference"), catalog,
+               action, verify);
 }
 
 } // namespace framerace::cli

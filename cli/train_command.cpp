@@ -1,29 +1,33 @@
 // `train`.
 
 #include "cli/command.h"
-#include "engine/core/files.h"
-#include "engine/core/runner.h"
-#include "engine/data/problem.h"
+#include "engine/data/model_file.h"
+#include "engine/run/open_input.h"
+#include "engine/run/runner.h"
+#include "engine/support/files.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::cli {
 
 namespace {
 
-struct Request {
+struct TrainRequest {
     std::string algorithm;
     std::string data;
     std::string output;
     JobOptions options;
 };
 
-int train(const Request& request, const std::stop_token& stop) {
-    if (request.algorithm != "svm")
-        throw InputError(fmt::format("only svm can be trained, not '{}'", request.algorithm));
-    Job job = defaultJob("svm-train");
+int train(const TrainRequest& request, const Catalog& catalog, const std::stop_token& stop) {
+    const AlgorithmPtr asked = catalog.find(request.algorithm);
+    if (!asked || asked->trainedBy.empty())
+        throw InputError(fmt::format("only {} can be trained, not '{}'", join(trainableIn(catalog), ", "),
+                                     request.algorithm));
+    Job job = defaultJob(catalog.get(asked->trainedBy));
     job.input = request.data;
     job = request.options.applyTo(job);
     if (job.framing != Framing())
@@ -32,16 +36,15 @@ int train(const Request& request, const std::stop_token& stop) {
     checkOutputPath(request.output, filesOf(job));
     const std::string backend = chooseBackend(job).id;
 
-    const auto problem =
-        loadProblem(job.input, job.params, {.precision = Precision::Double, .trainingOnly = true}, stop);
-    reportNotes(*problem, job.params);
-    report(fmt::format("{}: {}; training on {}", job.input, problem->description, backend));
+    const Input input = makeTrainingInput(readFirstFrame(job.input, stop, job.algorithm->input), job, stop);
+    reportNotes(input.data, job);
+    report(fmt::format("{}: {}; training on {}", job.input, input.describe(), backend));
     Runner runner;
     runner.progress = progressPrinter();
-    const Result result = runner.run(job, {.data = problem}, Timing::EndToEnd, stop);
+    const Result result = runner.run(job, input, Timing::EndToEnd, stop);
 
     const auto& trained = std::get<Labels>(result.output);
-    const std::string text = trained.model();
+    const std::string text = formatModelFile(std::get<TrainedModel>(trained.basis));
     throwIfStopped(stop);
     writeFileAtomically(request.output, text);
     const std::string test = trained.classes.empty() ? "" : "; " + summarise(result.output);
@@ -52,16 +55,26 @@ int train(const Request& request, const std::stop_token& stop) {
 
 } // namespace
 
-void addTrainCommand(CLI::App& app, Action& action) {
+std::vector<std::string> trainableIn(const Catalog& catalog) {
+    std::vector<std::string> ids;
+    for (const AlgorithmPtr& algorithm : catalog.all())
+        if (!algorithm->trainedBy.empty())
+            ids.push_back(algorithm->id);
+    return ids;
+}
+
+void addTrainCommand(CLI::App& app, const Catalog& catalog, Action& action) {
     CLI::App& command = *app.add_subcommand("train", "Train a model on a data set");
-    const auto request = std::make_shared<Request>();
-    command.add_option("algorithm", request->algorithm, "svm")->required();
+    const auto request = std::make_shared<TrainRequest>();
+    command.add_option("algorithm", request->algorithm, join(trainableIn(catalog), ", "))->required();
     command.add_option("data", request->data, "A data set, sample:NAME or random")->required();
     command.add_option("-o,--output", request->output, "The model file, which svm-predict reads too")
         ->type_name("MODEL")
         ->required();
-    request->options.addTo(command);
-    command.callback([=, &action] { action = [=](std::stop_token stop) { return train(*request, stop); }; });
+    request->options.addTo(command, catalog);
+    command.callback([=, &catalog, &action] {
+        action = [=, &catalog](std::stop_token stop) { return train(*request, catalog, stop); };
+    });
 }
 
 } // namespace framerace::cli

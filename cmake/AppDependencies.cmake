@@ -7,6 +7,7 @@ find_package(CLI11 REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(fmt REQUIRED)
 add_compile_definitions(QT_NO_KEYWORDS)
+set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF) # moc need not wait for the libraries that a target links.
 # The moc of Qt 6.4 cannot parse libstdc++'s <concepts>; its include guard keeps it out.
 list(APPEND CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
 

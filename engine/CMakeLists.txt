@@ -1,11 +1,9 @@
-add_library(framerace_engine STATIC)
-target_link_libraries(framerace_engine
-    PUBLIC framerace::kernels Qt6::Gui nlohmann_json::nlohmann_json fmt::fmt
-    PRIVATE OpenCV::objdetect OpenCV::imgproc OpenCV::core ${CMAKE_DL_LIBS})
-
-add_subdirectory(core)
+# From the bottom to the top. docs/architecture.md draws the layers.
+add_subdirectory(support)
+add_subdirectory(model)
 add_subdirectory(data)
-add_subdirectory(algorithms)
 add_subdirectory(media)
+add_subdirectory(run)
 add_subdirectory(live)
 add_subdirectory(bench)
+add_subdirectory(algorithms)

@@ -1,4 +1,4 @@
-add_library(framerace_gui STATIC
+framerace_layer(gui USES live bench SOURCES
     application.cpp
     background.cpp
     exporter.cpp
@@ -13,16 +13,54 @@ add_library(framerace_gui STATIC
     settings.cpp
     shortcuts.cpp
     theme.cpp
-    widgets.cpp)
+    widgets.cpp
+    bench/bench_exporter.cpp
+    bench/bench_tab.cpp
+    bench/results_view.cpp
+    bench/sweep_form.cpp
+    bench/sweep_runner.cpp
+    bench/table_model.cpp
+    charts/array_chart.cpp
+    charts/axis_scale.cpp
+    charts/chart_view.cpp
+    charts/export.cpp
+    charts/figure_drawing.cpp
+    charts/live_charts.cpp
+    charts/page.cpp
+    explore/explore_tab.cpp
+    explore/controls/file_picker.cpp
+    explore/controls/overlay_panel.cpp
+    explore/controls/param_editors.cpp
+    explore/controls/param_panel.cpp
+    explore/controls/remedy_panel.cpp
+    explore/controls/run_panel.cpp
+    explore/controls/transport_bar.cpp
+    explore/controls/work_bar.cpp
+    explore/pages/confusion_view.cpp
+    explore/pages/labels_page.cpp
+    explore/pages/numbers_page.cpp
+    explore/pages/query_panel.cpp
+    explore/pages/region_view.cpp
+    explore/pages/result_stack.cpp
+    explore/pages/row_model.cpp
+    explore/race/race_model.cpp
+    explore/race/race_panel.cpp
+    explore/race/time_bars.cpp
+    explore/state/hardware.cpp
+    explore/state/live_controller.cpp
+    explore/state/setup.cpp
+    explore/state/setup_model.cpp
+    explore/viewer/resample.cpp
+    explore/viewer/scene_renderer.cpp
+    explore/viewer/viewer.cpp
+    explore/viewer/viewer_bar.cpp
+    explore/viewer/viewer_marks.cpp)
 set_target_properties(framerace_gui PROPERTIES AUTOMOC ON)
 target_link_libraries(framerace_gui
-    PUBLIC framerace_engine Qt6::Widgets
+    PUBLIC Qt6::Widgets
     PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::Svg Qt6::PrintSupport)
 set(icon_dir ${PROJECT_SOURCE_DIR}/resources/icons)
 qt_add_resources(framerace_gui icons PREFIX /icons BASE ${icon_dir}
     FILES ${icon_dir}/framerace.svg ${icon_dir}/symbols.svg)
-set_source_files_properties(explore/resample.cpp PROPERTIES COMPILE_OPTIONS -O3) # Its loops must vectorise.
-
-add_subdirectory(charts)
-add_subdirectory(explore)
-add_subdirectory(lab)
+# Its loops must vectorise.
+set_source_files_properties(explore/viewer/resample.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -34,13 +34,13 @@ void closeOnInterrupt(QWidget& window) {
 
 } // namespace
 
-int runWindow(int& argc, char** argv, const std::string& fileOrPreset) {
+int runWindow(int& argc, char** argv, const Catalog& catalog, const std::string& fileOrPreset) {
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("framerace");
     QApplication::setApplicationName("framerace");
     QApplication::setDesktopFileName("framerace");
     loadBundledFonts();
-    ui::MainWindow window;
+    ui::MainWindow window(catalog);
     closeOnInterrupt(window);
     if (!fileOrPreset.empty())
         window.open(QString::fromStdString(fileOrPreset));

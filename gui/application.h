@@ -4,8 +4,10 @@
 
 namespace framerace {
 
+class Catalog;
+
 /// Makes the QApplication, shows the window and returns the exit status once it is closed. `fileOrPreset` is
 /// an input, a preset or a results file to open; if it is empty, the window opens on the bundled sample.
-int runWindow(int& argc, char** argv, const std::string& fileOrPreset);
+int runWindow(int& argc, char** argv, const Catalog& catalog, const std::string& fileOrPreset);
 
 } // namespace framerace

@@ -1,6 +1,6 @@
 #include "gui/background.h"
 
-#include "kernels/core/error.h"
+#include "engine/model/message.h"
 
 #include <QThreadPool>
 
@@ -34,7 +34,9 @@ void Background::start(const std::function<Answer(std::stop_token)>& task, const
         } catch (const std::bad_alloc&) {
             answer = [failed] { failed("Out of memory"); };
         } catch (const std::exception& error) {
-            answer = [failed, message = QString(error.what())] { failed(message); };
+            answer = [failed, message = QString::fromStdString(withLabels(explain(error), nullptr))] {
+                failed(message);
+            };
         }
         QMetaObject::invokeMethod(this, std::move(answer), Qt::QueuedConnection);
     });

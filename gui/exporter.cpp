@@ -1,13 +1,14 @@
 #include "gui/exporter.h"
 
-#include "engine/core/files.h"
 #include "engine/data/confusion.h"
-#include "engine/live/export.h"
+#include "engine/data/model_file.h"
 #include "engine/media/image_file.h"
-#include "gui/explore/live_controller.h"
-#include "gui/explore/setup_model.h"
-#include "gui/explore/stage.h"
-#include "gui/explore/viewer.h"
+#include "engine/run/export.h"
+#include "engine/support/files.h"
+#include "gui/explore/pages/result_stack.h"
+#include "gui/explore/state/live_controller.h"
+#include "gui/explore/state/setup_model.h"
+#include "gui/explore/viewer/viewer.h"
 #include "gui/file_dialogs.h"
 #include "gui/icons.h"
 #include "gui/widgets.h"
@@ -38,11 +39,12 @@ QString exportReport(const QString& path, const std::vector<std::string>& skippe
 
 } // namespace
 
-Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Stage& stage, Settings& settings)
+Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, ResultStack& stack,
+                   Settings& settings)
     : m_model(model),
       m_live(live),
-      m_stage(stage),
-      m_viewer(stage.viewer()),
+      m_stack(stack),
+      m_viewer(stack.viewer()),
       m_settings(settings),
       m_snapshot(makeAction(owner, "saveSnapshot", "Save snapshot…", {QKeySequence("Ctrl+E")})),
       m_view(makeAction(owner, "saveView", "Save view as shown…")),
@@ -97,7 +99,7 @@ Exporter::~Exporter() {
 
 QString Exporter::suggestedStem() const {
     return QFileInfo(qs(m_live.source().info.name)).completeBaseName().replace(':', '-') + '-' +
-           qs(m_model.job().algorithm);
+           qs(m_model.algorithm().id);
 }
 
 void Exporter::saveFile(const QString& title, const QString& suffix, const QStringList& filters,
@@ -128,7 +130,7 @@ void Exporter::saveSnapshot() {
 
 void Exporter::saveView() {
     saveFile("Save view as shown", "-view", pictureFilters,
-             [view = m_stage.currentWidget()->grab().toImage()](const std::string& path) {
+             [view = m_stack.currentWidget()->grab().toImage()](const std::string& path) {
                  const QImage pixels = view.convertToFormat(QImage::Format_BGR888);
                  writeImage({pixels.constBits(), pixels.width(), pixels.height(), 3,
                              static_cast<std::size_t>(pixels.bytesPerLine())},
@@ -147,16 +149,16 @@ void Exporter::saveConfusion() {
     saveFile("Save confusion matrix", "-confusion", {"CSV (*.csv)"},
              [scene = m_viewer.shown()->scene](const std::string& path) {
                  const Result& result = scene->result;
-                 writeFileAtomically(path, Confusion(dynamic_cast<const Problem&>(*result.input.data),
-                                                     std::get<Labels>(result.output))
-                                               .toCsv());
+                 writeFileAtomically(
+                     path, Confusion(result.input.data.problem(), std::get<Labels>(result.output)).toCsv());
              });
 }
 
 void Exporter::saveModel() {
     saveFile("Save trained model", {}, {"Model (*.model)"},
              [scene = m_viewer.shown()->scene](const std::string& path) {
-                 writeFileAtomically(path, std::get<Labels>(scene->result.output).model());
+                 writeFileAtomically(path,
+                                     formatModelFile(*std::get<Labels>(scene->result.output).trained()));
              });
 }
 
@@ -185,6 +187,8 @@ void Exporter::startExport(const QString& path) {
             return {skipped.empty() ? Tone::Good : Tone::Bad, exportReport(path, skipped)};
         } catch (const Cancelled&) {
             return {Tone::Neutral, "Export cancelled; nothing was written"};
+        } catch (const ParamError& error) {
+            return {Tone::Bad, qs(withLabels(error.message(), job.algorithm.get()))};
         }
     };
     m_frames.run(
@@ -219,12 +223,12 @@ void Exporter::sync() {
     const SourceKind kind = m_live.source().info.kind;
     const bool canExport = scene && isHidden() && kind != SourceKind::Camera;
     const Labels* labels = scene ? std::get_if<Labels>(&scene->result.output) : nullptr;
-    const bool picture = m_viewer.shown() && !m_viewer.shown()->frame.picture.empty();
+    const bool picture = m_viewer.shown() && m_viewer.shown()->frame.hasPicture();
     for (QAction* action : {m_snapshot, m_mask, m_video, m_record})
         action->setVisible(picture);
     m_confusion->setVisible(labels);
     m_confusion->setEnabled(labels && labels->known > 0);
-    m_trained->setVisible(labels && labels->model);
+    m_trained->setVisible(labels && labels->trained());
     m_snapshot->setEnabled(scene);
     m_view->setEnabled(scene);
     m_mask->setEnabled(scene && std::holds_alternative<Mask>(scene->result.output));

@@ -13,7 +13,7 @@ namespace framerace::ui {
 class LiveController;
 class SetupModel;
 class Settings;
-class Stage;
+class ResultStack;
 class Viewer;
 
 /// Everything that the Explore tab writes. As a widget, it is the progress bar and Cancel button of a running
@@ -22,7 +22,7 @@ class Exporter : public QWidget {
     Q_OBJECT
 public:
     /// `owner` gets the actions, whose shortcuts work while it is visible.
-    Exporter(QWidget* owner, SetupModel& model, LiveController& live, Stage& stage, Settings& settings);
+    Exporter(QWidget* owner, SetupModel& model, LiveController& live, ResultStack& stack, Settings& settings);
     ~Exporter() override;
 
     /// For the Export menu, separators included.
@@ -53,7 +53,7 @@ private:
 
     SetupModel& m_model;
     LiveController& m_live;
-    Stage& m_stage;
+    ResultStack& m_stack;
     Viewer& m_viewer;
     Settings& m_settings;
     QList<QAction*> m_actions;

@@ -1,6 +1,6 @@
 #include "gui/fonts.h"
 
-#include "engine/core/files.h"
+#include "engine/support/files.h"
 
 #include <QApplication>
 #include <QDir>

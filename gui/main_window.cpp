@@ -1,14 +1,14 @@
 #include "gui/main_window.h"
 
-#include "engine/core/files.h"
-#include "engine/core/preset.h"
+#include "engine/model/preset.h"
+#include "engine/support/files.h"
+#include "gui/bench/bench_tab.h"
+#include "gui/explore/controls/transport_bar.h"
 #include "gui/explore/explore_tab.h"
-#include "gui/explore/transport_bar.h"
-#include "gui/explore/viewer.h"
+#include "gui/explore/viewer/viewer.h"
 #include "gui/exporter.h"
 #include "gui/file_dialogs.h"
 #include "gui/icons.h"
-#include "gui/lab/lab_tab.h"
 #include "gui/notice.h"
 #include "gui/open_menus.h"
 #include "gui/shortcuts.h"
@@ -30,14 +30,17 @@ constexpr QSize preferredSize(1440, 900);
 
 } // namespace
 
-MainWindow::MainWindow()
-    : m_hardware(m_model), m_live(m_model, m_hardware), m_opener(m_model, m_live, m_settings) {
+MainWindow::MainWindow(const Catalog& catalog)
+    : m_model(catalog),
+      m_hardware(m_model),
+      m_live(m_model, m_hardware),
+      m_opener(m_model, m_live, m_settings) {
     restoreSettings();
     setWindowTitle("Framerace");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
     m_explore = new ExploreTab(m_model, m_live, m_hardware, m_settings);
-    m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stage(), m_settings);
+    m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stack(), m_settings);
     m_explore->transport().setRecordAction(m_exporter->recordAction());
     m_tabs = new QStackedWidget;
     m_tabs->addWidget(m_explore);
@@ -73,7 +76,7 @@ QWidget* MainWindow::makeHeader() {
             &QWidget::close);
 
     QBoxLayout* bar = row({});
-    bar->addLayout(row({new OpenMenus(m_opener, m_settings, save), nullptr}), 1);
+    bar->addLayout(row({new OpenMenus(m_model.catalog(), m_opener, m_settings, save), nullptr}), 1);
     bar->addWidget(makeTabSwitch());
     bar->addLayout(row({nullptr, m_exporter, makeExportButton(), toolButton(theme), toolButton(help)}, 2), 1);
     bar->setContentsMargins(8, 7, 8, 7);
@@ -98,8 +101,8 @@ QWidget* MainWindow::makeTabSwitch() {
     explore->setChecked(true);
     connect(explore, &QAction::triggered, this, [this] { m_tabs->setCurrentWidget(m_explore); });
     connect(benchmark, &QAction::triggered, this, [this] {
-        lab().setJob(m_model.job());
-        m_tabs->setCurrentWidget(m_lab);
+        benchTab().setJob(m_model.job());
+        m_tabs->setCurrentWidget(m_bench);
     });
     connect(m_tabs, &QStackedWidget::currentChanged, explore,
             [explore, benchmark](int index) { (index == 0 ? explore : benchmark)->setChecked(true); });
@@ -111,8 +114,8 @@ QWidget* MainWindow::makeExportButton() {
     menu->setObjectName("Export");
     connect(menu, &QMenu::aboutToShow, this, [this, menu] {
         menu->clear();
-        menu->addActions(m_tabs->currentWidget() == m_lab ? m_lab->exportActions()
-                                                          : m_exporter->exportActions());
+        menu->addActions(m_tabs->currentWidget() == m_bench ? m_bench->exportActions()
+                                                            : m_exporter->exportActions());
     });
     return menuButton(menu, symbol("export"));
 }
@@ -125,47 +128,47 @@ void MainWindow::connectParts() {
     connect(&m_opener, &Opener::started, m_notice, &QWidget::hide);
     connect(&m_opener, &Opener::explored, this, [this] { m_tabs->setCurrentWidget(m_explore); });
     connect(&m_opener, &Opener::benchmarkPresetOpened, this, [this](const Preset& preset) {
-        m_tabs->setCurrentWidget(&lab());
-        m_lab->openPreset(preset);
+        m_tabs->setCurrentWidget(&benchTab());
+        m_bench->openPreset(preset);
     });
     connect(&m_opener, &Opener::resultsOpened, this, [this](const QStringList& files) {
-        m_tabs->setCurrentWidget(&lab());
-        m_lab->openResults(files);
+        m_tabs->setCurrentWidget(&benchTab());
+        m_bench->openResults(files);
     });
     connect(&m_live, &LiveController::inputOpened, this,
             [this] { setWindowTitle(qs(m_live.source().info.name) + " – Framerace"); });
 }
 
-LabTab& MainWindow::lab() {
-    if (!m_lab) {
-        m_lab = new LabTab;
-        m_lab->setJob(m_model.job());
-        m_tabs->addWidget(m_lab);
-        connect(&m_live, &LiveController::exhibited, m_lab, [this](const ExhibitPtr& exhibit) {
+BenchTab& MainWindow::benchTab() {
+    if (!m_bench) {
+        m_bench = new BenchTab(m_model.catalog());
+        m_bench->setJob(m_model.job());
+        m_tabs->addWidget(m_bench);
+        connect(&m_live, &LiveController::frameReady, m_bench, [this](const DisplayFramePtr& display) {
             if (m_live.source().info.kind == SourceKind::Camera)
-                m_lab->setCameraFrame(m_live.sent().job.input, exhibit->scene->result.input.frame);
+                m_bench->setCameraFrame(m_live.sent().job.input, display->scene->result.input.frame);
         });
-        connect(m_tabs, &QStackedWidget::currentChanged, m_lab, [this] { restLiveView(); });
-        connect(m_lab, &LabTab::runningChanged, m_exporter, [this](bool running) {
+        connect(m_tabs, &QStackedWidget::currentChanged, m_bench, [this] { pauseHiddenLiveView(); });
+        connect(m_bench, &BenchTab::runningChanged, m_exporter, [this](bool running) {
             m_sweeping = running;
-            restLiveView();
+            pauseHiddenLiveView();
             if (running && m_exporter->isVisible())
                 m_notice->announce(Tone::Bad, "An export is still running, and will distort these timings");
         });
     }
-    return *m_lab;
+    return *m_bench;
 }
 
-/// Out of sight, a preset's job would keep every core busy for minutes after its sweep. A stream goes on, as
-/// it may be recorded and a sweep takes a camera's latest frame.
-void MainWindow::restLiveView() {
-    const bool unseen = m_tabs->currentWidget() == m_lab && m_live.source().info.kind == SourceKind::Still;
+/// Pauses the live view while it is hidden. Otherwise it would keep running the job on every core. A stream
+/// goes on, because it may be recorded, and because a sweep takes a camera's latest frame.
+void MainWindow::pauseHiddenLiveView() {
+    const bool unseen = m_tabs->currentWidget() == m_bench && m_live.source().info.kind == SourceKind::Still;
     m_live.setSuspended(m_sweeping || unseen);
 }
 
 void MainWindow::savePreset() {
-    const Preset preset{.job = m_tabs->currentWidget() == m_lab ? m_lab->job() : m_model.job(),
-                        .bench = m_tabs->currentWidget() == m_lab ? m_lab->sweepToJson() : Json(),
+    const Preset preset{.job = m_tabs->currentWidget() == m_bench ? m_bench->job() : m_model.job(),
+                        .bench = m_tabs->currentWidget() == m_bench ? m_bench->sweepToJson() : Json(),
                         .view = viewToJson(m_model.setup(), m_model.look())};
     const auto write = [this, preset](const QString& path) {
         m_presetWriter.run(

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "gui/explore/hardware.h"
-#include "gui/explore/live_controller.h"
-#include "gui/explore/setup_model.h"
+#include "gui/explore/state/hardware.h"
+#include "gui/explore/state/live_controller.h"
+#include "gui/explore/state/setup_model.h"
 #include "gui/opener.h"
 #include "gui/settings.h"
 
@@ -11,7 +11,7 @@
 class QStackedWidget;
 
 namespace framerace {
-class LabTab;
+class BenchTab;
 }
 
 namespace framerace::ui {
@@ -23,7 +23,7 @@ class Notice;
 /// Owns the models and controllers, and puts the two tabs under one header.
 class MainWindow : public QWidget {
 public:
-    MainWindow();
+    explicit MainWindow(const Catalog& catalog);
     ~MainWindow() override;
 
     /// Opens an input, a preset or a results file. A problem shows in the window.
@@ -43,8 +43,8 @@ private:
     QWidget* makeTabSwitch();
     QWidget* makeExportButton();
     void connectParts();
-    LabTab& lab();
-    void restLiveView();
+    BenchTab& benchTab();
+    void pauseHiddenLiveView();
     void savePreset();
     void restoreSettings();
 
@@ -57,7 +57,7 @@ private:
 
     QStackedWidget* m_tabs = nullptr;
     ExploreTab* m_explore = nullptr;
-    LabTab* m_lab = nullptr; ///< Made on first use, which keeps it out of the time to the first result.
+    BenchTab* m_bench = nullptr; ///< Made on first use, which keeps it out of the time to the first result.
     bool m_sweeping = false;
     Exporter* m_exporter = nullptr;
     Notice* m_notice = nullptr;

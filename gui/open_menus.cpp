@@ -1,10 +1,9 @@
 #include "gui/open_menus.h"
 
-#include "engine/core/catalog.h"
-#include "engine/core/preset.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
 #include "engine/media/source.h"
+#include "engine/model/preset.h"
 #include "gui/file_dialogs.h"
 #include "gui/icons.h"
 #include "gui/opener.h"
@@ -30,10 +29,10 @@ QString filterOf(const QString& name, const std::vector<std::string>& extensions
 }
 
 /// Data sets often have no extension, so all files come first.
-QStringList dataFilters() {
+QStringList dataFilters(const Catalog& catalog) {
     QStringList filters{"Data sets and models (*)"};
-    for (const Algorithm& algorithm : catalog())
-        for (const ParamSpec& spec : algorithm.params)
+    for (const AlgorithmPtr& algorithm : catalog.all())
+        for (const ParamSpec& spec : algorithm->params)
             if (spec.type() == ParamType::File)
                 filters += qs(spec.files.filter);
     filters.removeDuplicates();
@@ -62,8 +61,9 @@ struct OpenMenus::Stock {
     std::vector<Preset> presets;
 };
 
-OpenMenus::OpenMenus(Opener& opener, Settings& settings, QAction* savePreset)
-    : m_opener(opener),
+OpenMenus::OpenMenus(const Catalog& catalog, Opener& opener, Settings& settings, QAction* savePreset)
+    : m_catalog(catalog),
+      m_opener(opener),
       m_settings(settings),
       m_cameras(makeMenu("Camera", this)),
       m_presets(makeMenu("Presets", this)) {
@@ -77,8 +77,8 @@ OpenMenus::OpenMenus(Opener& opener, Settings& settings, QAction* savePreset)
                    menuButton(m_presets, symbol("preset"))},
                   2));
     m_background.run(
-        [](std::stop_token) {
-            return Stock{samples(), imageExtensions(), stockPresets()};
+        [&catalog](std::stop_token) {
+            return Stock{samples(), imageExtensions(), stockPresets(catalog)};
         },
         [this](const Stock& stock) { showStock(stock); },
         [this](const QString& message) { Q_EMIT m_opener.failed(message); });
@@ -89,7 +89,8 @@ QMenu* OpenMenus::makeOpenMenu() {
     QAction* folder =
         makeAction(this, "openFolder", "Open folder of pictures…", {QKeySequence("Ctrl+Shift+O")});
     QAction* dataSet = makeAction(this, "openData", "Open data set or model…", {QKeySequence("Ctrl+D")});
-    connect(dataSet, &QAction::triggered, this, [this] { browse("Open data set or model", dataFilters()); });
+    connect(dataSet, &QAction::triggered, this,
+            [this] { browse("Open data set or model", dataFilters(m_catalog)); });
     QAction* paste = makeAction(this, "paste", "Paste picture", {QKeySequence("Ctrl+V")});
     connect(file, &QAction::triggered, this, [this] { browse("Open picture or video", m_filters); });
     connect(folder, &QAction::triggered, this, [this] {
@@ -122,14 +123,14 @@ void OpenMenus::showStock(const Stock& stock) {
              "Generated from the parameters, for the algorithms that need no picture");
     m_presets->addSeparator();
     m_presets->addAction("Run a benchmark of")->setEnabled(false);
-    for (const Algorithm& algorithm : catalog()) {
+    for (const AlgorithmPtr& algorithm : m_catalog.all()) {
         if (std::ranges::none_of(stock.presets,
-                                 [&](const Preset& preset) { return preset.job.algorithm == algorithm.id; }))
+                                 [&](const Preset& preset) { return preset.job.algorithm == algorithm; }))
             continue;
-        QMenu* menu = makeMenu(literal(qs(algorithm.title)), m_presets);
+        QMenu* menu = makeMenu(literal(qs(algorithm->title)), m_presets);
         m_presets->addMenu(menu);
         for (const Preset& preset : stock.presets)
-            if (preset.job.algorithm == algorithm.id)
+            if (preset.job.algorithm == algorithm)
                 addEntry(menu, qs(preset.name), qs(preset.id), qs(preset.description));
     }
 }

@@ -7,8 +7,9 @@
 class QMenu;
 
 namespace framerace {
+class Catalog;
 struct Camera;
-}
+} // namespace framerace
 
 namespace framerace::ui {
 
@@ -19,7 +20,7 @@ class Settings;
 class OpenMenus : public QWidget {
 public:
     /// `savePreset` goes into the Presets menu.
-    OpenMenus(Opener& opener, Settings& settings, QAction* savePreset);
+    OpenMenus(const Catalog& catalog, Opener& opener, Settings& settings, QAction* savePreset);
 
     /// Fills the Camera menu.
     void showCameras(const std::vector<Camera>& cameras);
@@ -33,6 +34,7 @@ private:
     void addEntry(QMenu* menu, const QString& text, const QString& name, const QString& tip = {});
     void browse(const QString& title, const QStringList& filters);
 
+    const Catalog& m_catalog;
     Opener& m_opener;
     Settings& m_settings;
     QStringList m_filters;

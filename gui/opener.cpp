@@ -1,12 +1,12 @@
 #include "gui/opener.h"
 
-#include "engine/core/catalog.h"
-#include "engine/core/files.h"
-#include "engine/core/preset.h"
-#include "gui/explore/live_controller.h"
-#include "gui/explore/setup_model.h"
+#include "engine/model/preset.h"
+#include "engine/run/open_input.h"
+#include "engine/support/files.h"
+#include "gui/bench/bench_tab.h"
+#include "gui/explore/state/live_controller.h"
+#include "gui/explore/state/setup_model.h"
 #include "gui/file_dialogs.h"
-#include "gui/lab/lab_tab.h"
 #include "gui/settings.h"
 #include "gui/widgets.h"
 
@@ -20,23 +20,23 @@
 namespace framerace::ui {
 namespace {
 
-using Parameter = std::pair<const Algorithm*, const ParamSpec*>;
+using Parameter = std::pair<AlgorithmPtr, const ParamSpec*>;
 
 /// The algorithm and parameter that the file is for, by its name or its start; or nulls. Of
 /// several, the one on show.
-Parameter parameterFor(const QString& path, const Algorithm& shown) {
+Parameter parameterFor(const QString& path, const Catalog& catalog, const Algorithm& shown) {
     const std::string start = QFileInfo(path).isFile() ? readFile(path.toStdString(), 256) : "";
     Parameter found;
-    for (const Algorithm& algorithm : catalog()) {
+    for (const AlgorithmPtr& algorithm : catalog.all()) {
         // A data set is an input, although it could also be a parameter's training file.
-        const bool byName = algorithm.input != InputKind::Table;
-        for (const ParamSpec& spec : algorithm.params) {
+        const bool byName = algorithm->input != InputKind::Table;
+        for (const ParamSpec& spec : algorithm->params) {
             const bool fits = spec.files.recognises ? spec.files.recognises(start)
                                                     : byName && spec.files.stock &&
                                                           QDir::match(patternsOf(qs(spec.files.filter)),
                                                                       QFileInfo(path).fileName());
-            if (fits && (!found.second || &algorithm == &shown))
-                found = {&algorithm, &spec};
+            if (fits && (!found.second || algorithm.get() == &shown))
+                found = {algorithm, &spec};
         }
     }
     return found;
@@ -86,22 +86,23 @@ Opener::Opener(SetupModel& model, LiveController& live, Settings& settings)
 
 void Opener::open(const QStringList& names) {
     Q_EMIT started();
-    m_background.run([names, &shown = m_model.algorithm()](std::stop_token) { return sort(names, shown); },
+    m_background.run([names, &catalog = m_model.catalog(), shown = m_model.job().algorithm](
+                         std::stop_token) { return sort(names, catalog, *shown); },
                      [this](const Sorted& sorted) { deliver(sorted); },
                      [this](const QString& message) { Q_EMIT failed(message); });
 }
 
-Opener::Sorted Opener::sort(const QStringList& names, const Algorithm& shown) {
+Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, const Algorithm& shown) {
     Sorted sorted;
     for (const QString& given : names) {
         // Absolute, so that recent files, presets and command lines work from any folder.
         const QString name = QFileInfo::exists(given) ? QFileInfo(given).absoluteFilePath() : given;
-        if (LabTab::isResultsFile(name)) {
+        if (BenchTab::isResultsFile(name)) {
             sorted.results += name;
         } else if (looksLikePreset(name.toStdString())) {
-            sorted.preset = loadPreset(name.toStdString());
+            sorted.preset = loadPreset(name.toStdString(), catalog);
             sorted.presetName = name;
-        } else if (const Parameter parameter = parameterFor(name, shown); parameter.second) {
+        } else if (const Parameter parameter = parameterFor(name, catalog, shown); parameter.second) {
             parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
             if (std::exchange(sorted.parameter, parameter) != parameter)
                 sorted.parameterFiles.clear();

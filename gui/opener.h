@@ -6,6 +6,7 @@ class QMimeData;
 
 namespace framerace {
 struct Algorithm;
+class Catalog;
 struct Preset;
 } // namespace framerace
 
@@ -41,7 +42,7 @@ Q_SIGNALS:
 
 private:
     struct Sorted;
-    static Sorted sort(const QStringList& names, const Algorithm& shown);
+    static Sorted sort(const QStringList& names, const Catalog& catalog, const Algorithm& shown);
     void deliver(const Sorted& sorted);
     void openInput(const std::string& input, bool dataSet);
     void openParameterFiles(const Sorted& sorted);

@@ -5,6 +5,9 @@ target_link_libraries(framerace_test_support PUBLIC framerace::kernels Qt6::Test
 set_source_files_properties(support/support.cpp PROPERTIES
     COMPILE_DEFINITIONS FRAMERACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_library(framerace_test_catalog STATIC support/catalog.cpp)
+target_link_libraries(framerace_test_catalog PUBLIC framerace_algorithms)
+
 add_library(framerace_gpu_faults OBJECT support/gpu_faults.cpp)
 target_link_libraries(framerace_gpu_faults PUBLIC framerace::kernels)
 foreach(function cudaMalloc cudaHostAlloc cudaLaunchKernel __cudaLaunchKernel cudaLaunchKernelExC cudaGraphLaunch)
@@ -42,11 +45,11 @@ add_subdirectory(cascade)
 add_subdirectory(primitives)
 add_subdirectory(knn)
 add_subdirectory(svm)
-add_subdirectory(window)
+add_subdirectory(sliding_window)
 add_subdirectory(library)
 add_subdirectory(data)
 add_subdirectory(engine)
 add_subdirectory(fuzz)
-add_subdirectory(lab)
+add_subdirectory(bench)
 add_subdirectory(gui)
 add_subdirectory(cli)

@@ -1,7 +1,17 @@
-target_sources(framerace_engine PRIVATE opencv_peer.cpp)
-add_subdirectory(canny)
-add_subdirectory(cascade)
-add_subdirectory(knn)
-add_subdirectory(primitives)
-add_subdirectory(svm)
-add_subdirectory(window)
+framerace_layer(algorithms USES data SOURCES
+    built_in.cpp
+    canny/canny_algorithm.cpp
+    canny/canny_opencv.cpp
+    cascade/cascade_algorithm.cpp
+    cascade/cascade_files.cpp
+    cascade/cascade_peer.cpp
+    knn/knn_algorithm.cpp
+    knn/knn_opencv.cpp
+    primitives/array_algorithms.cpp
+    primitives/picture_algorithms.cpp
+    sliding_window/sliding_window_algorithm.cpp
+    svm/model_cache.cpp
+    svm/svm_algorithm.cpp
+    svm/svm_libsvm.cpp
+    svm/svm_models.cpp)
+target_link_libraries(framerace_algorithms PRIVATE OpenCV::imgproc OpenCV::ml OpenCV::objdetect LibSVM::svm)

@@ -1,4 +1,4 @@
-target_sources(framerace_engine PRIVATE
+framerace_layer(bench USES run SOURCES
     analysis.cpp
     baseline.cpp
     compare.cpp
@@ -21,9 +21,7 @@ target_sources(framerace_engine PRIVATE
     table.cpp
     verdict.cpp
     wording.cpp)
-
-set(build_facts
-    FRAMERACE_LAB_VERSION="${PROJECT_VERSION}"
+target_link_libraries(framerace_bench PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(framerace_bench PRIVATE
+    FRAMERACE_VERSION="${PROJECT_VERSION}"
     FRAMERACE_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
-set_source_files_properties(machine.cpp TARGET_DIRECTORY framerace_engine PROPERTIES
-    COMPILE_DEFINITIONS "${build_facts}")

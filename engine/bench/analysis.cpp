@@ -2,9 +2,8 @@
 
 #include "engine/bench/baseline.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>
@@ -20,7 +19,7 @@ double finiteOrNone(double value) {
 }
 
 BackendKind kindOf(const Results& results, const std::string& backend) {
-    return findAlgorithm(results.job.algorithm).backend(backend).kind;
+    return results.job.algorithm->backend(backend).kind;
 }
 
 /// The sum of one of the bandwidths over the point's cards.
@@ -58,7 +57,7 @@ Speedup speedupOf(const Results& results, const Point& point, const std::string&
 }
 
 Units unitsOf(const Results& results) {
-    const std::string& items = findAlgorithm(results.job.algorithm).items;
+    const std::string& items = results.job.algorithm->items;
     if (items.empty())
         return {"frame", "megapixels per second", "MP/s"};
     return {"call", "million " + items + " per second", "M " + items + "/s"};
@@ -72,7 +71,7 @@ Estimate throughputOf(const Results& results, const Point& point) {
 std::optional<std::size_t> workerAxis(const Results& results, const Point& point) {
     if (kindOf(results, point.backend) == BackendKind::Reference)
         return {};
-    if (const auto axis = results.plan.axisIndex(workersAxis); axis || !point.openCl.empty())
+    if (const auto axis = results.plan.axisIndex(workersAxis(results.job)); axis || !point.openCl.empty())
         return axis;
     return results.plan.axisIndex(point.onGpu() ? gpusAxis : threadsAxis);
 }
@@ -138,15 +137,16 @@ std::string subjectOf(const Results& results) {
 }
 
 std::string referenceOf(const Results& results) {
-    for (const BackendSpec& spec : findAlgorithm(results.job.algorithm).backends)
-        if (spec.kind == BackendKind::Reference)
-            return spec.id;
-    return "";
+    const BackendSpec* reference = results.job.algorithm->findBackend(BackendKind::Reference);
+    return reference != nullptr ? reference->id : "";
 }
 
 std::string describeBackend(const Results& results, const std::string& backend) {
     const auto& device = results.machine.openCl;
-    return backend == "opencl" && device ? fmt::format("{} ({})", backend, device->kind) : backend;
+    const BackendSpec* openCl = results.job.algorithm->findBackend(BackendKind::OpenCl);
+    return device && openCl != nullptr && backend == openCl->id
+               ? fmt::format("{} ({})", backend, device->kind)
+               : backend;
 }
 
 std::string describeRivals(const Results& results, const std::string& subject) {
@@ -161,7 +161,9 @@ std::string describeRivals(const Results& results, const std::string& subject) {
     if (rivals.size() > 1 && tunedRaced)
         return fastestCpu;
     return (rivals.size() > 1 ? "the faster of " : "") + phrase(rivals, " and ") +
-           (rivals.size() == 1 && tunedRaced && results.plan.axisIndex(workersAxis) ? " at its best" : "");
+           (rivals.size() == 1 && tunedRaced && results.plan.axisIndex(workersAxis(results.job))
+                ? " at its best"
+                : "");
 }
 
 std::optional<double> positionOf(const std::string& axis, const std::string& value) {
@@ -180,15 +182,12 @@ bool isNumeric(const Axis& axis) {
 
 namespace {
 
-/// Such as "Queries", and unlike "Filter size" or "Min. neighbours".
 bool isCount(const ParamSpec& spec) {
-    return spec.type() == ParamType::Integer && spec.logarithmic && spec.label.ends_with('s');
+    return !spec.singular.empty();
 }
 
 std::string describeCount(const ParamSpec& spec, std::int64_t count) {
-    const std::string plural = lowerCaseStart(spec.label);
-    const std::size_t ending = plural.ends_with("ies") ? 3 : plural.ends_with("sses") ? 2 : 1;
-    return counted(count, plural.substr(0, plural.size() - ending) + (ending == 3 ? "y" : ""), plural);
+    return counted(count, spec.singular, lowerCaseStart(spec.label));
 }
 
 std::string describeParameter(const ParamSpec& spec, const std::string& value) {
@@ -197,12 +196,12 @@ std::string describeParameter(const ParamSpec& spec, const std::string& value) {
 
 } // namespace
 
-std::string axisTitle(const std::string& algorithm, const std::string& axis) {
+std::string axisTitle(const Algorithm& algorithm, const std::string& axis) {
     if (axis == sizeAxis)
         return "Image size";
     if (axis == threadsAxis)
         return "CPU threads";
-    return axis == gpusAxis ? "GPU count" : findAlgorithm(algorithm).param(axis).label;
+    return axis == gpusAxis ? "GPU count" : algorithm.param(axis).label;
 }
 
 std::string describeValue(const std::string& axis, const std::string& value) {
@@ -215,7 +214,7 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
     const char* plural = value == "1" ? "" : "s";
     if (axis == threadsAxis)
         return fmt::format("{} thread{}", value, plural);
-    if (axis == workersAxis)
+    if (axis == workersAxis(results.job))
         return fmt::format("{} worker{}", value == "0" ? "all" : value, plural);
     if (axis == gpusAxis) {
         const Point probe{.gpus = jobAt(results.job, {.axes = {{axis}}}, {value}).resources.gpus};
@@ -224,7 +223,7 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
                    ? fmt::format("{} workers on {}", value, cards == 1 ? "one card" : "shared cards")
                    : fmt::format("{} GPU{}", value, plural);
     }
-    const ParamSpec& spec = findAlgorithm(results.job.algorithm).param(axis);
+    const ParamSpec& spec = results.job.algorithm->param(axis);
     if (const auto count = toNumber<int>(value); count > 0 && isCount(spec))
         return describeCount(spec, *count);
     return spec.tuning && !spec.choices.empty() ? value + " " + lowerCaseStart(spec.label)
@@ -234,11 +233,11 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
 std::string describePosition(const Results& results, const std::string& axis, double position) {
     if (axis == sizeAxis)
         return formatShort(position, 2) + "\u00A0MP";
-    if (axis == workersAxis)
+    if (axis == workersAxis(results.job))
         return formatShort(position, 2) + "\u00A0workers";
     if (axis == threadsAxis || axis == gpusAxis)
         return formatShort(position, 2) + (axis == gpusAxis ? "\u00A0GPUs" : "\u00A0threads");
-    const ParamSpec& spec = findAlgorithm(results.job.algorithm).param(axis);
+    const ParamSpec& spec = results.job.algorithm->param(axis);
     if (!isCount(spec))
         return describeParameter(spec, formatShort(position));
     if (position < 10)

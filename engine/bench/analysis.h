@@ -67,7 +67,7 @@ std::optional<double> positionOf(const std::string& axis, const std::string& val
 bool isNumeric(const Axis& axis);
 
 /// Such as "Filter size".
-std::string axisTitle(const std::string& algorithm, const std::string& axis);
+std::string axisTitle(const Algorithm& algorithm, const std::string& axis);
 /// Such as "1920×1080" or "5".
 std::string describeValue(const std::string& axis, const std::string& value);
 /// Such as "1920×1080", "4 threads" or "filter size 5".

@@ -2,10 +2,9 @@
 
 #include "engine/bench/analysis.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::bench {
 
@@ -46,18 +45,17 @@ Parts asMeasured(const Results& results, Parts parts) {
 
 /// True if all settings do the same work, so that the fastest among them is the one to beat.
 bool onlyTunes(const Results& results) {
-    const auto& params = findAlgorithm(results.job.algorithm).params;
+
     return std::ranges::all_of(results.plan.axes, [&](const Axis& axis) {
-        const auto spec = std::ranges::find(params, axis.name, &ParamSpec::id);
-        return spec != params.end() && spec->tuning;
+        const ParamSpec* spec = results.job.algorithm->findParam(axis.name);
+        return spec != nullptr && spec->tuning;
     });
 }
 
 /// True for such as "GPU path". The CPU does the same at each value, so its ratios would be only noise.
 bool concernsOnlyGpus(const Results& results, const std::string& axis) {
-    const auto& params = findAlgorithm(results.job.algorithm).params;
-    const auto spec = std::ranges::find(params, axis, &ParamSpec::id);
-    return spec != params.end() && spec->label.starts_with("GPU ");
+    const ParamSpec* spec = results.job.algorithm->findParam(axis);
+    return spec != nullptr && spec->gpuOnly;
 }
 
 std::string describe(const Results& results, const Parts& parts) {
@@ -66,7 +64,9 @@ std::string describe(const Results& results, const Parts& parts) {
     std::string name = describeBackend(results, parts.backend);
     if (parts.axis.empty())
         return name;
-    const bool threads = parts.axis == threadsAxis || (parts.axis == workersAxis && parts.backend == "cpu");
+    const bool threads =
+        parts.axis == threadsAxis || (parts.axis == workersAxis(results.job) &&
+                                      results.job.algorithm->backend(parts.backend).kind == BackendKind::Cpu);
     return name + (threads ? " on " : " at ") +
            describeChoice(results, threads ? threadsAxis : parts.axis, parts.value);
 }
@@ -94,7 +94,7 @@ std::vector<const Point*> baselinesOf(const Results& results, const Point& point
     const Parts parts = asMeasured(results, partsOf(baseline));
     if (parts.backend == itself && !point.onGpu() && concernsOnlyGpus(results, parts.axis))
         return {};
-    const auto free = results.plan.axisIndex(baseline.empty() ? workersAxis : parts.axis);
+    const auto free = results.plan.axisIndex(baseline.empty() ? workersAxis(results.job) : parts.axis);
     const auto matches = [&](const Point& other) {
         if (baseline.empty())
             return !other.onGpu() && other.backend != point.backend;

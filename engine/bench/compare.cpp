@@ -5,7 +5,7 @@
 #include "engine/bench/wording.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -114,9 +114,9 @@ std::string Comparison::summary() const {
 }
 
 Comparison compareRuns(const Results& before, const Results& after, double threshold) {
-    if (before.job.algorithm != after.job.algorithm)
-        throw InputError(fmt::format("cannot compare a benchmark of {} with one of {}", before.job.algorithm,
-                                     after.job.algorithm));
+    if (before.job.algorithm->id != after.job.algorithm->id)
+        throw InputError(fmt::format("cannot compare a benchmark of {} with one of {}",
+                                     before.job.algorithm->id, after.job.algorithm->id));
     Comparison comparison{.cautions = cautionsFor(before, after)};
     const Statistic statistic = after.plan.statistic;
     bool overlap = false;

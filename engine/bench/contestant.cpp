@@ -1,11 +1,11 @@
 #include "engine/bench/contestant.h"
 
 #include "engine/bench/wording.h"
-#include "engine/core/deadline.h"
+#include "engine/support/deadline.h"
 #include "kernels/core/error.h"
 #include "kernels/measure/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::bench {
 
@@ -21,11 +21,15 @@ constexpr double energySpanMs = 600;
 
 } // namespace
 
-Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const Track& track,
+std::string reasonFor(const InputError& error, const Job& job) {
+    return withLabels(explain(error), job.algorithm.get());
+}
+
+Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const RaceContext& context,
                        const Machine& machine)
-    : m_spec(spec), m_track(track), m_point{.setting = setting, .backend = spec.id} {
-    const Resources& resources = track.job.resources;
-    const int workers = workersOf(track.job.params);
+    : m_spec(spec), m_context(context), m_point{.setting = setting, .backend = spec.id} {
+    const Resources& resources = context.job.resources;
+    const int workers = workersOf(context.job);
     const auto atMost = [](int most, int asked) { return asked > 0 ? std::min(asked, most) : most; };
     if (spec.kind == BackendKind::Gpu) {
         m_point.gpus = resources.gpus;
@@ -53,16 +57,16 @@ void Contestant::skip(SkipCause cause, const std::string& reason) {
 }
 
 void Contestant::skipIfUnavailable() {
-    const Job& job = m_track.job;
+    const Job& job = m_context.job;
     if (const std::string why = m_spec.whyUnsupported ? m_spec.whyUnsupported(job.params) : ""; !why.empty())
         skip(SkipCause::Unsupported, why);
-    else if (const auto absent = m_track.rig.whyUnavailable(m_spec, job.params, job.resources);
+    else if (const auto absent = m_context.rig.whyUnavailable(m_spec, job.params, job.resources);
              !absent.empty())
         skip(SkipCause::Unavailable, absent);
 }
 
 void Contestant::attempt(const std::function<void()>& step) {
-    throwIfStopped(m_track.stop);
+    throwIfStopped(m_context.stop);
     if (!running())
         return;
     const measure::TraceRange range(m_spec.id);
@@ -72,7 +76,7 @@ void Contestant::attempt(const std::function<void()>& step) {
         throw;
     } catch (const InputError& error) {
         m_inputError = std::current_exception();
-        skip(SkipCause::Failed, error.what());
+        skip(SkipCause::Failed, reasonFor(error, m_context.job));
     } catch (const std::exception& error) {
         skip(SkipCause::Failed, messageOf(error));
     }
@@ -80,18 +84,18 @@ void Contestant::attempt(const std::function<void()>& step) {
 
 template <typename Call>
 double Contestant::time(const char* phase, const Call& call) {
-    throwIfStopped(m_track.stop);
+    throwIfStopped(m_context.stop);
     const measure::TraceRange range(phase);
-    const double begin = m_track.rig.now();
+    const double begin = m_context.rig.now();
     call();
-    return m_track.rig.now() - begin;
+    return m_context.rig.now() - begin;
 }
 
 double Contestant::createAndPrepare() {
     m_backend.reset();
     return time("prepare", [&] {
-        m_backend = m_track.rig.create(m_spec, m_track.job.resources);
-        m_backend->prepare(m_track.operand, m_track.job.params);
+        m_backend = m_context.rig.create(m_spec, m_context.job.resources);
+        m_backend->prepare(m_context.operand, m_context.job.params, {m_context.stop});
     });
 }
 
@@ -100,11 +104,11 @@ void Contestant::answer(std::optional<double> limitMs) {
         return;
     attempt([&] {
         m_firstPrepareMs = createAndPrepare();
-        const Deadline deadline(m_track.stop, std::optional<Deadline::Milliseconds>(limitMs));
+        const Deadline deadline(m_context.stop, std::optional<Deadline::Milliseconds>(limitMs));
         try {
             m_callMs = time("answer", [&] { m_backend->process(deadline.token()); });
         } catch (const Cancelled&) {
-            throwIfStopped(m_track.stop);
+            throwIfStopped(m_context.stop);
             m_callMs = limitMs.value_or(0);
             skip(SkipCause::TooSlow, fmt::format("one call takes longer than the time cap of {} s",
                                                  formatShort(m_callMs / 1000)));
@@ -112,8 +116,8 @@ void Contestant::answer(std::optional<double> limitMs) {
         }
         m_output = m_backend->output();
         m_point.answer = summarise(*m_output);
-        const ImageView& image = m_track.operand.image;
-        const Data* data = m_track.operand.data.get();
+        const ImageView& image = m_context.operand.image;
+        const Data& data = m_context.operand.data;
         m_point.size = image.size();
         m_point.items = data ? data->items : 0;
         m_point.data = data ? data->description : "";
@@ -126,20 +130,20 @@ void Contestant::answer(std::optional<double> limitMs) {
 
 void Contestant::runPhases() {
     m_backend->upload();
-    m_backend->compute(m_track.stop);
+    m_backend->compute(m_context.stop);
     m_backend->download();
 }
 
-void Contestant::checkAgainst(const Ruling& ruling) {
+void Contestant::checkAgainst(const RefereeAnswer& expected) {
     attempt([&] {
-        Agreement agreement = m_track.algorithm.compare(ruling.output, *m_output);
+        Agreement agreement = m_context.job.algorithm->compare(expected.output, *m_output);
         if (agreement.identical() && m_point.hasPhases()) {
             runPhases();
-            agreement = m_track.algorithm.compare(ruling.output, m_backend->output());
+            agreement = m_context.job.algorithm->compare(expected.output, m_backend->output());
         }
         m_point.agrees = agreement.identical();
         m_point.difference = agreement.detail;
-        m_point.checkedAgainst = ruling.referee;
+        m_point.checkedAgainst = expected.referee;
     });
 }
 
@@ -149,7 +153,7 @@ void Contestant::start(const StopRule& rule) {
     m_rule = rule;
     m_spentMs = m_callMs;
     m_output.reset();
-    if (!m_track.plan.firstCall)
+    if (!m_context.plan.firstCall)
         m_point.prepare.add(m_firstPrepareMs);
     if (!m_point.hasPhases() && m_callMs >= longCallMs && leastBudgetMs() > rule.capMs)
         record(m_firstPrepareMs, m_callMs);
@@ -160,20 +164,20 @@ bool Contestant::wantsSamples() const {
 }
 
 void Contestant::flushIfAsked() {
-    if (m_track.plan.flushCache)
-        m_track.rig.flushCaches(m_point.cards());
+    if (m_context.plan.flushCache)
+        m_context.rig.flushCaches(m_point.cards());
 }
 
 void Contestant::warmUp() {
     double spent = 0;
     for (int call = 0; call < mostWarmUpCalls && spent < warmUpMs; ++call)
-        spent += time("warm-up", [&] { m_backend->process(m_track.stop); });
+        spent += time("warm-up", [&] { m_backend->process(m_context.stop); });
 }
 
 /// On the CPU there is nothing to copy, so one call gives both the whole and the computing.
 void Contestant::record(double prepareMs, double processMs) {
     m_callMs = processMs;
-    if (m_track.plan.firstCall) {
+    if (m_context.plan.firstCall) {
         m_point.prepare.add(prepareMs);
         m_callMs += prepareMs;
     }
@@ -184,23 +188,23 @@ void Contestant::record(double prepareMs, double processMs) {
 
 void Contestant::sampleEndToEnd() {
     flushIfAsked();
-    const double prepareMs = m_track.plan.firstCall ? createAndPrepare() : 0;
-    record(prepareMs, time("end to end", [&] { m_backend->process(m_track.stop); }));
+    const double prepareMs = m_context.plan.firstCall ? createAndPrepare() : 0;
+    record(prepareMs, time("end to end", [&] { m_backend->process(m_context.stop); }));
 }
 
 void Contestant::samplePhases() {
-    if (m_track.plan.firstCall)
+    if (m_context.plan.firstCall)
         createAndPrepare();
     flushIfAsked();
     m_point.upload.add(time("upload", [&] { m_backend->upload(); }));
     flushIfAsked(); // The upload has just put the input into the GPU's cache.
-    m_point.compute.add(time("compute", [&] { m_backend->compute(m_track.stop); }));
+    m_point.compute.add(time("compute", [&] { m_backend->compute(m_context.stop); }));
     m_point.download.add(time("download", [&] { m_backend->download(); }));
 }
 
 void Contestant::takeTurn() {
     attempt([&] {
-        Rig& rig = m_track.rig;
+        Rig& rig = m_context.rig;
         const double origin = rig.now() - m_spentMs;
         const bool brief = m_callMs < longCallMs;
         rig.settle();
@@ -222,7 +226,7 @@ void Contestant::takeTurn() {
 
 void Contestant::measureEnergy() {
     attempt([&] {
-        Rig& rig = m_track.rig;
+        Rig& rig = m_context.rig;
         if (m_callMs > 2 * energySpanMs || !rig.readsPower(m_point.cards()))
             return;
         rig.settle();
@@ -230,9 +234,9 @@ void Contestant::measureEnergy() {
         double spentMs = 0;
         const Power power = rig.powerDuring(m_point.cards(), [&] {
             for (const double begin = rig.now(); spentMs < energySpanMs; ++frames) {
-                if (m_track.plan.firstCall)
+                if (m_context.plan.firstCall)
                     createAndPrepare();
-                time("energy", [&] { m_backend->process(m_track.stop); });
+                time("energy", [&] { m_backend->process(m_context.stop); });
                 spentMs = rig.now() - begin;
             }
         });

@@ -6,8 +6,8 @@
 namespace framerace::bench {
 
 /// What all back ends share at one setting.
-struct Track {
-    const Algorithm& algorithm;
+struct RaceContext {
+
     const Plan& plan;
     const Job& job;
     Rig& rig;
@@ -16,16 +16,20 @@ struct Track {
 };
 
 /// What the other back ends must agree with.
-struct Ruling {
+struct RefereeAnswer {
     std::string referee;
     Output output;
 };
+
+/// Why a point is skipped. The window shows it too, so it names no flags.
+std::string reasonFor(const InputError& error, const Job& job);
 
 /// One back end at one setting. A failure in any step turns its point into a skipped one and ends its part in
 /// the race; only Cancelled is passed on.
 class Contestant {
 public:
-    Contestant(const BackendSpec& spec, const Setting& setting, const Track& track, const Machine& machine);
+    Contestant(const BackendSpec& spec, const Setting& setting, const RaceContext& context,
+               const Machine& machine);
 
     const BackendSpec& spec() const { return m_spec; }
     const Point& point() const { return m_point; }
@@ -43,9 +47,9 @@ public:
     /// long.
     void answer(std::optional<double> limitMs = {});
     /// Compares the answer, and on a device also that of the separate phases, with the referee's.
-    void checkAgainst(const Ruling& ruling);
+    void checkAgainst(const RefereeAnswer& expected);
     /// Needs hasAnswer().
-    Ruling ruling() const { return {m_spec.id, *m_output}; }
+    RefereeAnswer asReferee() const { return {m_spec.id, *m_output}; }
 
     /// What the answer and the fewest samples for an interval take, with some slack.
     double leastBudgetMs() const { return (fewestForInterval + 1.5) * m_callMs; }
@@ -69,7 +73,7 @@ private:
     void runPhases();
 
     const BackendSpec& m_spec;
-    const Track& m_track;
+    const RaceContext& m_context;
     Point m_point;
     std::unique_ptr<Backend> m_backend;
     std::optional<Output> m_output;

@@ -4,7 +4,7 @@
 #include "engine/bench/wording.h"
 
 #include <QString>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -3,10 +3,9 @@
 #include "engine/bench/baseline.h"
 #include "engine/bench/verdict.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -177,8 +176,8 @@ void addHeatMap(Figure& figure, const Results& results, const ChartOptions& opti
     const Axis& down = results.plan.axes[1];
     const std::string subject = subjectOf(results);
     figure.categorical = true;
-    figure.xLabel = axisTitle(results.job.algorithm, across.name);
-    figure.yLabel = axisTitle(results.job.algorithm, down.name);
+    figure.xLabel = axisTitle(*results.job.algorithm, across.name);
+    figure.yLabel = axisTitle(*results.job.algorithm, down.name);
     figure.unit = "×";
     figure.valueLabel = fmt::format("Speedup of {}{} over {}", describeBackend(results, subject),
                                     results.gpuRaced() ? ", with copies," : "",
@@ -210,7 +209,7 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
     for (const Results& run : runs)
         if (const std::string why = whyNoOverlay(first, run); !why.empty())
             throw InputError(why);
-    checkedBaseline(options.baseline, first.plan, findAlgorithm(first.job.algorithm));
+    checkedBaseline(options.baseline, first.plan, *first.job.algorithm);
 
     Figure figure{.kind = options.kind, .title = titleOf(first)};
     if (options.kind == ChartKind::HeatMap)

@@ -3,7 +3,7 @@
 // A chart as plain data. Drawing it and writing it as CSV both start from here, so they cannot differ.
 
 #include "engine/bench/analysis.h"
-#include "engine/core/colours.h"
+#include "engine/model/colours.h"
 
 namespace framerace::bench {
 

@@ -3,7 +3,7 @@
 #include "engine/bench/baseline.h"
 #include "engine/bench/wording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::bench {
 
@@ -22,13 +22,13 @@ bool isBeyondReach(const Results& run, std::size_t axis, const std::string& valu
             return false;
         tried = tried || point.setting[axis] == value;
     }
-    return tried && run.plan.axes[axis].name == workersAxis;
+    return tried && run.plan.axes[axis].name == workersAxis(run.job);
 }
 
 /// The horizontal axis, with the values of every run.
-class Abscissa {
+class XAxis {
 public:
-    Abscissa(const std::vector<Results>& runs, std::size_t index) : m_index(index) {
+    XAxis(const std::vector<Results>& runs, std::size_t index) : m_index(index) {
         for (const Results& run : runs) {
             if (index >= run.plan.axes.size())
                 continue;
@@ -58,7 +58,7 @@ public:
                                                          : measured->data}};
             return;
         }
-        figure.xLabel = axisTitle(first.job.algorithm, m_axis.name);
+        figure.xLabel = axisTitle(*first.job.algorithm, m_axis.name);
         for (const std::string& value : m_axis.values)
             figure.ticks.push_back({position(value), tickLabel(first, m_axis.name, value)});
         std::sort(figure.ticks.begin(), figure.ticks.end(),
@@ -108,13 +108,13 @@ std::vector<std::string> fewOf(const std::vector<std::string>& values) {
     return few;
 }
 
-std::vector<Group> groupsOf(const std::vector<Results>& runs, const Abscissa& abscissa) {
+std::vector<Group> groupsOf(const std::vector<Results>& runs, const XAxis& xAxis) {
     std::vector<Group> groups;
     for (const Results& run : runs) {
         const auto& axes = run.plan.axes;
-        if (abscissa.index() > 0 && run.plan.axisIndex(abscissa.name()) != abscissa.index())
+        if (xAxis.index() > 0 && run.plan.axisIndex(xAxis.name()) != xAxis.index())
             continue;
-        const std::size_t other = 1 - abscissa.index();
+        const std::size_t other = 1 - xAxis.index();
         const bool split = axes.size() == 2;
         const std::vector<Setting> all = run.plan.settings();
         for (const std::string& value : split ? fewOf(axes[other].values) : std::vector<std::string>(1)) {
@@ -123,10 +123,10 @@ std::vector<Group> groupsOf(const std::vector<Results>& runs, const Abscissa& ab
                                      ", ")};
             std::copy_if(all.begin(), all.end(), std::back_inserter(group.settings),
                          [&](const Setting& setting) {
-                             return abscissa.shows(setting) && (!split || setting[other] == value);
+                             return xAxis.shows(setting) && (!split || setting[other] == value);
                          });
             std::sort(group.settings.begin(), group.settings.end(), [&](const Setting& a, const Setting& b) {
-                return abscissa.position(a) < abscissa.position(b);
+                return xAxis.position(a) < xAxis.position(b);
             });
             groups.push_back(std::move(group));
         }
@@ -139,9 +139,9 @@ class Plotter {
 public:
     using Measure = std::function<Estimate(const Point&)>;
 
-    Plotter(Figure& figure, const Abscissa& abscissa, const std::vector<Group>& groups, std::size_t index)
+    Plotter(Figure& figure, const XAxis& xAxis, const std::vector<Group>& groups, std::size_t index)
         : m_figure(figure),
-          m_abscissa(abscissa),
+          m_abscissa(xAxis),
           m_group(groups[index]),
           m_run(*m_group.run),
           m_index(static_cast<int>(index)),
@@ -319,7 +319,7 @@ private:
     }
 
     Figure& m_figure;
-    const Abscissa& m_abscissa;
+    const XAxis& m_abscissa;
     const Group& m_group;
     const Results& m_run;
     int m_index;
@@ -363,7 +363,7 @@ std::string noteOnGaps(const Results& run) {
     return phrase(notes, " ");
 }
 
-void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
+void describeYAxis(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
     const auto set = [&](const std::string& label, const std::string& unit,
                          std::optional<double> guide = {}) {
         figure.yLabel = label;
@@ -388,20 +388,20 @@ void describeOrdinate(Figure& figure, const std::vector<Results>& runs, const Ch
 void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
     const Plan& plan = runs[0].plan;
     std::optional<std::size_t> workers;
-    for (const std::string& axis : {workersAxis, threadsAxis, gpusAxis})
+    for (const std::string& axis : {workersAxis(runs[0].job), threadsAxis, gpusAxis})
         workers = workers ? workers : plan.axisIndex(axis);
-    const Abscissa abscissa(runs, options.kind == ChartKind::Efficiency ? workers.value_or(0) : 0);
-    abscissa.describe(figure, runs[0], options.logX);
-    describeOrdinate(figure, runs, options);
+    const XAxis xAxis(runs, options.kind == ChartKind::Efficiency ? workers.value_or(0) : 0);
+    xAxis.describe(figure, runs[0], options.logX);
+    describeYAxis(figure, runs, options);
 
-    if (plan.axes.size() == 2 && plan.axes[1 - abscissa.index()].values.size() > mostGroupsPerRun)
+    if (plan.axes.size() == 2 && plan.axes[1 - xAxis.index()].values.size() > mostGroupsPerRun)
         figure.caption =
             fmt::format("Curves are drawn for {} values of {}; the heat map and the table hold all.",
-                        mostGroupsPerRun, plan.axes[1 - abscissa.index()].name);
+                        mostGroupsPerRun, plan.axes[1 - xAxis.index()].name);
     if (runs.size() == 1)
         figure.caption = phrase({figure.caption, noteOnGaps(runs[0])}, " ");
 
-    std::vector<Group> groups = groupsOf(runs, abscissa);
+    std::vector<Group> groups = groupsOf(runs, xAxis);
     std::erase_if(groups, [&](const Group& group) {
         return options.kind == ChartKind::Speedup &&
                std::ranges::all_of(group.settings, [&](const Setting& setting) {
@@ -409,7 +409,7 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
                });
     });
     for (std::size_t index = 0; index < groups.size(); ++index) {
-        Plotter plotter(figure, abscissa, groups, index);
+        Plotter plotter(figure, xAxis, groups, index);
         if (options.kind == ChartKind::Speedup)
             plotter.speedups(options.baseline);
         else if (options.kind == ChartKind::Time)

@@ -1,16 +1,16 @@
 #include "engine/bench/documents.h"
 
 #include "engine/bench/wording.h"
-#include "engine/core/json_fields.h"
+#include "engine/support/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::bench {
 
 namespace {
 
 std::string nameOf(const Results& run, const Point& point, bool withRunName) {
-    std::vector<std::string> parts{withRunName ? run.name : "", run.job.algorithm, point.backend,
+    std::vector<std::string> parts{withRunName ? run.name : "", run.job.algorithm->id, point.backend,
                                    point.data.empty() ? toText(point.size) : std::to_string(point.items)};
     for (std::size_t index = 0; index < point.setting.size(); ++index)
         if (const std::string& axis = run.plan.axes[index].name; axis != sizeAxis)

@@ -2,7 +2,7 @@
 
 #include "engine/bench/nvml.h"
 #include "engine/bench/wording.h"
-#include "engine/core/host.h"
+#include "engine/support/host.h"
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 #include "kernels/measure/host.h"
@@ -10,7 +10,7 @@
 
 #include <QString>
 #include <QSysInfo>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <opencv2/core/utility.hpp>
 #include <unistd.h>
 
@@ -31,7 +31,7 @@ std::string shortCpuName() {
 }
 
 std::map<std::string, std::string> versions() {
-    std::map<std::string, std::string> all{{"framerace", FRAMERACE_LAB_VERSION},
+    std::map<std::string, std::string> all{{"framerace", FRAMERACE_VERSION},
                                            {"compiler", FRAMERACE_COMPILER},
                                            {"qt", qVersion()},
                                            {"opencv", cv::getVersionString()},

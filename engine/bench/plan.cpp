@@ -2,11 +2,9 @@
 
 #include "engine/bench/baseline.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
-#include "engine/media/image_file.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -188,8 +186,13 @@ Plan checked(Plan plan, const Algorithm& algorithm) {
     return plan;
 }
 
-int workersOf(const Params& params) {
-    return params.values().contains(workersAxis) ? params.integer(workersAxis) : 0;
+std::string workersAxis(const Job& job) {
+    const ParamSpec* spec = job.algorithm->workersParam();
+    return spec != nullptr ? spec->id : "";
+}
+
+int workersOf(const Job& job) {
+    return job.algorithm->workersParam() != nullptr ? job.params.integer(workersAxis(job)) : 0;
 }
 
 Job jobAt(Job job, const Plan& plan, const Setting& setting) {
@@ -204,14 +207,14 @@ Job jobAt(Job job, const Plan& plan, const Setting& setting) {
         } else if (name == gpusAxis) {
             job.resources.gpus = firstGpus(job.resources.gpus, std::stoul(value));
         } else {
-            job.params.set(name, findAlgorithm(job.algorithm).param(name).parse(value));
+            job.params.set(name, job.algorithm->param(name).parse(value));
         }
     }
     return job;
 }
 
 std::string toCommandLine(const Job& job, const Plan& plan) {
-    std::vector<std::string> words{"framerace", "bench", job.algorithm, job.input};
+    std::vector<std::string> words{"framerace", "bench", job.algorithm->id, job.input};
     const auto add = [&](bool wanted, const std::vector<std::string>& more) {
         if (wanted)
             words.insert(words.end(), more.begin(), more.end());

@@ -3,7 +3,7 @@
 // What a benchmark sweeps and how it measures. A Job says what is computed; a Plan adds the rest.
 
 #include "engine/bench/statistics.h"
-#include "engine/core/job.h"
+#include "engine/model/job.h"
 
 #include <array>
 
@@ -17,8 +17,6 @@ namespace framerace::bench {
 inline const std::string sizeAxis = "size";
 inline const std::string threadsAxis = "threads";
 inline const std::string gpusAxis = "gpus"; ///< How many of them.
-/// The parameter of this name, where an algorithm has one, counts the workers of every parallel back end.
-inline const std::string workersAxis = "workers";
 
 inline constexpr std::size_t maxAxes = 2;
 inline constexpr std::size_t maxAxisValues = 256;
@@ -106,8 +104,10 @@ std::vector<std::string> axisNames(const Algorithm& algorithm);
 /// The plan with each value in its one spelling. Throws InputError for anything wrong with it.
 Plan checked(Plan plan, const Algorithm& algorithm);
 
-/// The parameter `workers`; 0 if there is none, or it leaves the number to the back end.
-int workersOf(const Params& params);
+/// The id of the parameter that counts workers, or "" if the algorithm has none.
+std::string workersAxis(const Job& job);
+/// Its value; 0 if there is none, or if it leaves the number to the back end.
+int workersOf(const Job& job);
 
 /// The job at one setting. A GPU count takes the job's GPUs first, and then the lowest other numbers.
 Job jobAt(Job job, const Plan& plan, const Setting& setting);

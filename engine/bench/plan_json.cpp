@@ -1,9 +1,8 @@
 #include "engine/bench/plan.h"
 
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
-#include "engine/core/json_fields.h"
-#include "engine/core/preset.h"
+#include "engine/model/preset.h"
+#include "engine/support/json.h"
 
 namespace framerace::bench {
 
@@ -141,7 +140,7 @@ Plan planOf(const Preset& preset) {
     if (preset.bench.is_null())
         return {};
     try {
-        Plan plan = planFromJson(preset.bench, findAlgorithm(preset.job.algorithm));
+        Plan plan = planFromJson(preset.bench, *preset.job.algorithm);
         if (plan.title.empty())
             plan.title = preset.name;
         return plan;

@@ -1,6 +1,6 @@
 #include "engine/bench/power.h"
 
-#include "engine/core/input.h"
+#include "engine/run/input.h"
 
 #include <filesystem>
 #include <fstream>

@@ -5,7 +5,7 @@
 #include "kernels/core/error.h"
 #include "kernels/measure/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace::bench {
 
@@ -15,42 +15,42 @@ bool isReference(const Contestant& contestant) {
     return contestant.spec().kind == BackendKind::Reference;
 }
 
-Contestant* ofKind(std::deque<Contestant>& field, BackendKind kind) {
-    for (Contestant& contestant : field)
+Contestant* ofKind(std::deque<Contestant>& contestants, BackendKind kind) {
+    for (Contestant& contestant : contestants)
         if (contestant.spec().kind == kind)
             return &contestant;
     return nullptr;
 }
 
 /// The shortest call of a tuned back end on the CPU, or 0 if none has answered.
-double paceOf(const std::deque<Contestant>& field) {
+double paceOf(const std::deque<Contestant>& contestants) {
     double pace = 0;
-    for (const Contestant& other : field)
+    for (const Contestant& other : contestants)
         if (other.hasAnswer() && !isReference(other) && !other.point().onGpu())
             pace = pace > 0 ? std::min(pace, other.callMs()) : other.callMs();
     return pace;
 }
 
-std::vector<Point> pointsOf(const std::deque<Contestant>& field) {
+std::vector<Point> pointsOf(const std::deque<Contestant>& contestants) {
     std::vector<Point> points;
-    points.reserve(field.size());
-    for (const Contestant& contestant : field)
+    points.reserve(contestants.size());
+    for (const Contestant& contestant : contestants)
         points.push_back(contestant.point());
     return points;
 }
 
-std::vector<Point> skipAll(std::deque<Contestant>& field, SkipCause cause, const std::string& reason) {
-    for (Contestant& contestant : field)
+std::vector<Point> skipAll(std::deque<Contestant>& contestants, SkipCause cause, const std::string& reason) {
+    for (Contestant& contestant : contestants)
         if (contestant.running())
             contestant.skip(cause, reason);
-    return pointsOf(field);
+    return pointsOf(contestants);
 }
 
 } // namespace
 
-Race::Race(Results& results, const Algorithm& algorithm, Frame frame, Rig& rig, std::stop_token stop)
+Race::Race(Results& results, Frame frame, Rig& rig, std::stop_token stop)
     : m_results(results),
-      m_algorithm(algorithm),
+      m_algorithm(*results.job.algorithm),
       m_frame(std::move(frame)),
       m_rig(rig),
       m_stop(std::move(stop)) {}
@@ -69,30 +69,31 @@ std::string Race::whyImpossible(const Job& job) const {
 }
 
 /// As with threads, but for the back ends on the CPU alone.
-void Race::skipSurplusWorkers(Field& field, const Job& job) const {
-    if (!m_results.plan.axisIndex(workersAxis))
+void Race::skipSurplusWorkers(Contestants& contestants, const Job& job) const {
+    if (!m_results.plan.axisIndex(workersAxis(m_results.job)))
         return;
-    for (Contestant& contestant : field) {
+    for (Contestant& contestant : contestants) {
         const Point& point = contestant.point();
         if (contestant.running() && !isReference(contestant) && !point.onGpu() &&
-            point.threads < workersOf(job.params))
+            point.threads < workersOf(job))
             contestant.skip(SkipCause::Unsupported,
                             "it has only " + counted(point.threads, "thread", "threads"));
     }
 }
 
-void Race::enter(Field& field, const Setting& setting, const Track& track) const {
+void Race::enter(Contestants& contestants, const Setting& setting, const RaceContext& context) const {
     const Plan& plan = m_results.plan;
     for (const BackendSpec& spec : m_algorithm.backends)
         if (plan.backends.empty() || contains(plan.backends, spec.id))
-            field.emplace_back(spec, setting, track, m_results.machine);
+            contestants.emplace_back(spec, setting, context, m_results.machine);
 }
 
 /// Consecutive settings mostly share their input, which is slow to resize and to pin.
-Operand Race::operandFor(const Job& job, const Field& field) {
-    const bool gpuRaces = std::any_of(field.begin(), field.end(), [](const Contestant& contestant) {
-        return contestant.running() && contestant.point().onCuda();
-    });
+Operand Race::operandFor(const Job& job, const Contestants& contestants) {
+    const bool gpuRaces =
+        std::any_of(contestants.begin(), contestants.end(), [](const Contestant& contestant) {
+            return contestant.running() && contestant.point().onCuda();
+        });
     const HostMemory memory =
         gpuRaces && !m_results.plan.pageable ? m_rig.fastestMemory() : HostMemory::Pageable;
     const InputKey key(job, memory);
@@ -101,7 +102,7 @@ Operand Race::operandFor(const Job& job, const Field& field) {
         m_input = makeInput(m_frame, job, memory, m_stop);
         m_inputKey = key;
     }
-    return {m_input->view(), m_input->data, m_stop};
+    return m_input->operand();
 }
 
 /// The reference can be a thousand times slower than the rest. Unless it was asked for by name, it is dropped
@@ -125,33 +126,34 @@ void Race::answerAsReference(Contestant& reference, double paceMs) {
         paceMs > 0 && reference.callMs() > reliableShareOfCap * capMs ? reference.callMs() / paceMs : 0;
 }
 
-void Race::collectAnswers(Field& field) {
-    for (Contestant& contestant : field)
+void Race::collectAnswers(Contestants& contestants) {
+    for (Contestant& contestant : contestants)
         if (!isReference(contestant))
             contestant.answer();
-    if (Contestant* reference = ofKind(field, BackendKind::Reference))
-        answerAsReference(*reference, paceOf(field));
+    if (Contestant* reference = ofKind(contestants, BackendKind::Reference))
+        answerAsReference(*reference, paceOf(contestants));
 
-    m_answered = m_answered || std::any_of(field.begin(), field.end(), std::mem_fn(&Contestant::hasAnswer));
-    for (const Contestant& contestant : field)
+    m_answered = m_answered ||
+                 std::any_of(contestants.begin(), contestants.end(), std::mem_fn(&Contestant::hasAnswer));
+    for (const Contestant& contestant : contestants)
         if (!m_answered && contestant.inputError())
             std::rethrow_exception(contestant.inputError());
 }
 
 /// The most independent answer to be had in reasonable time, also from a back end that does not race.
-const Contestant* Race::findReferee(Field& field, Field& outsiders, const Setting& setting,
-                                    const Track& track, double paceMs) {
-    if (const Contestant* reference = ofKind(field, BackendKind::Reference);
+const Contestant* Race::findReferee(Contestants& contestants, Contestants& outsiders, const Setting& setting,
+                                    const RaceContext& context, double paceMs) {
+    if (const Contestant* reference = ofKind(contestants, BackendKind::Reference);
         reference && reference->hasAnswer())
         return reference;
     for (const BackendKind kind : {BackendKind::Peer, BackendKind::Reference, BackendKind::Cpu}) {
-        Contestant* candidate = ofKind(field, kind);
+        Contestant* candidate = ofKind(contestants, kind);
         if (candidate && !candidate->running() && candidate->point().skipCause == SkipCause::Unsupported)
             candidate = nullptr; // It may be unable to race and still able to answer.
         for (const BackendSpec& spec : m_algorithm.backends) {
             if (candidate || spec.kind != kind)
                 continue;
-            candidate = &outsiders.emplace_back(spec, setting, track, m_results.machine);
+            candidate = &outsiders.emplace_back(spec, setting, context, m_results.machine);
             candidate->skipIfUnavailable();
             if (kind == BackendKind::Reference)
                 answerAsReference(*candidate, paceMs);
@@ -167,35 +169,36 @@ const Contestant* Race::findReferee(Field& field, Field& outsiders, const Settin
 }
 
 /// One answer serves all settings in a row that differ only in the hardware and its tuning.
-void Race::dropStaleRuling(Job job) {
+void Race::dropStaleAnswer(Job job) {
     job.resources = {};
     for (const ParamSpec& spec : m_algorithm.params)
         if (spec.tuning)
             job.params.set(spec.id, spec.defaultValue);
-    if (job != m_ruledJob)
-        m_ruling.reset();
-    m_ruledJob = std::move(job);
+    if (job != m_expectedFor)
+        m_expected.reset();
+    m_expectedFor = std::move(job);
 }
 
 /// False if there is no referee.
-bool Race::checkAnswers(Field& field, const Setting& setting, const Track& track) {
-    if (!m_ruling) {
-        Field outsiders;
-        const Contestant* referee = findReferee(field, outsiders, setting, track, paceOf(field));
+bool Race::checkAnswers(Contestants& contestants, const Setting& setting, const RaceContext& context) {
+    if (!m_expected) {
+        Contestants outsiders;
+        const Contestant* referee =
+            findReferee(contestants, outsiders, setting, context, paceOf(contestants));
         if (!referee)
             return false;
-        m_ruling = referee->ruling();
+        m_expected = referee->asReferee();
     }
-    for (Contestant& contestant : field)
-        contestant.checkAgainst(*m_ruling);
+    for (Contestant& contestant : contestants)
+        contestant.checkAgainst(*m_expected);
     return true;
 }
 
 /// Each back end has a time budget of its own, so a slow one takes nothing from the others. The order turns
 /// from round to round, so that a drift in the machine's speed falls on all alike.
-void Race::sample(Field& field) {
-    const bool outpaced = paceOf(field) > 0;
-    for (Contestant& contestant : field) {
+void Race::sample(Contestants& contestants) {
+    const bool outpaced = paceOf(contestants) > 0;
+    for (Contestant& contestant : contestants) {
         StopRule rule = m_results.plan.stopRule();
         if (isReference(contestant) && outpaced && m_results.plan.timeCap == 0) {
             const double needed = contestant.leastBudgetMs();
@@ -204,9 +207,9 @@ void Race::sample(Field& field) {
         contestant.start(rule);
     }
     const auto unfinished = std::mem_fn(&Contestant::wantsSamples);
-    for (std::size_t round = 0; std::any_of(field.begin(), field.end(), unfinished); ++round) {
-        for (std::size_t place = 0; place < field.size(); ++place) {
-            Contestant& contestant = field[(round + place) % field.size()];
+    for (std::size_t round = 0; std::any_of(contestants.begin(), contestants.end(), unfinished); ++round) {
+        for (std::size_t place = 0; place < contestants.size(); ++place) {
+            Contestant& contestant = contestants[(round + place) % contestants.size()];
             if (!contestant.wantsSamples())
                 continue;
             contestant.takeTurn();
@@ -215,41 +218,41 @@ void Race::sample(Field& field) {
         }
     }
     if (!m_results.plan.quick)
-        for (Contestant& contestant : field)
+        for (Contestant& contestant : contestants)
             contestant.measureEnergy();
 }
 
 std::vector<Point> Race::run(const Setting& setting) {
     const measure::TraceRange range(describeSetting(m_results, setting));
     const Job job = jobAt(m_results.job, m_results.plan, setting);
-    dropStaleRuling(job);
-    Track track{m_algorithm, m_results.plan, job, m_rig, m_stop};
-    Field field;
-    enter(field, setting, track);
+    dropStaleAnswer(job);
+    RaceContext context{m_results.plan, job, m_rig, m_stop};
+    Contestants contestants;
+    enter(contestants, setting, context);
     if (const std::string why = whyImpossible(job); !why.empty())
-        return skipAll(field, SkipCause::Unsupported, why);
-    for (Contestant& contestant : field)
+        return skipAll(contestants, SkipCause::Unsupported, why);
+    for (Contestant& contestant : contestants)
         contestant.skipIfUnavailable();
-    skipSurplusWorkers(field, job);
-    if (std::none_of(field.begin(), field.end(), std::mem_fn(&Contestant::running)))
-        return pointsOf(field);
+    skipSurplusWorkers(contestants, job);
+    if (std::none_of(contestants.begin(), contestants.end(), std::mem_fn(&Contestant::running)))
+        return pointsOf(contestants);
 
     try {
-        track.operand = operandFor(job, field);
+        context.operand = operandFor(job, contestants);
     } catch (const InputError& error) {
         if (!m_answered)
             throw;
-        return skipAll(field, SkipCause::Unsupported, error.what());
+        return skipAll(contestants, SkipCause::Unsupported, reasonFor(error, job));
     } catch (const UnavailableError& error) {
-        return skipAll(field, SkipCause::Failed, error.what());
+        return skipAll(contestants, SkipCause::Failed, error.what());
     } catch (const std::bad_alloc&) {
-        return skipAll(field, SkipCause::Failed, "out of memory");
+        return skipAll(contestants, SkipCause::Failed, "out of memory");
     }
-    collectAnswers(field);
-    if (!checkAnswers(field, setting, track))
-        return skipAll(field, SkipCause::Failed, "no CPU back end gave an answer to check it against");
-    sample(field);
-    return pointsOf(field);
+    collectAnswers(contestants);
+    if (!checkAnswers(contestants, setting, context))
+        return skipAll(contestants, SkipCause::Failed, "no CPU back end gave an answer to check it against");
+    sample(contestants);
+    return pointsOf(contestants);
 }
 
 } // namespace framerace::bench

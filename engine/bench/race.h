@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/bench/contestant.h"
-#include "engine/core/input.h"
+#include "engine/run/input.h"
 
 #include <deque>
 
@@ -12,26 +12,26 @@ namespace framerace::bench {
 class Race {
 public:
     /// `results` gives the job, the plan and the machine, and receives warnings.
-    Race(Results& results, const Algorithm& algorithm, Frame frame, Rig& rig, std::stop_token stop);
+    Race(Results& results, Frame frame, Rig& rig, std::stop_token stop);
 
     /// A point for each back end. Throws only Cancelled, or the InputError with which every back end refuses
     /// the first setting that is tried.
     std::vector<Point> run(const Setting& setting);
 
 private:
-    using Field = std::deque<Contestant>;
+    using Contestants = std::deque<Contestant>;
 
     std::string whyImpossible(const Job& job) const;
-    void skipSurplusWorkers(Field& field, const Job& job) const;
-    void enter(Field& field, const Setting& setting, const Track& track) const;
-    Operand operandFor(const Job& job, const Field& field);
-    void collectAnswers(Field& field);
+    void skipSurplusWorkers(Contestants& contestants, const Job& job) const;
+    void enter(Contestants& contestants, const Setting& setting, const RaceContext& context) const;
+    Operand operandFor(const Job& job, const Contestants& contestants);
+    void collectAnswers(Contestants& contestants);
     void answerAsReference(Contestant& reference, double paceMs);
-    const Contestant* findReferee(Field& field, Field& outsiders, const Setting& setting, const Track& track,
-                                  double paceMs);
-    void dropStaleRuling(Job job);
-    bool checkAnswers(Field& field, const Setting& setting, const Track& track);
-    void sample(Field& field);
+    const Contestant* findReferee(Contestants& contestants, Contestants& outsiders, const Setting& setting,
+                                  const RaceContext& context, double paceMs);
+    void dropStaleAnswer(Job job);
+    bool checkAnswers(Contestants& contestants, const Setting& setting, const RaceContext& context);
+    void sample(Contestants& contestants);
 
     Results& m_results;
     const Algorithm& m_algorithm;
@@ -41,8 +41,8 @@ private:
 
     std::optional<Input> m_input;
     std::optional<InputKey> m_inputKey;
-    std::optional<Ruling> m_ruling;
-    Job m_ruledJob;
+    std::optional<RefereeAnswer> m_expected;
+    Job m_expectedFor;
     double m_referenceLag = 0; ///< How many times slower than the fastest on the CPU the reference last was.
     bool m_answered = false;
 };

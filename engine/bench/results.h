@@ -94,8 +94,11 @@ struct Results {
 /// Appends a run, numbering its name if another has the same.
 void addRun(std::vector<Results>& runs, Results run);
 
-/// These throw InputError, naming the file. Saving is atomic.
-Results loadResults(const std::string& path);
+/// The job gets the catalog's algorithm if that fits the file, so that the run can be resumed. Otherwise it
+/// gets the one that the file describes, which is enough for charts and tables. Throws InputError, naming the
+/// file.
+Results loadResults(const std::string& path, const Catalog& catalog);
+/// Replaces the file in one step. Throws InputError.
 void saveResults(const Results& results, const std::string& path);
 
 /// Tells a result file from a preset or any other file without parsing it.

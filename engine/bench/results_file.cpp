@@ -6,11 +6,11 @@
 #include "engine/bench/analysis.h"
 #include "engine/bench/verdict.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
-#include "engine/core/files.h"
-#include "engine/core/json_fields.h"
+#include "engine/model/algorithm_json.h"
+#include "engine/support/files.h"
+#include "engine/support/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -21,7 +21,7 @@ namespace framerace::bench {
 
 namespace {
 
-constexpr int formatVersion = 1;
+constexpr int formatVersion = 2;
 
 /// In the order of SkipCause.
 constexpr std::array skipCauses{"unsupported", "unavailable", "too slow", "failed"};
@@ -249,27 +249,20 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
     return point;
 }
 
-Results resultsFromJson(const Json& json) {
-    if (!json.is_object() || !json.contains("points"))
-        throw InputError("this is not a result file: it has no \"points\"");
-    requireFormat(json, formatVersion);
-    requireKnownKeys(json,
-                     {"format", "date", "complete", "verdict", "command", "warnings", "input_digest",
-                      "machine", "job", "bench", "points"},
-                     "a result file");
-    Results results{.job = jobFromJson(member(json, "job")),
+Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
+    Results results{.job = jobFromJson(member(json, "job"), algorithm),
                     .machine = machineFromJson(member(json, "machine")),
                     .date = text(json, "date"),
                     .inputDigest = text(json, "input_digest"),
                     .warnings = field<std::vector<std::string>>(json, "warnings", {})};
-    const Algorithm& algorithm = findAlgorithm(results.job.algorithm);
-    results.plan = planFromJson(member(json, "bench"), algorithm);
+
+    results.plan = planFromJson(member(json, "bench"), *algorithm);
 
     std::set<std::pair<Setting, std::string>> seen;
     std::map<Setting, std::size_t> order;
     for (const Json& entry : list(json, "points")) {
         try {
-            Point point = pointFromJson(entry, results.plan, algorithm);
+            Point point = pointFromJson(entry, results.plan, *algorithm);
             if (!seen.emplace(point.setting, point.backend).second)
                 throw InputError("it repeats an earlier point");
             order.emplace(point.setting, order.size());
@@ -283,12 +276,35 @@ Results resultsFromJson(const Json& json) {
     return results;
 }
 
+Results resultsFromJson(const Json& json, const Catalog& catalog) {
+    if (!json.is_object() || !json.contains("points"))
+        throw InputError("this is not a result file: it has no \"points\"");
+    requireFormat(json, formatVersion);
+    requireKnownKeys(json,
+                     {"format", "date", "complete", "verdict", "command", "warnings", "input_digest",
+                      "machine", "algorithm", "job", "bench", "points"},
+                     "a result file");
+    requireObject(member(json, "job"), "job");
+    const std::string id = text(json["job"], "algorithm");
+    if (!json.contains("algorithm")) // Format 1 does not describe it.
+        return resultsFromJson(json, catalog.get(id));
+    if (const AlgorithmPtr known = catalog.find(id)) {
+        try {
+            return resultsFromJson(json, known);
+        } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
+            // The algorithm has changed since. A fault of the file itself is reported below.
+        }
+    }
+    return resultsFromJson(json,
+                           std::make_shared<const Algorithm>(algorithmFromRecord(id, json["algorithm"])));
+}
+
 } // namespace
 
-Results loadResults(const std::string& path) {
+Results loadResults(const std::string& path, const Catalog& catalog) {
     const Json json = readJsonFile(path);
     try {
-        Results results = resultsFromJson(json);
+        Results results = resultsFromJson(json, catalog);
         results.name = std::filesystem::path(path).stem();
         results.fromFile = true;
         return results;
@@ -306,6 +322,7 @@ void saveResults(const Results& results, const std::string& path) {
                     {"warnings", results.warnings},
                     {"input_digest", results.inputDigest},
                     {"machine", toJson(results.machine)},
+                    {"algorithm", toRecord(*results.job.algorithm)},
                     {"job", framerace::toJson(results.job)},
                     {"bench", bench::toJson(results.plan)}};
     // A line for each key and each point reads and diffs better than a line for each sample.

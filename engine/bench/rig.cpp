@@ -2,11 +2,11 @@
 
 #include "engine/bench/nvml.h"
 #include "engine/bench/power.h"
-#include "engine/core/runner.h"
+#include "engine/run/runner.h"
 #include "kernels/core/error.h"
 #include "kernels/measure/host.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <ctime>

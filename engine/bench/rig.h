@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/bench/machine.h"
-#include "engine/core/backend.h"
+#include "engine/model/backend.h"
 
 namespace framerace::bench {
 

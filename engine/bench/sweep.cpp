@@ -2,13 +2,13 @@
 
 #include "engine/bench/race.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
-#include "engine/media/source.h"
+#include "engine/run/open_input.h"
+#include "engine/support/match.h"
 
 #include <QCryptographicHash>
 #include <QDateTime>
-#include <QFileInfo>
-#include <fmt/core.h>
+
+#include <fmt/format.h>
 
 namespace framerace::bench {
 
@@ -40,13 +40,18 @@ std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) 
     return gpus;
 }
 
+/// A sample of data is known by its name alone.
 std::string digestOf(const Frame& frame) {
     QCryptographicHash hash(QCryptographicHash::Md5);
-    if (!frame.picture.empty())
-        hash.addData(QByteArrayView(frame.picture.data(), static_cast<qsizetype>(frame.picture.bytes())));
-    else if (QFile file(QString::fromStdString(frame.name));
-             QFileInfo(file).isFile() && file.open(QFile::ReadOnly))
-        hash.addData(&file);
+    hash.addData(match(
+        frame.content,
+        [](const Image& picture) {
+            return QByteArrayView(picture.data(), static_cast<qsizetype>(picture.bytes()));
+        },
+        [](const DataFile& file) {
+            return file.name.starts_with("sample:") ? QByteArrayView() : QByteArrayView(*file.bytes);
+        },
+        [](const Generated&) { return QByteArrayView(); }));
     return hash.result().toHex().toStdString();
 }
 
@@ -60,8 +65,8 @@ void recordInput(Results& results, const Frame& frame) {
 
 void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
     const auto& named = results.plan.backends;
-    const bool wantsOpenCl =
-        algorithm.has(BackendKind::OpenCl) && (named.empty() || contains<std::string>(named, "opencl"));
+    const BackendSpec* spec = algorithm.findBackend(BackendKind::OpenCl);
+    const bool wantsOpenCl = spec != nullptr && (named.empty() || contains(named, spec->id));
     const auto openCl = wantsOpenCl ? rig.describeOpenCl(results.job.resources.openClDevice) : std::nullopt;
     std::vector<int> gpus = gpusWanted(results, algorithm);
     if (openCl && openCl->card)
@@ -89,7 +94,7 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
 Results planResults(Job job, const Plan& plan) {
     job.backend = "auto"; // The plan says which back ends race.
     check(job);
-    return {.job = job, .plan = checked(plan, findAlgorithm(job.algorithm))};
+    return {.job = job, .plan = checked(plan, *job.algorithm)};
 }
 
 void requireSameSweep(const Results& earlier, const Results& planned, const std::string& path) {
@@ -103,20 +108,24 @@ void requireSameSweep(const Results& earlier, const Results& planned, const std:
 
 void runSweep(Results& results, const SweepObserver& observer, std::stop_token stop,
               std::optional<Frame> frame) {
-    runSweep(results, findAlgorithm(results.job.algorithm), *createRig(), observer, stop, std::move(frame));
+    runSweep(results, *createRig(), observer, stop, std::move(frame));
 }
 
-void runSweep(Results& results, const Algorithm& algorithm, Rig& rig, const SweepObserver& observer,
-              std::stop_token stop, std::optional<Frame> frame) {
+void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::stop_token stop,
+              std::optional<Frame> frame) {
     if (results.complete())
         return;
+    const Algorithm& algorithm = *results.job.algorithm;
+    if (!algorithm.runnable())
+        throw InputError(fmt::format(
+            "cannot resume: this program does not have the algorithm {} as the sweep used it", algorithm.id));
     if (!frame)
-        frame = readFirstFrame(results.job.input, stop);
+        frame = readFirstFrame(results.job.input, stop, algorithm.input);
     requireReadableFiles(results, algorithm);
     recordInput(results, *frame);
     recordMachine(results, algorithm, rig, stop);
 
-    Race race(results, algorithm, std::move(*frame), rig, stop);
+    Race race(results, std::move(*frame), rig, stop);
     for (const Setting& setting : results.plan.settings()) {
         if (!results.at(setting).empty())
             continue;

@@ -2,7 +2,7 @@
 
 #include "engine/bench/results.h"
 #include "engine/bench/rig.h"
-#include "engine/core/input.h"
+#include "engine/run/input.h"
 
 namespace framerace::bench {
 
@@ -24,8 +24,8 @@ struct SweepObserver {
 void runSweep(Results& results, const SweepObserver& observer = {}, std::stop_token stop = {},
               std::optional<Frame> frame = {});
 
-/// The same with the back ends of `algorithm`, on `rig`.
-void runSweep(Results& results, const Algorithm& algorithm, Rig& rig, const SweepObserver& observer = {},
-              std::stop_token stop = {}, std::optional<Frame> frame = {});
+/// The same on `rig`.
+void runSweep(Results& results, Rig& rig, const SweepObserver& observer = {}, std::stop_token stop = {},
+              std::optional<Frame> frame = {});
 
 } // namespace framerace::bench

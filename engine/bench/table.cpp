@@ -3,7 +3,7 @@
 #include "engine/bench/analysis.h"
 #include "engine/bench/wording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -57,7 +57,8 @@ std::string noteOn(const Results& results, const Point& point) {
 std::string describeOver(const Results& results, const Point& point, const Point& over) {
     std::vector<std::string> parts{describeBackend(results, over.backend)};
     for (std::size_t axis = 0; axis < over.setting.size(); ++axis)
-        if (over.setting[axis] != point.setting[axis] || results.plan.axes[axis].name == workersAxis)
+        if (over.setting[axis] != point.setting[axis] ||
+            results.plan.axes[axis].name == workersAxis(results.job))
             parts.push_back(describeChoice(results, results.plan.axes[axis].name, over.setting[axis]));
     return phrase(parts, ", ");
 }
@@ -153,7 +154,7 @@ Table tableOf(const Results& results, Detail detail, const std::string& baseline
         RowWriter row(table, point);
         for (std::size_t index = 0; index < point.setting.size(); ++index) {
             const Axis& axis = results.plan.axes[index];
-            const std::string title = axisTitle(results.job.algorithm, axis.name);
+            const std::string title = axisTitle(*results.job.algorithm, axis.name);
             const std::string& value = point.setting[index];
             if (axis.name == gpusAxis)
                 row.text(title, describeChoice(results, axis.name, value));

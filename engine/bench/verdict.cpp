@@ -2,9 +2,8 @@
 
 #include "engine/bench/analysis.h"
 #include "engine/bench/wording.h"
-#include "engine/core/catalog.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <filesystem>
@@ -13,7 +12,7 @@ namespace framerace::bench {
 
 namespace {
 
-struct Lead {
+struct PointSpeedup {
     const Point* point;
     Estimate factor;
 
@@ -22,15 +21,16 @@ struct Lead {
 };
 
 /// The subject's speedups, the least first.
-std::vector<Lead> leadsOf(const Results& results, const std::string& subject, const std::string& baseline) {
-    std::vector<Lead> leads;
+std::vector<PointSpeedup> speedupsOf(const Results& results, const std::string& subject,
+                                     const std::string& baseline) {
+    std::vector<PointSpeedup> speedups;
     for (const Point& point : results.points)
         if (point.backend == subject)
             if (const Estimate factor = speedupOf(results, point, baseline).factor; factor.known())
-                leads.push_back({&point, factor});
-    std::sort(leads.begin(), leads.end(),
-              [](const Lead& a, const Lead& b) { return a.factor.value < b.factor.value; });
-    return leads;
+                speedups.push_back({&point, factor});
+    std::sort(speedups.begin(), speedups.end(),
+              [](const PointSpeedup& a, const PointSpeedup& b) { return a.factor.value < b.factor.value; });
+    return speedups;
 }
 
 /// " at 18 MP", or nothing without axes.
@@ -42,30 +42,30 @@ std::string whereIs(const Results& results, const Point& point) {
 }
 
 /// "above 0.2 MP", "at all 8 settings" or "at 5 of 8 settings".
-std::string whereItWins(const Results& results, const std::vector<Lead>& leads) {
-    const auto wins = std::count_if(leads.begin(), leads.end(), std::mem_fn(&Lead::wins));
-    if (wins == std::ssize(leads))
-        return leads.size() == 2 ? "at both settings" : fmt::format("at all {} settings", leads.size());
+std::string whereItWins(const Results& results, const std::vector<PointSpeedup>& speedups) {
+    const auto wins = std::count_if(speedups.begin(), speedups.end(), std::mem_fn(&PointSpeedup::wins));
+    if (wins == std::ssize(speedups))
+        return speedups.size() == 2 ? "at both settings" : fmt::format("at all {} settings", speedups.size());
     if (const auto& axes = results.plan.axes; axes.size() == 1 && isNumeric(axes[0])) {
         std::vector<std::pair<double, double>> curve;
-        curve.reserve(leads.size());
-        for (const Lead& lead : leads)
-            curve.emplace_back(*positionOf(axes[0].name, lead.point->setting[0]), lead.factor.value);
+        curve.reserve(speedups.size());
+        for (const PointSpeedup& speedup : speedups)
+            curve.emplace_back(*positionOf(axes[0].name, speedup.point->setting[0]), speedup.factor.value);
         std::sort(curve.begin(), curve.end());
         if (const auto even = findBreakEven(curve))
             return (even->winsAbove ? "above " : "below ") +
                    describePosition(results, axes[0].name, even->position);
     }
-    return fmt::format("at {} of {} settings", wins, leads.size());
+    return fmt::format("at {} of {} settings", wins, speedups.size());
 }
 
 std::string gpuVerdict(const Results& results, const std::string& subject) {
-    const std::vector<Lead> leads = leadsOf(results, subject, "");
-    if (leads.empty())
+    const std::vector<PointSpeedup> speedups = speedupsOf(results, subject, "");
+    if (speedups.empty())
         return "The GPU has no speedup: no setting has agreeing times from both it and the CPU";
     const std::string rivals = describeRivals(results, subject);
-    const auto winner = std::find_if(leads.rbegin(), leads.rend(), std::mem_fn(&Lead::wins));
-    const Lead& best = winner == leads.rend() ? leads.back() : *winner;
+    const auto winner = std::find_if(speedups.rbegin(), speedups.rend(), std::mem_fn(&PointSpeedup::wins));
+    const PointSpeedup& best = winner == speedups.rend() ? speedups.back() : *winner;
     const std::string factor = formatFactor(best.factor.value);
     const std::string where = whereIs(results, *best.point);
     const char* costs = results.plan.firstCall ? "allocation and copies" : "copies";
@@ -76,16 +76,16 @@ std::string gpuVerdict(const Results& results, const std::string& subject) {
     std::string text;
     if (!best.wins())
         text = fmt::format("The {} does not pay here: with {}, it is {}{} as fast as {}{}{}", gpu, costs,
-                           leads.size() > 1 ? "at best " : "", factor, rivals, where,
+                           speedups.size() > 1 ? "at best " : "", factor, rivals, where,
                            best.factor.high >= 1 ? ", which is within the noise" : "");
-    else if (leads.size() == 1)
+    else if (speedups.size() == 1)
         text = fmt::format("With {}, the {} beats {} by {}{}", costs, gpu, rivals, factor, where);
     else
         text = fmt::format("With {}, the {} beats {} {}, by up to {}{}", costs, gpu, rivals,
-                           whereItWins(results, leads), factor, where);
+                           whereItWins(results, speedups), factor, where);
     if (const double share = copyShare(results, *best.point); std::isfinite(share))
         text += fmt::format("; {} of its time{} is copying", formatShare(share),
-                            leads.size() > 1 ? " there" : "");
+                            speedups.size() > 1 ? " there" : "");
     return text;
 }
 
@@ -99,9 +99,8 @@ std::string rangeOf(double least, double most) {
 /// For a sweep over two ways to do the same work: how the first fares against the second on each back end.
 std::string tuningVerdict(const Results& results) {
     const auto isPair = [&](const Axis& axis) {
-        const auto& params = findAlgorithm(results.job.algorithm).params;
-        const auto spec = std::ranges::find(params, axis.name, &ParamSpec::id);
-        return spec != params.end() && spec->tuning && !spec->choices.empty() && axis.values.size() == 2;
+        const ParamSpec* spec = results.job.algorithm->findParam(axis.name);
+        return spec != nullptr && spec->tuning && !spec->choices.empty() && axis.values.size() == 2;
     };
     const auto axis = std::ranges::find_if(results.plan.axes, isPair);
     if (axis == results.plan.axes.end())
@@ -109,10 +108,10 @@ std::string tuningVerdict(const Results& results) {
     std::vector<std::string> parts;
     for (const std::string& backend : results.backends()) {
         std::vector<double> factors;
-        for (const Lead& lead :
-             leadsOf(results, backend, fmt::format("itself:{}={}", axis->name, axis->values[1])))
-            if (lead.point->setting[axis - results.plan.axes.begin()] == axis->values[0])
-                factors.push_back(lead.factor.value);
+        for (const PointSpeedup& speedup :
+             speedupsOf(results, backend, fmt::format("itself:{}={}", axis->name, axis->values[1])))
+            if (speedup.point->setting[axis - results.plan.axes.begin()] == axis->values[0])
+                factors.push_back(speedup.factor.value);
         if (!factors.empty() && backend != referenceOf(results))
             parts.push_back(rangeOf(factors.front(), factors.back()) + " on " +
                             describeBackend(results, backend));
@@ -126,12 +125,12 @@ std::string tuningVerdict(const Results& results) {
 std::string cpuVerdict(const Results& results, const std::string& subject) {
     std::vector<std::string> parts;
     for (const std::string& other : results.backends()) {
-        const std::vector<Lead> leads = leadsOf(results, subject, other);
-        if (leads.empty())
+        const std::vector<PointSpeedup> speedups = speedupsOf(results, subject, other);
+        if (speedups.empty())
             continue;
         parts.insert(parts.begin(),
                      fmt::format("{} as fast as {}",
-                                 rangeOf(leads.front().factor.value, leads.back().factor.value),
+                                 rangeOf(speedups.front().factor.value, speedups.back().factor.value),
                                  describeBackend(results, other)));
     }
     std::string text = "No GPU raced";
@@ -157,7 +156,7 @@ std::string describeInput(const Results& results) {
     std::string text = std::filesystem::path(results.job.input).filename();
     if (text.empty())
         text = results.job.input;
-    if (!findAlgorithm(results.job.algorithm).items.empty()) {
+    if (!results.job.algorithm->items.empty()) {
         std::vector<std::string> data;
         for (const Point& point : results.points)
             if (point.measured())
@@ -204,9 +203,11 @@ std::string describeAgreement(const Results& results) {
     }
     if (disagreeing > 0)
         return counted(disagreeing, "point is", "points are") + " left out for a different answer";
-    return referees.empty() ? ""
-                            : "every answer " + findAlgorithm(results.job.algorithm).agreement + " that of " +
-                                  phrase(referees, " or ");
+    const auto& tolerance = results.job.algorithm->tolerance;
+    return referees.empty()
+               ? ""
+               : fmt::format("every answer is {} that of {}", tolerance ? *tolerance + " of" : "identical to",
+                             phrase(referees, " or "));
 }
 
 std::string gigabytes(std::int64_t bytes) {
@@ -233,12 +234,12 @@ std::string titleOf(const Results& results) {
     std::vector<std::string> axes;
     axes.reserve(results.plan.axes.size());
     for (const Axis& axis : results.plan.axes)
-        axes.push_back(lowerCaseStart(axisTitle(results.job.algorithm, axis.name)));
-    return phrase({findAlgorithm(results.job.algorithm).title, phrase(axes, " and ")}, " by ");
+        axes.push_back(lowerCaseStart(axisTitle(*results.job.algorithm, axis.name)));
+    return phrase({results.job.algorithm->title, phrase(axes, " and ")}, " by ");
 }
 
 std::string describeWork(const Results& results) {
-    const Algorithm& algorithm = findAlgorithm(results.job.algorithm);
+    const Algorithm& algorithm = *results.job.algorithm;
     std::vector<std::string> changed;
     for (const ParamSpec& spec : algorithm.params) {
         const ParamValue& value = results.job.params.at(spec.id);
@@ -253,14 +254,15 @@ std::string describeModes(const Results& results) {
     const Plan& plan = results.plan;
     const int threads = results.job.resources.threads;
     const bool gpu = results.gpuRaced();
+    const bool fromPinned = std::ranges::any_of(
+        results.points, [](const Point& point) { return point.onCuda() && point.measured(); });
     const bool fewerThreads =
         threads > 0 && threads < results.machine.threads && !plan.axisIndex(threadsAxis);
-    return phrase(
-        {plan.firstCall ? "first calls with allocation" : "steady state",
-         !gpu ? "" : (plan.pageable || subjectOf(results) == "opencl" ? "pageable memory" : "pinned memory"),
-         plan.flushCache ? "flushed caches" : "warm caches",
-         fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : ""},
-        ", ");
+    return phrase({plan.firstCall ? "first calls with allocation" : "steady state",
+                   !gpu ? "" : (plan.pageable || !fromPinned ? "pageable memory" : "pinned memory"),
+                   plan.flushCache ? "flushed caches" : "warm caches",
+                   fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : ""},
+                  ", ");
 }
 
 std::string describeMethod(const Results& results) {

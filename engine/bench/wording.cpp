@@ -1,6 +1,6 @@
 #include "engine/bench/wording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

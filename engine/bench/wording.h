@@ -2,7 +2,7 @@
 
 // Small helpers for lists, numbers and words.
 
-#include "engine/core/text.h"
+#include "engine/support/text.h"
 
 #include <algorithm>
 

@@ -1,14 +1,14 @@
-target_sources(framerace_engine PRIVATE
+framerace_layer(data USES model SOURCES
     advice.cpp
     columns.cpp
     confusion.cpp
+    data_file.cpp
     data_params.cpp
-    encoding.cpp
     fields.cpp
     generate.cpp
     labels.cpp
     layout.cpp
     libsvm_text.cpp
+    model_file.cpp
     problem.cpp
-    regions.cpp
     table.cpp)

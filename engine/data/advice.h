@@ -1,13 +1,15 @@
 #pragma once
 
-#include "engine/core/params.h"
+#include "engine/model/operand.h"
 
 namespace framerace {
 
-struct Data;
+/// A hint if unscaled features will make a classifier do badly on these training rows, else an empty message.
+/// It changes nothing, since the defaults must give LIBSVM's and OpenCV's answers.
+Message scalingAdvice(const Problem& problem, const Params& params);
 
-/// A hint, with the flag that helps, if unscaled features will make a classifier do badly on these training
-/// rows; else "". It changes nothing, since the defaults must give LIBSVM's and OpenCV's answers.
-std::string scalingAdvice(const Data* data, const Params& params);
+/// The variance of each feature, estimated from evenly spaced training rows. Empty if the features are scaled
+/// or generated, or if there are no training rows.
+std::vector<double> unscaledVariances(const Problem& problem, const Params& params);
 
 } // namespace framerace

@@ -1,11 +1,11 @@
 #include "engine/data/columns.h"
 
-#include "engine/core/text.h"
 #include "engine/data/fields.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
 #include <QHash>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <strings.h>
 
@@ -55,8 +55,8 @@ std::vector<int> columnsWithData(Table& table) {
     for (int row = 0; row < std::min(table.rows(), 1000); ++row)
         if (!names.insert(table.field(row, columns[0])).second)
             return columns;
-    table.notes.push_back(fmt::format("{}: left out {}, which has no name and numbers the rows", table.name,
-                                      table.columnName(columns[0])));
+    table.notes.emplace_back(fmt::format("{}: left out {}, which has no name and numbers the rows",
+                                         table.name, table.columnName(columns[0])));
     columns.erase(columns.begin());
     return columns;
 }
@@ -89,19 +89,21 @@ int findColumn(const Table& table, const std::vector<int>& columns, const std::s
     std::vector<std::string> names;
     for (std::size_t column = 0; column < std::min<std::size_t>(table.header.size(), 12); ++column)
         names.push_back(excerpt(table.header[column]));
-    throw InputError(fmt::format("{}: has no column '{}' for {}; it has columns 1 to {}{}{}", table.name,
-                                 text, option, table.columns(),
+    throw ParamError(
+        Message::of({fmt::format("{}: has no column '{}' for ", table.name, text), ParamRef{option},
+                     fmt::format("; it has columns 1 to {}{}{}", table.columns(),
                                  names.empty() ? " and no header" : ": " + join(names, ", "),
-                                 names.size() < table.header.size() ? ", …" : ""));
+                                 names.size() < table.header.size() ? ", …" : "")}));
 }
 
 int findLabel(Table& table, const std::vector<int>& columns, const std::string& given) {
     if (given == "0")
-        table.notes.emplace_back("columns count from 1; took --label-column 0 for the first");
+        table.notes.push_back(
+            Message::of({"columns count from 1; took ", ParamRef{"label-column", "0"}, " for the first"}));
     if (given.empty() && columns.back() + 1 < table.columns())
-        table.notes.push_back(fmt::format("{}: the last column is empty; took {} for the labels", table.name,
-                                          table.columnName(columns.back())));
-    return given.empty() ? columns.back() : findColumn(table, columns, given, "--label-column");
+        table.notes.emplace_back(fmt::format("{}: the last column is empty; took {} for the labels",
+                                             table.name, table.columnName(columns.back())));
+    return given.empty() ? columns.back() : findColumn(table, columns, given, "label-column");
 }
 
 /// Reads a list such as "id,3,5-7".
@@ -114,33 +116,42 @@ std::set<int> ignoredColumns(const Table& table, const std::vector<int>& columns
         std::vector<std::string> ends = split(name, '-');
         if (ends.size() != 2 || !toNumber<int>(ends[0]) || !toNumber<int>(ends[1]))
             ends = {name, name};
-        const int from = findColumn(table, columns, ends[0], "--ignore-columns");
-        const int to = findColumn(table, columns, ends[1], "--ignore-columns");
+        const int from = findColumn(table, columns, ends[0], "ignore-columns");
+        const int to = findColumn(table, columns, ends[1], "ignore-columns");
         for (int column = std::min(from, to); column <= std::max(from, to); ++column)
             ignored.insert(column);
     }
     return ignored;
 }
 
-[[noreturn]] void refuseText(const Table& table, int row, int column, bool labelsAreText) {
-    const std::string field = table.field(row, column);
-    std::string help =
-        fmt::format("--ignore-columns {} leaves the column out, --text ignore all such columns, "
-                    "--text one-hot makes a feature of each word",
-                    column + 1);
-    if (std::isfinite(readCell(field, !table.decimalComma)))
-        help = fmt::format("--decimal {} reads it as one", table.decimalComma ? "point" : "comma");
-    else if (findRow(table, column, [](double cell) { return std::isfinite(cell); }) >= 0)
-        help =
-            fmt::format("--text missing takes it for a missing value, --ignore-columns {} leaves the column "
-                        "out{}",
-                        column + 1, row == 0 && table.header.empty() ? ", --header yes skips a header" : "");
-    else if (!labelsAreText || column == 0)
-        help = fmt::format("--label-column {} takes the column for the labels, {}", column + 1, help);
-    table.refuse(row, column, fmt::format("'{}' is not a number; {}", excerpt(field), help));
+/// The columns that are left out already stay out.
+Remedy ignoring(int column, const Params& params, const char* effect = "leaves the column out") {
+    const std::string& earlier = params.text("ignore-columns");
+    return {{"ignore-columns", earlier + (earlier.empty() ? "" : ",") + std::to_string(column + 1)}, effect};
 }
 
-std::vector<std::string> categoriesOf(Table& table, int column, int firstText) {
+[[noreturn]] void refuseText(const Table& table, const Params& params, int row, int column,
+                             bool labelsAreText) {
+    const std::string field = table.field(row, column);
+    std::vector<Remedy> remedies;
+    if (std::isfinite(readCell(field, !table.decimalComma))) {
+        remedies = {{{"decimal", table.decimalComma ? "point" : "comma"}, "reads it as one"}};
+    } else if (findRow(table, column, [](double cell) { return std::isfinite(cell); }) >= 0) {
+        remedies = {textAsMissing(), ignoring(column, params)};
+        if (row == 0 && table.header.empty())
+            remedies.push_back({{"header", "yes"}, "skips a header"});
+    } else {
+        if (!labelsAreText || column == 0)
+            remedies.push_back(
+                {{"label-column", std::to_string(column + 1)}, "takes the column for the labels"});
+        remedies.push_back(ignoring(column, params));
+        remedies.push_back({{"text", "ignore"}, "leaves out all such columns"});
+        remedies.push_back({{"text", "one-hot"}, "makes a feature of each word"});
+    }
+    table.refuse(row, column, {fmt::format("'{}' is not a number", excerpt(field)), remedies});
+}
+
+std::vector<std::string> categoriesOf(Table& table, const Params& params, int column, int firstText) {
     constexpr int mostNumbers = 12; // More are measurements with a typo among them.
     std::set<std::string> categories;
     int numbers = 0;
@@ -148,17 +159,18 @@ std::vector<std::string> categoriesOf(Table& table, int column, int firstText) {
         const double cell = table.cell(row, column);
         if (!isMissing(cell) && categories.insert(table.field(row, column)).second && !isText(cell) &&
             ++numbers > mostNumbers)
-            refuseText(table, firstText, column, true);
+            refuseText(table, params, firstText, column, true);
         if (categories.size() > maxCategories)
-            table.refuse(row, column,
-                         fmt::format("more than {} different words are too many for --text one-hot; "
-                                     "--ignore-columns {} leaves the column out",
-                                     maxCategories, column + 1));
+            table.refuse(
+                row, column,
+                Message::of({fmt::format("more than {} different words are too many for ", maxCategories),
+                             ParamRef{"text", "one-hot"}},
+                            {ignoring(column, params)}));
     }
     std::vector<std::string> words(categories.begin(), categories.end());
-    table.notes.push_back(fmt::format("{}: made {} of {}", table.name,
-                                      counted(std::ssize(words), "feature", "features"),
-                                      table.columnName(column)));
+    table.notes.emplace_back(fmt::format("{}: made {} of {}", table.name,
+                                         counted(std::ssize(words), "feature", "features"),
+                                         table.columnName(column)));
     noteLookalikes(table, column, words);
     return words;
 }
@@ -181,38 +193,42 @@ void chooseFeatures(Sheet& sheet, const std::vector<int>& columns, const Params&
         if (firstText[column] < 0 || text == "missing") {
             add(place, std::nullopt);
         } else if (text == "one-hot") {
-            for (const std::string& category : categoriesOf(table, column, firstText[column]))
+            for (const std::string& category : categoriesOf(table, params, column, firstText[column]))
                 add(place, category);
         } else if (text == "ignore") {
-            table.notes.push_back(
+            table.notes.emplace_back(
                 fmt::format("{}: left out {}, which holds text", table.name, table.columnName(column)));
         } else {
-            refuseText(table, firstText[column], column, sheet.label >= 0 && firstText[sheet.label] >= 0);
+            refuseText(table, params, firstText[column], column,
+                       sheet.label >= 0 && firstText[sheet.label] >= 0);
         }
     }
     if (features.empty())
-        throw InputError(
-            fmt::format("{}: no column is left for the features{}", table.name,
-                        table.columns() == 1 ? "; --delimiter names what parts the columns" : ""));
+        throw ParamError({table.name + ": no column is left for the features",
+                          std::vector<Remedy>(table.columns() == 1 ? 1 : 0,
+                                              {{"delimiter"}, "names what parts the columns"})});
 }
 
 /// In a file that is sorted by class, such a feature gives the answer away.
-void noteRowNumbers(Table& table, int column) {
+void noteRowNumbers(Table& table, const Params& params, int column) {
     constexpr int fewestRows = 20;
     bool counts = table.rows() >= fewestRows;
     for (int row = 1; counts && row < table.rows(); ++row)
         counts = table.cell(row, column) - table.cell(row - 1, column) == 1;
     if (counts)
-        table.notes.push_back(fmt::format("{}: {} only numbers the rows; --ignore-columns {} leaves it out",
-                                          table.name, table.columnName(column), column + 1));
+        table.notes.push_back(
+            {fmt::format("{}: {} only numbers the rows", table.name, table.columnName(column)),
+             {ignoring(column, params, "leaves it out")}});
 }
 
 void refuseColumnOptions(const Table& table, const Params& params) {
     if (!params.text("ignore-columns").empty())
-        throw InputError(table.name + ": is LIBSVM text, which has no columns for --ignore-columns");
+        throw ParamError(Message::of(
+            {table.name + ": is LIBSVM text, which has no columns for ", ParamRef{"ignore-columns"}}));
     const std::string& label = params.text("label-column");
     if (!label.empty() && label != "0" && label != "1" && label != "first")
-        throw InputError(table.name + ": is LIBSVM text, whose labels come first; leave out --label-column");
+        throw ParamError(Message::of({table.name + ": is LIBSVM text, whose labels come first; leave out ",
+                                      ParamRef{"label-column"}}));
 }
 
 /// Gives the encoding `before` more features at the front, and `total` in all.
@@ -270,7 +286,7 @@ void matchCount(Sheet& sheet, const Params& params, Encoding& encoding, Sheet* t
     if (found < encoding.dimensions())
         throw InputError(counts);
     if (found > encoding.dimensions())
-        table.notes.push_back(counts + "; the others count as 0 there");
+        table.notes.emplace_back(counts + "; the others count as 0 there");
     widen(encoding, training, 0, found);
     for (int feature = 0; feature < found; ++feature)
         encoding.features[feature].category = features[feature].category;
@@ -332,9 +348,9 @@ void noteLookalikes(Table& table, int column, const std::vector<std::string>& wo
         if (key.size() > 1) // Single letters are classes of their own, as in character recognition.
             key = key.chopped(key.endsWith('.') ? 1 : 0).toCaseFolded();
         if (const std::string* earlier = std::exchange(seen[key], &word)) {
-            table.notes.push_back(fmt::format("{}: {} has both '{}' and '{}', which count as different",
-                                              table.name, table.columnName(column), excerpt(*earlier),
-                                              excerpt(word)));
+            table.notes.emplace_back(fmt::format("{}: {} has both '{}' and '{}', which count as different",
+                                                 table.name, table.columnName(column), excerpt(*earlier),
+                                                 excerpt(word)));
             return;
         }
     }
@@ -355,8 +371,8 @@ Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
     if (columns.empty())
         throw InputError(own.name + ": every value is missing");
     if (params.text("label-column") == "none")
-        throw InputError(own.name +
-                         ": training rows need labels; --label-column none is for a model's queries");
+        throw ParamError(Message::of({own.name + ": training rows need labels; ",
+                                      ParamRef{"label-column", "none"}, " is for a model's queries"}));
     sheet.label = findLabel(own, columns, params.text("label-column"));
     auto place = std::ranges::lower_bound(columns, sheet.label);
     if (place == columns.end() || *place != sheet.label)
@@ -365,7 +381,7 @@ Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
     for (const int column : columns)
         encoding.columns.push_back(own.header.empty() ? "" : own.header[column]);
     chooseFeatures(sheet, columns, params, encoding.features);
-    noteRowNumbers(own, sheet.sources.front());
+    noteRowNumbers(own, params, sheet.sources.front());
     return sheet;
 }
 

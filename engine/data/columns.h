@@ -2,8 +2,8 @@
 
 // Which columns of a file are the features and the label.
 
-#include "engine/data/encoding.h"
 #include "engine/data/table.h"
+#include "engine/model/encoding.h"
 
 namespace framerace {
 

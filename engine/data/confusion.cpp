@@ -1,6 +1,6 @@
 #include "engine/data/confusion.h"
 
-#include "engine/core/text.h"
+#include "engine/support/text.h"
 
 namespace framerace {
 

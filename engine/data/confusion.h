@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/data/problem.h"
+#include "engine/model/operand.h"
+#include "engine/model/output.h"
 
 #include <map>
 

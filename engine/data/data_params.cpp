@@ -1,9 +1,11 @@
 // The parameters that all classifiers share.
 
-#include "engine/core/files.h"
-#include "engine/core/text.h"
+#include "engine/data/advice.h"
+#include "engine/data/data_file.h"
 #include "engine/data/problem.h"
 #include "engine/data/table.h"
+#include "engine/support/files.h"
+#include "engine/support/text.h"
 
 #include <filesystem>
 
@@ -31,7 +33,8 @@ ParamSpec choice(const char* id, const char* label, const char* help, std::vecto
     return {.id = id, .label = label, .help = help, .defaultValue = choices.front(), .choices = choices};
 }
 
-ParamSpec size(const char* id, const char* label, const char* help, double max, double sliderMax) {
+ParamSpec size(const char* id, const char* label, const char* singular, const char* help, double max,
+               double sliderMax) {
     return {.id = id,
             .label = label,
             .help = help,
@@ -39,7 +42,8 @@ ParamSpec size(const char* id, const char* label, const char* help, double max, 
             .max = max,
             .sliderMax = sliderMax,
             .logarithmic = true,
-            .unset = "auto"};
+            .unset = "auto",
+            .singular = singular};
 }
 
 std::vector<ParamSpec> rowParams() {
@@ -126,14 +130,14 @@ std::vector<ParamSpec> sizeParams() {
              .defaultValue = 1,
              .max = std::numeric_limits<int>::max(),
              .sliderMax = 100},
-            size("references", "Training rows", "How many to generate (4,096), or to keep of a file's (all).",
-                 maxRows, 1 << 20),
-            size("queries", "Queries", "How many to generate (1,024), or to keep of a file's (all).", maxRows,
-                 1 << 16),
-            size("dimensions", "Features", "How many to generate (16), or to keep of a file's first (all).",
-                 maxDimensions, 1 << 10),
-            size("classes", "Classes", "How many to generate (4), or to keep of a file's lowest (all).",
-                 maxClasses, 64)};
+            size("references", "Training rows", "training row",
+                 "How many to generate (4,096), or to keep of a file's (all).", maxRows, 1 << 20),
+            size("queries", "Queries", "query", "How many to generate (1,024), or to keep of a file's (all).",
+                 maxRows, 1 << 16),
+            size("dimensions", "Features", "feature",
+                 "How many to generate (16), or to keep of a file's first (all).", maxDimensions, 1 << 10),
+            size("classes", "Classes", "class",
+                 "How many to generate (4), or to keep of a file's lowest (all).", maxClasses, 64)};
 }
 
 } // namespace
@@ -152,9 +156,12 @@ void addDataSets(Algorithm& algorithm, Precision precision) {
     algorithm.input = InputKind::Table;
     algorithm.sample = dataSamples().front();
     algorithm.items = "queries";
-    algorithm.loadData = [precision](const std::string& name, const ImageView&, const Params& params,
-                                     HostMemory memory, std::stop_token stop) {
-        return loadProblem(name, params, {precision, memory}, std::move(stop));
+    algorithm.generatedSweep = {"references", {"64", "256", "1024", "4096", "16384"}};
+    algorithm.advise = [](const Data& data, const Params& params) {
+        return scalingAdvice(data.problem(), params);
+    };
+    algorithm.loadData = [precision](const DataRequest& request, const Params& params) {
+        return loadProblem(request, params, precision);
     };
 }
 

@@ -1,6 +1,6 @@
 #include "engine/data/fields.h"
 
-#include "engine/core/text.h"
+#include "engine/support/text.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 #include "engine/data/generate.h"
 
-#include "engine/core/random.h"
 #include "engine/data/table.h"
+#include "engine/support/random.h"
 
 #include <numbers>
 #include <numeric>
@@ -49,8 +49,8 @@ Rows allocateRows(int count, int dimensions, Precision precision, HostMemory mem
                   : Rows{.doubles = {count, dimensions, memory}};
 }
 
-void generateProblem(Problem& problem, const Params& params, const ProblemOptions& options,
-                     const std::stop_token& stop) {
+void generateProblem(Problem& problem, const Params& params, const DataRequest& request,
+                     Precision precision) {
     const auto given = [&](const char* id, int usual) {
         return params.integer(id) > 0 ? params.integer(id) : usual;
     };
@@ -64,16 +64,16 @@ void generateProblem(Problem& problem, const Params& params, const ProblemOption
         encoding.classes = Classes::ofNumbers(labels);
     }
     const auto make = [&](int count, int part, HostMemory memory) {
-        Rows rows = allocateRows(count, problem.dimensions(), options.precision, memory, generatedInput);
+        Rows rows = allocateRows(count, problem.dimensions(), precision, memory, generatedInput);
         rows.labels.resize(count);
         const std::uint64_t stream = mixBits(std::uint64_t{2} * params.integer("seed") + part);
-        fill(rows.floats, rows.labels, stream, classes, stop);
-        fill(rows.doubles, rows.labels, stream, classes, stop);
+        fill(rows.floats, rows.labels, stream, classes, request.stop);
+        fill(rows.doubles, rows.labels, stream, classes, request.stop);
         return rows;
     };
     if (trains)
         problem.training = make(given("references", usualReferences), 1, HostMemory::Pageable);
-    problem.queries = make(given("queries", options.trainingOnly ? 0 : usualQueries), 2, options.memory);
+    problem.queries = make(given("queries", request.trainingOnly ? 0 : usualQueries), 2, request.memory);
     if (!trains)
         problem.queries.labels.clear(); // Someone else's classes know nothing of the spiral.
 }

@@ -1,10 +1,10 @@
 #include "engine/data/labels.h"
 
-#include "engine/core/text.h"
 #include "engine/data/fields.h"
 #include "engine/data/problem.h"
+#include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 
@@ -48,18 +48,18 @@ void refuseMeasurements(const Sheet& sheet, const std::vector<int>& rows, int cl
         return;
     const int row =
         *std::ranges::find_if(rows, [&](int at) { return !isWhole(sheet.table.cell(at, sheet.label)); });
-    sheet.table.refuse(
-        row, sheet.label,
-        fmt::format("'{}' and the {} other values here are measurements, not classes{}",
-                    excerpt(sheet.table.field(row, sheet.label)), classes - 1,
-                    sheet.table.sparse ? "" : "; --label-column names the column of the labels"));
+    Message problem(fmt::format("'{}' and the {} other values here are measurements, not classes",
+                                excerpt(sheet.table.field(row, sheet.label)), classes - 1));
+    if (!sheet.table.sparse)
+        problem.remedies = {{{"label-column"}, "names the column of the labels"}};
+    sheet.table.refuse(row, sheet.label, problem);
 }
 
 /// A label that is spelt in another way than in the training rows would lower the accuracy without a trace.
 void noteStrangers(Table& table, const std::vector<int>& labels, const Classes& known, const Classes& all) {
     const auto isStranger = [&](int label) { return label != unknownLabel && known.indexOf(label) < 0; };
     if (const auto first = std::ranges::find_if(labels, isStranger); first != labels.end())
-        table.notes.push_back(
+        table.notes.emplace_back(
             fmt::format("{}: {} a label that no training row has, such as '{}'", table.name,
                         counted(std::ranges::count_if(labels, isStranger), "row has", "rows have"),
                         excerpt(all.nameOf(*first))));
@@ -126,7 +126,7 @@ std::vector<int> readLabels(Sheet& sheet, const std::vector<int>& rows, Classes&
         return labels;
     }
     if (std::ranges::any_of(rows, [&](int row) { return !isMissing(sheet.table.cell(row, sheet.label)); }))
-        sheet.table.notes.push_back(
+        sheet.table.notes.emplace_back(
             fmt::format("{}: {} holds none of the training labels, so there is no accuracy", sheet.table.name,
                         sheet.table.columnName(sheet.label)));
     return {};

@@ -1,10 +1,10 @@
 #include "engine/data/layout.h"
 
-#include "engine/core/text.h"
 #include "engine/data/fields.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <span>
@@ -223,13 +223,14 @@ void takeHeader(Table& table, Sample& sample, const RowJudge& judge, std::size_t
             table.header.push_back(unescaped(name.starts_with("# ") ? name.substr(2) : name));
         table.header.resize(sample.columns);
         if (std::ranges::any_of(sample.rows[*header], isNumber) && wanted == "auto")
-            table.notes.push_back(fmt::format("{}: took line {} for a header; --header no reads it as data",
-                                              table.name, table.records[*header].line));
+            table.notes.push_back(
+                {fmt::format("{}: took line {} for a header", table.name, table.records[*header].line),
+                 {{{"header", "no"}, "reads it as data"}}});
     }
     if (const std::size_t titles = first - (header ? 1 : 0); titles > 0 && first < table.records.size())
-        table.notes.push_back(fmt::format("{}: passed over {} above the data, which starts at line {}",
-                                          table.name, counted(titles, "title row", "title rows"),
-                                          table.records[first].line));
+        table.notes.emplace_back(fmt::format("{}: passed over {} above the data, which starts at line {}",
+                                             table.name, counted(titles, "title row", "title rows"),
+                                             table.records[first].line));
     table.records.erase(table.records.begin(), table.records.begin() + first);
 }
 
@@ -260,16 +261,16 @@ void chooseDecimalMark(Table& table, const std::stop_token& stop) {
     if (commas + points > 0 || !doubtful)
         return;
     const auto [row, column] = *doubtful;
+    const Remedy thousands{{"decimal", "point"}, "takes it for thousands"};
     if (table.delimiter != ';')
-        table.refuse(row, column,
-                     fmt::format("the comma in '{}' may mark decimals or thousands; say which with --decimal "
-                                 "comma or --decimal point",
-                                 table.field(row, column)));
+        table.refuse(
+            row, column,
+            {fmt::format("the comma in '{}' may mark decimals or thousands", table.field(row, column)),
+             {{{"decimal", "comma"}, "takes it for decimals"}, thousands}});
     table.decimalComma = true; // That is what semicolons are used for.
     table.notes.push_back(
-        fmt::format("{}: took the comma in '{}' for a decimal mark; --decimal point takes it "
-                    "for thousands",
-                    table.name, table.field(row, column)));
+        {fmt::format("{}: took the comma in '{}' for a decimal mark", table.name, table.field(row, column)),
+         {thousands}});
 }
 
 } // namespace

@@ -1,10 +1,10 @@
 #include "engine/data/libsvm_text.h"
 
-#include "engine/core/text.h"
 #include "engine/data/fields.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 
@@ -22,6 +22,10 @@ std::string_view withoutComment(std::string_view text) {
 std::string_view indexOf(std::string_view word) {
     const std::size_t colon = word.find_first_not_of("0123456789");
     return colon != npos && word[colon] == ':' ? word.substr(0, colon) : std::string_view();
+}
+
+Remedy fewerFeatures() {
+    return {{"dimensions"}, "keeps only the first ones"};
 }
 
 struct Pair {
@@ -61,15 +65,15 @@ public:
                 refuse(row, pair.word, fmt::format("index {} comes twice", pair.index));
             if (pair.index < pairs[at - 1].index)
                 refuse(row, pair.word,
-                       fmt::format("index {} comes after {}, and indices must rise; --sort-indices accepts "
-                                   "any order",
-                                   pair.index, pairs[at - 1].index));
+                       {fmt::format("index {} comes after {}, and indices must rise", pair.index,
+                                    pairs[at - 1].index),
+                        {{{"sort-indices", true}, "accepts any order"}}});
         }
     }
 
-    [[noreturn]] void refuse(int row, int word, const std::string& problem) const {
-        throw InputError(fmt::format("{}, line {}, column {}: {}", m_table.name, m_table.records[row].line,
-                                     word, problem));
+    [[noreturn]] void refuse(int row, int word, const Message& problem) const {
+        throw ParamError(problem.after(
+            fmt::format("{}, line {}, column {}: ", m_table.name, m_table.records[row].line, word)));
     }
 
 private:
@@ -79,9 +83,9 @@ private:
             return;
         if (index > maxDimensions)
             refuse(row, word,
-                   fmt::format("index {} is beyond the limit of {}, as rows are held in full; --dimensions N "
-                               "keeps the first N",
-                               excerpt(digits), counted(maxDimensions, "feature", "features")));
+                   {fmt::format("index {} is beyond the limit of {}, as rows are held in full",
+                                excerpt(digits), counted(maxDimensions, "feature", "features")),
+                    {fewerFeatures()}});
         pairs.push_back({index, value, word});
     }
 
@@ -109,7 +113,7 @@ Extent measure(const Table& table, const Params& params, const std::stop_token& 
     Extent whole;
     std::mutex mutex;
     const int rows = static_cast<int>(table.records.size());
-    forBlocks(rows, table.text->size() / rows / 8, stop, [&](int first, int end) {
+    forBlocks(rows, table.text.size() / rows / 8, stop, [&](int first, int end) {
         LineReader line(table, params);
         Extent extent;
         for (int row = first; row < end; ++row) {
@@ -158,10 +162,10 @@ void readLibsvm(Table& table, const Params& params, const std::stop_token& stop)
     if (std::int64_t{rows} * dimensions > maxTableValues)
         LineReader(table, params)
             .refuse(extent.row, extent.word,
-                    fmt::format("index {} in {} is beyond the limit of {}, as rows are held in full; "
-                                "--dimensions N keeps the first N features",
-                                extent.highest, counted(rows, "row", "rows"),
-                                counted(maxTableValues, "value", "values")));
+                    {fmt::format("index {} in {} is beyond the limit of {}, as rows are held in full",
+                                 extent.highest, counted(rows, "row", "rows"),
+                                 counted(maxTableValues, "value", "values")),
+                     {fewerFeatures()}});
     requireRoom(static_cast<double>(rows) * dimensions * sizeof(double), table.name);
     table.cells = Matrix<double>(rows, dimensions + 1);
 
@@ -177,8 +181,7 @@ void readLibsvm(Table& table, const Params& params, const std::stop_token& stop)
                 if (isText(value) && params.choice("text") != "missing")
                     line.refuse(
                         row, pair.word,
-                        fmt::format("'{}' is not a number; --text missing takes it for a missing value",
-                                    excerpt(pair.value)));
+                        {fmt::format("'{}' is not a number", excerpt(pair.value)), {textAsMissing()}});
                 cells[1 + pair.index - table.firstIndex] = isText(value) ? NAN : value;
             }
         }

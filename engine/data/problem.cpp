@@ -1,12 +1,13 @@
 #include "engine/data/problem.h"
 
-#include "engine/core/text.h"
+#include "engine/data/data_file.h"
 #include "engine/data/fields.h"
 #include "engine/data/generate.h"
 #include "engine/data/labels.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 
@@ -15,6 +16,10 @@ namespace framerace {
 namespace {
 
 constexpr double usualTestShare = 0.25;
+
+Remedy dropping() {
+    return {{"missing", "drop"}, "leaves such rows out"};
+}
 
 /// Rows of a sheet, with their labels if they have any.
 struct Selection {
@@ -45,33 +50,36 @@ struct Selection {
 /// Takes a problem from the files through its steps.
 class Loader {
 public:
-    Loader(Problem& problem, const Params& params, const ProblemOptions& options, std::stop_token stop)
+    Loader(Problem& problem, const DataRequest& request, const Params& params, Precision precision)
         : m_problem(problem),
           m_encoding(problem.encoding),
+          m_request(request),
           m_params(params),
-          m_options(options),
-          m_stop(std::move(stop)) {}
+          m_precision(precision) {}
 
-    void load(const std::string& input) {
+    void load(const std::optional<Encoding>& model) {
+        const std::optional<DataFile>& file = m_request.file;
         const std::string& trainFile = m_params.text("train");
-        if (m_options.model)
-            adoptModel();
+        if (model)
+            adoptModel(*model);
         else if (!trainFile.empty())
-            forbid({"test-share"}, "--train, which leaves the input unsplit");
+            forbid({"test-share"}, {ParamRef{"train"}, ", which leaves the input unsplit"});
 
-        if (input == generatedInput && trainFile.empty()) {
-            forbid({"test-share", "label-column", "ignore-columns", "divide-by"}, "generated rows");
+        if (!file && trainFile.empty()) {
+            forbid({"test-share", "label-column", "ignore-columns", "divide-by"}, {"generated rows"});
             if (m_params.choice("scale") != "none")
-                throw InputError("--scale does not go with generated rows, which lie in [0, 1)");
-            generateProblem(m_problem, m_params, m_options, m_stop);
+                throw ParamError(Message::of(
+                    {ParamRef{"scale"}, " does not go with generated rows, which lie in [0, 1)"}));
+            generateProblem(m_problem, m_params, m_request, m_precision);
             return;
         }
-        m_problem.split = !m_options.model && trainFile.empty();
-        if (!m_options.model)
-            m_training = arrangeTraining(readTable(m_problem.split ? input : trainFile, m_params, m_stop),
-                                         m_params, m_encoding);
-        if (!m_problem.split && input != generatedInput)
-            m_queries = arrangeQueries(readTable(input, m_params, m_stop), m_params, m_encoding,
+        m_problem.split = !model && trainFile.empty();
+        if (!model)
+            m_training = arrangeTraining(
+                readTable(m_problem.split ? *file : readDataFile(trainFile, m_stop), m_params, m_stop),
+                m_params, m_encoding);
+        if (!m_problem.split && file)
+            m_queries = arrangeQueries(readTable(*file, m_params, m_stop), m_params, m_encoding,
                                        m_training ? &*m_training : nullptr);
         limitDimensions();
         if (m_training)
@@ -79,34 +87,38 @@ public:
         if (m_queries)
             makeQueries(*m_queries);
         else if (!m_problem.split)
-            generateProblem(m_problem, m_params, m_options, m_stop);
+            generateProblem(m_problem, m_params, m_request, m_precision);
         for (const auto* sheet : {&m_training, &m_queries})
             if (*sheet)
-                for (const std::string& note : (*sheet)->table.notes)
+                for (const Message& note : (*sheet)->table.notes)
                     if (std::ranges::count(m_problem.notes, note) == 0)
                         m_problem.notes.push_back(note);
     }
 
 private:
     /// Nothing that the user asks for is passed over in silence.
-    void forbid(std::initializer_list<const char*> ids, const char* reason) const {
-        for (const char* id : ids)
-            if (const std::string value = toText(m_params.at(id)); !value.empty() && value != "0")
-                throw InputError(fmt::format("--{} does not go with {}", id, reason));
+    void forbid(std::initializer_list<const char*> ids, std::vector<Message::Part> reason) const {
+        for (const char* id : ids) {
+            if (const std::string value = toText(m_params.at(id)); !value.empty() && value != "0") {
+                reason.insert(reason.begin(), {ParamRef{id}, " does not go with "});
+                throw ParamError(Message::of(reason));
+            }
+        }
     }
 
-    void adoptModel() {
+    void adoptModel(const Encoding& model) {
         forbid({"train", "references", "dimensions", "classes", "test-share"},
-               "a model, which is already trained");
-        m_encoding = *m_options.model;
+               {"a model, which is already trained"});
+        m_encoding = model;
         const bool scale = m_params.choice("scale") != "none";
         const double divisor = m_params.real("divide-by");
         if (m_encoding.scaled() && (scale || divisor > 0))
             m_problem.notes.emplace_back(
                 "the model brings the scaling of its training rows, which is used instead");
         else if (scale)
-            throw InputError(
-                "--scale does not go with this model, which does not say how its rows were scaled");
+            throw ParamError(
+                Message::of({ParamRef{"scale"},
+                             " does not go with this model, which does not say how its rows were scaled"}));
         else if (divisor > 0)
             for (Feature& feature : m_encoding.features)
                 feature.divisor = divisor;
@@ -116,8 +128,9 @@ private:
     int limit(const char* id, int available, const Sheet& sheet, const char* what) const {
         const int wanted = m_params.integer(id);
         if (wanted > available)
-            throw InputError(fmt::format("{}: --{} asks for {} {}, and there are {}", sheet.table.name, id,
-                                         wanted, what, available));
+            throw ParamError(
+                Message::of({sheet.table.name + ": ", ParamRef{id},
+                             fmt::format(" asks for {} {}, and there are {}", wanted, what, available)}));
         return wanted > 0 ? wanted : available;
     }
 
@@ -139,7 +152,7 @@ private:
         const Table& table = sheet.table;
         if (needsLabel && isMissing(table.cell(row, sheet.label))) {
             if (m_missing == "refuse")
-                table.refuse(row, sheet.label, "the label is missing; --missing drop leaves such rows out");
+                table.refuse(row, sheet.label, {"the label is missing", {dropping()}});
             return sheet.label;
         }
         for (int feature = 0; feature < m_encoding.dimensions(); ++feature) {
@@ -149,12 +162,14 @@ private:
                 continue;
             if (isText(cell) && m_params.choice("text") != "missing")
                 table.refuse(row, column,
-                             fmt::format("'{}' is not a number; --text missing takes it for a missing value",
-                                         excerpt(table.field(row, column))));
+                             {fmt::format("'{}' is not a number", excerpt(table.field(row, column))),
+                              {textAsMissing()}});
             if (m_missing == "refuse")
                 table.refuse(row, column,
-                             "the value is missing; --missing drop leaves such rows out, --missing mean or "
-                             "--missing zero fills them in");
+                             {"the value is missing",
+                              {dropping(),
+                               {{"missing", "mean"}, "fills in the mean"},
+                               {{"missing", "zero"}, "fills in 0"}}});
             if (m_missing == "drop")
                 return column;
         }
@@ -170,13 +185,14 @@ private:
         });
         if (const auto gone = static_cast<std::int64_t>(std::erase(rows, -1)); gone > 0) {
             table.dropped = true;
-            table.notes.push_back(
+            table.notes.emplace_back(
                 fmt::format("{}: left out {} with missing values", table.name, counted(gone, "row", "rows")));
         }
         if (rows.empty())
             table.refuse(0, findGap(sheet, 0, needsLabel),
-                         "the value is missing, and every other row lacks one too; --ignore-columns leaves "
-                         "out columns, --label-column names that of the labels");
+                         {"the value is missing, and every other row lacks one too",
+                          {{{"ignore-columns"}, "leaves out columns"},
+                           {{"label-column"}, "names that of the labels"}}});
         return rows;
     }
 
@@ -200,10 +216,10 @@ private:
         const double share = m_params.real("test-share");
         const int asked = m_params.integer("queries");
         int held = 0;
-        if (m_problem.split && (share > 0 || asked > 0 || !m_options.trainingOnly)) {
+        if (m_problem.split && (share > 0 || asked > 0 || !m_request.trainingOnly)) {
             if (all.count() < 2)
-                throw InputError(sheet.table.name +
-                                 ": one row cannot be split; --train names the training rows");
+                throw ParamError({sheet.table.name + ": one row cannot be split",
+                                  {{{"train"}, "names the training rows"}}});
             held = static_cast<int>(std::lround(all.count() * (share > 0 ? share : usualTestShare)));
             held = std::clamp(share > 0 ? held : std::max(held, asked), 1, all.count() - 1);
         }
@@ -287,7 +303,7 @@ private:
                     if (!(std::abs(value) <= std::numeric_limits<T>::max()))
                         sheet.table.refuse(
                             rows[at], sheet.sources[index],
-                            "the number is too large to compute with; --divide-by scales it down");
+                            {"the number is too large to compute with", {{{"divide-by"}, "scales it down"}}});
                     values.row(at)[index] = static_cast<T>(value);
                 }
             }
@@ -295,8 +311,8 @@ private:
     }
 
     Rows makeRows(const Sheet& sheet, const Selection& selection, HostMemory memory) const {
-        Rows rows = allocateRows(selection.count(), m_encoding.dimensions(), m_options.precision, memory,
-                                 sheet.table.name);
+        Rows rows =
+            allocateRows(selection.count(), m_encoding.dimensions(), m_precision, memory, sheet.table.name);
         convert(rows.floats, sheet, selection.rows);
         convert(rows.doubles, sheet, selection.rows);
         rows.labels = selection.labels;
@@ -319,7 +335,7 @@ private:
         const bool scale = m_params.choice("scale") != "none";
         const double divisor = m_params.real("divide-by");
         if (scale)
-            forbid({"divide-by"}, "--scale, which would undo it");
+            forbid({"divide-by"}, {ParamRef{"scale"}, ", which would undo it"});
         if (scale || m_missing == "mean")
             forBlocks(m_encoding.dimensions(), std::min(training.count(), 4096), m_stop,
                       [&, &rows = training.rows](int first, int end) { fit(sheet, rows, first, end); });
@@ -327,7 +343,7 @@ private:
             for (Feature& feature : m_encoding.features)
                 feature.divisor = divisor;
         m_problem.training = makeRows(sheet, training, HostMemory::Pageable);
-        m_problem.queries = makeRows(sheet, queries, m_options.memory);
+        m_problem.queries = makeRows(sheet, queries, m_request.memory);
         m_problem.split = queries.count() > 0;
     }
 
@@ -337,18 +353,20 @@ private:
             readLabels(sheet, all.rows, m_params.integer("classes") > 0 ? m_allClasses : m_encoding.classes);
         all = ofKeptClasses(all);
         if (all.count() == 0)
-            throw InputError(sheet.table.name + ": no row belongs to the classes that --classes keeps");
+            throw ParamError(Message::of(
+                {sheet.table.name + ": no row belongs to the classes that ", ParamRef{"classes"}, " keeps"}));
         std::vector<int> places = all.places();
         places.resize(limit("queries", all.count(), sheet, "queries"));
-        m_problem.queries = makeRows(sheet, all.pick(std::move(places)), m_options.memory);
+        m_problem.queries = makeRows(sheet, all.pick(std::move(places)), m_request.memory);
         m_problem.dropped = sheet.table.dropped || m_params.integer("classes") > 0;
     }
 
     Problem& m_problem;
     Encoding& m_encoding;
+    const DataRequest& m_request;
     const Params& m_params;
-    const ProblemOptions& m_options;
-    std::stop_token m_stop;
+    Precision m_precision;
+    const std::stop_token& m_stop = m_request.stop;
     const std::string& m_missing = m_params.choice("missing");
     std::optional<Sheet> m_training;
     std::optional<Sheet> m_queries;
@@ -379,25 +397,16 @@ std::string describe(const Problem& problem, bool generated) {
 
 } // namespace
 
-Labels Problem::labelled(std::span<const int> labels) const {
-    Labels output{.classes = {labels.begin(), labels.end()}};
-    for (std::size_t query = 0; query < std::min(labels.size(), queries.labels.size()); ++query) {
-        output.known += queries.labels[query] != unknownLabel ? 1 : 0;
-        output.correct += queries.labels[query] == labels[query] ? 1 : 0;
-    }
-    return output;
-}
-
-std::shared_ptr<Problem> loadProblem(const std::string& input, const Params& params,
-                                     const ProblemOptions& options, std::stop_token stop) {
-    auto problem = std::make_shared<Problem>();
-    Loader(*problem, params, options, std::move(stop)).load(input);
-    if (input != generatedInput)
-        problem->picture = pictureShape(problem->encoding);
-    problem->description = describe(*problem, input == generatedInput);
-    problem->items = problem->queries.count();
-    for (const Rows* rows : {&problem->training, &problem->queries})
-        problem->bytes += rows->floats.bytes() + rows->doubles.bytes();
+Problem loadProblem(const DataRequest& request, const Params& params, Precision precision,
+                    const std::optional<Encoding>& model) {
+    Problem problem;
+    Loader(problem, request, params, precision).load(model);
+    if (request.file)
+        problem.picture = pictureShape(problem.encoding);
+    problem.description = describe(problem, !request.file);
+    problem.items = problem.queries.count();
+    for (const Rows* rows : {&problem.training, &problem.queries})
+        problem.bytes += rows->floats.bytes() + rows->doubles.bytes();
     return problem;
 }
 

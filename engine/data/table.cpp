@@ -1,16 +1,15 @@
 #include "engine/data/table.h"
 
-#include "engine/core/files.h"
-#include "engine/core/text.h"
 #include "engine/data/fields.h"
 #include "engine/data/layout.h"
 #include "engine/data/libsvm_text.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
 
 #include <QStringDecoder>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 
@@ -18,34 +17,32 @@ namespace framerace {
 
 namespace {
 
-constexpr std::string_view digitsSample = "sample:digits";
-
-std::string fileOf(const std::string& input) {
-    if (input == digitsSample)
-        return dataPath("samples/digits.csv");
-    if (input.starts_with("sample:"))
-        throw InputError(
-            fmt::format("{}: there is no such data set; there is {}", input, join(dataSamples(), ", ")));
-    return input;
-}
-
-/// The file in UTF-8, without a byte-order mark, and with a line feed in every line break.
-std::string readText(const std::string& input, const std::stop_token& stop) {
-    std::string text = readFile(fileOf(input), std::string::npos, stop);
+/// Gives the table its text: in UTF-8, without a byte-order mark, and with a line feed in every line break.
+/// It shares the file's bytes unless they have to change.
+void decodeText(Table& table, const DataFile& file) {
+    const auto adopt = [&](std::shared_ptr<const std::string> text) {
+        table.storage = std::move(text);
+        table.text = *table.storage;
+    };
+    adopt(file.bytes);
+    std::string_view& text = table.text;
     auto encoding = QStringConverter::encodingForData(text).value_or(QStringConverter::Utf8);
     if (encoding == QStringConverter::Utf8 && !QByteArrayView(text).isValidUtf8())
         encoding = QStringConverter::Latin1;
     if (encoding != QStringConverter::Utf8)
-        text = QString(QStringDecoder(encoding).decode(QByteArrayView(text))).toStdString();
+        adopt(std::make_shared<std::string>(
+            QString(QStringDecoder(encoding).decode(QByteArrayView(text))).toStdString()));
     while (text.starts_with("\xEF\xBB\xBF"))
-        text.erase(0, 3);
+        text.remove_prefix(3);
     if (text.ends_with('\x1A')) // The end-of-file mark of DOS.
-        text.pop_back();
+        text.remove_suffix(1);
     if (text.find('\0') != std::string::npos)
-        throw InputError(input + ": is not text; a data set is CSV, TSV or LIBSVM text, not compressed");
-    if (text.find('\n') >= text.size() - 1)
-        std::ranges::replace(text, '\r', '\n');
-    return text;
+        throw InputError(file.name + ": is not text; a data set is CSV, TSV or LIBSVM text, not compressed");
+    if (text.find('\n') >= text.size() - 1) {
+        auto mended = std::make_shared<std::string>(text);
+        std::ranges::replace(*mended, '\r', '\n');
+        adopt(std::move(mended));
+    }
 }
 
 /// The line break that ends the record at the start of `text`, or its size; npos if a quote stays open.
@@ -66,7 +63,7 @@ std::size_t endOfRecord(std::string_view text) {
 /// Leaves out the first `skipped` lines, and rows with nothing in them.
 std::vector<Record> findRecords(const Table& table, int skipped, const std::stop_token& stop) {
     std::vector<Record> records;
-    std::string_view rest = *table.text;
+    std::string_view rest = table.text;
     for (int line = 1; !rest.empty(); ++line) {
         throwIfStopped(stop);
         const std::size_t lineEnd = std::min(rest.find('\n'), rest.size());
@@ -107,6 +104,17 @@ bool isCommentedOut(std::string_view text) {
     return text.starts_with('#') && text.find_first_of(" \t0123456789+-.\"", 1) == 1;
 }
 
+[[noreturn]] void refuseRagged(const Table& table, const Layout& layout, int row, int found) {
+    Message problem(fmt::format("the row has {} and the others have {}", counted(found, "field", "fields"),
+                                layout.filledColumns),
+                    {{{"ragged", "drop"}, "leaves such rows out"}});
+    if (found < layout.columns)
+        problem.remedies.push_back({{"ragged", "pad"}, "takes the rest as missing"});
+    if (row == 0)
+        problem.remedies.push_back({{"skip-rows"}, "passes over titles"});
+    table.refuse(row, std::min(found, layout.columns), problem);
+}
+
 void readCells(Table& table, const Layout& layout, const std::string& ragged, const std::stop_token& stop) {
     const int rows = static_cast<int>(table.records.size());
     const double values = static_cast<double>(rows) * layout.columns;
@@ -131,13 +139,7 @@ void readCells(Table& table, const Layout& layout, const std::string& ragged, co
             else if (ragged == "drop")
                 fates[row] = Ragged;
             else if (ragged != "pad" || found > layout.columns)
-                table.refuse(
-                    row, std::min(found, layout.columns),
-                    fmt::format("the row has {} and the others have {}; --ragged drop leaves such "
-                                "rows out{}{}",
-                                counted(found, "field", "fields"), layout.filledColumns,
-                                found < layout.columns ? ", --ragged pad takes the rest as missing" : "",
-                                row == 0 ? ", --skip-rows passes over titles" : ""));
+                refuseRagged(table, layout, row, found);
         }
     });
 
@@ -157,7 +159,7 @@ void readCells(Table& table, const Layout& layout, const std::string& ragged, co
     table.records = std::move(records);
     if (const auto count = std::ranges::count(fates, Ragged); count > 0) {
         table.dropped = true;
-        table.notes.push_back(
+        table.notes.emplace_back(
             fmt::format("{}: left out {}", table.name, counted(count, "ragged row", "ragged rows")));
     }
 }
@@ -178,27 +180,25 @@ std::string Table::columnName(int column) const {
     return fmt::format("column {}{}", column + 1, named ? " (" + excerpt(header[column]) + ")" : "");
 }
 
-void Table::refuse(int row, int column, const std::string& problem) const {
-    throw InputError(
-        fmt::format("{}, line {}, {}: {}", name, records[row].line, columnName(column), problem));
+void Table::refuse(int row, int column, const Message& problem) const {
+    throw ParamError(
+        problem.after(fmt::format("{}, line {}, {}: ", name, records[row].line, columnName(column))));
 }
 
-Table readTable(const std::string& input, const Params& params, const std::stop_token& stop) {
-    Table table{.name = input, .text = std::make_shared<const std::string>(readText(input, stop))};
-    if (table.text->starts_with("svm_type "))
-        throw InputError(input + ": is a LIBSVM model, not a data set; give it to svm as --model");
+Table readTable(const DataFile& file, const Params& params, const std::stop_token& stop) {
+    Table table{.name = file.name};
+    decodeText(table, file);
+    if (table.text.starts_with("svm_type "))
+        throw ParamError(Message::of(
+            {file.name + ": is a LIBSVM model, not a data set; give it to svm as ", ParamRef{"model"}}));
     table.records = findRecords(table, params.integer("skip-rows"), stop);
     if (params.choice("delimiter") == "auto" && looksLikeLibsvm(table.records))
         readLibsvm(table, params, stop);
     else if (!table.records.empty())
         readCells(table, takeLayout(table, params, stop), params.choice("ragged"), stop);
     if (table.rows() == 0)
-        throw InputError(input + (table.text->empty() ? ": the file is empty" : ": has no rows of data"));
+        throw InputError(file.name + (table.text.empty() ? ": the file is empty" : ": has no rows of data"));
     return table;
-}
-
-std::vector<std::string> dataSamples() {
-    return {std::string(digitsSample)};
 }
 
 void requireRoom(double bytes, const std::string& what) {

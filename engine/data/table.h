@@ -2,7 +2,8 @@
 
 // A data file as it is, before any column is given a meaning.
 
-#include "engine/core/params.h"
+#include "engine/model/frame.h"
+#include "engine/model/message.h"
 #include "kernels/core/matrix.h"
 
 #include <cmath>
@@ -20,8 +21,9 @@ struct Record {
 };
 
 struct Table {
-    std::string name;                        ///< The input, for messages.
-    std::shared_ptr<const std::string> text; ///< In UTF-8; the records point into it.
+    std::string name;                           ///< The input, for messages.
+    std::shared_ptr<const std::string> storage; ///< Holds `text`.
+    std::string_view text;                      ///< In UTF-8; the records point into it.
     std::vector<Record> records;
     Matrix<double> cells;            ///< A row for each record; see isMissing() and isText().
     std::vector<std::string> header; ///< Empty, or a name for each column.
@@ -31,7 +33,7 @@ struct Table {
     bool sparse = false;
     int firstIndex = 1;
     bool dropped = false; ///< Ragged rows were left out.
-    std::vector<std::string> notes;
+    std::vector<Message> notes;
 
     int rows() const { return cells.rows(); }
     int columns() const { return cells.columns(); }
@@ -41,7 +43,7 @@ struct Table {
     /// Such as "column 3 (sex)".
     std::string columnName(int column) const;
     /// Throws InputError with the file, the line and the column before `problem`.
-    [[noreturn]] void refuse(int row, int column, const std::string& problem) const;
+    [[noreturn]] void refuse(int row, int column, const Message& problem) const;
 };
 
 inline bool isMissing(double cell) {
@@ -51,11 +53,12 @@ inline bool isText(double cell) {
     return std::isinf(cell);
 }
 
-/// Reads a file or a sample, following the parameters of addDataSets(). Throws InputError.
-Table readTable(const std::string& input, const Params& params, const std::stop_token& stop = {});
+inline Remedy textAsMissing() {
+    return {{"text", "missing"}, "takes it for a missing value"};
+}
 
-/// The data sets that come with the program, such as "sample:digits".
-std::vector<std::string> dataSamples();
+/// Parses a file, following the parameters of addDataSets(). Throws InputError.
+Table readTable(const DataFile& file, const Params& params, const std::stop_token& stop = {});
 
 /// Throws InputError, naming `what`, if that many bytes are more than is free.
 void requireRoom(double bytes, const std::string& what);

@@ -1,10 +1,6 @@
-target_sources(framerace_engine PRIVATE
-    annotate.cpp
-    export.cpp
+framerace_layer(live USES run SOURCES
     live_session.cpp
-    maps.cpp
-    pipeline.cpp
     player.cpp
     recorder.cpp
-    report.cpp
+    regions.cpp
     scene_maker.cpp)

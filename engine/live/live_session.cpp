@@ -6,6 +6,7 @@
 #include "engine/live/player.h"
 #include "engine/live/recorder.h"
 #include "engine/live/scene_maker.h"
+#include "engine/run/open_input.h"
 
 #include <atomic>
 
@@ -31,13 +32,22 @@ private:
     std::jthread m_thread;
 };
 
-struct Heat {
-    Ticket ticket;
+struct RivalTask {
+    FrameTask task;
     std::shared_ptr<const Scene> scene;
 };
 
+/// A job that is not valid counts as not, and reports its fault when it runs.
+bool runsOnSeveralGpus(const Job& job) {
+    try {
+        return job.resources.gpus.size() > 1 && backendOf(job, true).kind == BackendKind::Gpu;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 /// Bounds the memory if nobody takes updates.
-constexpr std::size_t maxLaps = 4096;
+constexpr std::size_t maxTimedRuns = 4096;
 
 } // namespace
 
@@ -46,7 +56,7 @@ public:
     Core(std::function<void()> notify, SourceOpener opener, FrameRunner runner)
         : m_notify(std::move(notify)),
           m_runner(std::move(runner)),
-          m_race(m_runner, [this](SceneMaker& maker, const Heat& heat) { race(maker, heat); }),
+          m_race(m_runner, [this](SceneMaker& maker, const RivalTask& rivals) { race(maker, rivals); }),
           m_player(std::move(opener), [this](Player::Event event) { receive(std::move(event)); }) {}
 
     ~Core() {
@@ -80,7 +90,7 @@ public:
     void cancel() {
         const Change change(*this);
         m_update.cancelled = true;
-        m_update.error.clear();
+        m_update.error = {};
         restart();
         m_update.bareFrame = m_frame;
     }
@@ -145,14 +155,14 @@ private:
     void forgetResults() {
         m_update.scene.reset();
         m_update.bareFrame.reset();
-        m_update.laps.clear();
+        m_update.timedRuns.clear();
     }
 
     void openInput() {
         m_frame.reset();
         m_update.source = {};
         m_update.cancelled = false;
-        m_update.error.clear();
+        m_update.error = {};
         restart();
         m_player.open(m_setup->job.input, ++m_opening);
     }
@@ -170,38 +180,38 @@ private:
     void dispatch() {
         if (!m_frame || m_suspended || m_update.cancelled)
             return;
-        Ticket ticket{m_setup, m_jobId, m_work.get_token(), *m_frame, m_frameSerial, m_update.source.playing};
+        FrameTask task{m_setup,  m_jobId,       m_work.get_token(),
+                       *m_frame, m_frameSerial, m_update.source.playing};
         const Job& job = m_setup->job;
         std::size_t lane = 0;
-        if (ticket.streaming && job.resources.gpus.size() > 1 &&
-            (job.backend == "cuda" || job.backend == "auto")) {
+        if (task.streaming && runsOnSeveralGpus(job)) {
             lane = m_frameSerial % job.resources.gpus.size();
-            ticket.gpu = job.resources.gpus[lane];
+            task.gpu = job.resources.gpus[lane];
         }
         while (m_lanes.size() <= lane)
-            m_lanes.push_back(std::make_unique<Worker<Ticket>>(
-                m_runner, [this](SceneMaker& maker, const Ticket& next) { work(maker, next); }));
-        const auto overtaken = m_lanes[lane]->post(std::move(ticket));
+            m_lanes.push_back(std::make_unique<Worker<FrameTask>>(
+                m_runner, [this](SceneMaker& maker, const FrameTask& next) { work(maker, next); }));
+        const auto overtaken = m_lanes[lane]->post(std::move(task));
         if (overtaken && overtaken->streaming && !overtaken->stop.stop_requested())
             ++m_update.source.dropped;
     }
 
-    /// False if the ticket is outdated, or a lane has already shown a later frame.
-    bool admit(const Ticket& ticket) {
-        if (ticket.stop.stop_requested())
+    /// False if the task is outdated, or a lane has already shown a later frame.
+    bool admit(const FrameTask& task) {
+        if (task.stop.stop_requested())
             return false;
-        if (ticket.frameSerial < m_shownSerial) {
+        if (task.frameSerial < m_shownSerial) {
             ++m_update.source.dropped;
             return false;
         }
-        m_shownSerial = ticket.frameSerial;
+        m_shownSerial = task.frameSerial;
         m_update.busy = false;
         return true;
     }
 
-    void addLap(Lap lap) {
-        if (m_update.laps.size() < maxLaps)
-            m_update.laps.push_back(std::move(lap));
+    void addTimedRun(TimedRun timed) {
+        if (m_update.timedRuns.size() < maxTimedRuns)
+            m_update.timedRuns.push_back(std::move(timed));
     }
 
     // These run on the other threads.
@@ -221,17 +231,17 @@ private:
         }
     }
 
-    void work(SceneMaker& maker, const Ticket& ticket) {
+    void work(SceneMaker& maker, const FrameTask& task) {
         try {
-            throwIfStopped(ticket.stop);
-            const auto progress = [this, stop = ticket.stop](double share) { report(share, stop); };
-            show(ticket, std::make_shared<const Scene>(maker.makeScene(ticket, progress)));
+            throwIfStopped(task.stop);
+            const auto progress = [this, stop = task.stop](double share) { report(share, stop); };
+            show(task, std::make_shared<const Scene>(maker.makeScene(task, progress)));
         } catch (const std::exception& error) {
             const Change change(*this);
-            if (admit(ticket)) {
-                m_update.error = messageOf(error);
+            if (admit(task)) {
+                m_update.error = explain(error);
                 m_update.scene.reset();
-                m_update.bareFrame = ticket.frame;
+                m_update.bareFrame = task.frame;
             }
         }
     }
@@ -246,21 +256,21 @@ private:
         notify();
     }
 
-    void show(const Ticket& ticket, const std::shared_ptr<const Scene>& scene) {
+    void show(const FrameTask& task, const std::shared_ptr<const Scene>& scene) {
         std::shared_ptr<Recorder> recorder;
         {
             const Change change(*this);
-            if (!admit(ticket))
+            if (!admit(task))
                 return;
-            m_update.error.clear();
+            m_update.error = {};
             m_update.bareFrame.reset();
             m_update.scene = scene;
-            addLap({.backend = scene->result.backend,
-                    .finished = Clock::now(),
-                    .times = scene->result.times,
-                    .onGpu = scene->result.onGpu});
-            if (!ticket.setup->rivals.empty())
-                m_race.post({ticket, scene});
+            addTimedRun({.backend = scene->result.backend,
+                         .finished = Clock::now(),
+                         .times = scene->result.times,
+                         .onGpu = scene->result.onGpu});
+            if (!task.setup->rivals.empty())
+                m_race.post({task, scene});
             if (!m_recorders.empty())
                 recorder = m_recorders.back();
         }
@@ -268,17 +278,17 @@ private:
             recorder->add(scene);
     }
 
-    void race(SceneMaker& maker, const Heat& heat) {
-        const Result& leader = heat.scene->result;
+    void race(SceneMaker& maker, const RivalTask& rivals) {
+        const Result& leader = rivals.scene->result;
         try {
-            for (const std::string& backend : heat.ticket.setup->rivals) {
-                throwIfStopped(heat.ticket.stop);
+            for (const std::string& backend : rivals.task.setup->rivals) {
+                throwIfStopped(rivals.task.stop);
                 if (backend == leader.backend)
                     continue;
-                Lap lap = maker.race(backend, heat.ticket, leader);
+                TimedRun timed = maker.race(backend, rivals.task, leader);
                 const Change change(*this);
-                if (!heat.ticket.stop.stop_requested())
-                    addLap(std::move(lap));
+                if (!rivals.task.stop.stop_requested())
+                    addTimedRun(std::move(timed));
             }
         } catch (const Cancelled&) {
             return;
@@ -303,14 +313,14 @@ private:
     // Threads are joined from the last to the first, each before those that it feeds.
     std::vector<std::shared_ptr<Recorder>>
         m_recorders; ///< The last is current; the others may still be finishing.
-    Worker<Heat> m_race;
-    std::vector<std::unique_ptr<Worker<Ticket>>> m_lanes;
+    Worker<RivalTask> m_race;
+    std::vector<std::unique_ptr<Worker<FrameTask>>> m_lanes;
     Player m_player;
 };
 
 LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner) {
     if (!opener)
-        opener = [](const std::string& input) { return openSource(input, HostMemory::Pinned); };
+        opener = [](const std::string& input) { return openInput(input, HostMemory::Pinned); };
     m_core = std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner));
 }
 

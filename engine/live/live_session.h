@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/core/colours.h"
-#include "engine/core/runner.h"
-#include "engine/data/regions.h"
+#include "engine/live/regions.h"
 #include "engine/media/source.h"
+#include "engine/model/colours.h"
+#include "engine/run/runner.h"
 
 namespace framerace {
 
@@ -32,7 +32,7 @@ struct Scene {
 };
 
 /// One timed run of one back end on one frame.
-struct Lap {
+struct TimedRun {
     std::string backend;
     bool rival = false; ///< False for the job's own back end.
     Clock::time_point finished;
@@ -64,8 +64,8 @@ struct RecordingStatus {
 struct LiveUpdate {
     SourceStatus source;
     std::shared_ptr<const Scene> scene; ///< Null unless there is a new one.
-    std::vector<Lap> laps;              ///< Those since the last update.
-    std::string error;                  ///< Why the set-up cannot run; stays until it can.
+    std::vector<TimedRun> timedRuns;    ///< Those since the last update.
+    Message error;                      ///< Why the set-up cannot run; stays until it can.
     std::optional<Frame> bareFrame;     ///< A new frame that has no scene because of `error`.
     bool busy = false;                  ///< The current set-up has given neither a scene nor an error yet.
     std::optional<int> percentDone;     ///< While busy, if the back end tells.
@@ -81,7 +81,7 @@ using FrameRunner = std::function<Result(const Job&, const Input&, std::stop_tok
 class LiveSession {
 public:
     /// `notify` is called from any thread when an update is waiting, and then not again before take().
-    /// `opener` and `runner`, if set, take the place of openSource() and of the back ends.
+    /// `opener` and `runner`, if set, take the place of openInput() and of the back ends.
     explicit LiveSession(std::function<void()> notify, SourceOpener opener = {}, FrameRunner runner = {});
     /// Cancels all work, completes a recording and joins the threads.
     ~LiveSession();

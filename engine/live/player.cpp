@@ -29,7 +29,7 @@ Player::~Player() {
 void Player::command(const std::function<void()>& change) {
     const std::scoped_lock lock(m_mutex);
     change();
-    ++m_wishes.revision;
+    ++m_requests.revision;
     m_changed.notify_all();
 }
 
@@ -39,38 +39,38 @@ void Player::interrupt() {
 
 void Player::open(const std::string& input, std::uint64_t opening) {
     command([&] {
-        m_wishes.input = input;
-        m_wishes.opening = opening;
-        m_wishes.playing.reset();
-        m_wishes.seekTo.reset();
+        m_requests.input = input;
+        m_requests.opening = opening;
+        m_requests.playing.reset();
+        m_requests.seekTo.reset();
         m_position = 0;
         interrupt();
     });
 }
 
 void Player::setPlaying(bool playing) {
-    command([&] { m_wishes.playing = playing; });
+    command([&] { m_requests.playing = playing; });
 }
 
 void Player::setLooping(bool looping) {
-    command([&] { m_wishes.looping = looping; });
+    command([&] { m_requests.looping = looping; });
 }
 
 void Player::setSuspended(bool suspended) {
-    command([&] { m_wishes.suspended = suspended; });
+    command([&] { m_requests.suspended = suspended; });
 }
 
 void Player::seek(std::int64_t frame) {
     command([&] {
-        m_wishes.seekTo = m_position = std::max<std::int64_t>(frame, 0);
+        m_requests.seekTo = m_position = std::max<std::int64_t>(frame, 0);
         interrupt();
     });
 }
 
 void Player::step(int frames) {
     command([&] {
-        m_wishes.playing = false;
-        m_wishes.seekTo = m_position = std::max<std::int64_t>(m_position + frames, 0);
+        m_requests.playing = false;
+        m_requests.seekTo = m_position = std::max<std::int64_t>(m_position + frames, 0);
         interrupt();
     });
 }
@@ -78,15 +78,15 @@ void Player::step(int frames) {
 void Player::run(const std::stop_token& stop) {
     std::unique_lock lock(m_mutex);
     while (!stop.stop_requested()) {
-        const Wishes wishes = m_wishes;
+        const Requests requests = m_requests;
         const std::stop_token interrupted = m_interrupt.get_token();
-        if (!wishes.suspended)
-            m_wishes.seekTo.reset();
+        if (!requests.suspended)
+            m_requests.seekTo.reset();
         lock.unlock();
 
         bool more = true;
         try {
-            more = !wishes.suspended && act(wishes, interrupted);
+            more = !requests.suspended && act(requests, interrupted);
         } catch (const Cancelled&) {
             m_due = {};
         } catch (const SourceLost& error) {
@@ -96,7 +96,7 @@ void Player::run(const std::stop_token& stop) {
         }
 
         lock.lock();
-        const auto commanded = [&] { return m_wishes.revision != wishes.revision; };
+        const auto commanded = [&] { return m_requests.revision != requests.revision; };
         if (more)
             m_changed.wait_until(lock, stop, m_due, commanded);
         else
@@ -106,26 +106,26 @@ void Player::run(const std::stop_token& stop) {
 
 /// Takes one step. Returns false if there is nothing more to do until the next command, else m_due says when
 /// the next step is.
-bool Player::act(const Wishes& wishes, const std::stop_token& interrupted) {
-    if (wishes.opening != m_opening) {
-        m_opening = wishes.opening;
+bool Player::act(const Requests& requests, const std::stop_token& interrupted) {
+    if (requests.opening != m_opening) {
+        m_opening = requests.opening;
         m_status = {};
-        openSource(wishes);
+        openSource(requests);
     } else if (m_status.state == SourceState::Reconnecting) {
         if (Clock::now() < m_due)
             return true;
-        openSource(wishes);
+        openSource(requests);
     }
     if (!m_source)
         return false;
 
     const SourceKind kind = m_status.info.kind;
     const bool playing = kind != SourceKind::Still &&
-                         wishes.playing.value_or(kind == SourceKind::Video || kind == SourceKind::Camera);
-    if (wishes.seekTo || (playing && m_ended)) {
+                         requests.playing.value_or(kind == SourceKind::Video || kind == SourceKind::Camera);
+    if (requests.seekTo || (playing && m_ended)) {
         m_ahead.reset();
         m_shown = m_ended = false;
-        m_source->seek(wishes.seekTo.value_or(0), interrupted);
+        m_source->seek(requests.seekTo.value_or(0), interrupted);
     }
     if (playing != m_status.playing) {
         m_status.playing = playing;
@@ -136,31 +136,31 @@ bool Player::act(const Wishes& wishes, const std::stop_token& interrupted) {
     // A paused camera is still read, which keeps its buffers fresh and shows when it is unplugged.
     if (!playing && (m_shown || m_ended) && kind != SourceKind::Camera)
         return false;
-    advance(wishes, interrupted);
+    advance(requests, interrupted);
     return true;
 }
 
-void Player::openSource(const Wishes& wishes) {
+void Player::openSource(const Requests& requests) {
     m_source.reset();
     m_ahead.reset();
     m_recent.clear();
     m_shown = m_ended = false;
-    m_source = m_opener(wishes.input);
+    m_source = m_opener(requests.input);
     m_status = {.state = SourceState::Ready, .info = m_source->info()};
     m_due = {};
 }
 
-void Player::advance(const Wishes& wishes, const std::stop_token& interrupted) {
+void Player::advance(const Requests& requests, const std::stop_token& interrupted) {
     if (m_ahead || readAhead(interrupted)) {
         if (m_ahead && (!m_shown || Clock::now() >= m_due))
-            deliverAhead(wishes);
+            deliverAhead(requests);
         return;
     }
     m_ended = true;
-    if (!wishes.looping || !m_shown) {
+    if (!requests.looping || !m_shown) {
         const std::scoped_lock lock(m_mutex);
-        if (m_wishes.opening == m_opening)
-            m_wishes.playing = false;
+        if (m_requests.opening == m_opening)
+            m_requests.playing = false;
     }
 }
 
@@ -187,13 +187,13 @@ bool Player::readAhead(const std::stop_token& interrupted) {
     return true;
 }
 
-void Player::deliverAhead(const Wishes& wishes) {
+void Player::deliverAhead(const Requests& requests) {
     Frame frame = *std::exchange(m_ahead, {});
     if (m_shown && !m_status.playing)
         return;
     {
         const std::scoped_lock lock(m_mutex);
-        if (m_wishes.seekTo || m_wishes.opening != wishes.opening)
+        if (m_requests.seekTo || m_requests.opening != requests.opening)
             return;
         m_position = frame.index;
     }

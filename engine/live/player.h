@@ -32,7 +32,7 @@ public:
 
 private:
     /// What has been asked for.
-    struct Wishes {
+    struct Requests {
         std::string input;
         std::uint64_t opening = 0;
         std::optional<bool> playing; ///< Unset until the user or the kind of source decides.
@@ -45,11 +45,11 @@ private:
     void command(const std::function<void()>& change);
     void interrupt();
     void run(const std::stop_token& stop);
-    bool act(const Wishes& wishes, const std::stop_token& interrupted);
-    void openSource(const Wishes& wishes);
-    void advance(const Wishes& wishes, const std::stop_token& interrupted);
+    bool act(const Requests& requests, const std::stop_token& interrupted);
+    void openSource(const Requests& requests);
+    void advance(const Requests& requests, const std::stop_token& interrupted);
     bool readAhead(const std::stop_token& interrupted);
-    void deliverAhead(const Wishes& wishes);
+    void deliverAhead(const Requests& requests);
     void fail(const std::exception& error, bool lost);
     void report(std::optional<Frame> frame = {});
 
@@ -58,7 +58,7 @@ private:
 
     std::mutex m_mutex;
     std::condition_variable_any m_changed;
-    Wishes m_wishes;
+    Requests m_requests;
     std::stop_source m_interrupt; ///< Ends a seek or a read that a later command has made pointless.
     std::int64_t m_position = 0;  ///< The frame last delivered or sought.
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/live/channel.h"
-#include "engine/live/export.h"
 #include "engine/live/live_session.h"
+#include "engine/run/export.h"
+#include "engine/support/channel.h"
 
 #include <thread>
 

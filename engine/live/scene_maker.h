@@ -5,7 +5,7 @@
 namespace framerace {
 
 /// A frame with what is to be done to it.
-struct Ticket {
+struct FrameTask {
     std::shared_ptr<const LiveSetup> setup;
     std::uint64_t jobId = 0;
     std::stop_token stop; ///< Triggered when the set-up is outdated.
@@ -15,20 +15,20 @@ struct Ticket {
     std::optional<int> gpu;        ///< Set if the GPUs of the set take frames in turn.
 };
 
-/// Does the work of one thread of the live view, keeping back ends and the prepared input between tickets.
+/// Does the work of one thread of the live view, keeping back ends and the prepared input between tasks.
 class SceneMaker {
 public:
     /// `runner` takes the place of the back ends if it is set.
     explicit SceneMaker(FrameRunner runner) : m_substitute(std::move(runner)) {}
 
-    /// `progress` is that of Operand.
-    Scene makeScene(const Ticket& ticket, std::function<void(double)> progress = {});
+    /// `progress` is that of Control.
+    Scene makeScene(const FrameTask& task, std::function<void(double)> progress = {});
     /// Times a rival on the input of `leader`. Throws only Cancelled.
-    Lap race(const std::string& backend, const Ticket& ticket, const Result& leader);
+    TimedRun race(const std::string& backend, const FrameTask& task, const Result& leader);
 
 private:
-    Input inputFor(const Ticket& ticket, const Job& job);
-    Result run(Runner& runner, const Job& job, const Input& input, const Ticket& ticket);
+    Input inputFor(const FrameTask& task, const Job& job);
+    Result run(Runner& runner, const Job& job, const Input& input, const FrameTask& task);
 
     FrameRunner m_substitute;
     Runner m_runner;

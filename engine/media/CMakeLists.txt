@@ -1,4 +1,4 @@
-target_sources(framerace_engine PRIVATE
+framerace_layer(media USES model SOURCES
     camera_source.cpp
     cameras.cpp
     frame_pool.cpp
@@ -6,9 +6,9 @@ target_sources(framerace_engine PRIVATE
     source.cpp
     tiled_tiff.cpp
     video_loader.cpp)
-target_link_libraries(framerace_engine PRIVATE TIFF::TIFF)
+target_link_libraries(framerace_media PUBLIC Qt6::Gui PRIVATE TIFF::TIFF OpenCV::imgproc ${CMAKE_DL_LIBS})
 
 if(FRAMERACE_VIDEO)
     add_subdirectory(video_module)
-    add_dependencies(framerace_engine framerace_video)
+    add_dependencies(framerace_media framerace_video)
 endif()

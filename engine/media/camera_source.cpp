@@ -3,7 +3,7 @@
 #include "engine/media/frame_pool.h"
 #include "engine/media/video_loader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 
@@ -67,7 +67,7 @@ public:
                 continue;
             if (m_index == 0)
                 m_started = captured;
-            return Frame{.picture = picture,
+            return Frame{.content = picture,
                          .index = m_index++,
                          .seconds = millisecondsBetween(m_started, captured) / 1000,
                          .captured = captured,

@@ -2,11 +2,11 @@
 
 #include "engine/media/cameras.h"
 
-#include "engine/core/params.h"
-#include "engine/core/text.h"
+#include "engine/model/params.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <linux/videodev2.h>

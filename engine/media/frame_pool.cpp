@@ -8,7 +8,7 @@
 
 namespace framerace {
 
-struct FramePool::Shelf {
+struct FramePool::FreeList {
     Size size;
     std::mutex mutex;
     std::vector<Image> spare;
@@ -19,14 +19,14 @@ FramePool::FramePool(HostMemory memory)
 
 Image FramePool::take(Size size) {
     constexpr int channels = 3;
-    if (!m_shelf || m_shelf->size != size) {
-        m_shelf = std::make_shared<Shelf>();
-        m_shelf->size = size;
+    if (!m_free || m_free->size != size) {
+        m_free = std::make_shared<FreeList>();
+        m_free->size = size;
     }
     Image buffer;
-    if (const std::scoped_lock lock(m_shelf->mutex); !m_shelf->spare.empty()) {
-        buffer = std::move(m_shelf->spare.back());
-        m_shelf->spare.pop_back();
+    if (const std::scoped_lock lock(m_free->mutex); !m_free->spare.empty()) {
+        buffer = std::move(m_free->spare.back());
+        m_free->spare.pop_back();
     }
     try {
         if (buffer.empty())
@@ -36,9 +36,9 @@ Image FramePool::take(Size size) {
         buffer = Image(size, channels);
     }
 
-    const auto giveBack = [shelf = m_shelf, buffer](std::uint8_t*) {
-        const std::scoped_lock lock(shelf->mutex);
-        shelf->spare.push_back(buffer);
+    const auto giveBack = [freeList = m_free, buffer](std::uint8_t*) {
+        const std::scoped_lock lock(freeList->mutex);
+        freeList->spare.push_back(buffer);
     };
     return {size, channels, std::shared_ptr<std::uint8_t>(buffer.data(), giveBack)};
 }

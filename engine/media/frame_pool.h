@@ -13,9 +13,9 @@ public:
     Image take(Size size);
 
 private:
-    struct Shelf;
+    struct FreeList;
     HostMemory m_memory;
-    std::shared_ptr<Shelf> m_shelf;
+    std::shared_ptr<FreeList> m_free;
 };
 
 } // namespace framerace

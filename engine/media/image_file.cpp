@@ -1,11 +1,11 @@
 #include "engine/media/image_file.h"
 
-#include "engine/core/files.h"
-#include "engine/core/text.h"
 #include "engine/media/tiled_tiff.h"
+#include "engine/support/files.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <QBuffer>
 #include <QImage>
@@ -171,7 +171,7 @@ Frame readImage(const std::string& path) {
     try {
         QImage image = decode(path);
         std::string note = stretchDeepValues(image);
-        return {.picture = toImage(std::move(image)),
+        return {.content = toImage(std::move(image)),
                 .captured = Clock::now(),
                 .name = path,
                 .note = std::move(note)};

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "engine/core/input.h"
+#include "engine/model/frame.h"
 
 class QImage;
 
-namespace framerace {
+#include <vector>
 
-/// The most pixels that a picture may have, as a file or after resizing.
-inline constexpr std::int64_t maxPixels = std::int64_t{1} << 29;
+namespace framerace {
 
 /// Decodes a still image, or "sample:NAME", upright and as gray or BGR. Throws InputError.
 Frame readImage(const std::string& path);

@@ -1,19 +1,16 @@
 #include "engine/media/source.h"
 
-#include "engine/core/files.h"
-#include "engine/data/table.h"
 #include "engine/media/camera_source.h"
 #include "engine/media/frame_pool.h"
 #include "engine/media/image_file.h"
 #include "engine/media/video_loader.h"
+#include "engine/support/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <filesystem>
-#include <utility>
 
 namespace framerace {
 
@@ -49,26 +46,6 @@ private:
     SourceInfo m_info;
     std::vector<std::string> m_files;
     std::int64_t m_next = 0;
-};
-
-/// A data set or the generated input. What it holds depends on parameters, so the algorithm reads it.
-class NameSource final : public Source {
-public:
-    explicit NameSource(std::string name) : m_name(std::move(name)) {}
-
-    SourceInfo info() const override { return {.name = fs::path(m_name).filename(), .frames = 1}; }
-
-    std::optional<Frame> read(std::stop_token /*stop*/) override {
-        if (std::exchange(m_read, true))
-            return std::nullopt;
-        return Frame{.captured = Clock::now(), .name = m_name};
-    }
-
-    void seek(std::int64_t /*index*/, std::stop_token /*stop*/) override { m_read = false; }
-
-private:
-    std::string m_name;
-    bool m_read = false;
 };
 
 class VideoSource final : public Source {
@@ -117,24 +94,6 @@ std::unique_ptr<Source> openFolder(const std::string& folder) {
     return std::make_unique<ImageSource>(std::move(info), std::move(files));
 }
 
-bool isVideoName(const std::string& path) {
-    return std::ranges::count(videoExtensions(), extensionOf(path)) > 0;
-}
-
-/// The reader of data sets has the better words for why it cannot take these.
-bool isTableName(const std::string& path) {
-    constexpr std::array extensions{"csv", "tsv", "xlsx", "xls", "ods",    "gz",
-                                    "bz2", "xz",  "zip",  "npy", "parquet"};
-    return std::ranges::count(extensions, extensionOf(path)) > 0;
-}
-
-/// Data sets often have no extension, so any text that is not named as something else counts.
-bool isText(const std::string& path) {
-    const std::string start = readFile(path, 4096);
-    const bool utf16 = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
-    return !isVideoName(path) && (utf16 || start.find('\0') == std::string::npos);
-}
-
 std::unique_ptr<Source> openVideo(const std::string& path, HostMemory memory) {
     const bool namedAsVideo = isVideoName(path);
     try {
@@ -145,17 +104,17 @@ std::unique_ptr<Source> openVideo(const std::string& path, HostMemory memory) {
         if (namedAsVideo)
             throw UnavailableError(fmt::format("{}: {}", path, error.what()));
     }
-    throw InputError(path + (namedAsVideo ? ": the video is corrupt or cut off, or its codec is not known"
-                                          : ": not an image or video in a known format"));
+    if (namedAsVideo)
+        throw InputError(path + ": the video is corrupt or cut off, or its codec is not known");
+    throwNotMedia(path);
 }
 
 } // namespace
 
-std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) {
+std::unique_ptr<Source> openMedia(const std::string& input, HostMemory memory) {
     if (const auto camera = parseCameraInput(input))
         return openCameraSource(*camera, memory);
-    if (input == generatedInput || std::ranges::count(dataSamples(), input) > 0)
-        return std::make_unique<NameSource>(input);
+
     std::error_code ignored;
     if (fs::is_directory(input, ignored))
         return openFolder(input);
@@ -163,29 +122,16 @@ std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory) 
     if (fs::is_fifo(input, ignored) || isImageFile(input))
         return std::make_unique<ImageSource>(SourceInfo{.name = fs::path(input).filename()},
                                              std::vector{input});
-    if (isText(input) || isTableName(input))
-        return std::make_unique<NameSource>(input);
+
     return openVideo(input, memory);
 }
 
-std::unique_ptr<Source> openUnread(const std::string& input) {
-    return std::make_unique<NameSource>(input);
+void throwNotMedia(const std::string& input) {
+    throw InputError(input + ": not an image or video in a known format");
 }
 
-bool isDataSet(const std::string& input) {
-    if (std::ranges::count(dataSamples(), input) > 0)
-        return true;
-    if (std::error_code ignored; !fs::is_regular_file(input, ignored) || isImageFile(input) || !isText(input))
-        return false;
-    const std::string start = readFile(input, 4096);
-    return std::ranges::count_if(start, [](char letter) { return std::strchr("0123456789,;\t", letter); }) >
-           3;
-}
-
-Frame readFirstFrame(const std::string& input, std::stop_token stop) {
-    if (auto frame = openSource(input)->read(stop))
-        return *frame;
-    throw InputError(input + ": there is no frame in it");
+bool isVideoName(const std::string& path) {
+    return std::ranges::count(videoExtensions(), extensionOf(path)) > 0;
 }
 
 std::vector<std::string> videoExtensions() {

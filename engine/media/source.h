@@ -1,7 +1,10 @@
 #pragma once
 
-#include "engine/core/input.h"
+#include "engine/model/frame.h"
 #include "kernels/core/error.h"
+
+#include <optional>
+#include <vector>
 
 namespace framerace {
 
@@ -33,20 +36,16 @@ public:
     virtual void seek(std::int64_t index, std::stop_token stop) = 0;
 };
 
-/// Opens an image, a video, a folder of images, "sample:NAME" or a cameraInput(). A data set
-/// and generatedInput give one frame without a picture. Frames of videos and
-/// cameras are decoded into reused buffers of the kind `memory`, pinned only where there is a GPU. Throws
-/// InputError or UnavailableError.
-std::unique_ptr<Source> openSource(const std::string& input, HostMemory memory = HostMemory::Pageable);
+/// Opens an image, a video, a folder of images, "sample:NAME" or a cameraInput(). Frames of videos and
+/// cameras are decoded into reused buffers of the kind `memory`, which is pinned only where there is a GPU.
+/// Throws InputError or UnavailableError.
+std::unique_ptr<Source> openMedia(const std::string& input, HostMemory memory = HostMemory::Pageable);
 
-/// Gives one frame without a picture, and leaves the input unread. It may be a pipe.
-std::unique_ptr<Source> openUnread(const std::string& input);
+/// Throws the InputError for a file that is neither a picture nor a video.
+[[noreturn]] void throwNotMedia(const std::string& input);
 
-/// True for a data sample, and for a file of text that starts like a table. Reads the file's start.
-bool isDataSet(const std::string& input);
-
-/// The first frame of any input.
-Frame readFirstFrame(const std::string& input, std::stop_token stop = {});
+/// True for a path with one of the videoExtensions().
+bool isVideoName(const std::string& path);
 
 /// Extensions, without the dot, that a file dialog should offer as videos.
 std::vector<std::string> videoExtensions();

@@ -1,9 +1,9 @@
 #include "engine/media/video_loader.h"
 
-#include "engine/core/files.h"
+#include "engine/support/files.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <dlfcn.h>
 #include <unistd.h>

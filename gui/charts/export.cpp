@@ -2,7 +2,7 @@
 
 #include "engine/bench/documents.h"
 #include "engine/bench/wording.h"
-#include "engine/core/files.h"
+#include "engine/support/files.h"
 #include "gui/charts/chart_view.h"
 #include "kernels/core/error.h"
 
@@ -11,7 +11,7 @@
 #include <QPdfWriter>
 #include <QRegularExpression>
 #include <QSvgGenerator>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,8 +2,8 @@
 
 // The Explore tab's charts.
 
-#include "engine/core/colours.h"
-#include "engine/core/output.h"
+#include "engine/model/colours.h"
+#include "engine/model/output.h"
 
 #include <QTimer>
 #include <QWidget>

@@ -1,19 +1,18 @@
 #include "gui/explore/explore_tab.h"
 
-#include "engine/core/catalog.h"
 #include "gui/charts/live_charts.h"
-#include "gui/explore/live_controller.h"
-#include "gui/explore/overlay_panel.h"
-#include "gui/explore/param_panel.h"
-#include "gui/explore/race_panel.h"
-#include "gui/explore/remedy_panel.h"
-#include "gui/explore/run_panel.h"
-#include "gui/explore/setup_model.h"
-#include "gui/explore/stage.h"
-#include "gui/explore/transport_bar.h"
-#include "gui/explore/viewer.h"
-#include "gui/explore/viewer_bar.h"
-#include "gui/explore/work_bar.h"
+#include "gui/explore/controls/overlay_panel.h"
+#include "gui/explore/controls/param_panel.h"
+#include "gui/explore/controls/remedy_panel.h"
+#include "gui/explore/controls/run_panel.h"
+#include "gui/explore/controls/transport_bar.h"
+#include "gui/explore/controls/work_bar.h"
+#include "gui/explore/pages/result_stack.h"
+#include "gui/explore/race/race_panel.h"
+#include "gui/explore/state/live_controller.h"
+#include "gui/explore/state/setup_model.h"
+#include "gui/explore/viewer/viewer.h"
+#include "gui/explore/viewer/viewer_bar.h"
 #include "gui/notice.h"
 #include "gui/settings.h"
 #include "gui/widgets.h"
@@ -64,12 +63,12 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings)
     : m_model(model),
       m_live(live),
-      m_stage(new Stage(model)),
-      m_viewer(&m_stage->viewer()),
+      m_stack(new ResultStack(model)),
+      m_viewer(&m_stack->viewer()),
       m_params(new ParamPanel(model, settings)),
       m_remedies(new RemedyPanel(model)),
       m_work(new WorkBar(live)),
-      m_notice(new Notice(m_stage, Qt::TopEdge)),
+      m_notice(new Notice(m_stack, Qt::TopEdge)),
       m_transport(new TransportBar(live)),
       m_funnel(new FunnelChart),
       m_comparison(new StatusLabel),
@@ -86,7 +85,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     auto* speedups = new RollingChart("Speedup", RollingChart::Scale::Factor);
     m_race = new RacePanel(live, *times, *speedups);
     m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
-    m_columns->addWidget(makeStage(hardware, padded(row({times, speedups}, 2 * panelMargin))));
+    m_columns->addWidget(makeCentre(hardware, padded(row({times, speedups}, 2 * panelMargin))));
     QWidget* right = sidebar(makeResults(), new OverlayPanel(model));
     m_columns->addWidget(right);
     connect(&model, &SetupModel::changed, this, [this, overlay = right->findChild<QWidget*>("foot")] {
@@ -110,12 +109,12 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     connect(&model, &SetupModel::lookChanged, this, [this] {
         m_viewer->setLook(m_model.look());
         if (m_viewer->shown())
-            showExhibit();
+            showFrame();
     });
-    connect(&live, &LiveController::exhibited, m_viewer, &Viewer::setExhibit);
+    connect(&live, &LiveController::frameReady, m_viewer, &Viewer::setFrame);
     connect(&live, &LiveController::setupSent, this, [this] { m_slow->start(slowMs); });
     connect(&live, &LiveController::statusChanged, this, &ExploreTab::showStatus);
-    connect(m_viewer, &Viewer::shownChanged, this, &ExploreTab::showExhibit);
+    connect(m_viewer, &Viewer::shownChanged, this, &ExploreTab::showFrame);
     connect(m_viewer, &Viewer::painted, this, [this] { m_race->countFrame(*m_viewer->shown()); });
     connect(m_viewer, &Viewer::readOutChanged, m_readOut, &QLabel::setText);
 }
@@ -124,8 +123,8 @@ QVariantMap ExploreTab::layoutSettings() const {
     return {{columnsKey, m_columns->saveState()}, {rowsKey, m_rows->saveState()}};
 }
 
-QWidget* ExploreTab::makeStage(const Hardware& hardware, QWidget* charts) {
-    QBoxLayout* parts = column({m_stage, m_transport}, 0);
+QWidget* ExploreTab::makeCentre(const Hardware& hardware, QWidget* charts) {
+    QBoxLayout* parts = column({m_stack, m_transport}, 0);
     parts->insertLayout(0, row({new ViewerBar(m_model, hardware, *m_viewer), m_work}));
     parts->setStretch(1, 1);
     m_rows->addWidget(holding(parts));
@@ -157,10 +156,10 @@ QLayout* ExploreTab::makeStatusLine() {
     return line;
 }
 
-void ExploreTab::showExhibit() {
-    const Exhibit& exhibit = *m_viewer->shown();
-    const Scene* scene = exhibit.scene.get();
-    m_transport->showPosition(exhibit.frame);
+void ExploreTab::showFrame() {
+    const DisplayFrame& display = *m_viewer->shown();
+    const Scene* scene = display.scene.get();
+    m_transport->showPosition(display.frame);
     m_summary->setText(scene ? m_viewer->rendering().summary + " on " + qs(scene->result.backend)
                              : QString());
 
@@ -176,7 +175,7 @@ void ExploreTab::showExhibit() {
         m_comparison->setStatus(same          ? Tone::Good
                                 : shouldAgree ? Tone::Bad
                                               : Tone::Neutral,
-                                same ? (findAlgorithm(m_live.sent().job.algorithm).isExact()
+                                same ? (m_live.sent().job.algorithm->isExact()
                                             ? "A and B are identical"
                                             : "A and B are within the tolerance")
                                      : "A and B: " + qs(scene->agreement.detail));
@@ -187,6 +186,7 @@ void ExploreTab::showExhibit() {
 void ExploreTab::showStatus() {
     const SourceStatus& source = m_live.source();
     const bool waiting = m_live.busy() && !m_slow->isActive();
+    const bool offersButtons = !m_model.hasPicture(); // They would cover a picture.
     if (m_live.suspended())
         m_notice->setState(Tone::Neutral, "Paused while the benchmark measures");
     else if (source.state == SourceState::Reconnecting)
@@ -194,7 +194,8 @@ void ExploreTab::showStatus() {
     else if (!source.message.empty())
         m_notice->setState(Tone::Bad, qs(source.message));
     else if (!m_live.error().empty())
-        m_notice->setState(Tone::Bad, qs(m_live.error()));
+        m_notice->setState(Tone::Bad, qs(withLabels(m_live.error(), m_live.sent().job.algorithm.get(),
+                                                    offersButtons ? Remedies::AsButtons : Remedies::InText)));
     else if (m_live.cancelled())
         m_notice->setState(Tone::Neutral, "Cancelled. Change a parameter, or press F5 to run again.");
     else if (waiting && m_model.hasPicture())
@@ -202,18 +203,19 @@ void ExploreTab::showStatus() {
     else
         m_notice->setState(Tone::Neutral, {});
     m_work->sync(waiting && !m_model.hasPicture());
-    const std::string fault = m_live.busy() || m_model.hasPicture() ? "" : m_live.error();
+    const Message fault = m_live.busy() || !offersButtons ? Message() : m_live.error();
     m_params->reveal(fault);
     m_remedies->offerFor(fault);
 
     QStringList parts{qs(source.info.name), qs(source.info.detail)};
-    if (const ExhibitPtr exhibit = m_viewer->shown(); exhibit && exhibit->input == m_live.sent().job.input) {
-        const Frame& frame = exhibit->frame;
-        const QString extent = QString("%1×%2").arg(frame.picture.width()).arg(frame.picture.height());
+    if (const DisplayFramePtr display = m_viewer->shown();
+        display && display->input == m_live.sent().job.input) {
+        const Frame& frame = display->frame;
+        const QString extent = QString("%1×%2").arg(frame.picture().width()).arg(frame.picture().height());
         if (source.info.kind == SourceKind::Folder)
             parts += qs(frame.name).section('/', -1);
-        if (frame.picture.empty())
-            parts += exhibit->scene ? qs(exhibit->scene->result.input.describe()) : QString();
+        if (!frame.hasPicture())
+            parts += display->scene ? qs(display->scene->result.input.describe()) : QString();
         else if (m_live.sent().job.framing.size)
             parts += "brought to " + extent;
         else if (!parts.at(1).contains(extent))

@@ -18,7 +18,7 @@ class RacePanel;
 class RemedyPanel;
 class Settings;
 class SetupModel;
-class Stage;
+class ResultStack;
 class StatusLabel;
 class TransportBar;
 class Viewer;
@@ -29,22 +29,22 @@ class ExploreTab : public QWidget {
 public:
     ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings);
 
-    Stage& stage() const { return *m_stage; }
+    ResultStack& stack() const { return *m_stack; }
     Viewer& viewer() const { return *m_viewer; }
     TransportBar& transport() const { return *m_transport; }
     /// Where the dividers are, as entries for Settings.
     QVariantMap layoutSettings() const;
 
 private:
-    QWidget* makeStage(const Hardware& hardware, QWidget* charts);
+    QWidget* makeCentre(const Hardware& hardware, QWidget* charts);
     QWidget* makeResults();
     QLayout* makeStatusLine();
-    void showExhibit();
+    void showFrame();
     void showStatus();
 
     SetupModel& m_model;
     LiveController& m_live;
-    Stage* m_stage;
+    ResultStack* m_stack;
     Viewer* m_viewer;
     ParamPanel* m_params;
     RemedyPanel* m_remedies;

@@ -1,5 +1,5 @@
 #include "engine/algorithms/canny/canny_algorithm.h"
-#include "engine/algorithms/opencv_peer.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 #include "tests/canny/cases.h"
 #include "tests/canny/heap_meter.h"

@@ -4,6 +4,6 @@ target_link_libraries(framerace_cascade_cases
 
 find_package(hwy REQUIRED)
 find_package(ZLIB REQUIRED)
-framerace_test(cascade_files_test LIBRARIES framerace_cascade_cases framerace_engine ZLIB::ZLIB)
+framerace_test(cascade_files_test LIBRARIES framerace_cascade_cases framerace_algorithms ZLIB::ZLIB)
 framerace_test(cascade_test SOURCES host_kernels.cpp LIBRARIES framerace_cascade_cases hwy::hwy)
 framerace_test(cascade_gpu_test LIBRARIES framerace_cascade_cases LABELS gpu)

@@ -2,7 +2,7 @@
 
 #include "engine/algorithms/cascade/cascade_algorithm.h"
 #include "engine/algorithms/cascade/cascade_files.h"
-#include "engine/core/files.h"
+#include "engine/support/files.h"
 #include "kernels/core/error.h"
 #include "tests/cascade/cases.h"
 #include "tests/cascade/models.h"
@@ -67,7 +67,7 @@ cascade::Model modelOf(const QByteArray& contents) {
 Output outputOf(const Algorithm& algorithm, const std::string& backendId, const ImageView& image,
                 const Params& params) {
     const std::unique_ptr<Backend> backend = algorithm.backend(backendId).create({});
-    backend->prepare({image}, params);
+    backend->prepare({image}, params, {});
     backend->process({});
     return backend->output();
 }
@@ -288,14 +288,14 @@ private Q_SLOTS:
         const BackendSpec& peer = m_algorithm.backend("opencv");
         QCOMPARE(peer.whyUnsupported(params), "");
         params.set("biggest-object", true);
-        VERIFY_CONTAINS(peer.whyUnsupported(params).c_str(), "--biggest-object");
+        VERIFY_CONTAINS(peer.whyUnsupported(params).c_str(), "biggest object");
 
         const QTemporaryDir folder;
         const std::string path = folder.filePath("commented.xml").toStdString();
         writeFileAtomically(path, "<!-- mine -->\n" + newFile.toStdString());
         params.set("cascade", std::vector{path});
         VERIFY_CONTAINS(
-            thrownBy<UnavailableError>([&] { peer.create({})->prepare({m_portrait.view()}, params); }),
+            thrownBy<UnavailableError>([&] { peer.create({})->prepare({m_portrait.view()}, params, {}); }),
             "OpenCV cannot load");
     }
 

@@ -1,6 +1,6 @@
 // The reference against OpenCV, and the CPU detector and the GPU's logic against the reference.
 
-#include "engine/algorithms/opencv_peer.h"
+#include "engine/support/opencv.h"
 #include "kernels/cascade/gpu_schedule.h"
 #include "kernels/cascade/group.h"
 #include "kernels/cascade/serial.h"

@@ -1,6 +1,6 @@
 #include "tests/cascade/cases.h"
 
-#include "engine/algorithms/opencv_peer.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 #include "tests/cascade/models.h"
 

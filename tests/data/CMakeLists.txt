@@ -1,1 +1,1 @@
-framerace_test(data_test LIBRARIES framerace_engine)
+framerace_test(data_test LIBRARIES framerace_run)

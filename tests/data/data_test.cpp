@@ -1,9 +1,11 @@
 // Data sets as people have them, from the file to the problem.
 
-#include "engine/core/text.h"
 #include "engine/data/confusion.h"
-#include "engine/data/table.h"
-#include "engine/media/source.h"
+#include "engine/data/data_file.h"
+#include "engine/data/model_file.h"
+#include "engine/data/problem.h"
+#include "engine/run/open_input.h"
+#include "engine/support/text.h"
 #include "kernels/core/error.h"
 #include "tests/support/support.h"
 
@@ -48,8 +50,18 @@ QString textOf(const Problem& problem, const Rows& rows) {
 }
 
 QString notesOf(const Problem& problem) {
-    return QString::fromStdString(join(problem.notes, "\n"));
+    QStringList notes;
+    for (const Message& note : problem.notes)
+        notes += withFlags(note).c_str();
+    return notes.join('\n');
 }
+
+struct Options {
+    Precision precision = Precision::Float;
+    std::optional<Encoding> model;
+    bool trainingOnly = false;
+    std::stop_token stop;
+};
 
 } // namespace
 
@@ -65,8 +77,12 @@ class DataTest : public QObject {
     }
 
     static auto load(const std::string& input, const QString& flags = {},
-                     const ProblemOptions& options = {Precision::Double}) {
-        return loadProblem(input, paramsOf(flags), options);
+                     const Options& options = {Precision::Double}) {
+        DataRequest request{.trainingOnly = options.trainingOnly, .stop = options.stop};
+        if (input != generatedInput)
+            request.file = readDataFile(input);
+        return std::make_shared<Problem>(
+            loadProblem(request, paramsOf(flags), options.precision, options.model));
     }
 
     static auto train(const QByteArray& contents, const QString& flags = {}) {
@@ -231,15 +247,46 @@ private Q_SLOTS:
         QVERIFY2(message.startsWith(place) && message.contains(help), qPrintable(message));
     }
 
+    void remediesAreDataThatTheWindowWordsWithoutFlags() {
+        Algorithm algorithm;
+        addDataSets(algorithm, Precision::Double);
+        const auto refusal = [](const QByteArray& file, const char* flags) {
+            try {
+                train(file, flags);
+            } catch (const InputError& error) {
+                return explain(error);
+            }
+            return Message();
+        };
+        const Message text = refusal("id,--missing drop,y,kind\n7,u,2,a\n8,v,4,b\n", "ignore-columns=id");
+        QVERIFY(text.remedies.at(0).change == (ParamRef{"ignore-columns", "id,2"}));
+        QVERIFY(text.mentions("text") && !text.mentions("missing"));
+
+        const Message gap = refusal("1,2,a\n3,4,\n", "");
+        const std::string fault = "d, line 2, column 3: the label is missing";
+        QCOMPARE(withFlags(gap), fault + "; --missing drop leaves such rows out");
+        QCOMPARE(withLabels(gap, &algorithm), fault + "; “Missing values: drop” leaves such rows out");
+        QCOMPARE(withLabels(gap, &algorithm, Remedies::AsButtons), fault);
+        QCOMPARE(withLabels(refusal("1,a\n2,b\n", "references=3"), &algorithm, Remedies::AsButtons),
+                 "d: “Training rows” asks for 3 training rows, and there are 2");
+    }
+
+    void aDataSetIsReadOnceAndTravelsAsItsBytes() {
+        const Frame frame = readFirstFrame(write("once.csv", "1,a\n2,b\n"));
+        QVERIFY(QFile::remove("once.csv"));
+        const Problem problem = loadProblem({.file = std::get<DataFile>(frame.content), .trainingOnly = true},
+                                            paramsOf({}), Precision::Double);
+        QCOMPARE(textOf(problem, problem.training), "1 a|2 b");
+    }
+
     void reportsTheFirstOfManyFaultsInALargeFile() {
         const QByteArray many = numbered(50'000) + QByteArray("1,2\n1,2,3\n").repeated(20'000);
         VERIFY_CONTAINS(test::thrownBy<InputError>([&] { train(many); }), "line 50001,");
         std::stop_source stop;
         stop.request_stop();
         for (const std::string& input : {write("d", many), generatedInput})
-            QCOMPARE(
-                test::thrownBy<Cancelled>([&] { loadProblem(input, paramsOf({}), {}, stop.get_token()); }),
-                "cancelled");
+            QCOMPARE(test::thrownBy<Cancelled>([&] { load(input, {}, {.stop = stop.get_token()}); }),
+                     "cancelled");
     }
 
     void saysWhatItLeftOut() {
@@ -368,8 +415,7 @@ private Q_SLOTS:
         const QByteArray file = "kind,x,colour\nb,0.1,red\na,,blue\nb,0.7,red\n";
         const auto trained = train(file, "label-column=1 text=one-hot missing=mean scale=standard");
         const std::string model = "SV\n1 1:1\n" + modelTrailer(trained->encoding);
-        ProblemOptions options{.precision = Precision::Double,
-                               .model = encodingOfModel("m", model, 1, {1, 0})};
+        Options options{.precision = Precision::Double, .model = encodingOfModel("m", model, 1, {1, 0})};
         const auto queried = load("d", "missing=mean", options);
         QVERIFY(std::ranges::equal(queried->queries.doubles.view().values(),
                                    trained->training.doubles.view().values()));
@@ -407,15 +453,16 @@ private Q_SLOTS:
     void countsAndComparesLabels() {
         write("t", "1,=a\n2,b\n");
         const auto problem = load(write("q", "1,=a\n2,b\n3,b\n4,\n"), "train=t");
-        Labels labels = problem->labelled(std::array{0, 0, 1, 1});
+        Labels labels = Labels::scored(std::array{0, 0, 1, 1}, problem->queries.labels);
         QCOMPARE(summarise(labels), "4 labels, 66.67 % correct");
         QCOMPARE(Confusion(*problem, labels).toCsv(), "true_label,'=a,b\n'=a,1,0\nb,1,1\n");
         const std::array<float, 8> zeros{};
-        labels.distances = Matrix<float>::copyOf(MatrixView<float>{zeros.data(), 4, 2});
+        const MatrixView<float> distances{zeros.data(), 4, 2};
+        labels.basis = NearestRows{.distances = Matrix<float>::copyOf(distances)};
         Labels other = labels;
-        other.distances = Matrix<float>::copyOf(labels.distances.view());
+        other.basis = NearestRows{.distances = Matrix<float>::copyOf(distances)};
         QVERIFY(compareOutputs(labels, other).identical());
-        other.distances.row(2)[1] = 1;
+        std::get<NearestRows>(other.basis).distances.row(2)[1] = 1;
         QCOMPARE(compareOutputs(labels, other).detail, "1 distance differs, the first for query 3");
     }
 

@@ -2,19 +2,25 @@ add_library(v4l2_emulator SHARED v4l2_emulator.cpp)
 target_link_libraries(v4l2_emulator PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(v4l2_emulator PRIVATE -U_FORTIFY_SOURCE)
 
-framerace_test(conformance_test LIBRARIES framerace_engine LABELS gpu)
-framerace_test(gpu_fault_test LIBRARIES framerace_engine framerace_gpu_faults LABELS gpu)
-framerace_test(job_test LIBRARIES framerace_engine)
-framerace_test(image_file_test LIBRARIES framerace_engine TIFF::TIFF)
-framerace_test(live_test LIBRARIES framerace_engine LABELS tsan gpu)
+framerace_test(conformance_test LIBRARIES framerace_live framerace_test_catalog LABELS gpu)
+framerace_test(gpu_fault_test LIBRARIES framerace_live framerace_test_catalog framerace_gpu_faults LABELS gpu)
+framerace_test(job_test LIBRARIES framerace_run framerace_test_catalog)
+framerace_test(image_file_test LIBRARIES framerace_run TIFF::TIFF)
+framerace_test(live_test LIBRARIES framerace_live framerace_test_catalog LABELS tsan gpu)
 if(FRAMERACE_VIDEO)
-    framerace_test(video_test LIBRARIES framerace_engine)
-    framerace_test(camera_test LIBRARIES framerace_engine v4l2_emulator)
+    framerace_test(video_test LIBRARIES framerace_live framerace_test_catalog)
+    framerace_test(camera_test LIBRARIES framerace_live framerace_test_catalog v4l2_emulator)
     # Linked for its open() and ioctl(), which the program never names.
     target_link_options(camera_test PRIVATE LINKER:--no-as-needed)
 endif()
 
 add_executable(stream_timer stream_timer.cpp)
-target_link_libraries(stream_timer PRIVATE framerace_engine)
+target_link_libraries(stream_timer PRIVATE framerace_live framerace_test_catalog)
 set_target_properties(stream_timer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 set_property(GLOBAL APPEND PROPERTY FRAMERACE_GPU_TESTS stream_timer)
+
+# The check that keeps each layer from including one above it must refuse this test's includes to `model`.
+add_test(NAME layers_test COMMAND ${CMAKE_COMMAND} -DFILES=${CMAKE_CURRENT_SOURCE_DIR}/job_test.cpp
+    "-DALLOWED=engine/model;engine/support;kernels;tests" -P ${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake)
+set_tests_properties(layers_test PROPERTIES
+    PASS_REGULAR_EXPRESSION "engine/run/runner.h" FAIL_REGULAR_EXPRESSION "engine/model/preset.h")

@@ -1,8 +1,10 @@
 // The real camera code, OpenCV's V4L2 back end included, against v4l2_emulator.cpp.
 
 #include "engine/media/cameras.h"
+#include "engine/run/open_input.h"
 #include "tests/engine/emulated_cameras.h"
 #include "tests/engine/watcher.h"
+#include "tests/support/catalog.h"
 
 using namespace framerace;
 using test::thrownBy;
@@ -37,29 +39,29 @@ private Q_SLOTS:
     }
 
     void opensInTheModeThatGivesTheFrameRate() {
-        const auto source = openSource("camera:0");
+        const auto source = openInput("camera:0");
         QCOMPARE(source->info().detail, "1920×1080, 30 fps, MJPG");
         for (int index = 0; index < 8; ++index) {
             const auto frame = source->read({});
             QCOMPARE(frame->index, index);
-            QCOMPARE(frame->picture.size(), (Size{1920, 1080}));
-            QVERIFY(frame->picture.row(100)[100 * 3] > 20);
-            QVERIFY(frame->picture.row(100)[1500 * 3] < 5);
+            QCOMPARE(frame->picture().size(), (Size{1920, 1080}));
+            QVERIFY(frame->picture().row(100)[100 * 3] > 20);
+            QVERIFY(frame->picture().row(100)[1500 * 3] < 5);
         }
     }
 
     void opensInTheModeAskedFor() {
-        QCOMPARE(openSource("camera:0:1920x1080")->info().detail, "1920×1080, 30 fps, MJPG");
-        QCOMPARE(openSource("camera:0:1920x1080@6:YUYV")->info().detail, "1920×1080, 6 fps, YUYV");
+        QCOMPARE(openInput("camera:0:1920x1080")->info().detail, "1920×1080, 30 fps, MJPG");
+        QCOMPARE(openInput("camera:0:1920x1080@6:YUYV")->info().detail, "1920×1080, 6 fps, YUYV");
         const Frame frame = readFirstFrame(cameraInput(0, CameraMode{{640, 480}, 30, "YUYV"}));
-        QCOMPARE(frame.picture.size(), (Size{640, 480}));
-        QCOMPARE(frame.picture.row(7)[7], 130);
-        VERIFY_CONTAINS(thrownBy<InputError>([] { openSource("camera:front"); }), "named like camera:0");
+        QCOMPARE(frame.picture().size(), (Size{640, 480}));
+        QCOMPARE(frame.picture().row(7)[7], 130);
+        VERIFY_CONTAINS(thrownBy<InputError>([] { openInput("camera:front"); }), "named like camera:0");
     }
 
     void tellsTheRefusalsApart() {
         const auto refusal = [](const char* input) {
-            return thrownBy<UnavailableError>([=] { openSource(input); });
+            return thrownBy<UnavailableError>([=] { openInput(input); });
         };
         VERIFY_CONTAINS(refusal("camera:7"), "no camera 7; connected: camera:0 (Emulated Webcam)");
         VERIFY_CONTAINS(refusal("camera:1"), "no camera 1");
@@ -80,7 +82,7 @@ private Q_SLOTS:
         QFETCH(QString, message);
         LiveSession session({});
         test::Watcher watcher{session};
-        LiveSetup setup{defaultJob("canny")};
+        LiveSetup setup{test::jobOf("canny")};
         setup.job.input = "camera:0:640x480";
         setup.job.backend = "opencv";
         session.configure(setup);

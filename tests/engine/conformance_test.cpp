@@ -1,10 +1,11 @@
 // Holds every back end of every algorithm in the catalog to the reference, on seeded random parameters, sizes
 // and strides. FRAMERACE_CONFORMANCE_CASES sets how many.
 
-#include "engine/core/catalog.h"
-#include "engine/core/runner.h"
-#include "engine/media/source.h"
+#include "engine/run/open_input.h"
+#include "engine/run/runner.h"
+#include "engine/support/deadline.h"
 #include "kernels/core/error.h"
+#include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
 using namespace framerace;
@@ -23,19 +24,45 @@ Input randomInput(const Job& job, const Frame& sample, Size size, bool mayPin, s
     const HostMemory memory =
         between(0, 1, random) == 1 && mayPin ? HostMemory::Pinned : HostMemory::Pageable;
     if (size.empty())
-        return makeInput({.name = generatedInput}, job, memory);
+        return makeInput({.content = Generated(), .name = generatedInput}, job, memory);
     const Box region{between(0, 17, random), between(0, 2, random), size.width, size.height};
     Job framed = job;
     framed.framing.size = Size{region.x + size.width + between(0, 17, random), region.y + size.height};
     const Input resized = makeInput(sample, framed);
     const std::array pictures{
-        resized.pixels, resized.frame.picture,
+        resized.pixels, resized.frame.picture(),
         test::randomPicture(*framed.framing.size, 1 + 2 * between(0, 1, random), random)};
     const Image& picture = pictures.at(between(0, 2, random));
     Input input{.pixels = Image::copyOf(picture.view(), memory), .region = region};
-    if (const auto& load = findAlgorithm(job.algorithm).loadData)
-        input.data = load("picture", input.view(), job.params, memory, {});
+    if (const auto& load = job.algorithm->loadData)
+        input.data = load({.image = input.view(), .memory = memory}, job.params);
     return input;
+}
+
+/// Enlarges the job until one call takes some milliseconds, and leaves the back end with its answer. Returns
+/// the input and the time of a call.
+std::pair<Input, double> prepareLongWork(Backend& backend, Job& job) {
+    constexpr double longMs = 4;
+    constexpr int largestScale = 16;
+    const auto& sweep = job.algorithm->generatedSweep;
+    if (sweep)
+        job.input = generatedInput;
+    const Frame frame = readFirstFrame(job.input);
+    for (int scale = 1;; scale *= 2) {
+        if (sweep)
+            job.params.set(sweep->param,
+                           scale * scale * (job.algorithm->input == InputKind::Table ? 128 : 65536));
+        else
+            job.framing = {.size = Size{320 * scale, 256 * scale}, .fit = Fit::Tile};
+        const Input input = makeInput(frame, job);
+        backend.prepare(input.operand(), job.params, {});
+        backend.process();
+        const auto start = Clock::now();
+        backend.process();
+        const double callMs = millisecondsBetween(start, Clock::now());
+        if (callMs >= longMs || scale == largestScale)
+            return {input, callMs};
+    }
 }
 
 bool isEmpty(const Output& output) {
@@ -50,10 +77,11 @@ class ConformanceTest : public QObject {
 private Q_SLOTS:
     void backendsAgree_data() {
         QTest::addColumn<Job>("job");
-        for (const Algorithm& algorithm : catalog()) {
+        for (const AlgorithmPtr& entry : test::catalog().all()) {
+            const Algorithm& algorithm = *entry;
             for (const BackendSpec& backend : algorithm.backends) {
                 const auto add = [&](const char* variant, const Resources& resources) {
-                    Job job = defaultJob(algorithm.id);
+                    Job job = defaultJob(entry);
                     job.backend = backend.id;
                     job.resources = resources;
                     QTest::addRow("%s %s%s", algorithm.id.c_str(), backend.id.c_str(), variant) << job;
@@ -70,7 +98,7 @@ private Q_SLOTS:
 
     void backendsAgree() {
         QFETCH(Job, job);
-        const Algorithm& algorithm = findAlgorithm(job.algorithm);
+        const Algorithm& algorithm = *job.algorithm;
         const BackendSpec& backend = algorithm.backend(job.backend);
         const bool gpu = backend.kind == BackendKind::Gpu;
         if (gpu)
@@ -106,31 +134,61 @@ private Q_SLOTS:
         QVERIFY2(withContent >= caseCount() / 10, "too few cases find anything for agreement to mean much");
     }
 
-    void backendsCancelAndRecover_data() { backendsAgree_data(); }
+    void backendsCancelAndRecover_data() {
+        backendsAgree_data();
+        for (const AlgorithmPtr& algorithm : test::catalog().all()) {
+            Job job = defaultJob(algorithm);
+            job.backend = algorithm->findBackend(BackendKind::Reference)->id;
+            QTest::addRow("%s %s", algorithm->id.c_str(), job.backend.c_str()) << job;
+        }
+    }
 
+    /// The clock only aims the stop at the middle of the work. A stop that comes too late is tried again.
     void backendsCancelAndRecover() {
+        constexpr int mostAttempts = 300;
+        constexpr int attemptsAtAtomicWork = 6;
         QFETCH(Job, job);
-        const BackendKind kind = findAlgorithm(job.algorithm).backend(job.backend).kind;
-        if (kind == BackendKind::Gpu)
+        const BackendSpec& spec = job.algorithm->backend(job.backend);
+        if (spec.kind == BackendKind::Gpu)
             REQUIRE_GPU();
-        if (job.backend == "opencl")
+        if (spec.kind == BackendKind::OpenCl)
             REQUIRE_OPENCL();
-        const Input input = makeInput(readFirstFrame(job.input), job);
-        Runner runner;
-        const Output before = runner.run(job, input).output;
+        const auto backend = createBackend(spec, job.resources);
+        const auto [input, callMs] = prepareLongWork(*backend, job);
+        const Output before = backend->output();
+        QVERIFY(!isEmpty(before));
+
+        // A peer's call, and a kernel that has been launched, run to their end.
+        const bool mustStop = spec.kind == BackendKind::Reference || spec.kind == BackendKind::Cpu;
+        bool stopped = false;
+        for (int attempt = 0; attempt < (mustStop ? mostAttempts : attemptsAtAtomicWork) && !stopped;
+             ++attempt) {
+            const Deadline deadline({}, Deadline::Milliseconds(callMs / (3 + attempt % 6)));
+            try {
+                backend->process(deadline.token());
+            } catch (const Cancelled&) {
+                stopped = true;
+                backend->prepare(input.operand(), job.params, {});
+                backend->process();
+            }
+            QVERIFY(job.algorithm->compare(before, backend->output()).identical());
+        }
+        QVERIFY2(stopped || !mustStop, "the work goes on to its end after a stop");
+
         std::stop_source stop;
         stop.request_stop();
-        QVERIFY_THROWS_EXCEPTION(Cancelled, runner.run(job, input, Timing::Phases, stop.get_token()));
-        QVERIFY(!isEmpty(before));
-        QVERIFY(findAlgorithm(job.algorithm).compare(before, runner.run(job, input).output).identical());
+        QVERIFY_THROWS_EXCEPTION(Cancelled, backend->process(stop.get_token()));
     }
 
     void descriptorsAreComplete() {
-        for (const Algorithm& algorithm : catalog()) {
-            const Job job = defaultJob(algorithm.id);
+        for (const AlgorithmPtr& entry : test::catalog().all()) {
+            const Algorithm& algorithm = *entry;
+            const Job job = defaultJob(entry);
             check(job);
             for (const ParamSpec& spec : algorithm.params) {
                 QVERIFY2(!spec.label.empty() && !spec.help.empty(), spec.id.c_str());
+                for (const std::string& replaced : spec.replaces)
+                    QVERIFY(algorithm.findParam(replaced));
                 if (spec.activeWhen)
                     algorithm.param(spec.activeWhen->first).check(spec.activeWhen->second);
             }

@@ -1,9 +1,9 @@
 // Lets each allocation and each launch of every algorithm fail in turn.
 
-#include "engine/core/catalog.h"
-#include "engine/core/runner.h"
 #include "engine/media/frame_pool.h"
-#include "engine/media/source.h"
+#include "engine/run/open_input.h"
+#include "engine/run/runner.h"
+#include "tests/support/catalog.h"
 #include "tests/support/gpu_faults.h"
 #include "tests/support/support.h"
 
@@ -21,9 +21,10 @@ private Q_SLOTS:
     void eachFailureIsReportedAndLeavesNothingBehind_data() {
         QTest::addColumn<Job>("job");
         QTest::addColumn<GpuFault::Kind>("kind");
-        for (const Algorithm& algorithm : catalog()) {
+        for (const AlgorithmPtr& entry : test::catalog().all()) {
+            const Algorithm& algorithm = *entry;
             for (const std::vector<int>& gpus : {std::vector{0}, {0, 0}}) {
-                Job job = defaultJob(algorithm.id);
+                Job job = defaultJob(entry);
                 job.backend = "cuda";
                 job.resources.gpus = gpus;
                 const char* id = algorithm.id.c_str();
@@ -39,7 +40,7 @@ private Q_SLOTS:
         const Input input = makeInput(readFirstFrame(job.input), job);
         const Output expected = Runner().run(job, input).output;
         const auto isRight = [&](const Result& result) {
-            return findAlgorithm(job.algorithm).compare(expected, result.output).identical();
+            return job.algorithm->compare(expected, result.output).identical();
         };
         const std::size_t heldBefore = cuda::memoryUse().bytes;
         int faults = 0;

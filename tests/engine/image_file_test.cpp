@@ -1,6 +1,6 @@
-#include "engine/core/files.h"
 #include "engine/media/image_file.h"
-#include "engine/media/source.h"
+#include "engine/run/open_input.h"
+#include "engine/support/files.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -46,7 +46,7 @@ private Q_SLOTS:
                                              {"a.tiff", 3}}) {
             const Image picture = test::randomPicture({37, 21}, channels, m_random);
             writeImage(picture.view(), path(name));
-            QCOMPARE(meanDifference(readImage(path(name)).picture, picture), 0.0);
+            QCOMPARE(meanDifference(readImage(path(name)).picture(), picture), 0.0);
         }
     }
 
@@ -54,8 +54,9 @@ private Q_SLOTS:
         const std::string png = readFile(test::installedFile("samples/camera.png"));
         for (const char* name : {"wrong.jpg", "none", "odd.dat"}) {
             writeFileAtomically(path(name), png);
-            QCOMPARE(meanDifference(readFirstFrame(path(name)).picture, readImage("sample:camera").picture),
-                     0.0);
+            QCOMPARE(
+                meanDifference(readFirstFrame(path(name)).picture(), readImage("sample:camera").picture()),
+                0.0);
         }
     }
 
@@ -75,7 +76,7 @@ private Q_SLOTS:
                 std::string(64, '\0'));
         VERIFY_CONTAINS(refusal("huge.bmp"), "huge.bmp: ");
         for (const char* name : {"cut.png", "cut.jpg", "cut.ppm", "cut.bmp"}) {
-            writeImage(readImage("sample:astronaut").picture.view(), path(name));
+            writeImage(readImage("sample:astronaut").picture().view(), path(name));
             writeFileAtomically(path(name), readFile(path(name), 20000));
             VERIFY_CONTAINS(refusal(name), "corrupt or cut off");
         }
@@ -87,7 +88,7 @@ private Q_SLOTS:
         picture.setPixel(0, 0, 0x00FF0000);
         picture.setPixel(1, 0, 0xFF102030);
         QVERIFY(picture.save(m_folder.filePath("alpha.png")));
-        const Image read = readImage(path("alpha.png")).picture;
+        const Image read = readImage(path("alpha.png")).picture();
         QCOMPARE(std::vector(read.data(), read.data() + 6),
                  (std::vector<std::uint8_t>{255, 255, 255, 0x30, 0x20, 0x10}));
     }
@@ -95,7 +96,8 @@ private Q_SLOTS:
     void everyExifOrientationOpensUpright() {
         REQUIRE_DATA("formats/exif");
         const auto landscape = [](int n) {
-            return readImage(test::dataFile("formats/exif/Landscape_" + std::to_string(n) + ".jpg")).picture;
+            return readImage(test::dataFile("formats/exif/Landscape_" + std::to_string(n) + ".jpg"))
+                .picture();
         };
         for (int orientation = 2; orientation <= 8; ++orientation)
             QVERIFY(meanDifference(landscape(1), landscape(orientation)) < 20);
@@ -140,7 +142,7 @@ private Q_SLOTS:
         QFETCH(QList<double>, means);
         const std::string file = std::string("formats/") + QTest::currentDataTag();
         REQUIRE_DATA(file);
-        const Image picture = readFirstFrame(test::dataFile(file)).picture;
+        const Image picture = readFirstFrame(test::dataFile(file)).picture();
         QVERIFY(picture.size() == size);
         // Of the top left quarter, so that a flip shows too.
         const ImageView part = picture.view().crop({0, 0, (size.width + 1) / 2, (size.height + 1) / 2});
@@ -169,7 +171,7 @@ private Q_SLOTS:
                 TIFFWriteEncodedTile(tiff, tile, std::vector<std::uint8_t>(512, 20 + 200 * tile).data(),
                                      32 * bits);
             TIFFClose(tiff);
-            const Image picture = readImage(path("tiled.tif")).picture;
+            const Image picture = readImage(path("tiled.tif")).picture();
             QVERIFY(picture.size() == (Size{3, 20}));
             QCOMPARE(picture.row(15)[2], 20);
             QCOMPARE(picture.row(16)[0], 220);
@@ -180,7 +182,7 @@ private Q_SLOTS:
         constexpr int side = 12'000;
         writeFileAtomically(path("large.pgm"),
                             "P5 12000 12000 255 " + std::string(std::size_t{side} * side, 'x'));
-        QCOMPARE(readImage(path("large.pgm")).picture.row(side - 1)[side - 1], 'x');
+        QCOMPARE(readImage(path("large.pgm")).picture().row(side - 1)[side - 1], 'x');
         QVERIFY(QImageReader::allocationLimit() >= 8 * side * side >> 20);
         writeFileAtomically(path("large.pgm"), "P5 30000 30000 255 x");
         VERIFY_CONTAINS(thrownBy<InputError>([&] { readImage(path("large.pgm")); }),
@@ -191,7 +193,8 @@ private Q_SLOTS:
         REQUIRE_DATA("formats/tiff/16bit.cropped.tif");
         const Frame frame = readImage(test::dataFile("formats/tiff/16bit.cropped.tif"));
         QCOMPARE(frame.note, "16-bit values from 291 to 694 were scaled to 0 to 255");
-        QCOMPARE(*std::max_element(frame.picture.data(), frame.picture.data() + frame.picture.bytes()), 255);
+        QCOMPARE(*std::max_element(frame.picture().data(), frame.picture().data() + frame.picture().bytes()),
+                 255);
     }
 
     void aFolderIsReadInNaturalOrderPastABadFile() {
@@ -201,11 +204,11 @@ private Q_SLOTS:
                        path(QString("set/f%1.png").arg(width)));
         writeFileAtomically(path("set/f5.png"), "bad");
         writeFileAtomically(path("set/notes.txt"), "ignored");
-        const auto source = openSource(path("set"));
+        const auto source = openInput(path("set"));
         QCOMPARE(source->info().frames, 3);
-        QCOMPARE(source->read({})->picture.width(), 2);
+        QCOMPARE(source->read({})->picture().width(), 2);
         VERIFY_CONTAINS(thrownBy<InputError>([&] { source->read({}); }), "f5.png");
-        QCOMPARE(source->read({})->picture.width(), 10);
+        QCOMPARE(source->read({})->picture().width(), 10);
         QVERIFY(!source->read({}));
     }
 };

@@ -1,10 +1,10 @@
-#include "engine/core/catalog.h"
-#include "engine/core/files.h"
-#include "engine/core/json_fields.h"
-#include "engine/core/preset.h"
-#include "engine/core/runner.h"
-#include "engine/core/text.h"
+#include "engine/model/preset.h"
+#include "engine/run/runner.h"
+#include "engine/support/files.h"
+#include "engine/support/json.h"
+#include "engine/support/text.h"
 #include "kernels/core/portable.h"
+#include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -16,7 +16,7 @@ using test::thrownBy;
 namespace {
 
 Job elaborateJob() {
-    Job job = defaultJob("canny");
+    Job job = test::jobOf("canny");
     job.params.set("filter-size", 35);
     job.params.set("sigma", 0.1);
     job.input = "it's a photo.png";
@@ -42,7 +42,7 @@ class JobTest : public QObject {
 private Q_SLOTS:
     void parametersAreParsedStrictly() {
         const std::string id = "canny";
-        const Algorithm& canny = findAlgorithm(id);
+        const Algorithm& canny = test::algorithmOf(id);
         QCOMPARE(canny.param("sigma").parse("+1.5"), ParamValue(1.5));
         for (const char* text : {"4", "257", "-1", "3.0", "3 ", "", "99999999999"})
             VERIFY_CONTAINS(thrownBy<InputError>([&] { canny.param("filter-size").parse(text); }),
@@ -54,8 +54,35 @@ private Q_SLOTS:
         VERIFY_CONTAINS(thrownBy<InputError>([] { parseGpuSet("0,,1"); }), "device numbers");
     }
 
+    void aCatalogGrowsAndAJobKeepsItsAlgorithm() {
+        Catalog catalog;
+        Algorithm own = test::algorithmOf("equalize");
+        own.id = "own";
+        const Job job = defaultJob(catalog.add(own));
+        QCOMPARE(jobFromJson(toJson(job), catalog), job);
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { jobFromJson(toJson(job), test::catalog()); }),
+                        "there is no algorithm 'own'");
+
+        own.title = "Changed";
+        catalog.add(own);
+        QCOMPARE(catalog.ids(), std::vector<std::string>{"own"});
+        QCOMPARE(catalog.get("own")->title, "Changed");
+        QCOMPARE(job.algorithm->title, "Histogram equalisation");
+    }
+
+    void autoChoosesByTheKindOfBackEndAndNotItsName() {
+        Job job =
+            defaultJob(std::make_shared<Algorithm>(Algorithm{.backends = {{"plain", BackendKind::Reference},
+                                                                          {"threads", BackendKind::Cpu},
+                                                                          {"tiled", BackendKind::Gpu}}}));
+        QCOMPARE(backendOf(job, false).id, "threads");
+        QCOMPARE(backendOf(job, true).id, "tiled");
+        job.backend = "plain";
+        QCOMPARE(backendOf(job, true).id, "plain");
+    }
+
     void aJobBecomesACommandLine() {
-        QCOMPARE(toCommandLine(defaultJob("canny")), "framerace run canny sample:astronaut");
+        QCOMPARE(toCommandLine(test::jobOf("canny")), "framerace run canny sample:astronaut");
         QCOMPARE(
             toCommandLine(elaborateJob()),
             "framerace run canny 'it'\\''s a photo.png' --filter-size 35 --sigma 0.1 --mirror --size 640x480 "
@@ -65,7 +92,7 @@ private Q_SLOTS:
     void aPresetKeepsEverything() {
         const Preset saved{.name = "Größe", .job = elaborateJob(), .view = {{"opacity", 0.5}}};
         savePreset(saved, path("a.json"));
-        const Preset loaded = loadPreset(path("a.json"));
+        const Preset loaded = loadPreset(path("a.json"), test::catalog());
         QCOMPARE(loaded.job, saved.job);
         QCOMPARE(loaded.name, saved.name);
         QVERIFY(loaded.view == saved.view && loaded.bench.is_null());
@@ -76,13 +103,13 @@ private Q_SLOTS:
         writeFileAtomically(
             path("b.json"),
             "\xEF\xBB\xBF{\"format\": 1,\r\n\"job\": {\"algorithm\": \"canny\", \"input\": \"near.png\"}}");
-        QCOMPARE(loadPreset(path("b.json")).job.input, path("near.png"));
+        QCOMPARE(loadPreset(path("b.json"), test::catalog()).job.input, path("near.png"));
     }
 
     void aPresetMayBeWrittenByHandOrByAScript() {
         writeFileAtomically(path("c.json"), R"({"format": 1.0, // Why.
             "job": {"algorithm": "knn", "params": {"k": 3.0, "references": 1e3, "train": null}}})");
-        const Params params = loadPreset(path("c.json")).job.params;
+        const Params params = loadPreset(path("c.json"), test::catalog()).job.params;
         QCOMPARE(params.integer("k"), 3);
         QCOMPARE(params.integer("references"), 1000);
         QCOMPARE(params.text("train"), "");
@@ -113,15 +140,15 @@ private Q_SLOTS:
         QFETCH(QString, text);
         QFETCH(QString, cause);
         writeFileAtomically(path("bad.json"), text.toStdString());
-        const QString message = thrownBy<InputError>([&] { loadPreset(path("bad.json")); });
+        const QString message = thrownBy<InputError>([&] { loadPreset(path("bad.json"), test::catalog()); });
         VERIFY_CONTAINS(message, "bad.json: ");
         VERIFY_CONTAINS(message, cause);
     }
 
     void framingMirrorsThenTilesThenCuts() {
-        Job job = defaultJob("canny");
+        Job job = test::jobOf("canny");
         job.framing = {.mirror = true, .size = Size{7, 2}, .fit = Fit::Tile, .region = Box{2, 1, 100, 100}};
-        const Frame frame{.picture = row({1, 2, 3})};
+        const Frame frame{.content = row({1, 2, 3})};
         const Input input = makeInput(frame, job);
         QCOMPARE(input.region, (Box{2, 1, 5, 1}));
         QCOMPARE(std::vector(input.view().data, input.view().data + 5),
@@ -131,15 +158,15 @@ private Q_SLOTS:
     }
 
     void onlyStillsAreConvertedAhead() {
-        const Job job = defaultJob("canny");
-        const Frame frame{.picture = row({10, 100, 200}, 3)};
+        const Job job = test::jobOf("canny");
+        const Frame frame{.content = row({10, 100, 200}, 3)};
         QCOMPARE(makeInput(frame, job).pixels.data()[0], grayOf(10, 100, 200));
-        QCOMPARE(makeInput(frame, job).frame.picture.channels(), 3);
-        QCOMPARE(makeStreamInput(frame, job).pixels.data(), frame.picture.data());
+        QCOMPARE(makeInput(frame, job).frame.picture().channels(), 3);
+        QCOMPARE(makeStreamInput(frame, job).pixels.data(), frame.picture().data());
     }
 
     void thereIsNoSilentFallback() {
-        Job job = defaultJob("canny");
+        Job job = test::jobOf("canny");
         QCOMPARE(chooseBackend(job).id, cuda::available() ? "cuda" : "cpu");
         job.resources.gpus = {99};
         VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { chooseBackend(job); }),

@@ -1,12 +1,13 @@
 // The threaded parts of the engine, on sources that the test controls. Also run under ThreadSanitizer, which
 // cannot see into oneTBB, so the work is done by `serial` on gray frames.
 
-#include "engine/core/files.h"
-#include "engine/core/text.h"
-#include "engine/live/channel.h"
-#include "engine/live/pipeline.h"
 #include "engine/media/frame_pool.h"
+#include "engine/run/pipeline.h"
+#include "engine/support/channel.h"
+#include "engine/support/files.h"
+#include "engine/support/text.h"
 #include "tests/engine/watcher.h"
+#include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
 #include <QTemporaryDir>
@@ -22,7 +23,7 @@ namespace {
 
 Frame frameNumber(std::int64_t index, Size size = {24, 16}) {
     std::mt19937 random(index);
-    return {.picture = test::randomPicture(size, 1, random),
+    return {.content = test::randomPicture(size, 1, random),
             .index = index,
             .seconds = static_cast<double>(index) / 2000};
 }
@@ -66,7 +67,7 @@ std::unique_ptr<Source> openByName(const std::string& input) {
 }
 
 LiveSetup setupFor(const std::string& input) {
-    LiveSetup setup{defaultJob("canny")};
+    LiveSetup setup{test::jobOf("canny")};
     setup.job.input = input;
     setup.job.backend = "serial";
     return setup;
@@ -75,7 +76,7 @@ LiveSetup setupFor(const std::string& input) {
 bool belongsToItsFrame(const Result& result, Job job) {
     job.backend = "serial";
     const Input input =
-        makeInput(frameNumber(result.input.frame.index, result.input.frame.picture.size()), job);
+        makeInput(frameNumber(result.input.frame.index, result.input.frame.picture().size()), job);
     return compareOutputs(result.output, Runner().run(job, input).output).identical();
 }
 
@@ -136,7 +137,7 @@ private Q_SLOTS:
         if (backend == "cuda")
             REQUIRE_GPU();
         for (const char* algorithm : {"canny", "cascade"}) {
-            Job job = defaultJob(algorithm);
+            Job job = test::jobOf(algorithm);
             job.backend = backend.toStdString();
             job.resources.gpus = {0, 0};
             Pipeline pipeline(job);
@@ -196,9 +197,9 @@ private Q_SLOTS:
         }
         QCOMPARE(watcher.last.source.dropped, 0);
         gate.passes.push(true);
-        QVERIFY(watcher.until([&] { return watcher.laps.back().rival; }));
-        QCOMPARE(watcher.laps.back().backend, "opencv");
-        QVERIFY(watcher.laps.back().agreement.identical());
+        QVERIFY(watcher.until([&] { return watcher.timedRuns.back().rival; }));
+        QCOMPARE(watcher.timedRuns.back().backend, "opencv");
+        QVERIFY(watcher.timedRuns.back().agreement.identical());
     }
 
     void anOutdatedJobIsCancelledAndNeverShown() {
@@ -257,7 +258,7 @@ private Q_SLOTS:
         setup.job.params.set("filter-size", 4);
         session.configure(setup);
         QVERIFY(watcher.until([&] { return watcher.last.bareFrame.has_value(); }));
-        VERIFY_CONTAINS(watcher.last.error.c_str(), "odd");
+        VERIFY_CONTAINS(withFlags(watcher.last.error).c_str(), "odd");
         QVERIFY(watcher.untilJob(session.configure(setupFor("still"))));
         QVERIFY(watcher.last.error.empty());
     }

@@ -2,10 +2,12 @@
 // The rate of the streaming engine without decoding: feeds it 1080p BGR frames that are already in memory,
 // each the image moved by a few pixels. Also shows whether memory grows.
 
-#include "engine/core/host.h"
-#include "engine/core/text.h"
-#include "engine/live/pipeline.h"
+#include "engine/run/open_input.h"
+#include "engine/run/pipeline.h"
+#include "engine/support/host.h"
+#include "engine/support/text.h"
 #include "kernels/cuda/devices.h"
+#include "tests/support/catalog.h"
 
 #include <fmt/core.h>
 
@@ -24,7 +26,7 @@ class DecodedFrames : public Source {
 public:
     DecodedFrames(const std::string& image, Job job, HostMemory memory, std::int64_t count) : m_count(count) {
         job.framing.size = Size{fullHd.width + distinctFrames, fullHd.height};
-        const Image wide = makeInput(readFirstFrame(image), job).frame.picture;
+        const Image wide = makeInput(readFirstFrame(image), job).frame.picture();
         for (int shift = 0; shift < distinctFrames; ++shift)
             m_pictures.push_back(
                 Image::copyOf(wide.view().crop({shift, 0, fullHd.width, fullHd.height}), memory));
@@ -58,7 +60,7 @@ struct Reading {
 };
 
 void measure(const std::vector<std::string>& arguments) {
-    Job job = defaultJob(arguments[0]);
+    Job job = test::jobOf(arguments[0]);
     const int frames = arguments.size() > 2 ? toNumber<int>(arguments[2]).value_or(0) : 10000;
     if (arguments.size() > 3)
         job.resources.gpus = parseGpuSet(arguments[3]);
@@ -77,9 +79,9 @@ void measure(const std::vector<std::string>& arguments) {
         fmt::print(
             "{} on {}: {} frames at {:.0f} frames/s, {} in the last; resident memory {:.1f} to {:.1f} MiB; "
             "{} device allocations\n",
-            job.algorithm, result.backend, frames, 1000 * frames / millisecondsBetween(first.time, last.time),
-            summarise(result.output), first.residentMiB, last.residentMiB,
-            last.deviceAllocations - first.deviceAllocations);
+            job.algorithm->id, result.backend, frames,
+            1000 * frames / millisecondsBetween(first.time, last.time), summarise(result.output),
+            first.residentMiB, last.residentMiB, last.deviceAllocations - first.deviceAllocations);
     };
     pipeline.run(source, {take});
 }

@@ -1,7 +1,8 @@
-#include "engine/core/files.h"
-#include "engine/core/text.h"
-#include "engine/live/export.h"
-#include "engine/media/source.h"
+#include "engine/run/export.h"
+#include "engine/run/open_input.h"
+#include "engine/support/files.h"
+#include "engine/support/text.h"
+#include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -17,18 +18,18 @@ constexpr int clipFrames = 200;
 constexpr auto openCvClips = "/usr/share/doc/opencv-doc/examples/data/";
 
 std::size_t fingerprint(const Frame& frame) {
-    return qHashBits(frame.picture.data(), frame.picture.bytes());
+    return qHashBits(frame.picture().data(), frame.picture().bytes());
 }
 
 std::vector<std::size_t> fingerprints(const std::string& path) {
     std::vector<std::size_t> all;
-    for (const auto source = openSource(path); const auto frame = source->read({});)
+    for (const auto source = openInput(path); const auto frame = source->read({});)
         all.push_back(fingerprint(*frame));
     return all;
 }
 
 Job cannyOn(const std::string& input) {
-    Job job = defaultJob("canny");
+    Job job = test::jobOf("canny");
     job.input = input;
     return job;
 }
@@ -81,7 +82,7 @@ private Q_SLOTS:
         std::vector<int> targets{frames / 2, frames + 500, frames - 2, 0, 1, 0, frames - 1};
         for (int more = 0; more < 12; ++more)
             targets.push_back(test::between(0, frames - 1, random));
-        const auto source = openSource(file.toStdString());
+        const auto source = openInput(file.toStdString());
         for (const int target : targets) {
             source->seek(target, {});
             for (int index = std::min(target, frames - 1); index < std::min(target + 2, frames); ++index) {
@@ -105,8 +106,8 @@ private Q_SLOTS:
                                : "-i steady.mp4 -c copy -metadata:s:v rotate=%1 turned.mp4")
                        .arg(degrees));
             ffmpeg("-i turned.mp4 -frames:v 1 upright.png");
-            const Image expected = readFirstFrame(path("upright.png")).picture;
-            const Image actual = readFirstFrame(path("turned.mp4")).picture;
+            const Image expected = readFirstFrame(path("upright.png")).picture();
+            const Image actual = readFirstFrame(path("turned.mp4")).picture();
             QCOMPARE(actual.size(), (degrees == 180 ? Size{96, 64} : Size{64, 96}));
             std::size_t difference = 0;
             for (std::size_t i = 0; i < actual.bytes(); ++i)
@@ -123,7 +124,7 @@ private Q_SLOTS:
             exportAll(job, path(name), {}, [&](std::int64_t done, std::int64_t) { reported = done; }, {});
             QCOMPARE(reported, clipFrames);
             QCOMPARE(fingerprints(path(name)).size(), clipFrames);
-            QCOMPARE(openSource(path(name))->info().fps, 25.0);
+            QCOMPARE(openInput(path(name))->info().fps, 25.0);
         }
         exportAll(job, path("out.csv"), {}, {}, {});
         const auto rows = split(readFile(path("out.csv")), '\n');
@@ -163,11 +164,10 @@ private Q_SLOTS:
 
     void refusesWhatIsNoVideo() {
         writeFileAtomically(path("cut.mp4"), readFile(path("steady.mp4"), 2000));
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { openSource(path("cut.mp4")); }),
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { openInput(path("cut.mp4")); }),
                         "cut.mp4: the video is corrupt");
         writeFileAtomically(path("blank.bin"), std::string(5000, '\0'));
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { openSource(path("blank.bin")); }),
-                        "not an image or video");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { openInput(path("blank.bin")); }), "not an image or video");
     }
 };
 

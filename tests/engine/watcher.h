@@ -11,7 +11,7 @@ struct Watcher {
     LiveSession& session;
     LiveUpdate last;
     std::shared_ptr<const Scene> scene;
-    std::vector<Lap> laps;
+    std::vector<TimedRun> timedRuns;
     std::vector<std::int64_t> shown;
 
     /// False only if `condition` has not come true after far longer than it could need.
@@ -20,7 +20,7 @@ struct Watcher {
         for (const auto deadline = Clock::now() + 60s; Clock::now() < deadline;
              std::this_thread::sleep_for(1ms)) {
             last = session.take();
-            laps.insert(laps.end(), last.laps.begin(), last.laps.end());
+            timedRuns.insert(timedRuns.end(), last.timedRuns.begin(), last.timedRuns.end());
             if (last.scene) {
                 scene = last.scene;
                 shown.push_back(scene->result.input.frame.index);

@@ -2,15 +2,17 @@
 
 #include "engine/bench/compare.h"
 #include "engine/bench/documents.h"
-#include "engine/core/catalog.h"
-#include "engine/core/preset.h"
-#include "engine/core/text.h"
 #include "engine/data/confusion.h"
-#include "engine/live/report.h"
+#include "engine/data/data_file.h"
+#include "engine/data/model_file.h"
+#include "engine/model/preset.h"
+#include "engine/run/report.h"
+#include "engine/support/text.h"
 #include "kernels/cascade/cascade.h"
 #include "kernels/core/error.h"
 #include "kernels/svm/svm.h"
 #include "kernels/window/window.h"
+#include "tests/support/catalog.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -75,11 +77,11 @@ void readCascade(std::string_view bytes) {
 
 /// Takes a first line such as "--scale=0..1 --text=one-hot" off the text. No flag may name a file.
 Job jobOfFlags(const std::string& algorithm, std::string_view& text) {
-    Job job = defaultJob(algorithm);
+    Job job = jobOf(algorithm);
     for (std::string_view flags = text.starts_with("--") ? takeUpTo('\n', text) : ""; !flags.empty();) {
         std::string_view flag = takeUpTo(' ', flags);
         const std::string name(takeUpTo('=', flag));
-        const ParamSpec& spec = findAlgorithm(algorithm).param(name.starts_with("--") ? name.substr(2) : "");
+        const ParamSpec& spec = algorithmOf(algorithm).param(name.starts_with("--") ? name.substr(2) : "");
         if (spec.type() != ParamType::File)
             job.params.set(spec.id, spec.parse(std::string(flag)));
     }
@@ -88,8 +90,8 @@ Job jobOfFlags(const std::string& algorithm, std::string_view& text) {
 
 /// Runs the job on two back ends, and writes the answer in every form.
 std::shared_ptr<const Problem> classify(Job job) {
-    const Input input = makeInput({.name = job.input}, job);
-    auto problem = std::dynamic_pointer_cast<const Problem>(input.data);
+    const Input input = makeInput({.content = readDataFile(job.input), .name = job.input}, job);
+    auto problem = input.data.sharedProblem();
     const auto finite = [](const auto& matrix) {
         return std::ranges::all_of(matrix.view().values(), [](double x) { return std::isfinite(x); });
     };
@@ -136,22 +138,22 @@ void readModel(std::string_view bytes) {
 }
 
 void readPreset(std::string_view bytes) {
-    const Preset preset = loadPreset(asFile(bytes));
+    const Preset preset = loadPreset(asFile(bytes), catalog());
     const bench::Plan plan = bench::planOf(preset);
     toCommandLine(preset.job);
     toCommandLine(preset.job, plan);
     requireAccepted([&] {
         bench::jobAt(preset.job, plan, plan.settings().back());
-        require(jobFromJson(toJson(preset.job)) == preset.job, "a job changes when it is saved");
+        require(jobFromJson(toJson(preset.job), catalog()) == preset.job, "a job changes when it is saved");
         const Json saved = toJson(plan);
-        require(toJson(bench::planFromJson(saved, findAlgorithm(preset.job.algorithm))) == saved,
+        require(toJson(bench::planFromJson(saved, *preset.job.algorithm)) == saved,
                 "a plan changes when it is saved");
     });
 }
 
 /// The length of the file picks the kind of chart and of document, which keeps a run short.
 void readResults(std::string_view bytes) {
-    std::vector runs{bench::loadResults(asFile(bytes))};
+    std::vector runs{bench::loadResults(asFile(bytes), catalog())};
     const std::string baseline = runs[0].plan.baseline;
     const bench::ChartKind kind = bench::chartKinds[bytes.size() % bench::chartKinds.size()].kind;
     if (bytes.size() % 3 == 0)

@@ -1,7 +1,7 @@
 // Replays the fuzzer's seeds, and the inputs with which it found faults. A name that starts with "good" must
 // be read, and one that starts with "bad" refused.
 
-#include "engine/core/files.h"
+#include "engine/support/files.h"
 #include "tests/fuzz/readers.h"
 #include "tests/support/support.h"
 

@@ -1,9 +1,10 @@
-#include "engine/core/files.h"
-#include "gui/explore/confusion_view.h"
-#include "gui/explore/region_view.h"
-#include "gui/explore/row_model.h"
+#include "engine/support/files.h"
+#include "gui/explore/pages/confusion_view.h"
+#include "gui/explore/pages/region_view.h"
+#include "gui/explore/pages/row_model.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
+#include "tests/support/catalog.h"
 
 #include <QAbstractItemModelTester>
 #include <QAction>
@@ -27,7 +28,7 @@ const Labels& labelsOf(const Driver& app) {
 }
 
 const Problem& problemOf(const Driver& app) {
-    return dynamic_cast<const Problem&>(*app.scene().result.input.data);
+    return app.scene().result.input.data.problem();
 }
 
 const std::vector<RowModel::Entry>& entriesOf(const Driver& app) {
@@ -49,7 +50,7 @@ QByteArray plants() {
 
 } // namespace
 
-class DataSuite : public WindowSuite {
+class DataSuite : public GuiSuite {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -57,7 +58,7 @@ private Q_SLOTS:
         Driver app;
         QVERIFY(app.open("sample:digits"));
         QVERIFY(showsExpected(app));
-        QCOMPARE(app.job().algorithm, "knn");
+        QCOMPARE(app.job().algorithm->id, "knn");
         new QAbstractItemModelTester(app.find<QTableView>("queryTable").model(), &app.window);
         const Labels& labels = labelsOf(app);
         QVERIFY(labels.correct > 430 && labels.correct < labels.known);
@@ -67,7 +68,7 @@ private Q_SLOTS:
         app.press(Qt::Key_BracketRight);
         QCOMPARE(std::ssize(entriesOf(app)), 1 + app.job().params.integer("k"));
         QCOMPARE(entriesOf(app)[0].row, 1);
-        QCOMPARE(entriesOf(app)[1].row, labels.neighbours.row(1)[0]);
+        QCOMPARE(entriesOf(app)[1].row, labels.nearest()->rows.row(1)[0]);
 
         app.choose("queryFilter", "mistakes");
         QCOMPARE(app.text("queryTotal"), QString("of %1").arg(labels.known - labels.correct));
@@ -241,7 +242,7 @@ private Q_SLOTS:
 
     void trainingShowsProgressAndCanBeCancelled() {
         Driver app;
-        Setup setup{.job = defaultJob("svm"), .race = false};
+        Setup setup{.job = jobOf("svm"), .race = false};
         setup.job.input = generatedInput;
         setup.job.backend = "cpu";
         setup.job.resources.threads = 1; // Many cores would finish before there is progress to show.

@@ -1,9 +1,10 @@
 #include "tests/gui/driver.h"
 
-#include "engine/core/catalog.h"
-#include "engine/live/export.h"
 #include "engine/media/image_file.h"
-#include "gui/explore/stage.h"
+#include "engine/run/export.h"
+#include "engine/run/open_input.h"
+#include "gui/explore/pages/result_stack.h"
+#include "tests/support/catalog.h"
 
 #include <QAbstractItemModelTester>
 #include <QAction>
@@ -42,7 +43,7 @@ QString Sandbox::album(const QString& name, int count, Size size) const {
 }
 
 QString Sandbox::clip(const QString& name, int frames) const {
-    Job job = defaultJob("canny");
+    Job job = jobOf("canny");
     job.input = album(name + "-frames", frames).toStdString();
     job.backend = "cpu";
     try {
@@ -73,7 +74,7 @@ bool Driver::settle() {
     return QTest::qWaitFor(
         [this] {
             return window.hardware().state() != ui::GpuState::Starting && !window.live().busy() &&
-                   viewer().shown() && find<ui::Stage>().upToDate();
+                   viewer().shown() && find<ui::ResultStack>().upToDate();
         },
         patienceMs);
 }
@@ -145,9 +146,7 @@ Output expectedOutput(Job job, const std::optional<Frame>& frame) {
 
 bool showsExpected(Driver& app) {
     return app.settle() && app.viewer().shown()->scene &&
-           findAlgorithm(app.job().algorithm)
-               .compare(app.scene().result.output, expectedOutput(app.job()))
-               .identical();
+           app.job().algorithm->compare(app.scene().result.output, expectedOutput(app.job())).identical();
 }
 
 int countPixels(const QImage& image, QRgb colour) {

@@ -2,9 +2,10 @@
 
 // Works the real window as a user would, and reads what it shows.
 
-#include "gui/explore/viewer.h"
+#include "gui/explore/viewer/viewer.h"
 #include "gui/main_window.h"
 #include "gui/notice.h"
+#include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
 #include <QTemporaryDir>
@@ -33,7 +34,7 @@ private:
 };
 
 /// Gives each test function a sandbox of its own.
-class WindowSuite : public QObject {
+class GuiSuite : public QObject {
     Q_OBJECT
 
 protected:
@@ -47,7 +48,7 @@ class Driver {
 public:
     explicit Driver(QSize size = {1366, 768});
 
-    ui::MainWindow window;
+    ui::MainWindow window{catalog()};
 
     /// The visible or hidden child of that name. Aborts if there is none.
     template <typename T>
@@ -60,7 +61,7 @@ public:
     /// Of the current algorithm; others may have a parameter of the same name.
     QWidget& editor(const QString& param) {
         return find<QWidget>("param:" + param,
-                             &find<QWidget>("form:" + QString::fromStdString(job().algorithm)));
+                             &find<QWidget>("form:" + QString::fromStdString(job().algorithm->id)));
     }
     /// A control of a parameter's editor.
     template <typename T>

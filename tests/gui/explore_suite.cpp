@@ -1,14 +1,14 @@
-#include "engine/core/catalog.h"
-#include "engine/core/preset.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
+#include "engine/model/preset.h"
+#include "gui/bench/bench_tab.h"
 #include "gui/charts/live_charts.h"
-#include "gui/explore/race_panel.h"
-#include "gui/explore/viewer_marks.h"
-#include "gui/lab/lab_tab.h"
+#include "gui/explore/race/race_panel.h"
+#include "gui/explore/viewer/viewer_marks.h"
 #include "gui/open_menus.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
+#include "tests/support/catalog.h"
 #include "tests/support/gpu_faults.h"
 
 #include <QApplication>
@@ -50,7 +50,7 @@ QAction* menuEntry(const QToolButton& button, const QString& file) {
 
 } // namespace
 
-class ExploreSuite : public WindowSuite {
+class ExploreSuite : public GuiSuite {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -69,13 +69,14 @@ private Q_SLOTS:
     void runsOnTheGpu() {
         REQUIRE_GPU();
         Driver app;
-        for (const Algorithm& algorithm : catalog()) {
+        for (const AlgorithmPtr& entry : catalog().all()) {
+            const Algorithm& algorithm = *entry;
             app.choose("algorithm", QString::fromStdString(algorithm.id));
             QVERIFY(showsExpected(app));
             QCOMPARE(app.scene().result.backend, "cuda");
             EVENTUALLY(first<RacePanel>(app.window).race().speedup().value_or(Speedup()).current);
             EVENTUALLY_CONTAINS(app.text("agreement"), " cpu");
-            const PhaseTimes times = *first<RacePanel>(app.window).race().standings().at(0).times;
+            const PhaseTimes times = *first<RacePanel>(app.window).race().entries().at(0).times;
             QVERIFY(times.upload > 0 && times.compute > 0 && times.download > 0);
         }
         auto& gpu = app.find<QCheckBox>("gpu0");
@@ -118,7 +119,8 @@ private Q_SLOTS:
 
     void everyParameterHasAnEditorWithItsHelpAndTheWindowFitsASmallScreen() {
         Driver app;
-        for (const Algorithm& algorithm : catalog()) {
+        for (const AlgorithmPtr& entry : catalog().all()) {
+            const Algorithm& algorithm = *entry;
             app.choose("algorithm", QString::fromStdString(algorithm.id));
             QVERIFY(showsExpected(app));
             for (const ParamSpec& spec : algorithm.params) {
@@ -247,7 +249,7 @@ private Q_SLOTS:
 
         const QPoint moved = anchor.toPoint() - QPoint(80, 40);
         app.drag(viewer, anchor.toPoint(), moved);
-        const Image photo = readImage(app.job().input).picture;
+        const Image photo = readImage(app.job().input).picture();
         const std::uint8_t* pixel = photo.row(200) + 3 * 300;
         VERIFY_CONTAINS(app.text("readOut"),
                         QString("RGB %1 %2 %3  ·  x 300, y 200").arg(pixel[2]).arg(pixel[1]).arg(pixel[0]));
@@ -368,7 +370,7 @@ private Q_SLOTS:
             QVERIFY(app.pick(m_box->path(name)));
             EVENTUALLY(app.notice() == "Saved " + m_box->path(name + ".png"));
         }
-        const Mask saved{readImage(m_box->path("saveMask.png").toStdString()).picture};
+        const Mask saved{readImage(m_box->path("saveMask.png").toStdString()).picture()};
         QVERIFY(compareOutputs(saved, expectedOutput(app.job())).identical());
         QCOMPARE(countPixels(QImage(m_box->path("saveSnapshot.png")), OverlayStyle().colour), saved.count());
         QVERIFY(countPixels(QImage(m_box->path("saveView.png")), OverlayStyle().colour) > saved.count());
@@ -401,7 +403,7 @@ private Q_SLOTS:
     }
 
     void aBenchmarkPresetSuspendsTheLiveViewWhileItMeasures() {
-        const auto presets = stockPresets();
+        const auto presets = stockPresets(catalog());
         const auto preset =
             std::ranges::find_if(presets, [](const Preset& stock) { return !stock.bench.is_null(); });
         QVERIFY(preset != presets.end());
@@ -409,7 +411,7 @@ private Q_SLOTS:
         EVENTUALLY(app.window.findChild<QAction*>(preset->id.c_str()));
         app.trigger(preset->id.c_str());
         EVENTUALLY(app.window.live().suspended());
-        QVERIFY(app.find<LabTab>().isVisible() && app.find<QAction>("benchmark").isChecked());
+        QVERIFY(app.find<BenchTab>().isVisible() && app.find<QAction>("benchmark").isChecked());
         app.press(QKeySequence("Ctrl+1"));
         EVENTUALLY_CONTAINS(app.stateNotice(), "benchmark");
     }

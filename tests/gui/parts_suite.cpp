@@ -1,11 +1,11 @@
-#include "engine/core/catalog.h"
-#include "engine/core/json_fields.h"
-#include "gui/explore/race_model.h"
-#include "gui/explore/scene_renderer.h"
-#include "gui/explore/time_bars.h"
-#include "gui/explore/viewer_marks.h"
+#include "engine/support/json.h"
+#include "gui/explore/race/race_model.h"
+#include "gui/explore/race/time_bars.h"
+#include "gui/explore/viewer/scene_renderer.h"
+#include "gui/explore/viewer/viewer_marks.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
+#include "tests/support/catalog.h"
 
 #include <algorithm>
 
@@ -24,21 +24,22 @@ Image filled(Size size, std::uint8_t value) {
 }
 
 Result resultOn(const Image& picture, Output output) {
-    return {.input = {.frame = {.picture = picture}, .region = {0, 0, picture.width(), picture.height()}},
+    return {.input = {.frame = {.content = picture}, .region = {0, 0, picture.width(), picture.height()}},
             .output = std::move(output)};
 }
 
-ExhibitPtr exhibitOf(const Scene& scene) {
-    return std::make_shared<Exhibit>(Exhibit{scene.result.input.frame, std::make_shared<Scene>(scene)});
+DisplayFramePtr displayFrameOf(const Scene& scene) {
+    return std::make_shared<DisplayFrame>(
+        DisplayFrame{scene.result.input.frame, std::make_shared<Scene>(scene)});
 }
 
 Rendering render(const Scene& scene, double scale, const Look& look = {}) {
-    const Size size = scene.result.input.frame.picture.size();
+    const Size size = scene.result.input.frame.picture().size();
     const Size canvas{qRound(size.width * scale), qRound(size.height * scale)};
-    return SceneRenderer().render({exhibitOf(scene), look, {canvas, scale}});
+    return SceneRenderer().render({displayFrameOf(scene), look, {canvas, scale}});
 }
 
-Lap lapOf(const std::string& backend, double milliseconds) {
+TimedRun lapOf(const std::string& backend, double milliseconds) {
     return {.backend = backend, .times = {.compute = milliseconds, .endToEnd = milliseconds}};
 }
 
@@ -99,12 +100,12 @@ private Q_SLOTS:
         QVERIFY(std::abs(qGray(shown.own.pixel(160, 160)) - 100) <= 1);
         QVERIFY(qGray(shown.own.pixel(10, 10)) < 70);
         QCOMPARE(shown.legend.at(1).after, "profile: 1");
-        QCOMPARE(describePixel(*exhibitOf(scene), {55, 45}),
+        QCOMPARE(describePixel(*displayFrameOf(scene), {55, 45}),
                  "profile 20×20, 5 neighbours, score 1.50  ·  gray 200  ·  x 55, y 45");
     }
 
     void autoIsTheCpuUntilAGpuIsReady() {
-        Setup setup{.job = defaultJob("canny")};
+        Setup setup{.job = jobOf("canny")};
         QCOMPARE(toLiveSetup(setup, GpuState::Starting).job.backend, "cpu");
         QCOMPARE(toLiveSetup(setup, GpuState::Absent).rivals, Names({"opencv", "serial"}));
         QCOMPARE(toLiveSetup(setup, GpuState::Ready).job.backend, "cuda");
@@ -116,7 +117,7 @@ private Q_SLOTS:
     }
 
     void speedupIsOverTheFastestCpuBackEnd() {
-        LiveSetup setup = toLiveSetup({.job = defaultJob("canny")}, GpuState::Ready);
+        LiveSetup setup = toLiveSetup({.job = jobOf("canny")}, GpuState::Ready);
         RaceModel race;
         race.begin(setup);
         for (const double milliseconds : {50.0, 2.0, 1.0})
@@ -142,7 +143,7 @@ private Q_SLOTS:
     void openClRacesAsWhatItsDeviceIs() {
         for (const bool onGpu : {false, true}) {
             RaceModel race;
-            race.begin(toLiveSetup({.job = defaultJob("window")}, GpuState::Absent, true));
+            race.begin(toLiveSetup({.job = jobOf("window")}, GpuState::Absent, true));
             race.add(lapOf("cpu", 30));
             race.add({.backend = "opencl", .times = {.endToEnd = 10}, .onGpu = onGpu});
             QCOMPARE(race.speedup()->backend, onGpu ? "opencl" : "cpu");
@@ -153,11 +154,11 @@ private Q_SLOTS:
 
     void barsShareOneScaleAndShowAGpusPhases() {
         RaceModel race;
-        race.begin(toLiveSetup({.job = defaultJob("canny")}, GpuState::Ready));
+        race.begin(toLiveSetup({.job = jobOf("canny")}, GpuState::Ready));
         race.add({.backend = "cuda", .times = {.upload = 2, .compute = 1, .download = 2, .endToEnd = 5}});
         race.add(lapOf("cpu", 10));
         TimeBars bars;
-        bars.setStandings(race.standings());
+        bars.setStandings(race.entries());
         bars.setFixedWidth(1000);
         const QImage shown = bars.grab().toImage();
         const double share =
@@ -167,11 +168,10 @@ private Q_SLOTS:
 
     void aDisagreementOutlastsLaterFramesThatAgree() {
         RaceModel race;
-        race.begin(
-            {.job = toLiveSetup({.job = defaultJob("canny")}, GpuState::Absent).job, .rivals = {"serial"}});
+        race.begin({.job = toLiveSetup({.job = jobOf("canny")}, GpuState::Absent).job, .rivals = {"serial"}});
         race.add({.backend = "serial", .agreement = {3, "3 pixels differ"}});
         race.add(lapOf("serial", 1));
-        QCOMPARE(race.standings().at(1).agreement.detail, "3 pixels differ");
+        QCOMPARE(race.entries().at(1).agreement.detail, "3 pixels differ");
     }
 
     void streamFiguresAreRateMedianAndP99() {
@@ -190,7 +190,7 @@ private Q_SLOTS:
 
     void aBadViewIsRefusedByName() {
         const auto refusal = [](const char* text) {
-            Setup setup{.job = defaultJob("canny")};
+            Setup setup{.job = jobOf("canny")};
             Look look;
             return thrownBy<InputError>([&] { applyViewJson(Json::parse(text), setup, look); });
         };

@@ -1,8 +1,9 @@
-#include "engine/core/catalog.h"
-#include "engine/core/files.h"
 #include "engine/media/image_file.h"
+#include "engine/run/open_input.h"
+#include "engine/support/files.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
+#include "tests/support/catalog.h"
 
 #include <QAction>
 #include <QProgressBar>
@@ -36,7 +37,7 @@ void actAtRandom(Driver& app, const QStringList& inputs, std::mt19937& random) {
     case 0:
         return app.window.open(anyOf(inputs));
     case 1:
-        return model.setAlgorithm(anyOf(catalog()).id);
+        return model.setAlgorithm(anyOf(catalog().ids()));
     case 2:
     case 3: {
         if (model.algorithm().params.empty())
@@ -60,7 +61,7 @@ void actAtRandom(Driver& app, const QStringList& inputs, std::mt19937& random) {
 
 } // namespace
 
-class PlaybackSuite : public WindowSuite {
+class PlaybackSuite : public GuiSuite {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -105,7 +106,7 @@ private Q_SLOTS:
         QCOMPARE(app.find<QSpinBox>("frameNumber").value(), 6);
         app.window.model().setParam("filter-size", 11);
         QVERIFY(app.settle());
-        const auto source = openSource(clip.toStdString());
+        const auto source = openInput(clip.toStdString());
         source->seek(6, {});
         QVERIFY(compareOutputs(app.scene().result.output, expectedOutput(app.job(), source->read({})))
                     .identical());
@@ -136,7 +137,7 @@ private Q_SLOTS:
         app.trigger("exportVideo");
         QVERIFY(app.pick(m_box->path("out.avi")));
         EVENTUALLY_CONTAINS(app.notice(), "Saved " + m_box->path("out.avi"));
-        QCOMPARE(openSource(m_box->path("out.avi").toStdString())->info().frames, 12);
+        QCOMPARE(openInput(m_box->path("out.avi").toStdString())->info().frames, 12);
         app.trigger("exportTable");
         QVERIFY(app.pick(m_box->path("out.jsonl")));
         EVENTUALLY_CONTAINS(app.notice(), "Saved " + m_box->path("out.jsonl"));
@@ -147,7 +148,7 @@ private Q_SLOTS:
         Driver app;
         QVERIFY(app.open(m_box->album("album", 100, {16, 16})));
         // Far too slow to finish before it is cancelled.
-        app.window.model().load({.job = {.algorithm = "canny",
+        app.window.model().load({.job = {.algorithm = catalog().get("canny"),
                                          .params = app.job().params,
                                          .input = app.job().input,
                                          .framing = {.size = Size{1500, 1500}},
@@ -200,16 +201,16 @@ private Q_SLOTS:
             Driver app;
             int strays = 0;
             int scenes = 0;
-            connect(&app.window.live(), &LiveController::exhibited, &app.viewer(),
-                    [&](const ExhibitPtr& exhibit) {
-                        if (!exhibit->scene)
+            connect(&app.window.live(), &LiveController::frameReady, &app.viewer(),
+                    [&](const DisplayFramePtr& display) {
+                        if (!display->scene)
                             return;
-                        const Result& result = exhibit->scene->result;
+                        const Result& result = display->scene->result;
                         const Job& job = app.window.live().sent().job;
                         const bool isMask = std::holds_alternative<Mask>(result.output);
                         ++scenes;
                         strays +=
-                            isMask != (job.algorithm == "canny") || result.backend != job.backend ? 1 : 0;
+                            isMask != (job.algorithm->id == "canny") || result.backend != job.backend ? 1 : 0;
                     });
             QVERIFY(app.open(stream));
             for (int act = 0; act < actsPerWindow; ++act) {
@@ -217,7 +218,7 @@ private Q_SLOTS:
                 QTest::qWait(between(0, 20, random));
             }
             // It must still work, and then close with a frame, a rival and an export under way.
-            app.window.model().load({.job = defaultJob("canny")});
+            app.window.model().load({.job = jobOf("canny")});
             QVERIFY(app.open(m_box->picture("last.png", {64, 48})));
             QVERIFY(app.settle());
             QVERIFY(compareOutputs(app.scene().result.output, expectedOutput(app.job())).identical());

@@ -1,10 +1,10 @@
-#include "engine/core/catalog.h"
 #include "engine/data/problem.h"
 #include "kernels/core/error.h"
 #include "kernels/knn/bound.h"
 #include "kernels/knn/gpu_plan.h"
 #include "kernels/knn/index.h"
 #include "tests/knn/cases.h"
+#include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
 #include <QFloat16>
@@ -47,16 +47,16 @@ QString differenceFromOpenCv(const cases::Case& problem, const Neighbours& found
                                      labels});
 }
 
-std::shared_ptr<Problem> toProblem(const cases::Case& source) {
-    auto problem = std::make_shared<Problem>();
-    problem->training = {.floats = source.references, .labels = source.labels};
-    problem->queries = {.floats = source.queries};
+Problem toProblem(const cases::Case& source) {
+    Problem problem;
+    problem.training = {.floats = source.references, .labels = source.labels};
+    problem.queries = {.floats = source.queries};
     return problem;
 }
 
 Labels run(Backend& backend, const cases::Case& source) {
     const Operand operand{.data = toProblem(source)};
-    backend.prepare(operand, findAlgorithm("knn").defaults());
+    backend.prepare(operand, test::algorithmOf("knn").defaults(), {});
     backend.process({});
     return std::get<Labels>(backend.output());
 }
@@ -249,12 +249,12 @@ private Q_SLOTS:
 
     void backendFollowsItsTrainingRows() {
         const std::string id = "knn";
-        const Algorithm& algorithm = findAlgorithm(id);
+        const Algorithm& algorithm = test::algorithmOf(id);
         const auto cpu = algorithm.backend("cpu").create({});
         const auto peer = algorithm.backend("opencv").create({});
         const auto agree = [&](const cases::Case& problem) {
             const Labels expected = run(*peer, problem);
-            return expected.neighbours.size() > 0 &&
+            return expected.nearest() != nullptr &&
                    algorithm.compare(run(*cpu, problem), expected).identical();
         };
         auto problem = cases::make(Kind::Grid, {300, 5, 20}, m_random);
@@ -268,7 +268,7 @@ private Q_SLOTS:
     }
 
     void peerRefusesWhatOpenCvGetsWrong() {
-        const auto peer = findAlgorithm("knn").backend("opencv").create({});
+        const auto peer = test::algorithmOf("knn").backend("opencv").create({});
         auto problem = cases::make(Kind::Overflowing, {50, 4, 3}, m_random);
         VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { run(*peer, problem); }), "overflows");
         problem.labels[7] = (1 << 24) + 1;
@@ -288,7 +288,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(thrownBy<InputError>([&] { searcher.setReferences(rows, labels); }),
                         "2 labels for 200");
         searcher.setReferences(rows.slice(0, 10));
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { searcher.compute(); }), "no queries");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { searcher.compute(); }), "call prepare() first");
         VERIFY_CONTAINS(searching(rows, {0}), "k must be from 1 to 1024, not 0");
         VERIFY_CONTAINS(searching(rows, {maxK + 1}), "not 1025");
         VERIFY_CONTAINS(searching(rows, {2, Path::Nearest}), "needs k = 1");

@@ -1,4 +1,4 @@
-#include "engine/algorithms/opencv_peer.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 #include "kernels/primitives/integral.h"
 #include "kernels/primitives/primitives.h"

@@ -3,25 +3,21 @@
 #include "engine/algorithms/canny/canny_opencv.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace framerace {
 
 namespace {
 
-class CannyBackend final : public Backend {
+class CannyBackend final : public Delegating<Backend> {
 public:
     explicit CannyBackend(const Execution& execution) : m_detector(execution) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
         m_detector.prepare(operand.image, toCannyParams(params));
+        delegateTo(&m_detector);
     }
-    void upload() override { m_detector.upload(); }
-    void compute(std::stop_token stop) override { m_detector.compute(stop); }
-    void download() override { m_detector.download(); }
-    void process(std::stop_token stop) override { m_detector.process(stop); }
     Output output() const override { return Mask{m_detector.result().toImage()}; }
-    Traffic traffic() const override { return m_detector.traffic(); }
 
 private:
     canny::Detector m_detector;

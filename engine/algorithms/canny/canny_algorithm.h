@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/model/algorithm.h"
 #include "kernels/canny/canny.h"
 
 namespace framerace {

@@ -1,10 +1,10 @@
 #include "engine/algorithms/canny/canny_opencv.h"
 
 #include "engine/algorithms/canny/canny_algorithm.h"
-#include "engine/algorithms/opencv_peer.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
 namespace framerace {
@@ -26,7 +26,7 @@ class OpenCvCanny final : public Backend {
 public:
     explicit OpenCvCanny(int threads) : m_threads(threads) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
         m_params = toCannyParams(params);
         validate(operand.image);
         canny::validate(m_params);

@@ -22,23 +22,19 @@ std::vector<Cascade> cascadesOf(const Params& params) {
     return cascades;
 }
 
-class CascadeBackend final : public Backend {
+class CascadeBackend final : public Delegating<Backend> {
 public:
     explicit CascadeBackend(const Execution& execution) : m_detector(execution) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
-        m_detector.prepare(operand.image, cascadesOf(params), cascadeOptionsOf(params));
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
+        m_detector.prepare(operand.image, cascadesOf(params), toCascadeParams(params));
+        delegateTo(&m_detector);
         m_files = params.files("cascade");
     }
-    void upload() override { m_detector.upload(); }
-    void compute(std::stop_token stop) override { m_detector.compute(stop); }
-    void download() override { m_detector.download(); }
-    void process(std::stop_token stop) override { m_detector.process(stop); }
-    Output output() const override { return Detections{m_detector.detections(), cascadeLabels(m_files)}; }
-    Traffic traffic() const override { return m_detector.traffic(); }
+    Output output() const override { return Detections{m_detector.result(), cascadeLabels(m_files)}; }
 
 private:
-    CascadeDetector m_detector;
+    cascade::Detector m_detector;
     Strings m_files;
 };
 
@@ -51,7 +47,7 @@ std::vector<ParamSpec> paramSpecs() {
          .defaultValue = Strings{"haarcascade_frontalface_default"},
          .files = {"Cascades (*.xml *.xml.gz)", stockCascades,
                    [](const std::string& value) { return openCascade(value).cascade.describe(); }}},
-        scaleFactorParam(1.1, CascadeOptions::minScaleFactor),
+        scaleFactorParam(1.1, cascade::Params::minScaleFactor),
         minNeighborsParam(3),
         {.id = "min-size",
          .label = "Min. size",
@@ -121,7 +117,8 @@ Inspection inspect(const Operand& operand, const Params& params, const std::stri
                    std::stop_token stop) {
     if (view != "candidates" && view != "depth" && view != "funnel")
         throw InputError("cascade has no view '" + view + "'; there are candidates, depth and funnel");
-    CascadeTrace trace = traceCascades(operand.image, cascadesOf(params), cascadeOptionsOf(params), stop);
+    cascade::Trace trace =
+        cascade::traceScan(operand.image, cascadesOf(params), toCascadeParams(params), stop);
     const Strings labels = cascadeLabels(params.files("cascade"));
     Inspection inspection;
     for (std::size_t index = 0; index < labels.size(); ++index)
@@ -160,7 +157,7 @@ RandomCase randomCase(Params params, std::mt19937& random) {
 
 } // namespace
 
-CascadeOptions cascadeOptionsOf(const Params& params) {
+cascade::Params toCascadeParams(const Params& params) {
     return {.scaleFactor = params.real("scale-factor"),
             .minNeighbors = params.integer("min-neighbors"),
             .minSize = params.size("min-size"),
@@ -169,7 +166,8 @@ CascadeOptions cascadeOptionsOf(const Params& params) {
             .cannyPruning = params.flag("canny-pruning"),
             .biggestObject = params.flag("biggest-object"),
             .roughSearch = params.flag("rough-search"),
-            .scaling = params.choice("scaling") == "features" ? Scaling::Features : Scaling::Image,
+            .scaling =
+                params.choice("scaling") == "features" ? cascade::Scaling::Features : cascade::Scaling::Image,
             .followStageTree = params.flag("follow-stage-tree")};
 }
 
@@ -185,7 +183,7 @@ Algorithm cascadeAlgorithm() {
         .params = paramSpecs(),
         .backends = std::move(backends),
         .worksOnGray = [](const Params&) { return true; },
-        .checkTogether = [](const Params& params) { validate(cascadeOptionsOf(params)); },
+        .checkTogether = [](const Params& params) { validate(toCascadeParams(params)); },
         .compare = compareDetections,
         .views = {{"candidates", "Raw candidates", "Every window that passed all stages, before grouping."},
                   {"depth", "Stage depth", "How many stages the best window centred on each pixel passed."},

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "engine/core/algorithm.h"
+#include "engine/model/algorithm.h"
 #include "kernels/cascade/cascade.h"
 
 namespace framerace {
 
 Algorithm cascadeAlgorithm();
 
-CascadeOptions cascadeOptionsOf(const Params& params);
+cascade::Params toCascadeParams(const Params& params);
 
 } // namespace framerace

@@ -1,9 +1,9 @@
 #include "engine/algorithms/cascade/cascade_files.h"
 
-#include "engine/core/files.h"
+#include "engine/support/files.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

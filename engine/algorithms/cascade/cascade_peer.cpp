@@ -2,10 +2,10 @@
 
 #include "engine/algorithms/cascade/cascade_algorithm.h"
 #include "engine/algorithms/cascade/cascade_files.h"
-#include "engine/algorithms/opencv_peer.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 #include <opencv2/objdetect.hpp>
 
@@ -19,10 +19,10 @@ class CascadePeer final : public Backend {
 public:
     explicit CascadePeer(int threads) : m_threads(threads) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
         validate(operand.image);
         m_image = operand.image;
-        m_options = cascadeOptionsOf(params);
+        m_options = toCascadeParams(params);
         validate(m_options);
         const std::vector<std::string>& values = params.files("cascade");
         std::vector<Loaded> loaded;
@@ -97,17 +97,20 @@ private:
 
     int m_threads;
     ImageView m_image;
-    CascadeOptions m_options;
+    cascade::Params m_options;
     std::vector<Loaded> m_loaded;
     cv::Mat m_gray;
     Detections m_result;
 };
 
 std::string whyUnsupported(const Params& params) {
-    for (const char* flag : {"canny-pruning", "biggest-object", "follow-stage-tree"})
-        if (params.flag(flag))
-            return fmt::format("OpenCV 4 has no counterpart to --{}", flag);
-    return params.choice("scaling") == "features" ? "OpenCV 4 has no counterpart to --scaling features" : "";
+    const cascade::Params asked = toCascadeParams(params);
+    const char* extra = asked.cannyPruning                            ? "Canny pruning"
+                        : asked.biggestObject                         ? "the search for the biggest object"
+                        : asked.followStageTree                       ? "following the stage tree"
+                        : asked.scaling == cascade::Scaling::Features ? "scaling the features"
+                                                                      : nullptr;
+    return extra == nullptr ? "" : fmt::format("OpenCV 4 has no counterpart to {}", extra);
 }
 
 } // namespace

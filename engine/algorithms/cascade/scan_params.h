@@ -2,7 +2,7 @@
 
 // The parameters that mean the same to `cascade` and `window`.
 
-#include "engine/core/params.h"
+#include "engine/model/params.h"
 
 namespace framerace {
 

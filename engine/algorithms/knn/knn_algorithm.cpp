@@ -19,33 +19,28 @@ knn::Params toKnnParams(const Params& values) {
     return {values.integer("k"), static_cast<knn::Path>(path)};
 }
 
-class KnnBackend final : public Backend {
+class KnnBackend final : public Delegating<Backend> {
 public:
     explicit KnnBackend(const Execution& execution)
         : m_searcher(execution), m_onGpu(execution.target == Target::Cuda) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
-        const auto& problem = operand.as<Problem>();
+    void prepare(const Operand& operand, const Params& params, const Control& control) override {
+        const auto& problem = operand.data.problem();
         if (!isIndexed(problem.training)) {
             m_indexed = {};
             Rows training = problem.training;
-            m_searcher.setReferences(training.floats.view(), training.labels, operand.stop);
+            m_searcher.setReferences(training.floats.view(), training.labels, control.stop);
             m_indexed = std::move(training); // Moving leaves the labels where the searcher has them.
         }
-        m_problem = &problem;
+        m_data = operand.data;
         m_searcher.prepare(problem.queries.floats.view(), toKnnParams(params));
+        delegateTo(&m_searcher);
     }
-    void upload() override { m_searcher.upload(); }
-    void compute(std::stop_token stop) override { m_searcher.compute(stop); }
-    void download() override { m_searcher.download(); }
-    void process(std::stop_token stop) override { m_searcher.process(stop); }
-    Traffic traffic() const override { return m_searcher.traffic(); }
 
     Output output() const override {
         const knn::Neighbours found = m_searcher.result();
-        Labels labels = m_problem->labelled(found.labels);
-        labels.neighbours = Matrix<int>::copyOf(found.rows);
-        labels.distances = Matrix<float>::copyOf(found.distances);
+        Labels labels = Labels::scored(found.labels, m_data.problem().queries.labels);
+        labels.basis = NearestRows{Matrix<int>::copyOf(found.rows), Matrix<float>::copyOf(found.distances)};
         if (m_onGpu)
             labels.detail = pathNames().at(static_cast<std::size_t>(m_searcher.path())) + " path";
         return labels;
@@ -61,7 +56,7 @@ private:
     Rows m_indexed;
     knn::Searcher m_searcher;
     bool m_onGpu;
-    const Problem* m_problem = nullptr;
+    Data m_data;
 };
 
 std::vector<ParamSpec> paramSpecs() {
@@ -81,7 +76,8 @@ std::vector<ParamSpec> paramSpecs() {
          .defaultValue = pathNames().front(),
          .choices = pathNames(),
          .advanced = true,
-         .tuning = true}};
+         .tuning = true,
+         .gpuOnly = true}};
 }
 
 RandomCase randomCase(Params params, std::mt19937& random) {

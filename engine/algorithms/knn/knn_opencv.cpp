@@ -1,7 +1,6 @@
 #include "engine/algorithms/knn/knn_opencv.h"
 
-#include "engine/algorithms/opencv_peer.h"
-#include "engine/data/problem.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 
 #include <opencv2/ml.hpp>
@@ -34,8 +33,8 @@ class OpenCvKnn final : public Backend {
 public:
     explicit OpenCvKnn(int threads) : m_threads(threads) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
-        m_problem = &operand.as<Problem>();
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
+        m_problem = operand.data.sharedProblem();
         const Rows& training = m_problem->training;
         if (std::ranges::any_of(training.labels,
                                 [](int label) { return label < -maxExactLabel || label > maxExactLabel; }))
@@ -69,11 +68,12 @@ public:
     }
 
     Output output() const override {
-        Labels labels = m_problem->labelled(toMatrix<int>(m_votes).view().values());
-        labels.distances = toMatrix<float>(m_distances);
+        Labels labels = Labels::scored(toMatrix<int>(m_votes).view().values(), m_problem->queries.labels);
+        NearestRows nearest{.distances = toMatrix<float>(m_distances)};
         constexpr double shortWork = 4e9;
         if (workPerQuery() * m_votes.rows <= shortWork && m_problem->training.count() <= maxExactLabel)
-            guarded([&] { labels.neighbours = findRows(); });
+            guarded([&] { nearest.rows = findRows(); });
+        labels.basis = nearest;
         return labels;
     }
 
@@ -103,7 +103,7 @@ private:
     }
 
     int m_threads;
-    const Problem* m_problem = nullptr;
+    std::shared_ptr<const Problem> m_problem;
     int m_k = 0;
     cv::Ptr<cv::ml::KNearest> m_model;
     cv::Mat m_votes;

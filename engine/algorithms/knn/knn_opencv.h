@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/backend.h"
+#include "engine/model/backend.h"
 
 namespace framerace {
 

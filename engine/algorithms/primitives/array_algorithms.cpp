@@ -2,9 +2,9 @@
 
 #include "engine/algorithms/primitives/backends.h"
 #include "engine/algorithms/primitives/primitive_algorithms.h"
-#include "engine/core/array.h"
-#include "engine/core/random.h"
-#include "engine/core/text.h"
+#include "engine/model/operand.h"
+#include "engine/support/random.h"
+#include "engine/support/text.h"
 #include "kernels/core/memory.h"
 #include "kernels/core/portable.h"
 #include "kernels/primitives/arrays.h"
@@ -14,7 +14,6 @@ namespace framerace {
 namespace {
 
 using primitives::Floats;
-using ArrayBackend = PrimitiveBackend<Floats, Floats>;
 
 Matrix<float> randomNumbers(int count, HostMemory memory, const std::stop_token& stop) {
     Matrix<float> numbers(1, count, memory);
@@ -38,20 +37,20 @@ Matrix<float> grayValues(const ImageView& image, HostMemory memory, const std::s
     return numbers;
 }
 
-std::shared_ptr<const Data> loadArray(const std::string& /*name*/, const ImageView& image,
-                                      const Params& params, HostMemory memory, std::stop_token stop) {
-    auto array = std::make_shared<Array>();
-    array->numbers = image.empty() ? randomNumbers(params.integer("count"), memory, stop)
-                                   : grayValues(image, memory, stop);
-    array->items = static_cast<std::int64_t>(array->numbers.size());
-    array->bytes = array->numbers.bytes();
-    array->description = image.empty() ? counted(array->items, "random number", "random numbers")
-                                       : counted(array->items, "gray value", "gray values");
+Data loadArray(const DataRequest& request, const Params& params) {
+    const ImageView& image = request.image;
+    Array array;
+    array.numbers = image.empty() ? randomNumbers(params.integer("count"), request.memory, request.stop)
+                                  : grayValues(image, request.memory, request.stop);
+    array.items = static_cast<std::int64_t>(array.numbers.size());
+    array.bytes = array.numbers.bytes();
+    array.description = image.empty() ? counted(array.items, "random number", "random numbers")
+                                      : counted(array.items, "gray value", "gray values");
     return array;
 }
 
 Floats floatsOf(const Operand& operand) {
-    return operand.as<Array>().numbers.view().values();
+    return operand.data.array().numbers.view().values();
 }
 
 cv::Mat matOf(const Operand& operand) {
@@ -61,7 +60,7 @@ cv::Mat matOf(const Operand& operand) {
 
 /// In the shape of the input, unless it is one number.
 Numbers numbersOf(Floats values, const Operand& operand, const std::string& headline, double tolerance = 0) {
-    const int rows = values.size() == 1 ? 1 : operand.as<Array>().numbers.rows();
+    const int rows = values.size() == 1 ? 1 : operand.data.array().numbers.rows();
     const MatrixView<float> view{values.data(), rows, static_cast<int>(values.size()) / rows};
     return {Matrix<float>::copyOf(view), headline, tolerance};
 }
@@ -69,8 +68,9 @@ Numbers numbersOf(Floats values, const Operand& operand, const std::string& head
 using Describe = std::function<Numbers(Floats, const Operand&, const Params&)>;
 
 /// What the three have in common. `callOpenCv`, if set, leaves its result in the first matrix.
-Algorithm completed(Algorithm algorithm, const decltype(ArrayBackend::Recipe::make)& make,
-                    const Describe& describe, const decltype(OpenCvBackend::Recipe::call)& callOpenCv = {}) {
+template <typename Primitive>
+Algorithm completed(Algorithm algorithm, primitives::Params (*typed)(const Params&), const Describe& describe,
+                    const decltype(OpenCvBackend::Calls::call)& callOpenCv = {}) {
     algorithm.sample = generatedInput;
     algorithm.params.insert(algorithm.params.begin(),
                             {.id = "count",
@@ -82,9 +82,10 @@ Algorithm completed(Algorithm algorithm, const decltype(ArrayBackend::Recipe::ma
                              .min = 1,
                              .max = 1 << 30,
                              .sliderMax = 1 << 26,
-                             .logarithmic = true});
+                             .logarithmic = true,
+                             .singular = "element"});
     algorithm.backends = ownBackends([=](const Execution& execution) {
-        return std::make_unique<ArrayBackend>(ArrayBackend::Recipe{make, floatsOf, describe}, execution);
+        return std::make_unique<PrimitiveBackend<Primitive>>(execution, typed, describe);
     });
     const auto describeOpenCv = [=](const OpenCvBackend::Matrices& matrices, const Operand& operand,
                                     const Params& params) {
@@ -97,6 +98,7 @@ Algorithm completed(Algorithm algorithm, const decltype(ArrayBackend::Recipe::ma
     algorithm.loadData = loadArray;
     algorithm.dataParams = {"count"};
     algorithm.items = "elements";
+    algorithm.generatedSweep = {"count"};
     algorithm.worksOnGray = [](const Params&) { return true; };
     algorithm.randomCase = [specs = algorithm.params](Params params, std::mt19937& random) -> RandomCase {
         const auto upTo = [&](int most) { return std::uniform_int_distribution(1, most)(random); };
@@ -109,17 +111,17 @@ Algorithm completed(Algorithm algorithm, const decltype(ArrayBackend::Recipe::ma
     return algorithm;
 }
 
-constexpr const char* withinTolerance = "is within one part in 100,000 of";
+constexpr const char* withinTolerance = "within one part in 100,000";
 static_assert(primitives::sumTolerance == 1e-5);
 
 } // namespace
 
 Algorithm cubeAlgorithm() {
-    return completed(
+    return completed<primitives::Cube>(
         {.id = "cube",
          .title = "Cube",
          .summary = "Each element cubed: so little work per byte that the copies decide the race."},
-        [](const Execution& execution, const Params&) { return primitives::makeCube(execution); },
+        nullptr,
         [](Floats values, const Operand& operand, const Params&) {
             return numbersOf(values, operand, "last element");
         },
@@ -131,9 +133,9 @@ Algorithm cubeAlgorithm() {
 }
 
 Algorithm reduceAlgorithm() {
-    using namespace primitives;
+    using primitives::Reduce, primitives::ReduceMethod, primitives::Reduction, primitives::sumTolerance;
     static constexpr auto sums = [](const Params& params) { return params.choice("op") == "sum"; };
-    return completed(
+    return completed<Reduce>(
         {.id = "reduce",
          .title = "Reduce",
          .summary = "The sum or the minimum of an array.",
@@ -146,11 +148,13 @@ Algorithm reduceAlgorithm() {
                      .label = "GPU method",
                      .help = "NVIDIA's CUB library, or the textbook's tree in shared memory.",
                      .defaultValue = std::string("cub"),
-                     .choices = {"cub", "tree"}}},
-         .agreement = withinTolerance},
-        [](const Execution& execution, const Params& params) {
-            return makeReduce(execution, sums(params) ? Reduction::Sum : Reduction::Min,
-                              params.choice("method") == "tree" ? ReduceMethod::Tree : ReduceMethod::Cub);
+                     .choices = {"cub", "tree"},
+                     .gpuOnly = true}},
+         .tolerance = withinTolerance},
+        [](const Params& params) {
+            return primitives::Params{sums(params) ? Reduction::Sum : Reduction::Min,
+                                      params.choice("method") == "tree" ? ReduceMethod::Tree
+                                                                        : ReduceMethod::Cub};
         },
         [](Floats values, const Operand& operand, const Params& params) {
             return sums(params) ? numbersOf(values, operand, "sum", sumTolerance)
@@ -168,15 +172,14 @@ Algorithm reduceAlgorithm() {
 }
 
 Algorithm scanAlgorithm() {
-    return completed(
-        {.id = "scan",
-         .title = "Scan",
-         .summary = "The running sum of an array.",
-         .agreement = withinTolerance},
-        [](const Execution& execution, const Params&) { return primitives::makeScan(execution); },
-        [](Floats values, const Operand& operand, const Params&) {
-            return numbersOf(values, operand, "total", primitives::sumTolerance);
-        });
+    return completed<primitives::Scan>({.id = "scan",
+                                        .title = "Scan",
+                                        .summary = "The running sum of an array.",
+                                        .tolerance = withinTolerance},
+                                       nullptr, [](Floats values, const Operand& operand, const Params&) {
+                                           return numbersOf(values, operand, "total",
+                                                            primitives::sumTolerance);
+                                       });
 }
 
 } // namespace framerace

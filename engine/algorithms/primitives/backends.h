@@ -2,68 +2,64 @@
 
 // The two kinds of Backend that all primitives are made of.
 
-#include "engine/algorithms/opencv_peer.h"
-#include "engine/core/backend.h"
+#include "engine/model/backend.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 #include "kernels/primitives/primitives.h"
 
 namespace framerace {
 
-/// Runs a Primitive, which is made anew when the parameters change.
-template <typename In, typename Out>
-class PrimitiveBackend final : public Backend {
+/// Runs one of the library's primitives.
+template <typename Primitive>
+class PrimitiveBackend final : public Delegating<Backend> {
 public:
-    struct Recipe {
-        std::function<std::unique_ptr<primitives::Primitive<In, Out>>(const Execution&, const Params&)> make;
-        std::function<In(const Operand&)> input;
-        std::function<Output(const Out&, const Operand&, const Params&)> output;
-    };
+    using Answer = decltype(std::declval<Primitive>().result());
+    using Describe = std::function<Output(const Answer&, const Operand&, const Params&)>;
 
-    PrimitiveBackend(Recipe recipe, Execution execution)
-        : m_recipe(std::move(recipe)), m_execution(std::move(execution)) {}
+    /// `typed` gives the library's form of the parameters, or is null if there are none.
+    PrimitiveBackend(const Execution& execution, primitives::Params (*typed)(const Params&),
+                     Describe describe)
+        : m_primitive(execution), m_typed(typed), m_describe(std::move(describe)) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
-        if (!m_primitive || params != m_params) {
-            m_primitive.reset();
-            m_primitive = m_recipe.make(m_execution, params);
-        }
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
         m_params = params;
         m_operand = operand;
-        m_primitive->prepare(m_recipe.input(operand));
+        const primitives::Params typed = m_typed != nullptr ? m_typed(params) : primitives::Params();
+        if constexpr (std::is_same_v<Answer, primitives::Floats>)
+            m_primitive.prepare(operand.data.array().numbers.view().values(), typed);
+        else
+            m_primitive.prepare(operand.image, typed);
+        delegateTo(&m_primitive);
     }
-    void upload() override { m_primitive->upload(); }
-    void compute(std::stop_token stop) override { m_primitive->compute(stop); }
-    void download() override { m_primitive->download(); }
-    void process(std::stop_token stop) override { m_primitive->process(stop); }
-    Output output() const override { return m_recipe.output(m_primitive->result(), m_operand, m_params); }
-    Traffic traffic() const override { return m_primitive->traffic(); }
+
+    Output output() const override { return m_describe(m_primitive.result(), m_operand, m_params); }
 
 private:
-    Recipe m_recipe;
-    Execution m_execution;
+    Primitive m_primitive;
+    primitives::Params (*m_typed)(const Params&);
+    Describe m_describe;
     Params m_params;
     Operand m_operand;
-    std::unique_ptr<primitives::Primitive<In, Out>> m_primitive;
 };
 
 /// A few calls of OpenCV, with matrices that it can reuse.
 class OpenCvBackend final : public Backend {
 public:
     using Matrices = std::array<cv::Mat, 4>;
-    struct Recipe {
+    struct Calls {
         std::function<void(const Operand&, const Params&, Matrices&)> call;
         std::function<Output(const Matrices&, const Operand&, const Params&)> output;
     };
 
-    static BackendSpec spec(const Recipe& recipe) {
-        return {"opencv", BackendKind::Peer, [recipe](const Resources& resources) {
-                    return std::make_unique<OpenCvBackend>(recipe, resources.threads);
+    static BackendSpec spec(const Calls& calls) {
+        return {"opencv", BackendKind::Peer, [calls](const Resources& resources) {
+                    return std::make_unique<OpenCvBackend>(calls, resources.threads);
                 }};
     }
 
-    OpenCvBackend(Recipe recipe, int threads) : m_recipe(std::move(recipe)), m_threads(threads) {}
+    OpenCvBackend(Calls calls, int threads) : m_calls(std::move(calls)), m_threads(threads) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
+    void prepare(const Operand& operand, const Params& params, const Control& /*control*/) override {
         m_operand = operand;
         m_params = params;
     }
@@ -72,16 +68,16 @@ public:
         throwIfStopped(stop);
         configureOpenCv(m_threads);
         try {
-            m_recipe.call(m_operand, m_params, m_matrices);
+            m_calls.call(m_operand, m_params, m_matrices);
         } catch (const cv::Exception& error) {
             throw UnavailableError("OpenCV failed: " + error.err);
         }
     }
 
-    Output output() const override { return m_recipe.output(m_matrices, m_operand, m_params); }
+    Output output() const override { return m_calls.output(m_matrices, m_operand, m_params); }
 
 private:
-    Recipe m_recipe;
+    Calls m_calls;
     int m_threads;
     Operand m_operand;
     Params m_params;

@@ -13,10 +13,6 @@ using primitives::IntegralKind;
 using primitives::IntegralTable;
 using Matrices = OpenCvBackend::Matrices;
 
-ImageView imageOf(const Operand& operand) {
-    return operand.image;
-}
-
 /// Uses the last of the matrices.
 cv::Mat grayMatOf(const Operand& operand, Matrices& matrices) {
     if (operand.image.channels == 1)
@@ -54,35 +50,29 @@ Numbers numbersOf(const IntegralTable<Given>& table, const Params& params) {
 
 template <typename Entry>
 std::unique_ptr<Backend> integralOf(const Execution& execution) {
-    using Own = PrimitiveBackend<ImageView, IntegralTable<Entry>>;
-    const typename Own::Recipe recipe{[](const Execution& on, const Params& params) {
-                                          return primitives::makeIntegral<Entry>(on, kindOf(params));
-                                      },
-                                      imageOf,
-                                      [](const IntegralTable<Entry>& table, const Operand&,
-                                         const Params& params) { return numbersOf<Entry>(table, params); }};
-    return std::make_unique<Own>(recipe, execution);
+    return std::make_unique<PrimitiveBackend<primitives::Integral<Entry>>>(
+        execution, [](const Params& params) { return primitives::Params{.kind = kindOf(params)}; },
+        [](const IntegralTable<Entry>& table, const Operand&, const Params& params) {
+            return numbersOf<Entry>(table, params);
+        });
 }
 
 /// Passes each picture on to the back end for its width of entry.
-class IntegralBackend final : public Backend {
+class IntegralBackend final : public Delegating<Backend> {
 public:
     explicit IntegralBackend(Execution execution) : m_execution(std::move(execution)) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
+    void prepare(const Operand& operand, const Params& params, const Control& control) override {
+        delegateTo(nullptr);
         if (const bool narrow = isNarrow(operand, params); !m_chosen || narrow != m_narrow) {
             m_chosen =
                 narrow ? integralOf<std::uint32_t>(m_execution) : integralOf<std::uint64_t>(m_execution);
             m_narrow = narrow;
         }
-        m_chosen->prepare(operand, params);
+        m_chosen->prepare(operand, params, control);
+        delegateTo(m_chosen.get());
     }
-    void upload() override { m_chosen->upload(); }
-    void compute(std::stop_token stop) override { m_chosen->compute(stop); }
-    void download() override { m_chosen->download(); }
-    void process(std::stop_token stop) override { m_chosen->process(stop); }
     Output output() const override { return m_chosen->output(); }
-    Traffic traffic() const override { return m_chosen->traffic(); }
 
 private:
     Execution m_execution;
@@ -145,21 +135,18 @@ Algorithm integralAlgorithm() {
 }
 
 Algorithm equalizeAlgorithm() {
-    using Own = PrimitiveBackend<ImageView, ImageView>;
-    const Own::Recipe recipe{
-        [](const Execution& execution, const Params&) { return primitives::makeEqualize(execution); },
-        imageOf,
-        [](const ImageView& pixels, const Operand&, const Params&) {
-            return Picture{Image::copyOf(pixels)};
-        }};
-    const OpenCvBackend::Recipe peer{[](const Operand& operand, const Params&, Matrices& matrices) {
-                                         cv::equalizeHist(grayMatOf(operand, matrices), matrices[0]);
-                                     },
-                                     [](const Matrices& matrices, const Operand&, const Params&) {
-                                         return Picture{Image::copyOf(toView(matrices[0]))};
-                                     }};
-    std::vector<BackendSpec> backends = ownBackends(
-        [recipe](const Execution& execution) { return std::make_unique<Own>(recipe, execution); });
+    const OpenCvBackend::Calls peer{[](const Operand& operand, const Params&, Matrices& matrices) {
+                                        cv::equalizeHist(grayMatOf(operand, matrices), matrices[0]);
+                                    },
+                                    [](const Matrices& matrices, const Operand&, const Params&) {
+                                        return Picture{Image::copyOf(toView(matrices[0]))};
+                                    }};
+    std::vector<BackendSpec> backends = ownBackends([](const Execution& execution) {
+        return std::make_unique<PrimitiveBackend<primitives::Equalize>>(
+            execution, nullptr, [](const ImageView& pixels, const Operand&, const Params&) {
+                return Picture{Image::copyOf(pixels)};
+            });
+    });
     backends.insert(backends.end() - 1, OpenCvBackend::spec(peer));
     return {.id = "equalize",
             .title = "Histogram equalisation",

@@ -1,8 +1,10 @@
 #include "engine/algorithms/svm/svm_algorithm.h"
 
 #include "engine/algorithms/svm/svm_backends.h"
+#include "engine/data/advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <numeric>
 
 namespace framerace {
 
@@ -10,27 +12,23 @@ namespace {
 
 using namespace std::string_literals;
 
-class Prediction final : public SvmPredictBackend {
+class Prediction final : public Delegating<SvmPredictBackend> {
 public:
-    explicit Prediction(const Execution& execution)
-        : SvmPredictBackend({execution.threads, execution.gpus}), m_execution(execution) {}
-
-    void upload() override { m_predictor->upload(); }
-    void compute(std::stop_token stop) override { m_predictor->compute(stop); }
-    void download() override { m_predictor->download(); }
-    void process(std::stop_token stop) override { m_predictor->process(stop); }
-    Traffic traffic() const override { return m_predictor->traffic(); }
+    Prediction(const Execution& execution, std::shared_ptr<ModelCache> cache)
+        : Delegating(Resources{execution.threads, execution.gpus}, std::move(cache)),
+          m_predictor(execution) {}
 
 private:
     void load(const svm::Model& model, const std::stop_token& stop) override {
-        m_predictor.reset(); // Frees its memory before the next one takes any.
-        m_predictor = std::make_unique<svm::Predictor>(model, m_execution, stop);
+        m_predictor.setModel(model, stop);
     }
-    void setQueries(const MatrixView<double>& queries) override { m_predictor->prepare(queries); }
-    std::span<const int> labels() const override { return m_predictor->result(); }
+    void setQueries(const MatrixView<double>& queries) override {
+        m_predictor.prepare(queries);
+        delegateTo(&m_predictor);
+    }
+    std::span<const int> labels() const override { return m_predictor.result(); }
 
-    Execution m_execution;
-    std::unique_ptr<svm::Predictor> m_predictor;
+    svm::Predictor m_predictor;
 };
 
 class Training final : public SvmTrainBackend {
@@ -38,24 +36,24 @@ public:
     explicit Training(const Execution& execution) : SvmTrainBackend(execution), m_trainer(execution) {}
 
 private:
-    svm::Training train(const Rows& rows, const svm::TrainParams& params, const svm::Progress& progress,
+    svm::Training train(const Rows& rows, const svm::Params& params, const svm::Progress& progress,
                         std::stop_token stop) override {
-        return m_trainer.train(rows.doubles.view(), rows.labels, params, progress, std::move(stop));
+        return m_trainer.run(rows.doubles.view(), rows.labels, params, std::move(stop), progress);
     }
 
     svm::Trainer m_trainer;
 };
 
 template <typename Own>
-std::vector<BackendSpec> backendsWith(const BackendSpec& peer) {
-    std::vector<BackendSpec> backends =
-        ownBackends([](const Execution& execution) { return std::make_unique<Own>(execution); });
+std::vector<BackendSpec> backendsWith(const BackendSpec& peer, const auto&... arguments) {
+    std::vector<BackendSpec> backends = ownBackends(
+        [=](const Execution& execution) { return std::make_unique<Own>(execution, arguments...); });
     backends.insert(backends.end() - 1, peer);
     return backends;
 }
 
 std::vector<ParamSpec> trainingParams() {
-    const svm::TrainParams usual;
+    const svm::Params usual;
     return {
         {.id = "kernel",
          .label = "Kernel",
@@ -140,7 +138,8 @@ std::vector<ParamSpec> predictionParams() {
                           "a query. Without it, one is trained.",
                   .defaultValue = ""s,
                   .files = models,
-                  .unset = "none"});
+                  .unset = "none",
+                  .replaces = {"train", "scale", "test-share", "references", "dimensions", "classes"}});
     return specs;
 }
 
@@ -151,19 +150,41 @@ Agreement compareTrainings(const Output& first, const Output& second) {
     constexpr double printedDigits = 1e-6; // LIBSVM gives its objective with six decimals.
     const auto& a = std::get<Labels>(first);
     const auto& b = std::get<Labels>(second);
-    if (a.objectives.size() != b.objectives.size())
+    const auto& own = std::get<TrainedModel>(a.basis).objectives;
+    const auto& other = std::get<TrainedModel>(b.basis).objectives;
+    if (own.size() != other.size())
         return {1, "the classifiers differ in count"};
-    for (std::size_t pair = 0; pair < a.objectives.size(); ++pair) {
-        const double expected = a.objectives[pair];
-        if (!(std::abs(b.objectives[pair] - expected) <= objectiveShare * std::abs(expected) + printedDigits))
+    for (std::size_t pair = 0; pair < own.size(); ++pair) {
+        const double expected = own[pair];
+        if (!(std::abs(other[pair] - expected) <= objectiveShare * std::abs(expected) + printedDigits))
             return {1, fmt::format("the dual objective of classifier {} is {:.6g} against {:.6g}", pair + 1,
-                                   b.objectives[pair], expected)};
+                                   other[pair], expected)};
     }
     const int difference = std::abs(a.correct - b.correct);
     if (difference > std::max(1.0, accuracyShare * a.known))
         return {difference,
                 fmt::format("{} against {} of {} labels are correct", b.correct, a.correct, a.known)};
     return {};
+}
+
+Message advise(const Data& data, const Params& params) {
+    // Under a gamma of 1 / features, the kernel of two typical rows is below exp(-20) beyond this.
+    constexpr double largestMeanVariance = 10;
+    const Problem& problem = data.problem();
+    const std::vector<double> variances = unscaledVariances(problem, params);
+    const bool usesDefaultGamma = params.real("gamma") == 0 && params.choice("kernel") != "linear";
+    if (usesDefaultGamma &&
+        std::reduce(variances.begin(), variances.end()) > largestMeanVariance * problem.dimensions())
+        return {"the features spread too widely for the default gamma",
+                {{{"scale", "standard"}, "evens them out"}}};
+    return scalingAdvice(problem, params);
+}
+
+void addSvmDataSets(Algorithm& algorithm) {
+    addDataSets(algorithm, Precision::Double);
+    algorithm.advise = advise;
+    // LIBSVM's default gamma suits features near 1, and gets under half of the unscaled sample right.
+    algorithm.sampleParams = {{"scale", "0..1"s}};
 }
 
 int between(int low, int high, std::mt19937& random) {
@@ -201,21 +222,20 @@ RandomCase randomPrediction(Params params, std::mt19937& random) {
 } // namespace
 
 Algorithm svmAlgorithm() {
+    const auto cache = std::make_shared<ModelCache>();
     Algorithm algorithm{
         .id = "svm",
         .title = "Support vector machine",
         .summary =
             "Labels each query by a vote of one classifier for each pair of classes, exactly as LIBSVM does.",
         .params = predictionParams(),
-        .backends = backendsWith<Prediction>(libsvmPrediction()),
+        .backends = backendsWith<Prediction>(libsvmPrediction(cache), cache),
+        .trainedBy = "svm-train",
         .randomCase = randomPrediction,
     };
-    addDataSets(algorithm, Precision::Double);
+    addSvmDataSets(algorithm);
     algorithm.dataParams.emplace_back("model");
-    algorithm.loadData = [](const std::string& name, const ImageView&, const Params& params,
-                            HostMemory memory, std::stop_token stop) {
-        return loadSvmProblem(name, params, memory, std::move(stop));
-    };
+    algorithm.loadData = loadSvmProblem;
     return algorithm;
 }
 
@@ -228,16 +248,15 @@ Algorithm svmTrainAlgorithm() {
         .params = trainingParams(),
         .backends = backendsWith<Training>(libsvmTraining()),
         .compare = compareTrainings,
-        .agreement = "is within 0.1 % in dual objective and 0.2 points in accuracy of",
+        .tolerance = "within 0.1 % in dual objective and 0.2 points in accuracy",
         .randomCase = randomTraining,
     };
-    addDataSets(algorithm, Precision::Double);
+    addSvmDataSets(algorithm);
     algorithm.items = "training rows";
-    algorithm.loadData = [](const std::string& name, const ImageView&, const Params& params,
-                            HostMemory memory, std::stop_token stop) {
-        auto problem = loadProblem(name, params, {Precision::Double, memory}, std::move(stop));
-        problem->items = problem->training.count();
-        problem->bytes = problem->training.doubles.bytes();
+    algorithm.loadData = [](const DataRequest& request, const Params& params) {
+        Problem problem = loadProblem(request, params, Precision::Double);
+        problem.items = problem.training.count();
+        problem.bytes = problem.training.doubles.bytes();
         return problem;
     };
     return algorithm;

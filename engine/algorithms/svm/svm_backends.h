@@ -8,15 +8,17 @@ namespace framerace {
 
 class SvmPredictBackend : public Backend {
 public:
-    explicit SvmPredictBackend(Resources resources) : m_resources(std::move(resources)) {}
+    SvmPredictBackend(Resources resources, std::shared_ptr<ModelCache> cache)
+        : m_resources(std::move(resources)), m_cache(std::move(cache)) {}
 
-    void prepare(const Operand& operand, const Params& params) final {
-        if (auto training = modelFor(operand, params, m_resources); training != m_training) {
+    void prepare(const Operand& operand, const Params& params, const Control& control) final {
+        if (auto training = modelFor(operand.data, params, m_resources, control, *m_cache);
+            training != m_training) {
             m_training.reset();
-            load(training->model, operand.stop);
+            load(training->model, control.stop);
             m_training = std::move(training);
         }
-        m_problem = &operand.as<Problem>();
+        m_problem = operand.data.sharedProblem();
         setQueries(m_problem->queries.doubles.view());
     }
 
@@ -29,8 +31,9 @@ protected:
 
 private:
     Resources m_resources;
+    std::shared_ptr<ModelCache> m_cache;
     std::shared_ptr<const svm::Training> m_training;
-    const Problem* m_problem = nullptr;
+    std::shared_ptr<const Problem> m_problem;
 };
 
 /// All of a training is its compute(), copies included, since host and device take turns throughout.
@@ -39,38 +42,38 @@ public:
     /// `judge` labels the queries for output(), outside the timings.
     explicit SvmTrainBackend(Execution judge) : m_judge(std::move(judge)) {}
 
-    void prepare(const Operand& operand, const Params& params) override {
-        m_operand = operand;
-        m_params = toTrainParams(operand.as<Problem>(), params);
+    void prepare(const Operand& operand, const Params& params, const Control& control) override {
+        m_data = operand.data;
+        m_control = control;
+        m_params = toTrainParams(operand.data.problem(), params);
     }
 
     void compute(std::stop_token stop) final {
-        m_training = train(m_operand.as<Problem>().training, m_params, m_operand.progress, std::move(stop));
+        m_training = train(m_data.problem().training, m_params, m_control.progress, std::move(stop));
     }
 
     Output output() const final {
-        const auto& problem = m_operand.as<Problem>();
+        const auto& problem = m_data.problem();
         std::vector<int> labels;
         if (problem.queries.count() > 0)
-            labels = svm::predict(m_training.model, problem.queries.doubles.view(), m_judge, m_operand.stop);
-        Labels output = labelsOf(problem, m_training, labels);
-        output.objectives = m_training.objectives;
-        return output;
+            labels = svm::predict(m_training.model, problem.queries.doubles.view(), m_judge, m_control.stop);
+        return labelsOf(problem, m_training, labels);
     }
 
 protected:
-    virtual svm::Training train(const Rows& rows, const svm::TrainParams& params,
-                                const svm::Progress& progress, std::stop_token stop) = 0;
+    virtual svm::Training train(const Rows& rows, const svm::Params& params, const svm::Progress& progress,
+                                std::stop_token stop) = 0;
 
 private:
     Execution m_judge;
-    Operand m_operand;
-    svm::TrainParams m_params;
+    Data m_data;
+    Control m_control;
+    svm::Params m_params;
     svm::Training m_training;
 };
 
 /// svm_predict, with the queries divided over the threads.
-BackendSpec libsvmPrediction();
+BackendSpec libsvmPrediction(const std::shared_ptr<ModelCache>& cache);
 /// svm_train, with the pairs of classes divided over the threads.
 BackendSpec libsvmTraining();
 

@@ -48,8 +48,8 @@ svm_parameter parameterOf(const svm::Kernel& kernel) {
 
 class LibsvmPrediction final : public SvmPredictBackend {
 public:
-    explicit LibsvmPrediction(const Resources& resources)
-        : SvmPredictBackend(resources), m_pool(resources.threads) {}
+    LibsvmPrediction(const Resources& resources, std::shared_ptr<ModelCache> cache)
+        : SvmPredictBackend(resources, std::move(cache)), m_pool(resources.threads) {}
 
     void compute(std::stop_token stop) override {
         const auto predict = [&](int query, int) {
@@ -122,13 +122,13 @@ public:
         std::call_once(once, svm_set_print_string_function, listen);
     }
 
-    void prepare(const Operand& operand, const Params& params) override {
-        SvmTrainBackend::prepare(operand, params);
-        m_rows.assign(operand.as<Problem>().training.doubles.view());
+    void prepare(const Operand& operand, const Params& params, const Control& control) override {
+        SvmTrainBackend::prepare(operand, params, control);
+        m_rows.assign(operand.data.problem().training.doubles.view());
     }
 
 private:
-    svm::Training train(const Rows& rows, const svm::TrainParams& params, const svm::Progress& progress,
+    svm::Training train(const Rows& rows, const svm::Params& params, const svm::Progress& progress,
                         std::stop_token stop) override {
         svm::Task task(rows.doubles.view(), rows.labels, params, progress, stop);
         const int pairs = static_cast<int>(task.pairs().size());
@@ -167,9 +167,10 @@ private:
 
 } // namespace
 
-BackendSpec libsvmPrediction() {
-    return {"libsvm", BackendKind::Peer,
-            [](const Resources& resources) { return std::make_unique<LibsvmPrediction>(resources); }};
+BackendSpec libsvmPrediction(const std::shared_ptr<ModelCache>& cache) {
+    return {"libsvm", BackendKind::Peer, [cache](const Resources& resources) {
+                return std::make_unique<LibsvmPrediction>(resources, cache);
+            }};
 }
 
 BackendSpec libsvmTraining() {

@@ -1,5 +1,5 @@
-#include "engine/algorithms/opencv_peer.h"
 #include "engine/media/video_module/parts.h"
+#include "engine/support/opencv.h"
 
 #include <opencv2/videoio.hpp>
 

@@ -3,6 +3,7 @@
 #include "kernels/core/error.h"
 
 extern "C" {
+#include <libavcodec/version.h>
 #include <libavformat/avformat.h>
 #include <libavutil/display.h>
 }

@@ -2,9 +2,9 @@
 // varies. So a seek here jumps to before a key frame, finds out from the container's index where it really
 // is, and decodes forward. A file whose index has no usable times is decoded from its start.
 
-#include "engine/algorithms/opencv_peer.h"
 #include "engine/media/video_module/container.h"
 #include "engine/media/video_module/parts.h"
+#include "engine/support/opencv.h"
 #include "kernels/core/error.h"
 
 #include <opencv2/videoio.hpp>

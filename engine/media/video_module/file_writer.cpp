@@ -1,6 +1,6 @@
-#include "engine/algorithms/opencv_peer.h"
 #include "engine/media/video_module/container.h"
 #include "engine/media/video_module/parts.h"
+#include "engine/support/opencv.h"
 
 #include <opencv2/imgproc.hpp>
 #include <opencv2/videoio.hpp>

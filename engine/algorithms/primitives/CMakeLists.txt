@@ -1,1 +1,0 @@
-target_sources(framerace_engine PRIVATE array_algorithms.cpp picture_algorithms.cpp)

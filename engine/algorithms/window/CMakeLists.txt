@@ -1,1 +1,0 @@
-target_sources(framerace_engine PRIVATE window_algorithm.cpp)

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "engine/model/backend.h"
+#include "engine/model/frame.h"
+
+#include <random>
+
+namespace framerace {
+
+/// An intermediate step that a user can ask to see.
+struct ViewSpec {
+    std::string id;
+    std::string label;
+    std::string help;
+};
+
+/// A case for the conformance suite.
+struct RandomCase {
+    Params params;
+    Size size; ///< Of the picture; empty for the generated input.
+};
+
+enum class InputKind {
+    Picture,
+    Numbers, ///< Generated, or a picture's gray values.
+    Table,   ///< A data set, from a file or generated.
+};
+
+/// What Algorithm::loadData starts from. With neither a picture nor a file, the data is generated.
+struct DataRequest {
+    ImageView image;
+    std::optional<DataFile> file;
+    HostMemory memory = HostMemory::Pageable;
+    bool trainingOnly = false; ///< No rows are held back as queries, unless the parameters ask for some.
+    std::stop_token stop;
+};
+
+/// A sweep over one parameter. Without values, they are spread over the parameter's range.
+struct ParamSweep {
+    std::string param;
+    std::vector<std::string> values;
+};
+
+/// Everything that the window, the command line and the tests know about an algorithm.
+struct Algorithm {
+    std::string id;
+    std::string title;
+    std::string summary;
+    std::string sample; ///< An input that shows it well, such as "sample:astronaut".
+    /// Values that suit the sample better than the defaults do. The window starts with them.
+    std::map<std::string, ParamValue> sampleParams;
+    std::vector<ParamSpec> params;
+    std::vector<BackendSpec> backends;
+
+    InputKind input = InputKind::Picture;
+    /// Unless the input is a picture: parses or generates what the back ends work on. Is in no back end's
+    /// time.
+    std::function<Data(const DataRequest&, const Params&)> loadData;
+    std::vector<std::string> dataParams; ///< The parameters on which loadData depends.
+    std::string items;                   ///< What Data::items counts, such as "queries".
+    /// The sweep over the amount of generated input, which the Benchmark tab starts with.
+    std::optional<ParamSweep> generatedSweep;
+    /// A hint if these parameters will do badly on this data, else an empty message. May be unset.
+    std::function<Message(const Data&, const Params&)> advise;
+    std::string trainedBy; ///< The id of the algorithm that makes its model files, if there is one.
+
+    /// True if only the input's gray values count, so it may be converted beforehand.
+    std::function<bool(const Params&)> worksOnGray;
+    /// Rules that span several parameters; throws InputError. Reads no files. May be unset.
+    std::function<void(const Params&)> checkTogether;
+    /// The agreement rule.
+    std::function<Agreement(const Output&, const Output&)> compare = compareOutputs;
+    /// Unset if all back ends give identical answers. Else how far they may differ, such as "within 0.1 %".
+    std::optional<std::string> tolerance;
+
+    std::vector<ViewSpec> views;
+    /// Makes one of `views`, on the CPU and apart from the back ends.
+    std::function<Inspection(const Operand&, const Params&, const std::string& view, std::stop_token)>
+        inspect;
+
+    /// Draws valid parameters, starting from the defaults, and an input size that runs in milliseconds.
+    std::function<RandomCase(Params, std::mt19937&)> randomCase;
+
+    Params defaults() const;
+    /// These throw InputError, listing what there is, for an unknown id.
+    const ParamSpec& param(const std::string& paramId) const;
+    const BackendSpec& backend(const std::string& backendId) const;
+    /// These give null if there is none.
+    const ParamSpec* findParam(const std::string& paramId) const;
+    const BackendSpec* findBackend(BackendKind kind) const;
+    const ParamSpec* workersParam() const;
+
+    bool has(BackendKind kind) const { return findBackend(kind) != nullptr; }
+    bool isExact() const { return !tolerance; }
+    /// False if it is only the record in a result file, which describes the back ends but cannot make them.
+    bool runnable() const { return !backends.empty() && backends.front().create; }
+    /// Throws InputError for a missing, unknown or invalid value.
+    void check(const Params& values) const;
+};
+
+using AlgorithmPtr = std::shared_ptr<const Algorithm>;
+
+} // namespace framerace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/support/clock.h"
+#include "kernels/core/image.h"
+
+#include <string>
+#include <variant>
+
+namespace framerace {
+
+/// The most pixels that a picture may have, as a file or after resizing.
+inline constexpr std::int64_t maxPixels = std::int64_t{1} << 29;
+
+/// The input that stands for numbers or rows which the algorithm generates from its parameters.
+inline const std::string generatedInput = "random";
+
+/// The bytes of a data set. They are read once, and parsed anew when the parameters for reading them change.
+struct DataFile {
+    std::string name; ///< For messages.
+    std::shared_ptr<const std::string> bytes;
+};
+
+/// The content of generatedInput.
+struct Generated {};
+
+/// One item of an input: a decoded picture in gray or BGR, or the whole of a data set.
+struct Frame {
+    std::variant<Image, DataFile, Generated> content;
+    std::int64_t index = 0; ///< Position in the source.
+    double seconds = 0;     ///< Time in a video or since a camera started.
+    Clock::time_point captured;
+    std::string name; ///< The file or camera that it came from.
+    std::string note; ///< What decoding changed, such as the scaling of 16-bit values; mostly empty.
+
+    /// An empty image if the content is not a picture.
+    const Image& picture() const {
+        static const Image none;
+        const auto* image = std::get_if<Image>(&content);
+        return image != nullptr ? *image : none;
+    }
+    bool hasPicture() const { return !picture().empty(); }
+};
+
+} // namespace framerace

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "engine/model/catalog.h"
+#include "engine/support/json_fwd.h"
+
+namespace framerace {
+
+inline constexpr int maxThreads = 4096;
+
+/// How an input is brought to another size.
+enum class Fit {
+    Resize, ///< OpenCV's INTER_LINEAR_EXACT.
+    Tile,   ///< Repeated or cut, which keeps the detail per pixel.
+};
+
+/// What is done to a picture before the algorithm sees it, in this order.
+struct Framing {
+    bool mirror = false;
+    std::optional<Size> size;
+    Fit fit = Fit::Resize;
+    std::optional<Box> region; ///< Cut to the picture, and treated as a whole image.
+
+    bool operator==(const Framing&) const = default;
+};
+
+/// One piece of work as a value. The window, the command line and presets all make the same Job.
+struct Job {
+    AlgorithmPtr algorithm;
+    Params params;
+    std::string input; ///< See openInput().
+    Framing framing;
+    std::string backend = "auto";
+    Resources resources;
+
+    bool operator==(const Job&) const = default;
+};
+
+/// The algorithm with its default parameters on its sample.
+Job defaultJob(const AlgorithmPtr& algorithm);
+
+/// Throws InputError for what is wrong in the job itself. Looks at neither files nor devices.
+void check(const Job& job);
+
+/// Its input and the files that its parameters name, which no output may overwrite.
+std::vector<std::string> filesOf(const Job& job);
+
+Json toJson(const Job& job);
+/// Absent keys take their defaults; unknown keys and invalid values throw InputError.
+Job jobFromJson(const Json& json, const Catalog& catalog);
+/// The same for an algorithm that has been looked up already.
+Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm);
+
+/// The flags that differ from the defaults, one word each; without algorithm and input.
+std::vector<std::string> toFlags(const Job& job);
+/// Joins words into a line for a POSIX shell, quoting where needed.
+std::string shellLine(const std::vector<std::string>& words);
+/// "framerace run ...", which repeats the job.
+std::string toCommandLine(const Job& job);
+
+/// Reads "all" or "0,1". Throws InputError, or UnavailableError for "all" without a GPU.
+std::vector<int> parseGpuSet(const std::string& text);
+/// Reads "resize" or "tile". Throws InputError.
+Fit parseFit(const std::string& text);
+
+} // namespace framerace

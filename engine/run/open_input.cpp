@@ -1,0 +1,104 @@
+#include "engine/run/open_input.h"
+
+#include "engine/data/data_file.h"
+#include "engine/media/cameras.h"
+#include "engine/media/image_file.h"
+#include "engine/support/files.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+namespace framerace {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// A data set or the generated input.
+class DataSource final : public Source {
+public:
+    explicit DataSource(std::string input) : m_input(std::move(input)) {}
+
+    SourceInfo info() const override { return {.name = fs::path(m_input).filename(), .frames = 1}; }
+
+    std::optional<Frame> read(std::stop_token stop) override {
+        if (m_read)
+            return std::nullopt;
+        Frame frame{.content = Generated(), .name = m_input};
+        if (m_input != generatedInput)
+            frame.content = readDataFile(m_input, stop);
+        frame.captured = Clock::now();
+        m_read = true;
+        return frame;
+    }
+
+    void seek(std::int64_t /*index*/, std::stop_token /*stop*/) override { m_read = false; }
+
+private:
+    std::string m_input;
+    bool m_read = false;
+};
+
+/// The reader of data sets has the better words for why it cannot take these.
+bool isTableName(const std::string& path) {
+    constexpr std::array extensions{"csv", "tsv", "xlsx", "xls", "ods",    "gz",
+                                    "bz2", "xz",  "zip",  "npy", "parquet"};
+    return std::ranges::count(extensions, extensionOf(path)) > 0;
+}
+
+/// Data sets often have no extension, so any text that is not named as something else counts.
+bool isText(const std::string& path) {
+    const std::string start = readFile(path, 4096);
+    const bool utf16 = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
+    return !isVideoName(path) && (utf16 || start.find('\0') == std::string::npos);
+}
+
+bool isDataSample(const std::string& input) {
+    return std::ranges::count(dataSamples(), input) > 0;
+}
+
+bool holdsData(const std::string& input, std::optional<InputKind> kind) {
+    std::error_code ignored;
+    if (isDataSample(input))
+        return true;
+    if (parseCameraInput(input) || fs::is_directory(input, ignored))
+        return false;
+    // A pipe cannot be read twice, so its start is not looked at.
+    if (fs::is_fifo(input, ignored))
+        return kind == InputKind::Table;
+    return !isImageFile(input) && (isText(input) || isTableName(input));
+}
+
+} // namespace
+
+std::unique_ptr<Source> openInput(const std::string& input, HostMemory memory,
+                                  std::optional<InputKind> kind) {
+    if (input == generatedInput)
+        return std::make_unique<DataSource>(input);
+    if (!holdsData(input, kind))
+        return openMedia(input, memory);
+    if (kind && kind != InputKind::Table)
+        throwNotMedia(input);
+    return std::make_unique<DataSource>(input);
+}
+
+Frame readFirstFrame(const std::string& input, std::stop_token stop, std::optional<InputKind> kind) {
+    if (auto frame = openInput(input, HostMemory::Pageable, kind)->read(stop))
+        return *frame;
+    throw InputError(input + ": there is no frame in it");
+}
+
+bool isDataSet(const std::string& input) {
+    if (isDataSample(input))
+        return true;
+    if (std::error_code ignored; !fs::is_regular_file(input, ignored) || isImageFile(input) || !isText(input))
+        return false;
+    const std::string start = readFile(input, 4096);
+    return std::ranges::count_if(start, [](char letter) { return std::strchr("0123456789,;\t", letter); }) >
+           3;
+}
+
+} // namespace framerace

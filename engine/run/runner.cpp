@@ -1,0 +1,93 @@
+#include "engine/run/runner.h"
+
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+
+#include <fmt/format.h>
+
+namespace framerace {
+
+namespace {
+
+double timed(const auto& work) {
+    const auto start = Clock::now();
+    work();
+    return millisecondsBetween(start, Clock::now());
+}
+
+} // namespace
+
+bool asksForOpenCl(const Job& job) {
+    return job.resources.openClDevice != Resources().openClDevice && job.algorithm->has(BackendKind::OpenCl);
+}
+
+const BackendSpec& backendOf(const Job& job, bool useGpu) {
+    const Algorithm& algorithm = *job.algorithm;
+    if (job.backend != "auto")
+        return algorithm.backend(job.backend);
+    if (asksForOpenCl(job))
+        return *algorithm.findBackend(BackendKind::OpenCl);
+    if (useGpu && algorithm.has(BackendKind::Gpu))
+        return *algorithm.findBackend(BackendKind::Gpu);
+    const BackendSpec* tuned = algorithm.findBackend(BackendKind::Cpu);
+    return tuned != nullptr ? *tuned : algorithm.backends.at(0);
+}
+
+const BackendSpec& chooseBackend(const Job& job) {
+    // Naming GPUs is asking for them, so that their absence is an error and not a quiet run on the CPU.
+    const bool useGpu =
+        job.backend == "auto" && (job.resources.gpus != Resources().gpus || cuda::available());
+    const BackendSpec& spec = backendOf(job, useGpu);
+    if (const std::string why = whyUnavailable(spec, job.params, job.resources); !why.empty())
+        throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec.id, why));
+    return spec;
+}
+
+std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources) {
+    if (spec.kind == BackendKind::Gpu)
+        for (const int index : resources.gpus)
+            cuda::createContext(index);
+    if (spec.kind == BackendKind::OpenCl)
+        opencl::createContext(resources.openClDevice);
+    return spec.create(resources);
+}
+
+Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_token stop) {
+    check(job);
+    const BackendSpec& spec = chooseBackend(job);
+    if (m_algorithm != job.algorithm)
+        m_kept.clear();
+    m_algorithm = job.algorithm;
+
+    Kept& kept = m_kept[spec.id];
+    if (!kept.backend || kept.resources != job.resources) {
+        kept.backend.reset(); // Frees its memory before the next one takes any.
+        kept = {job.resources, createBackend(spec, job.resources)};
+    }
+    Backend& backend = *kept.backend;
+
+    const auto started = Clock::now();
+    PhaseTimes times;
+    times.prepare = timed([&] { backend.prepare(input.operand(), job.params, {stop, progress}); });
+    throwIfStopped(stop);
+    if (timing == Timing::EndToEnd) {
+        times.endToEnd = timed([&] { backend.process(stop); });
+    } else if (!hasPhases(spec.kind)) {
+        times.endToEnd = times.compute = timed([&] { backend.process(stop); });
+    } else {
+        times.upload = timed([&] { backend.upload(); });
+        times.compute = timed([&] { backend.compute(stop); });
+        times.download = timed([&] { backend.download(); });
+        times.endToEnd = times.upload + times.compute + times.download;
+    }
+    return {.input = input,
+            .backend = spec.id,
+            .times = times,
+            .output = backend.output(),
+            .started = started,
+            .onGpu = spec.kind == BackendKind::Gpu ||
+                     (spec.kind == BackendKind::OpenCl &&
+                      openClDeviceOf(job.resources).type != opencl::DeviceType::Cpu)};
+}
+
+} // namespace framerace

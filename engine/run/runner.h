@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/run/input.h"
+
+namespace framerace {
+
+/// Milliseconds on the host's clock. Upload and download are 0 on the CPU.
+struct PhaseTimes {
+    double prepare = 0; ///< Loading and allocation; not part of endToEnd.
+    double upload = 0;
+    double compute = 0;
+    double download = 0;
+    double endToEnd = 0;
+};
+
+/// The answer for one frame, with the frame itself.
+struct Result {
+    std::uint64_t jobId = 0; ///< Set by LiveSession.
+    Input input;
+    std::string backend; ///< Never "auto".
+    PhaseTimes times;
+    Output output;
+    Clock::time_point started; ///< When work on the frame began.
+    bool onGpu = false;        ///< False for OpenCL on the CPU too.
+};
+
+/// True if the algorithm has an OpenCL back end and the job names a device for it.
+bool asksForOpenCl(const Job& job);
+
+/// The back end that the job names. For "auto" it is the OpenCL one if the job asks for that, else the GPU's
+/// if `useGpu`, else the tuned one on the CPU. Loads no driver.
+const BackendSpec& backendOf(const Job& job, bool useGpu);
+
+/// The back end that a job runs on. "auto" uses a GPU if there is one, or if the job names a set of them.
+/// Throws UnavailableError with the reason; never falls back.
+const BackendSpec& chooseBackend(const Job& job);
+
+/// Makes a back end, and the contexts of its devices beforehand. Throws UnavailableError.
+std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources);
+
+enum class Timing {
+    Phases,   ///< Upload, compute and download one after the other, each timed.
+    EndToEnd, ///< The fastest route; only `prepare` and `endToEnd` are filled in.
+};
+
+/// Runs jobs on the calling thread, keeping each back end and its buffers for the next job.
+class Runner {
+public:
+    /// Gets the share that is done of long work, from any thread. May be unset.
+    std::function<void(double)> progress;
+
+    Result run(const Job& job, const Input& input, Timing timing = Timing::Phases, std::stop_token stop = {});
+
+private:
+    struct Kept {
+        Resources resources;
+        std::unique_ptr<Backend> backend;
+    };
+    AlgorithmPtr m_algorithm;
+    std::map<std::string, Kept> m_kept;
+};
+
+} // namespace framerace

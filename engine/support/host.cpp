@@ -1,0 +1,67 @@
+#include "engine/support/host.h"
+
+#include "engine/support/files.h"
+#include "engine/support/text.h"
+#include "kernels/core/error.h"
+#include "kernels/cuda/devices.h"
+
+#include <QLoggingCategory>
+#include <opencv2/core/utils/logger.hpp>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+namespace framerace {
+
+std::string cpuName() {
+    std::ifstream file("/proc/cpuinfo");
+    for (std::string line; std::getline(file, line);)
+        if (const auto colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos)
+            return line.substr(colon + 2);
+    return "unknown CPU";
+}
+
+namespace {
+
+/// Drops what Qt says about a machine with no desktop, none of which matters to us.
+void hideDesktopRemarks() {
+    static const QtMessageHandler print = qInstallMessageHandler([](QtMsgType type,
+                                                                    const QMessageLogContext& context,
+                                                                    const QString& message) {
+        for (const char* remark : {"QStandardPaths: ", "This plugin does not support ", "Detected locale "})
+            if (message.startsWith(remark))
+                return;
+        print(type, context, message);
+    });
+}
+
+} // namespace
+
+void configureProcess() {
+    hideDesktopRemarks();
+    // Failures are reported with their cause; the libraries' own logs would only repeat them.
+    ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+    QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false");
+    if (std::getenv("OPENCV_LOG_LEVEL") == nullptr)
+        cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    // How long closing can be held up by a camera that never sends its first frame.
+    ::setenv("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3", 0);
+
+    if (const std::string plugins = installedPath("lib/framerace/qt-plugins");
+        std::filesystem::exists(plugins))
+        ::setenv("QT_PLUGIN_PATH", plugins.c_str(), 1);
+    // The bundle's fontconfig would complain of a host's settings that are missing, or newer than itself.
+    if (const std::string fonts = dataPath("fonts/fonts.conf"); std::filesystem::exists(fonts))
+        ::setenv("FONTCONFIG_FILE", fonts.c_str(), 0);
+
+    if (const char* limit = std::getenv("FRAMERACE_GPU_MEMORY_MB")) {
+        const auto megabytes = toNumber<std::uint32_t>(limit);
+        if (!megabytes)
+            throw InputError(std::string("FRAMERACE_GPU_MEMORY_MB must be a whole number, not '") + limit +
+                             "'");
+        cuda::setMemoryLimit(std::size_t{*megabytes} << 20);
+    }
+}
+
+} // namespace framerace

@@ -1,0 +1,90 @@
+#include "gui/bench/sweep_runner.h"
+
+#include "engine/bench/analysis.h"
+#include "engine/bench/sweep.h"
+#include "gui/widgets.h"
+#include "kernels/core/error.h"
+
+#include <QDir>
+#include <QStandardPaths>
+
+namespace framerace::ui {
+
+QString SweepRunner::autosavePath() {
+    return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/framerace/last-run.json";
+}
+
+void SweepRunner::start(bench::Results results, const std::optional<Frame>& frame) {
+    m_stop.request_stop();
+    m_stop = {};
+    setRunning(true);
+    Q_EMIT progressed(static_cast<int>(results.settingsDone()),
+                      static_cast<int>(results.plan.settings().size()), "Measuring the machine");
+    const std::stop_token stop = m_stop.get_token();
+    m_background.run(
+        [this, results = std::move(results), frame, source = m_stop](std::stop_token closing) {
+            const std::stop_callback link(closing, [&] { std::stop_source(source).request_stop(); });
+            try {
+                measure(results, frame, source.get_token());
+            } catch (const ParamError& error) {
+                throw InputError(withLabels(error.message(), results.job.algorithm.get()));
+            }
+            return true;
+        },
+        [this, stop](bool) {
+            if (!stop.stop_requested())
+                setRunning(false);
+        },
+        [this, stop](const QString& message) {
+            if (stop.stop_requested())
+                return;
+            setRunning(false);
+            Q_EMIT failed(message);
+        });
+}
+
+void SweepRunner::cancel() {
+    m_stop.request_stop();
+    setRunning(false);
+}
+
+void SweepRunner::setRunning(bool running) {
+    if (std::exchange(m_running, running) != running)
+        Q_EMIT runningChanged(running);
+}
+
+void SweepRunner::tell(const std::stop_token& stop, const std::function<void()>& news) {
+    const auto deliver = [stop, news] {
+        if (!stop.stop_requested())
+            news();
+    };
+    QMetaObject::invokeMethod(this, deliver, Qt::QueuedConnection);
+}
+
+void SweepRunner::measure(bench::Results results, const std::optional<Frame>& frame,
+                          const std::stop_token& stop) {
+    const int total = static_cast<int>(results.plan.settings().size());
+    const auto starting = [&](const bench::Setting& setting) {
+        tell(stop,
+             [this, total, done = static_cast<int>(results.settingsDone()),
+              text = qs(bench::describeSetting(results, setting))] { Q_EMIT progressed(done, total, text); });
+    };
+    bool saving = true;
+    const auto keep = [&](const bench::Results& sofar) {
+        tell(stop, [this, copy = std::make_shared<bench::Results>(sofar)] { Q_EMIT grown(*copy); });
+        if (!saving)
+            return;
+        try {
+            QDir().mkpath(QFileInfo(autosavePath()).path());
+            bench::saveResults(sofar, autosavePath().toStdString());
+        } catch (const InputError& error) {
+            saving = false;
+            tell(stop, [this, why = QString(error.what())] {
+                Q_EMIT failed("The sweep goes on, but is not being saved: " + why);
+            });
+        }
+    };
+    bench::runSweep(results, {starting, keep}, stop, frame);
+}
+
+} // namespace framerace::ui

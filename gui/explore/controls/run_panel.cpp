@@ -1,0 +1,197 @@
+#include "gui/explore/controls/run_panel.h"
+
+#include "engine/support/text.h"
+#include "gui/explore/state/hardware.h"
+#include "gui/explore/state/setup_model.h"
+#include "gui/widgets.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QRadioButton>
+#include <QSpinBox>
+#include <QThread>
+
+#include <algorithm>
+
+namespace framerace::ui {
+namespace {
+
+QString backendTip(BackendKind kind) {
+    switch (kind) {
+    case BackendKind::Reference:
+        return "Plain single-thread C++: the reference.";
+    case BackendKind::Cpu:
+        return "SIMD and threads.";
+    case BackendKind::Peer:
+        return "The peer library, as its users call it.";
+    case BackendKind::OpenCl:
+        return "The OpenCL device chosen below.";
+    default:
+        return "The GPUs ticked below.";
+    }
+}
+
+} // namespace
+
+RunPanel::RunPanel(SetupModel& model, const Hardware& hardware)
+    : m_model(model),
+      m_hardware(hardware),
+      m_backend(comboBox("backend")),
+      m_threads(new QSpinBox),
+      m_race(new QCheckBox),
+      m_gpuList(column({})),
+      m_openClList(column({})),
+      m_note(secondaryLabel({}, true)) {
+    m_backend->setAccessibleName("Back end");
+    m_backend->setToolTip("The back end that makes the picture");
+    m_threads->setObjectName("threads");
+    m_threads->setToolTip("Threads for the CPU back ends");
+    m_threads->setAccessibleName("Threads");
+    m_threads->setSpecialValueText("all threads");
+    m_threads->setKeyboardTracking(false);
+    m_threads->setMinimumWidth(fontMetrics().horizontalAdvance("1024 threads") + 32);
+    m_race->setObjectName("race");
+    m_race->setToolTip(
+        wrappedTip("Times the other back ends on the same frames and checks that their results "
+                   "are identical. They never hold back the picture."));
+    m_note->setObjectName("gpuNote");
+    m_note->setFont(scaledFont(font(), 0.92));
+
+    QBoxLayout* choices = row({m_backend, m_threads});
+    choices->setStretch(0, 1);
+    QBoxLayout* all = column({heading("Run on"), m_race, m_note}, 8);
+    all->insertLayout(1, choices);
+    all->insertLayout(2, m_gpuList);
+    all->insertLayout(3, m_openClList);
+    setLayout(all);
+
+    connect(m_backend, &QComboBox::activated, this,
+            [this] { m_model.setBackend(m_backend->currentData().toString().toStdString()); });
+    connect(m_threads, &QSpinBox::valueChanged, this, [this](int threads) {
+        Resources resources = m_model.job().resources;
+        resources.threads = threads;
+        m_model.setResources(resources);
+    });
+    connect(m_race, &QCheckBox::clicked, &model, &SetupModel::setRace);
+    connect(&model, &SetupModel::changed, this, &RunPanel::sync);
+    connect(&hardware, &Hardware::changed, this, [this] {
+        if (m_gpus.empty())
+            addGpus();
+        if (m_openClDevices.empty())
+            addOpenClDevices();
+        fillBackends();
+        sync();
+    });
+    sync();
+}
+
+void RunPanel::addGpus() {
+    for (const cuda::DeviceInfo& device : m_hardware.devices()) {
+        auto* box = new QCheckBox(QString("GPU %1: ").arg(device.index) + qs(device.name).remove("NVIDIA "));
+        box->setObjectName(QString("gpu%1").arg(device.index));
+        box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        box->setToolTip(qs(device.name) +
+                        QString("\n%1 multiprocessors, %2 GiB, compute capability %3.%4")
+                            .arg(device.multiprocessors)
+                            .arg(static_cast<double>(device.memoryBytes) / (1 << 30), 0, 'f', 0)
+                            .arg(device.major)
+                            .arg(device.minor));
+        connect(box, &QCheckBox::clicked, this, &RunPanel::applyGpuSet);
+        m_gpuList->addWidget(box);
+        m_gpus.push_back(box);
+    }
+}
+
+void RunPanel::addOpenClDevices() {
+    for (const opencl::DeviceInfo& device : m_hardware.openCl().devices) {
+        const QString name = device.type == opencl::DeviceType::Cpu
+                                 ? "the CPU"
+                                 : qs(device.name).remove("NVIDIA ").remove("(R)").remove("(TM)");
+        auto* button = new QRadioButton(QString("OpenCL %1: ").arg(device.index) + literal(name));
+        button->setObjectName(QString("opencl%1").arg(device.index));
+        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        button->setToolTip(qs(device.name + " (" + device.kind() + ")\n" +
+                              counted(device.computeUnits, "compute unit", "compute units") + ", " +
+                              device.platform));
+        connect(button, &QRadioButton::clicked, this, [this, index = device.index] {
+            Resources resources = m_model.job().resources;
+            resources.openClDevice = index;
+            m_model.setResources(resources);
+        });
+        m_openClList->addWidget(button);
+        m_openClDevices.push_back(button);
+    }
+}
+
+void RunPanel::applyGpuSet() {
+    Resources resources = m_model.job().resources;
+    resources.gpus.clear();
+    for (std::size_t i = 0; i < m_gpus.size(); ++i) {
+        // The last one cannot be taken out of the set.
+        if (m_gpus[i]->isChecked() ||
+            (m_gpus[i] == sender() && std::ranges::none_of(m_gpus, &QCheckBox::isChecked)))
+            resources.gpus.push_back(m_hardware.devices()[i].index);
+    }
+    m_model.setResources(resources);
+    sync();
+}
+
+void RunPanel::fillBackends() {
+    const Algorithm& algorithm = m_model.algorithm();
+    m_algorithm = m_model.job().algorithm;
+    m_backend->clear();
+    addChoice(m_backend, "auto", "auto", "The GPU if there is one, else the tuned CPU code.");
+    for (const BackendSpec& backend : algorithm.backends) {
+        const QString why = qs(m_hardware.whyOff(backend.kind));
+        addChoice(m_backend, qs(backend.id), qs(backend.id), why.isEmpty() ? backendTip(backend.kind) : why,
+                  why.isEmpty());
+    }
+}
+
+QString RunPanel::openClNote() const {
+    const std::string& why = m_hardware.openCl().whyOff;
+    return why.empty() || !m_model.algorithm().has(BackendKind::OpenCl) ? "" : "OpenCL is off: " + qs(why);
+}
+
+QString RunPanel::cudaNote() const {
+    const Job& job = m_model.job();
+    if (m_hardware.state() == GpuState::Starting)
+        return job.backend == "auto" ? "CUDA is starting; showing the cpu result meanwhile."
+                                     : "CUDA is starting.";
+    if (m_hardware.state() == GpuState::Absent)
+        return "CUDA is off: " + qs(m_hardware.whyOff());
+    if (std::ranges::count_if(m_gpus, &QCheckBox::isChecked) == std::ssize(job.resources.gpus))
+        return {};
+    QStringList set; // A preset may name a device twice, or one that this machine lacks.
+    for (const int gpu : job.resources.gpus)
+        set += QString::number(gpu);
+    return "The GPU set is " + set.join(',') + '.';
+}
+
+void RunPanel::sync() {
+    const Job& job = m_model.job();
+    if (m_algorithm != job.algorithm)
+        fillBackends();
+    const Job automatic{.algorithm = job.algorithm, .resources = job.resources};
+    m_backend->setItemText(0, "auto: " + qs(backendOf(automatic, m_hardware.state() == GpuState::Ready).id));
+    m_backend->setCurrentIndex(m_backend->findData(qs(job.backend)));
+    const QSignalBlocker quiet(m_threads);
+    m_threads->setMaximum(std::max(QThread::idealThreadCount(), job.resources.threads));
+    m_threads->setSuffix(job.resources.threads == 1 ? " thread" : " threads");
+    m_threads->setValue(job.resources.threads);
+    for (std::size_t i = 0; i < m_gpus.size(); ++i)
+        m_gpus[i]->setChecked(std::ranges::count(job.resources.gpus, m_hardware.devices()[i].index) > 0);
+    for (int index = 0; index < std::ssize(m_openClDevices); ++index) {
+        m_openClDevices[index]->setVisible(m_model.algorithm().has(BackendKind::OpenCl));
+        m_openClDevices[index]->setChecked(index == job.resources.openClDevice);
+    }
+    const std::string own = toLiveSetup(m_model.setup(), m_hardware.state()).job.backend;
+    const bool onGpu = m_model.algorithm().backend(own).kind == BackendKind::Gpu;
+    m_race->setText(onGpu ? "Race the CPU" : "Race the other back ends");
+    m_race->setChecked(m_model.setup().race);
+    m_note->setText((cudaNote() + '\n' + openClNote()).trimmed());
+    m_note->setVisible(!m_note->text().isEmpty());
+}
+
+} // namespace framerace::ui

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/model/algorithm.h"
+
+#include <QWidget>
+
+class QBoxLayout;
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QRadioButton;
+class QSpinBox;
+
+namespace framerace::ui {
+
+class Hardware;
+class SetupModel;
+
+/// Back end, GPU set, OpenCL device, threads and the race; says why CUDA or OpenCL is off.
+class RunPanel : public QWidget {
+public:
+    RunPanel(SetupModel& model, const Hardware& hardware);
+
+private:
+    void addGpus();
+    void addOpenClDevices();
+    void applyGpuSet();
+    void fillBackends();
+    QString cudaNote() const;
+    QString openClNote() const;
+    void sync();
+
+    SetupModel& m_model;
+    const Hardware& m_hardware;
+    AlgorithmPtr m_algorithm; ///< That the back ends are filled for.
+    QComboBox* m_backend;
+    QSpinBox* m_threads;
+    QCheckBox* m_race;
+    QBoxLayout* m_gpuList;
+    std::vector<QCheckBox*> m_gpus; ///< In the order of Hardware::devices().
+    QBoxLayout* m_openClList;
+    std::vector<QRadioButton*> m_openClDevices;
+    QLabel* m_note;
+};
+
+} // namespace framerace::ui

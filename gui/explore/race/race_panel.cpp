@@ -1,0 +1,205 @@
+#include "gui/explore/race/race_panel.h"
+
+#include "gui/charts/live_charts.h"
+#include "gui/explore/race/time_bars.h"
+#include "gui/explore/state/live_controller.h"
+#include "gui/icons.h"
+#include "gui/notice.h"
+#include "gui/widgets.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QToolButton>
+
+namespace framerace::ui {
+namespace {
+
+QString agreementWords(const Job& job) {
+    return job.algorithm->isExact() ? "Identical to " : "Within the tolerance of ";
+}
+
+/// Figures that change faster than this cannot be read.
+constexpr int refreshMs = 100;
+
+QString factorText(double factor) {
+    return QString::number(factor, 'f', factor < 10 ? 1 : 0) + "×";
+}
+
+QString headingFor(std::size_t runs) {
+    if (runs > 2)
+        return QString("Speed, median of %1").arg(runs);
+    return runs == 2 ? "Speed, better of 2" : runs == 1 ? "Speed, single run" : "Speed";
+}
+
+QLabel* addFigure(QBoxLayout* list, const QString& name, const QString& label, const QString& tip) {
+    auto* figure = new QLabel;
+    figure->setObjectName(name);
+    QLabel* caption = secondaryLabel(label);
+    caption->setToolTip(wrappedTip(tip));
+    figure->setToolTip(caption->toolTip());
+    list->addLayout(row({caption, nullptr, figure}));
+    return figure;
+}
+
+} // namespace
+
+RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& speedups)
+    : m_live(live),
+      m_times(times),
+      m_speedups(speedups),
+      m_heading(heading("Speed")),
+      m_speedup(new QLabel),
+      m_baseline(secondaryLabel({}, true)),
+      m_bars(new TimeBars),
+      m_agreement(new StatusLabel) {
+    m_speedup->setObjectName("speedup");
+    m_speedup->setFont(scaledFont(font(), 2.1, true));
+    m_baseline->setObjectName("baseline");
+    m_baseline->setFont(scaledFont(font(), 0.92));
+    m_baseline->setAlignment(Qt::AlignTop);
+    m_baseline->setMinimumHeight(2 * m_baseline->fontMetrics().lineSpacing() + 2);
+    m_agreement->setObjectName("agreement");
+    QAction* again = makeAction(this, "runAgain", "Run again", {Qt::Key_F5}, symbol("again"));
+    connect(again, &QAction::triggered, &live, &LiveController::runAgain);
+
+    QBoxLayout* headline = column({m_speedup, m_baseline}, 2);
+    headline->insertLayout(0, row({m_heading, nullptr, toolButton(again)}));
+    QBoxLayout* all = column({m_bars, m_agreement, makeStreamFigures()}, 12);
+    all->insertLayout(0, headline);
+    setLayout(all);
+
+    m_refresh.setSingleShot(true);
+    connect(&m_refresh, &QTimer::timeout, this, [this] {
+        if (m_race.entries().empty())
+            return;
+        m_bars->setStandings(m_race.entries());
+        showSpeedup();
+        showAgreement();
+        showStream();
+    });
+    connect(&live, &LiveController::setupSent, this, &RacePanel::begin);
+    connect(&live, &LiveController::runsTimed, this, &RacePanel::add);
+    connect(&live, &LiveController::statusChanged, this, &RacePanel::refreshSoon);
+}
+
+QWidget* RacePanel::makeStreamFigures() {
+    QBoxLayout* list = column({}, 5);
+    list->addWidget(divider());
+    list->addSpacing(6);
+    m_rate =
+        addFigure(list, "rate", "Frames/s", "Frames that reached the screen, and that the source delivered.");
+    m_latency =
+        addFigure(list, "latency", "Latency",
+                  "From capture to the screen: the median and the 99th percentile of the last 300 frames.");
+    m_dropped =
+        addFigure(list, "dropped", "Dropped",
+                  "Frames overtaken by a newer one before they reached the screen. An export drops none.");
+    m_stream = new QWidget(this);
+    m_stream->setLayout(list);
+    m_stream->hide();
+    return m_stream;
+}
+
+void RacePanel::begin() {
+    const Job& job = m_live.sent().job;
+    if (job.algorithm != m_job.algorithm || job.input != m_job.input) {
+        m_times.clear();
+        m_speedups.clear();
+        m_runs = 0;
+    }
+    if (job != m_job)
+        m_meter.clear();
+    if (!m_job.algorithm)
+        m_refresh.start(0);
+    m_job = job;
+    m_race.begin(m_live.sent());
+}
+
+void RacePanel::add(const std::vector<TimedRun>& timedRuns) {
+    for (const TimedRun& timed : timedRuns) {
+        m_race.add(timed);
+        if (!timed.problem.empty())
+            continue;
+        m_runs += timed.rival ? 0 : 1;
+        m_times.add(qs(timed.backend), QColor(backendColour(timed.backend)), m_runs, timed.times.endToEnd);
+        if (const auto speedup = m_race.speedup(); speedup && speedup->current)
+            m_speedups.add(qs(speedup->backend), QColor(backendColour(speedup->backend)), m_runs,
+                           speedup->factor);
+    }
+}
+
+void RacePanel::countFrame(const DisplayFrame& display) {
+    const std::int64_t previous = std::exchange(m_lastShown, display.serial);
+    if (std::exchange(m_shownInput, display.input) != display.input)
+        m_unshown = 0;
+    else
+        m_unshown += std::max<std::int64_t>(display.serial - previous - 1, 0);
+    if (display.streamed && display.scene)
+        m_meter.frameShown(display.frame.captured, Clock::now());
+}
+
+void RacePanel::refreshSoon() {
+    if (!m_refresh.isActive())
+        m_refresh.start(refreshMs);
+}
+
+void RacePanel::showSpeedup() {
+    const std::optional<Speedup> speedup = m_race.speedup();
+    const BackendTimes& own = m_race.entries().front();
+    const bool current = speedup ? speedup->current : own.current;
+    m_heading->setText(headingFor(speedup ? speedup->runs : own.timedRuns.size()));
+    m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
+    if (speedup) {
+        const bool faster = speedup->factor >= 1;
+        m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
+                                  : factorText(1 / speedup->factor) + " slower");
+        m_baseline->setText(QString(speedup->onGpu
+                                        ? "%1 against %2, the fastest CPU back end, with all copies included"
+                                        : "%1 against %2, the fastest of the other CPU back ends")
+                                .arg(qs(speedup->backend), qs(speedup->baseline)));
+    } else if (own.times) {
+        m_speedup->setText(durationText(own.times->endToEnd));
+        m_baseline->setText("per run on " + qs(own.name()) +
+                            (m_live.sent().rivals.empty() ? "; switch on the race for a speedup" : ""));
+    } else {
+        m_speedup->setText("–");
+        m_baseline->clear();
+    }
+}
+
+void RacePanel::showAgreement() {
+    QStringList agreeing;
+    bool waiting = false;
+    for (const BackendTimes& rival : m_race.entries()) {
+        if (rival.own)
+            continue;
+        waiting = waiting || !rival.current;
+        if (!rival.current || !rival.problem.empty())
+            continue;
+        if (!rival.agreement.identical())
+            return m_agreement->setStatus(Tone::Bad,
+                                          qs(rival.backend + " differs: " + rival.agreement.detail));
+        agreeing += qs(rival.backend);
+    }
+    if (!agreeing.isEmpty())
+        m_agreement->setStatus(Tone::Good, agreementWords(m_live.sent().job) + agreeing.join(", "));
+    else
+        m_agreement->setStatus(Tone::Neutral, waiting && m_live.error().empty() ? "Comparing results…"
+                                                                                : "Results not compared");
+}
+
+void RacePanel::showStream() {
+    const SourceStatus& source = m_live.source();
+    m_stream->setVisible(source.info.kind != SourceKind::Still);
+    const auto figures = m_meter.figures(Clock::now());
+    m_rate->setText(
+        figures && source.playing
+            ? QString("%1 of %2").arg(figures->framesPerSecond, 0, 'f', 1).arg(source.measuredFps, 0, 'f', 1)
+            : "–");
+    m_latency->setText(figures ? durationText(figures->medianLatencyMs) + ", p99 " +
+                                     durationText(figures->p99LatencyMs)
+                               : "–");
+    m_dropped->setText(QString("%L1").arg(source.dropped + m_unshown));
+}
+
+} // namespace framerace::ui

@@ -1,0 +1,137 @@
+#include "gui/explore/race/time_bars.h"
+
+#include "gui/theme.h"
+#include "gui/widgets.h"
+
+#include <QPainter>
+
+#include <array>
+
+namespace framerace::ui {
+namespace {
+
+constexpr int barHeight = 8;
+constexpr int gap = 4;
+constexpr int rowGap = 9;
+constexpr double outdatedOpacity = 0.45;
+
+struct Phase {
+    QString name;
+    double milliseconds;
+    QColor colour;
+};
+
+std::array<Phase, 3> phasesOf(const BackendTimes& entry) {
+    const QColor colour(backendColour(entry.backend));
+    const PhaseTimes times = entry.times.value_or(PhaseTimes());
+    const QColor pale = QColor::fromHslF(colour.hslHueF(), 0.5F, 0.68F);
+    return {{{"upload", times.upload, pale},
+             {"compute", times.compute, colour},
+             {"download", times.download, colour.darker(150)}}};
+}
+
+bool showsPhases(const BackendTimes& entry) {
+    return hasPhases(entry.kind) && entry.times && entry.times->compute > 0;
+}
+
+/// The phases share `bar` by their times.
+void drawSegments(QPainter& painter, const BackendTimes& entry, QRectF bar) {
+    const PhaseTimes& times = *entry.times;
+    const double unit = bar.width() / (times.upload + times.compute + times.download);
+    for (const Phase& phase : phasesOf(entry)) {
+        bar.setWidth(phase.milliseconds * unit);
+        painter.setBrush(phase.colour);
+        painter.drawRoundedRect(bar.adjusted(0, 0, bar.width() > 3 ? -1 : 0, 0), 2, 2);
+        bar.moveLeft(bar.right());
+    }
+}
+
+} // namespace
+
+TimeBars::TimeBars() {
+    setObjectName("timeBars");
+    setAccessibleName("Time per frame of each back end");
+}
+
+void TimeBars::setStandings(const std::vector<BackendTimes>& entries) {
+    m_entries = entries;
+    int total = 0;
+    QString tip = "Time per frame from host memory to host memory: the median of the latest runs.";
+    for (const BackendTimes& entry : m_entries) {
+        total += heightOf(entry);
+        tip += '\n' + qs(entry.backend) + ": " +
+               (entry.problem.empty() ? QString("%1 run(s)").arg(entry.current ? entry.timedRuns.size() : 0)
+                                      : qs(entry.problem));
+    }
+    setFixedHeight(std::max(total - rowGap, 0));
+    setToolTip(wrappedTip(tip));
+    update();
+}
+
+int TimeBars::heightOf(const BackendTimes& entry) const {
+    const int line = fontMetrics().height();
+    return line + gap + barHeight + rowGap + (hasPhases(entry.kind) ? 2 * line + gap : 0);
+}
+
+void TimeBars::paintEvent(QPaintEvent*) {
+    double longest = 0;
+    for (const BackendTimes& entry : m_entries)
+        longest = std::max(longest, entry.times ? entry.times->endToEnd : 0);
+    QPainter painter(this);
+    painter.setRenderHint(QPainter::Antialiasing);
+    int top = 0;
+    for (const BackendTimes& entry : m_entries) {
+        painter.setOpacity(entry.current ? 1 : outdatedOpacity);
+        drawStanding(painter, entry, top, longest);
+        top += heightOf(entry);
+    }
+}
+
+void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int top, double longest) const {
+    const QRect line(0, top, width(), fontMetrics().height());
+    painter.setFont(scaledFont(font(), 1, entry.own));
+    painter.setPen(palette().text().color());
+    painter.drawText(line, Qt::AlignLeft, qs(entry.name()));
+    if (entry.times) {
+        painter.drawText(line, Qt::AlignRight, durationText(entry.times->endToEnd));
+    } else {
+        painter.setPen(palette().placeholderText().color());
+        painter.drawText(line, Qt::AlignRight, entry.problem.empty() ? "…" : "cannot run this");
+    }
+
+    QRectF bar(0, line.bottom() + 1 + gap, width(), barHeight);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(withAlpha(palette().mid().color(), 0.5));
+    painter.drawRoundedRect(bar, 2, 2);
+    if (!entry.times || longest <= 0)
+        return;
+    bar.setWidth(std::max(width() * entry.times->endToEnd / longest, 2.0));
+    if (showsPhases(entry)) {
+        drawSegments(painter, entry, bar);
+        drawPhases(painter, entry, bar);
+    } else {
+        painter.setBrush(QColor(backendColour(entry.backend)));
+        painter.drawRoundedRect(bar, 2, 2);
+    }
+}
+
+/// In figures too, since a GPU's bar is often only a few pixels long.
+void TimeBars::drawPhases(QPainter& painter, const BackendTimes& entry, const QRectF& bar) const {
+    constexpr double key = 7;
+    const int line = fontMetrics().height();
+    QRectF cell(0, bar.bottom() + gap, width() / 3.0, line);
+    painter.setFont(scaledFont(font(), 0.9));
+    for (const Phase& phase : phasesOf(entry)) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(phase.colour);
+        painter.drawRoundedRect(QRectF(cell.left(), cell.center().y() - key / 2, key, key), 2, 2);
+        const QRectF words = cell.adjusted(key + gap, 0, 0, 0);
+        painter.setPen(palette().placeholderText().color());
+        painter.drawText(words, Qt::AlignVCenter, phase.name);
+        painter.setPen(palette().text().color());
+        painter.drawText(words.translated(0, line), Qt::AlignVCenter, durationText(phase.milliseconds));
+        cell.translate(cell.width(), 0);
+    }
+}
+
+} // namespace framerace::ui

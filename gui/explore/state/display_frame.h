@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/live/live_session.h"
+
+#include <QString>
+
+namespace framerace::ui {
+
+/// One frame for the viewer, with all that is drawn on it.
+struct DisplayFrame {
+    Frame frame;
+    std::shared_ptr<const Scene> scene; ///< Null if the set-up cannot run.
+    std::string input;                  ///< These three are the job's.
+    AlgorithmPtr algorithm;
+    Params params;
+    QString ownName; ///< The sides of a comparison.
+    QString otherName;
+    std::int64_t serial = 0; ///< Counts the frames of streams that were processed, shown or not.
+    bool streamed = false;   ///< Fresh from a playing source, as opposed to run again.
+};
+
+using DisplayFramePtr = std::shared_ptr<const DisplayFrame>;
+
+} // namespace framerace::ui

@@ -1,0 +1,230 @@
+#include "gui/explore/state/setup_model.h"
+
+#include <QUndoStack>
+
+#include <algorithm>
+
+namespace framerace::ui {
+namespace {
+
+constexpr int undoLimit = 500;
+
+bool takesDataSets(const Algorithm& algorithm) {
+    return algorithm.input == InputKind::Table;
+}
+
+/// Values that the user has chosen stay.
+void suitSample(Params& params, const Algorithm& algorithm, const std::string& input) {
+    for (const auto& [id, value] : algorithm.sampleParams)
+        if (input == algorithm.sample && params.at(id) == algorithm.param(id).defaultValue)
+            params.set(id, value);
+}
+
+} // namespace
+
+class SetupModel::Step : public QUndoCommand {
+public:
+    using State = std::pair<AlgorithmPtr, Params>;
+
+    Step(SetupModel& model, State after, bool continuing)
+        : m_model(model),
+          m_before(model.job().algorithm, model.job().params),
+          m_after(std::move(after)),
+          m_continuing(continuing) {}
+
+    int id() const override { return 0; }
+    void undo() override { m_model.apply(m_before.first, m_before.second); }
+    void redo() override { m_model.apply(m_after.first, m_after.second); }
+
+    bool mergeWith(const QUndoCommand* command) override {
+        const auto* next = static_cast<const Step*>(command);
+        if (next->m_continuing)
+            m_after = next->m_after;
+        return next->m_continuing;
+    }
+
+private:
+    SetupModel& m_model;
+    State m_before;
+    State m_after;
+    bool m_continuing;
+};
+
+SetupModel::SetupModel(const Catalog& catalog)
+    : m_catalog(catalog), m_setup{.job = defaultJob(catalog.all().at(0))}, m_history(new QUndoStack(this)) {
+    m_history->setUndoLimit(undoLimit);
+}
+
+bool SetupModel::hasPicture() const {
+    return !takesDataSets(algorithm()) && job().input != generatedInput;
+}
+
+void SetupModel::setAlgorithm(const std::string& id) {
+    const AlgorithmPtr chosen = m_catalog.get(id);
+    if (chosen == job().algorithm)
+        return;
+    const auto last = m_lastParams.find(chosen);
+    const Algorithm& next = *chosen;
+    Params params = last == m_lastParams.end() ? next.defaults() : last->second;
+    if (takesDataSets(next)) {
+        const Job source = takesDataSets(algorithm()) ? job() : m_parked.value_or(defaultJob(chosen));
+        for (const std::string& shared : next.dataParams)
+            if (source.params.values().contains(shared))
+                params.set(shared, source.params.at(shared));
+        if (last == m_lastParams.end())
+            suitSample(params, next, source.input);
+    }
+    push(chosen, params);
+}
+
+void SetupModel::takeDataSets(bool dataSets) {
+    if (takesDataSets(algorithm()) == dataSets)
+        return;
+    const std::vector<AlgorithmPtr> all = m_catalog.all();
+    const auto first =
+        std::ranges::find(all, dataSets, [](const AlgorithmPtr& other) { return takesDataSets(*other); });
+    if (first != all.end())
+        setAlgorithm((m_parked ? m_parked->algorithm : *first)->id);
+}
+
+void SetupModel::resetDataParams(const std::string& input) {
+    Params params = job().params;
+    for (const std::string& id : algorithm().dataParams)
+        if (const ParamSpec& spec = algorithm().param(id); spec.type() != ParamType::File)
+            params.set(id, spec.defaultValue);
+    suitSample(params, algorithm(), input);
+    push(job().algorithm, params);
+}
+
+void SetupModel::setParam(const std::string& id, const ParamValue& value, bool continuing) {
+    Params params = job().params;
+    params.set(id, value);
+    if (const ParamSpec& spec = algorithm().param(id); value != spec.defaultValue)
+        for (const std::string& replaced : spec.replaces)
+            params.set(replaced, algorithm().param(replaced).defaultValue);
+    push(job().algorithm, params, continuing);
+}
+
+void SetupModel::resetParams() {
+    push(job().algorithm, algorithm().defaults());
+}
+
+void SetupModel::load(const Setup& setup) {
+    {
+        const QSignalBlocker untilComplete(this);
+        push(setup.job.algorithm, setup.job.params);
+    }
+    m_setup = setup;
+    Q_EMIT changed();
+}
+
+void SetupModel::setInput(const std::string& input) {
+    if (input != job().input)
+        setInput(input, {.mirror = job().framing.mirror});
+}
+
+void SetupModel::setInput(const std::string& input, const Framing& framing) {
+    edit([&](Setup& setup) {
+        setup.plane = {};
+        setup.job.input = input;
+        setup.job.framing = framing;
+    });
+}
+
+void SetupModel::setRegion(const std::optional<Box>& region) {
+    edit([&](Setup& setup) { setup.job.framing.region = region; });
+}
+
+void SetupModel::setMirror(bool mirror, int pictureWidth) {
+    edit([&](Setup& setup) {
+        Framing& framing = setup.job.framing;
+        if (framing.region && framing.mirror != mirror)
+            framing.region->x = std::max(0, pictureWidth - framing.region->x - framing.region->width);
+        framing.mirror = mirror;
+    });
+}
+
+void SetupModel::setBackend(const std::string& backend) {
+    edit([&](Setup& setup) { setup.job.backend = backend; });
+}
+
+void SetupModel::setResources(const Resources& resources) {
+    edit([&](Setup& setup) { setup.job.resources = resources; });
+}
+
+void SetupModel::setRace(bool race) {
+    edit([&](Setup& setup) { setup.race = race; });
+}
+
+void SetupModel::setView(const std::string& view) {
+    edit([&](Setup& setup) { setup.view = view; });
+}
+
+void SetupModel::compareWithBackend(const std::string& backend) {
+    edit([&](Setup& setup) {
+        setup.comparedBackend = backend;
+        setup.pinned.reset();
+    });
+}
+
+void SetupModel::pinParams() {
+    edit([](Setup& setup) {
+        setup.comparedBackend.clear();
+        setup.pinned = setup.job.params;
+    });
+}
+
+void SetupModel::setPlane(Plane plane) {
+    edit([&](Setup& setup) { setup.plane = plane; });
+}
+
+void SetupModel::setLook(const Look& look) {
+    if (std::exchange(m_look, look) != look)
+        Q_EMIT lookChanged();
+}
+
+void SetupModel::push(const AlgorithmPtr& algorithm, const Params& params, bool continuing) {
+    if (algorithm != job().algorithm || params != job().params)
+        m_history->push(new Step(*this, {algorithm, params}, continuing));
+}
+
+void SetupModel::apply(const AlgorithmPtr& algorithm, const Params& params) {
+    edit([&](Setup& setup) {
+        if (algorithm != setup.job.algorithm) {
+            const Algorithm& next = *algorithm;
+            m_lastParams[setup.job.algorithm] = setup.job.params;
+            fitInput(setup, algorithm);
+            if (std::ranges::count(next.backends, setup.job.backend, &BackendSpec::id) == 0)
+                setup.job.backend = "auto";
+            if (std::ranges::count(next.backends, setup.comparedBackend, &BackendSpec::id) == 0)
+                setup.comparedBackend.clear();
+            setup.view.clear();
+            setup.pinned.reset();
+        }
+        setup.job.algorithm = algorithm;
+        setup.job.params = params;
+    });
+}
+
+void SetupModel::fitInput(Setup& setup, const AlgorithmPtr& next) {
+    Job source = setup.job;
+    if (takesDataSets(algorithm()) != takesDataSets(*next))
+        source = std::exchange(m_parked, setup.job).value_or(defaultJob(next));
+    // A sample stands for "whatever shows the algorithm well", but a picture that the user chose stays.
+    const bool unfit = source.input == generatedInput && next->input == InputKind::Picture;
+    if (unfit || source.input == source.algorithm->sample)
+        source.input = next->sample;
+    setup.job.input = source.input;
+    setup.job.framing = source.input == generatedInput ? Framing() : source.framing;
+}
+
+void SetupModel::edit(const std::function<void(Setup&)>& change) {
+    Setup next = m_setup;
+    change(next);
+    if (next == m_setup)
+        return;
+    m_setup = std::move(next);
+    Q_EMIT changed();
+}
+
+} // namespace framerace::ui

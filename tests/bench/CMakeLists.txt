@@ -1,0 +1,10 @@
+add_library(framerace_fake_rig STATIC fake_rig.cpp)
+target_link_libraries(framerace_fake_rig PUBLIC framerace_bench framerace_test_catalog framerace_test_support)
+
+framerace_test(bench_measuring_test LIBRARIES framerace_fake_rig LABELS gpu)
+framerace_test(bench_results_test LIBRARIES framerace_fake_rig)
+framerace_test(bench_tab_test LIBRARIES framerace_fake_rig framerace_gui Qt6::Svg)
+
+framerace_test(bench_cli_test)
+add_dependencies(bench_cli_test framerace)
+target_compile_definitions(bench_cli_test PRIVATE FRAMERACE_PROGRAM="$<TARGET_FILE:framerace>")
