@@ -64,6 +64,12 @@ bool applyCommon(Job& job, const std::string& id, const std::string& text) {
         job.framing.fit = parseFit(text);
     else if (id == "region")
         job.framing.region = parseRegion(text);
+    else if (id == "range")
+        job.reading.range = parseRange(text);
+    else if (id == "decode")
+        job.reading.decoder = parseDecoder(text);
+    else if (id == "recursive")
+        job.reading.recursive = std::get<bool>(ParamSpec{.id = id, .defaultValue = false}.parse(text));
     else if (id == "mirror")
         job.framing.mirror = std::get<bool>(ParamSpec{.id = id, .defaultValue = false}.parse(text));
     else
@@ -117,6 +123,9 @@ void JobOptions::addTo(CLI::App& command, const Catalog& catalog) {
     add("opencl-device", "N", "The device of the opencl back end, as `devices` lists them (default 0)",
         common);
     add("threads", "N", "CPU threads (default: every core)", common);
+    add("decode", "auto|cpu|gpu", "What decodes pictures and videos; auto never changes a pixel", common);
+    add("recursive", "", "Also enter the sub-folders of a folder", common);
+    add("range", "LOW..HIGH", "The values of a deep or float picture that become black and white", common);
     add("size", "WxH", "Bring the input to this size", common);
     add("fit", "resize|tile", "How --size is reached (default resize)", common);
     add("region", "X,Y,W,H", "Work on this part of the picture only", common);

@@ -98,7 +98,8 @@ private:
     }
 
     void runOne(const std::string& input, const std::stop_token& stop, const Consumer& consume) {
-        const auto source = openInput(input, m_pipeline.hostMemory(), m_job.algorithm->input);
+        const auto source =
+            openInput(input, {m_job.reading, m_pipeline.hostMemory()}, m_job.algorithm->input);
         const SourceInfo info = source->info();
         const bool camera = info.kind == SourceKind::Camera;
         if (camera)
@@ -109,8 +110,8 @@ private:
         Clock::time_point start;
         const auto take = [&](const Result& result) {
             const Frame& frame = result.input.frame;
-            if (!frame.note.empty())
-                report(frame.name + ": " + frame.note);
+            for (const Message& note : frame.notes)
+                report(frame.name + ": " + withFlags(note));
             if (result.input.data)
                 reportNotes(result.input.data, m_job);
             if (done == 0)

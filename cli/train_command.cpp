@@ -36,7 +36,7 @@ int train(const TrainRequest& request, const Catalog& catalog, const std::stop_t
     checkOutputPath(request.output, filesOf(job));
     const std::string backend = chooseBackend(job).id;
 
-    const Input input = makeTrainingInput(readFirstFrame(job.input, stop, job.algorithm->input), job, stop);
+    const Input input = makeTrainingInput(readFirstFrame(job, stop), job, stop);
     reportNotes(input.data, job);
     report(fmt::format("{}: {}; training on {}", job.input, input.describe(), backend));
     Runner runner;

@@ -3,6 +3,7 @@
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
 #include "engine/media/source.h"
+#include "engine/media/video_source.h"
 #include "engine/model/preset.h"
 #include "gui/file_dialogs.h"
 #include "gui/icons.h"

@@ -120,7 +120,7 @@ void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::st
         throw InputError(fmt::format(
             "cannot resume: this program does not have the algorithm {} as the sweep used it", algorithm.id));
     if (!frame)
-        frame = readFirstFrame(results.job.input, stop, algorithm.input);
+        frame = readFirstFrame(results.job, stop);
     requireReadableFiles(results, algorithm);
     recordInput(results, *frame);
     recordMachine(results, algorithm, rig, stop);

@@ -70,7 +70,8 @@ public:
 
     std::uint64_t configure(const LiveSetup& setup) {
         const Change change(*this);
-        const bool sameInput = m_setup && m_setup->job.input == setup.job.input;
+        const bool sameInput =
+            m_setup && m_setup->job.input == setup.job.input && m_setup->job.reading == setup.job.reading;
         m_setup = std::make_shared<const LiveSetup>(setup);
         ++m_jobId;
         m_update.cancelled = false;
@@ -164,7 +165,7 @@ private:
         m_update.cancelled = false;
         m_update.error = {};
         restart();
-        m_player.open(m_setup->job.input, ++m_opening);
+        m_player.open(m_setup->job.input, m_setup->job.reading, ++m_opening);
     }
 
     void restart() {
@@ -320,7 +321,9 @@ private:
 
 LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner) {
     if (!opener)
-        opener = [](const std::string& input) { return openInput(input, HostMemory::Pinned); };
+        opener = [](const std::string& input, const Reading& reading) {
+            return openInput(input, {reading, HostMemory::Pinned});
+        };
     m_core = std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner));
 }
 

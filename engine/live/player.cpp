@@ -37,9 +37,10 @@ void Player::interrupt() {
     std::exchange(m_interrupt, {}).request_stop();
 }
 
-void Player::open(const std::string& input, std::uint64_t opening) {
+void Player::open(const std::string& input, const Reading& reading, std::uint64_t opening) {
     command([&] {
         m_requests.input = input;
+        m_requests.reading = reading;
         m_requests.opening = opening;
         m_requests.playing.reset();
         m_requests.seekTo.reset();
@@ -145,7 +146,7 @@ void Player::openSource(const Requests& requests) {
     m_ahead.reset();
     m_recent.clear();
     m_shown = m_ended = false;
-    m_source = m_opener(requests.input);
+    m_source = m_opener(requests.input, requests.reading);
     m_status = {.state = SourceState::Ready, .info = m_source->info()};
     m_due = {};
 }

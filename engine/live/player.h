@@ -23,7 +23,7 @@ public:
     Player(SourceOpener opener, std::function<void(Event)> deliver);
     ~Player();
 
-    void open(const std::string& input, std::uint64_t opening);
+    void open(const std::string& input, const Reading& reading, std::uint64_t opening);
     void setPlaying(bool playing);
     void setLooping(bool looping);
     void setSuspended(bool suspended);
@@ -34,6 +34,7 @@ private:
     /// What has been asked for.
     struct Requests {
         std::string input;
+        Reading reading;
         std::uint64_t opening = 0;
         std::optional<bool> playing; ///< Unset until the user or the kind of source decides.
         bool looping = false;

@@ -3,9 +3,11 @@ framerace_layer(media USES model SOURCES
     cameras.cpp
     frame_pool.cpp
     image_file.cpp
+    picture_source.cpp
     source.cpp
     tiled_tiff.cpp
-    video_loader.cpp)
+    video_loader.cpp
+    video_source.cpp)
 target_link_libraries(framerace_media PUBLIC Qt6::Gui PRIVATE TIFF::TIFF OpenCV::imgproc ${CMAKE_DL_LIBS})
 
 if(FRAMERACE_VIDEO)

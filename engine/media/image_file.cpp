@@ -174,7 +174,7 @@ Frame readImage(const std::string& path) {
         return {.content = toImage(std::move(image)),
                 .captured = Clock::now(),
                 .name = path,
-                .note = std::move(note)};
+                .notes = std::vector<Message>(note.empty() ? 0 : 1, note)};
     } catch (const std::bad_alloc&) {
         throw InputError(path + ": there is not enough memory to open this picture");
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/model/message.h"
 #include "engine/support/clock.h"
 #include "kernels/core/image.h"
 
@@ -23,14 +24,22 @@ struct DataFile {
 /// The content of generatedInput.
 struct Generated {};
 
+/// The milliseconds of work that went into a frame before it was handed on, on whichever thread.
+struct DecodeTimes {
+    double read = 0;
+    double decode = 0;
+};
+
 /// One item of an input: a decoded picture in gray or BGR, or the whole of a data set.
 struct Frame {
     std::variant<Image, DataFile, Generated> content;
     std::int64_t index = 0; ///< Position in the source.
     double seconds = 0;     ///< Time in a video or since a camera started.
     Clock::time_point captured;
-    std::string name; ///< The file or camera that it came from.
-    std::string note; ///< What decoding changed, such as the scaling of 16-bit values; mostly empty.
+    std::string name;           ///< The file or camera that it came from.
+    std::vector<Message> notes; ///< What decoding changed, such as the scaling of 16-bit values; mostly none.
+    std::optional<int> page;    ///< Counted from 0, if the picture's file holds several.
+    DecodeTimes times;
 
     /// An empty image if the content is not a picture.
     const Image& picture() const {

@@ -8,6 +8,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <numeric>
 
 namespace framerace {
@@ -15,6 +17,9 @@ namespace framerace {
 namespace {
 
 constexpr std::size_t maxGpuWorkers = 64;
+
+/// In the order of Decoder.
+constexpr std::array decoderNames{"auto", "cpu", "gpu"};
 
 void check(const Framing& framing) {
     if (framing.size && (framing.size->empty() || framing.size->area() > maxPixels))
@@ -87,6 +92,12 @@ std::vector<std::string> toFlags(const Job& job) {
     for (const ParamSpec& spec : job.algorithm->params)
         if (const ParamValue& value = job.params.at(spec.id); value != spec.defaultValue)
             appendParam(words, spec.id, value);
+    if (job.reading.recursive)
+        words.emplace_back("--recursive");
+    if (job.reading.range) // It may start with a minus sign.
+        words.push_back("--range=" + toText(*job.reading.range));
+    if (job.reading.decoder != Decoder::Auto)
+        words.insert(words.end(), {"--decode", toText(job.reading.decoder)});
     if (job.framing.mirror)
         words.emplace_back("--mirror");
     if (job.framing.size)
@@ -135,6 +146,32 @@ std::vector<int> parseGpuSet(const std::string& text) {
         set.push_back(*index);
     }
     return set;
+}
+
+Decoder parseDecoder(const std::string& text) {
+    const auto* found = std::find(decoderNames.begin(), decoderNames.end(), text);
+    if (found == decoderNames.end())
+        throw InputError(fmt::format("decode must be auto, cpu or gpu, not '{}'", text));
+    return static_cast<Decoder>(found - decoderNames.begin());
+}
+
+std::string toText(Decoder decoder) {
+    return decoderNames.at(static_cast<std::size_t>(decoder));
+}
+
+SampleRange parseRange(const std::string& text) {
+    const std::size_t dots = text.find("..");
+    const auto low = toNumber<double>(std::string_view(text).substr(0, dots));
+    const auto high =
+        dots == std::string::npos ? std::nullopt : toNumber<double>(std::string_view(text).substr(dots + 2));
+    if (!low || !high || !std::isfinite(*high - *low) || *low >= *high)
+        throw InputError(
+            fmt::format("range must be LOW..HIGH with LOW below HIGH, such as 0..4095, not '{}'", text));
+    return {*low, *high};
+}
+
+std::string toText(const SampleRange& range) {
+    return fmt::format("{}..{}", range.low, range.high);
 }
 
 Fit parseFit(const std::string& text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/model/catalog.h"
+#include "engine/model/reading.h"
 #include "engine/support/json_fwd.h"
 
 namespace framerace {
@@ -31,6 +32,7 @@ struct Job {
     Framing framing;
     std::string backend = "auto";
     Resources resources;
+    Reading reading;
 
     bool operator==(const Job&) const = default;
 };
@@ -59,6 +61,12 @@ std::string toCommandLine(const Job& job);
 
 /// Reads "all" or "0,1". Throws InputError, or UnavailableError for "all" without a GPU.
 std::vector<int> parseGpuSet(const std::string& text);
+/// Reads "auto", "cpu" or "gpu". Throws InputError.
+Decoder parseDecoder(const std::string& text);
+std::string toText(Decoder decoder);
+/// Reads "LOW..HIGH". Throws InputError.
+SampleRange parseRange(const std::string& text);
+std::string toText(const SampleRange& range);
 /// Reads "resize" or "tile". Throws InputError.
 Fit parseFit(const std::string& text);
 

@@ -8,6 +8,14 @@ namespace framerace {
 
 namespace {
 
+Reading readingFromJson(const Json& json) {
+    Reading reading{.recursive = field(json, "recursive", false),
+                    .decoder = parseDecoder(field<std::string>(json, "decode", "auto"))};
+    if (const auto range = field<std::string>(json, "range", ""); !range.empty())
+        reading.range = parseRange(range);
+    return reading;
+}
+
 Framing framingFromJson(const Json& json) {
     Framing framing{.mirror = field(json, "mirror", false),
                     .fit = parseFit(field<std::string>(json, "fit", "resize"))};
@@ -28,6 +36,12 @@ Json toJson(const Job& job) {
         params[spec.id] = toJson(job.params.at(spec.id));
 
     Json json{{"algorithm", job.algorithm->id}, {"params", params}, {"input", job.input}};
+    if (job.reading.recursive)
+        json["recursive"] = true;
+    if (job.reading.range)
+        json["range"] = toText(*job.reading.range);
+    if (job.reading.decoder != Decoder::Auto)
+        json["decode"] = toText(job.reading.decoder);
     if (job.framing.mirror)
         json["mirror"] = true;
     if (job.framing.size)
@@ -51,7 +65,7 @@ Job jobFromJson(const Json& json, const Catalog& catalog) {
 Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm) {
     requireKnownKeys(json,
                      {"algorithm", "params", "input", "mirror", "size", "fit", "region", "backend", "threads",
-                      "gpus", "opencl_device"},
+                      "gpus", "opencl_device", "recursive", "range", "decode"},
                      "job");
     Job job = defaultJob(algorithm);
     const Json params = field(json, "params", Json::object());
@@ -60,6 +74,7 @@ Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm) {
     for (const auto& entry : params.items())
         job.params.set(entry.key(), paramFromJson(job.algorithm->param(entry.key()), entry.value()));
     job.input = field(json, "input", job.input);
+    job.reading = readingFromJson(json);
     job.framing = framingFromJson(json);
     job.backend = field(json, "backend", job.backend);
     job.resources = {field(json, "threads", 0), field(json, "gpus", job.resources.gpus),

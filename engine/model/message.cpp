@@ -57,14 +57,29 @@ std::string withFlags(const Message& message) {
     });
 }
 
+std::string withFlags(const std::vector<Message>& messages) {
+    std::string text;
+    for (const Message& message : messages)
+        text += (text.empty() ? "" : "; ") + withFlags(message);
+    return text;
+}
+
 std::string withLabels(const Message& message, const Algorithm* algorithm, Remedies remedies) {
     return worded(message, remedies,
                   [&](const ParamRef& param) { return "“" + labelOf(param, algorithm) + "”"; });
 }
 
 std::string labelOf(const ParamRef& param, const Algorithm* algorithm) {
+    // The flags that all jobs have, and that messages refer to.
+    static const std::map<std::string, std::string> common{{"decode", "Decode on"},
+                                                           {"range", "Value range"},
+                                                           {"recursive", "Include sub-folders"},
+                                                           {"overwrite", "Overwrite"}};
+    const auto known = common.find(param.id);
     const ParamSpec* spec = algorithm != nullptr ? algorithm->findParam(param.id) : nullptr;
-    return (spec != nullptr ? spec->label : param.id) +
+    return (spec != nullptr         ? spec->label
+            : known != common.end() ? known->second
+                                    : param.id) +
            (showsValue(param) ? ": " + toText(*param.value) : "");
 }
 

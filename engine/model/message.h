@@ -51,6 +51,9 @@ struct Message {
 /// For the command line: "the value is missing; --missing drop leaves such rows out".
 std::string withFlags(const Message& message);
 
+/// The same for several, joined by "; ".
+std::string withFlags(const std::vector<Message>& messages);
+
 /// Whether withLabels() words the remedies that have a value, or leaves them to buttons.
 enum class Remedies { InText, AsButtons };
 

@@ -6,5 +6,6 @@ framerace_layer(run USES data media SOURCES
     open_input.cpp
     pipeline.cpp
     report.cpp
-    runner.cpp)
+    runner.cpp
+    video_writer.cpp)
 target_link_libraries(framerace_run PRIVATE OpenCV::imgproc)

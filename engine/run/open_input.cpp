@@ -3,6 +3,7 @@
 #include "engine/data/data_file.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
+#include "engine/media/video_source.h"
 #include "engine/support/files.h"
 
 #include <algorithm>
@@ -60,6 +61,12 @@ bool isDataSample(const std::string& input) {
     return std::ranges::count(dataSamples(), input) > 0;
 }
 
+Frame firstOf(Source& source, const std::string& input, std::stop_token stop) {
+    if (auto frame = source.read(std::move(stop)))
+        return *frame;
+    throw InputError(input + ": there is no frame in it");
+}
+
 bool holdsData(const std::string& input, std::optional<InputKind> kind) {
     std::error_code ignored;
     if (isDataSample(input))
@@ -74,21 +81,23 @@ bool holdsData(const std::string& input, std::optional<InputKind> kind) {
 
 } // namespace
 
-std::unique_ptr<Source> openInput(const std::string& input, HostMemory memory,
+std::unique_ptr<Source> openInput(const std::string& input, const SourceOptions& options,
                                   std::optional<InputKind> kind) {
     if (input == generatedInput)
         return std::make_unique<DataSource>(input);
     if (!holdsData(input, kind))
-        return openMedia(input, memory);
+        return openMedia(input, options);
     if (kind && kind != InputKind::Table)
         throwNotMedia(input);
     return std::make_unique<DataSource>(input);
 }
 
-Frame readFirstFrame(const std::string& input, std::stop_token stop, std::optional<InputKind> kind) {
-    if (auto frame = openInput(input, HostMemory::Pageable, kind)->read(stop))
-        return *frame;
-    throw InputError(input + ": there is no frame in it");
+Frame readFirstFrame(const std::string& input, std::stop_token stop) {
+    return firstOf(*openInput(input), input, std::move(stop));
+}
+
+Frame readFirstFrame(const Job& job, std::stop_token stop) {
+    return firstOf(*openInput(job.input, {job.reading}, job.algorithm->input), job.input, std::move(stop));
 }
 
 bool isDataSet(const std::string& input) {

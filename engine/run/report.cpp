@@ -50,12 +50,6 @@ Json rowsOf(const Matrix<T>& matrix) {
     return rows;
 }
 
-std::string notesOf(const DataSummary& data) {
-    std::vector<std::string> notes(data.notes.size());
-    std::ranges::transform(data.notes, notes.begin(), withFlags);
-    return join(notes, "; ");
-}
-
 void addFields(Json& json, const Result& result, const Labels& labels) {
     const auto& problem = result.input.data.problem();
     const Classes& classes = problem.encoding.classes;
@@ -66,7 +60,7 @@ void addFields(Json& json, const Result& result, const Labels& labels) {
     if (labels.known > 0)
         json.update({{"correct", labels.correct}, {"accuracy", 1.0 * labels.correct / labels.known}});
     if (!problem.notes.empty())
-        json["note"] = notesOf(problem);
+        json["note"] = withFlags(problem.notes);
     const bool whole = classes.whole();
     Json& given = json["labels"] = Json::array();
     for (const int label : labels.classes) {
@@ -164,8 +158,8 @@ std::string toJsonLine(const Result& result) {
               {"age_ms", thousandths(millisecondsBetween(frame.captured, result.started))}};
     if (const Box& region = result.input.region; region.size() != frame.picture().size())
         json["region"] = {region.x, region.y, region.width, region.height};
-    if (!frame.note.empty())
-        json["note"] = frame.note;
+    if (!frame.notes.empty())
+        json["note"] = withFlags(frame.notes);
     if (result.input.data)
         json["count"] = result.input.data->items;
     std::visit([&](const auto& output) { addFields(json, result, output); }, result.output);

@@ -52,7 +52,7 @@ std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources&
     return spec.create(resources);
 }
 
-Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_token stop) {
+Result Runner::run(const Job& job, Input input, Timing timing, std::stop_token stop) {
     check(job);
     const BackendSpec& spec = chooseBackend(job);
     if (m_algorithm != job.algorithm)
@@ -67,6 +67,8 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
     Backend& backend = *kept.backend;
 
     const auto started = Clock::now();
+    if (input.pixels.gpu() != noGpu && spec.kind != BackendKind::Gpu)
+        input.pixels = input.pixels.onHost();
     PhaseTimes times;
     times.prepare = timed([&] { backend.prepare(input.operand(), job.params, {stop, progress}); });
     throwIfStopped(stop);
@@ -80,7 +82,7 @@ Result Runner::run(const Job& job, const Input& input, Timing timing, std::stop_
         times.download = timed([&] { backend.download(); });
         times.endToEnd = times.upload + times.compute + times.download;
     }
-    return {.input = input,
+    return {.input = std::move(input),
             .backend = spec.id,
             .times = times,
             .output = backend.output(),

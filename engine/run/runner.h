@@ -49,7 +49,7 @@ public:
     /// Gets the share that is done of long work, from any thread. May be unset.
     std::function<void(double)> progress;
 
-    Result run(const Job& job, const Input& input, Timing timing = Timing::Phases, std::stop_token stop = {});
+    Result run(const Job& job, Input input, Timing timing = Timing::Phases, std::stop_token stop = {});
 
 private:
     struct Kept {

@@ -220,7 +220,8 @@ void ExploreTab::showStatus() {
             parts += "brought to " + extent;
         else if (!parts.at(1).contains(extent))
             parts += extent;
-        parts += qs(frame.note);
+        for (const Message& note : frame.notes)
+            parts += qs(withLabels(note, nullptr));
     }
     parts.removeAll(QString());
     m_source->setText(parts.join(separator));

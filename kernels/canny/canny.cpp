@@ -48,9 +48,9 @@ void validate(const Params& params) {
             fmt::format("the thresholds must be finite, not {} and {}", params.low, params.high));
 }
 
-void validateImage(const ImageView& image) {
+void validateImage(const ImageView& image, Target target) {
     constexpr int maxSide = 1 << 28; // Leaves room for a row's bytes and mirrored positions in an int.
-    framerace::validate(image);
+    framerace::validate(image, target);
     if (image.channels != 1 && image.channels != 3)
         throw InputError(fmt::format("Canny takes a gray or BGR image, not {} channels", image.channels));
     if (image.size().area() > std::numeric_limits<int>::max() || image.width > maxSide ||
@@ -76,11 +76,12 @@ Image detect(const ImageView& image, const Params& params, const Execution& exec
     return Detector(execution).run(image, params, std::move(stop)).toImage();
 }
 
-Detector::Detector(const Execution& execution) : Facade(makeImplementation(execution)) {}
+Detector::Detector(const Execution& execution)
+    : Facade(makeImplementation(execution)), m_target(execution.target) {}
 
 void Detector::prepare(const ImageView& image, const Params& params) {
     setPrepared(false);
-    validateImage(image);
+    validateImage(image, m_target);
     validate(params);
     implementation()->prepare(image, params);
     setPrepared(true);

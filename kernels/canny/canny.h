@@ -101,6 +101,9 @@ public:
 
     /// prepare(), process() and result() in one call.
     MaskView run(const ImageView& image, const Params& params = {}, std::stop_token stop = {});
+
+private:
+    Target m_target;
 };
 
 } // namespace framerace::canny

@@ -164,7 +164,7 @@ private:
             cuda::copyAsync(to, m_image.row(rows.begin), rowBytes * rows.count(), stream);
         else
             cuda::check(cudaMemcpy2DAsync(to, rowBytes, m_image.row(rows.begin), m_image.stride, rowBytes,
-                                          rows.count(), cudaMemcpyHostToDevice, stream.get()),
+                                          rows.count(), cudaMemcpyDefault, stream.get()),
                         "uploading the image");
     }
 

@@ -16,6 +16,6 @@ std::unique_ptr<Implementation> makeCpu(int threads);
 std::unique_ptr<Implementation> makeCuda(const std::vector<int>& gpus);
 
 /// Throws InputError unless the image is gray or BGR and small enough for 32-bit pixel indices.
-void validateImage(const ImageView& image);
+void validateImage(const ImageView& image, Target target = Target::Cpu);
 
 } // namespace framerace::canny

@@ -55,11 +55,12 @@ void validate(const Params& params) {
             throw InputError(fmt::format("the size limit {}x{} is negative", size.width, size.height));
 }
 
-void validateInput(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params) {
+void validateInput(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params,
+                   Target target) {
     // These keep coordinates exact in a float, and offsets into two padded integral images within an int.
     constexpr int maxSide = 1 << 22;
     constexpr std::int64_t maxArea = 1 << 28;
-    validate(image);
+    validate(image, target);
     validate(params);
     if (std::max(image.width, image.height) > maxSide || image.size().area() > maxArea)
         throw InputError(
@@ -71,11 +72,12 @@ void validateInput(const ImageView& image, const std::vector<Cascade>& cascades,
 }
 
 Detector::Detector(const Execution& execution)
-    : Facade(execution.target == Target::Serial ? makeSerialPipeline() : makeTunedPipeline(execution)) {}
+    : Facade(execution.target == Target::Serial ? makeSerialPipeline() : makeTunedPipeline(execution)),
+      m_target(execution.target) {}
 
 void Detector::prepare(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params) {
     setPrepared(false);
-    validateInput(image, cascades, params);
+    validateInput(image, cascades, params, m_target);
     implementation()->prepare(image, cascades, params);
     setPrepared(true);
 }

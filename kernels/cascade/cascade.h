@@ -106,6 +106,9 @@ public:
                                          const Params& params = {}, std::stop_token stop = {}) {
         return run(image, cascades, params, std::move(stop));
     }
+
+private:
+    Target m_target = Target::Cpu;
 };
 
 /// How far the windows of a scan got.

@@ -18,7 +18,8 @@ public:
 };
 
 /// Throws InputError unless a detector can work with these.
-void validateInput(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params);
+void validateInput(const ImageView& image, const std::vector<Cascade>& cascades, const Params& params,
+                   Target target = Target::Cpu);
 
 std::unique_ptr<Pipeline> makeSerialPipeline();
 std::unique_ptr<Pipeline> makeTunedPipeline(const Execution& execution);

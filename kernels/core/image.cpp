@@ -11,7 +11,9 @@
 
 namespace framerace {
 
-void validate(const ImageView& view) {
+void validate(const ImageView& view, Target target) {
+    if (view.gpu != noGpu && target != Target::Cuda)
+        throw InputError("the image is in the memory of a GPU, and this work runs on the CPU");
     if (view.empty() || view.data == nullptr)
         throw InputError("the image is empty");
     if (view.channels < 1 || view.channels > 4)
@@ -33,11 +35,19 @@ std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory)
 Image::Image(Size size, int channels, HostMemory memory)
     : m_size(size), m_channels(channels), m_storage(allocateHost(bytes(), memory)) {}
 
-Image::Image(Size size, int channels, std::shared_ptr<std::uint8_t> storage)
-    : m_size(size), m_channels(channels), m_storage(std::move(storage)) {}
+Image::Image(Size size, int channels, std::shared_ptr<std::uint8_t> storage, int gpu)
+    : m_size(size), m_channels(channels), m_gpu(gpu), m_storage(std::move(storage)) {}
+
+Image Image::onGpu(Size size, int channels, int gpu) {
+    return {size, channels, cuda::allocateOn(gpu, size.area() * channels), gpu};
+}
 
 Image Image::copyOf(const ImageView& view, HostMemory memory) {
     Image copy(view.size(), view.channels, memory);
+    if (view.gpu != noGpu) {
+        cuda::download(copy.data(), view);
+        return copy;
+    }
     for (int y = 0; y < view.height; ++y)
         std::memcpy(copy.row(y), view.row(y), view.rowBytes());
     return copy;

@@ -3,6 +3,7 @@
 // The GPUs of this machine. Works in every build and includes no CUDA header.
 
 #include "kernels/core/error.h"
+#include "kernels/core/image.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -55,6 +56,12 @@ double createContext(int index);
 
 /// Page-locked host memory that every device can use. Throws UnavailableError.
 std::shared_ptr<std::uint8_t> allocatePinned(std::size_t bytes);
+
+/// Memory of one device. Throws UnavailableError.
+std::shared_ptr<std::uint8_t> allocateOn(int index, std::size_t bytes);
+
+/// Copies an image from its GPU, leaving no padding between the rows. Throws UnavailableError.
+void download(std::uint8_t* to, const ImageView& image);
 
 struct MemoryUse {
     std::size_t bytes = 0;       ///< Held now by DeviceBuffers, over all devices.

@@ -29,6 +29,14 @@ std::shared_ptr<std::uint8_t> allocatePinned(std::size_t /*bytes*/) {
     refuse();
 }
 
+std::shared_ptr<std::uint8_t> allocateOn(int /*index*/, std::size_t /*bytes*/) {
+    refuse();
+}
+
+void download(std::uint8_t* /*to*/, const ImageView& /*image*/) {
+    refuse();
+}
+
 MemoryUse memoryUse() {
     return {};
 }

@@ -127,6 +127,18 @@ std::shared_ptr<std::uint8_t> allocateDevice(std::size_t bytes) {
             }};
 }
 
+std::shared_ptr<std::uint8_t> allocateOn(int index, std::size_t bytes) {
+    const DeviceGuard guard(index);
+    return allocateDevice(bytes);
+}
+
+void download(std::uint8_t* to, const ImageView& image) {
+    const DeviceGuard guard(image.gpu);
+    const Stream stream;
+    uploadAsync(to, image, stream); // It copies in either direction.
+    stream.synchronize();
+}
+
 std::size_t freeMemory(int index) {
     const DeviceGuard guard(index);
     std::size_t free = 0;
@@ -146,7 +158,7 @@ void uploadAsync(std::uint8_t* to, const ImageView& image, const Stream& stream)
         copyAsync(to, image.data, rowBytes * image.height, stream);
     else
         check(cudaMemcpy2DAsync(to, rowBytes, image.data, image.stride, rowBytes, image.height,
-                                cudaMemcpyHostToDevice, stream.get()),
+                                cudaMemcpyDefault, stream.get()),
               "uploading the image");
 }
 

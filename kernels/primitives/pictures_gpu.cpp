@@ -14,7 +14,7 @@ public:
     explicit GpuPicturePrimitive(int gpu) : m_gpu(gpu), m_stream((cuda::DeviceGuard(gpu), cuda::Stream())) {}
 
     void prepare(const ImageView& image) final {
-        validate(image);
+        validate(image, Target::Cuda);
         const cuda::DeviceGuard guard(m_gpu);
         m_uploaded.reserve(image.rowBytes() * image.height);
         m_gray.reserve(image.channels > 1 ? image.size().area() : 0);

@@ -174,6 +174,7 @@ std::unique_ptr<Pipeline> makeCpuPipeline(int threads) {
 
 Matrix<float> scoreMap(const ImageView& image, const Cascade& cascade, const Params& params,
                        std::stop_token stop) {
+    validate(image);
     using namespace window;
     Params everyThread = params;
     everyThread.workers = 0;

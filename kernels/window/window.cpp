@@ -86,7 +86,7 @@ Search::Search(const ImageView& view, const Cascade& cascade, const Params& chos
     // int.
     constexpr std::int64_t maxSides = 1 << 16;
     constexpr std::int64_t maxArea = 1 << 28;
-    validate(view);
+
     validate(params);
     if (std::int64_t{image.width} + image.height > maxSides || image.area() > maxArea)
         throw InputError(fmt::format("the image of {}x{} is too large for a sliding window, which takes {} "
@@ -99,7 +99,6 @@ Search::Search(const ImageView& view, const Cascade& cascade, const Params& chos
 }
 
 void Pipeline::prepare(const ImageView& image, const Cascade& cascade, const Params& params) {
-    validate(image);
     validate(params);
     if (m_planned) {
         m_search->params.threshold = params.threshold;
@@ -124,11 +123,13 @@ std::vector<Detection> Pipeline::detect(const std::stop_token& stop) {
     return objects;
 }
 
-Detector::Detector(const Execution& execution) : Facade(makePipeline(execution)) {}
+Detector::Detector(const Execution& execution)
+    : Facade(makePipeline(execution)), m_target(execution.target) {}
 Detector::Detector(const opencl::DeviceInfo& device) : Facade(makePipeline(device)) {}
 
 void Detector::prepare(const ImageView& image, const Cascade& cascade, const Params& params) {
     setPrepared(false);
+    validate(image, m_target);
     implementation()->prepare(image, cascade, params);
     setPrepared(true);
 }

@@ -87,6 +87,9 @@ public:
                                          const Params& params = {}, std::stop_token stop = {}) {
         return run(image, cascade, params, std::move(stop));
     }
+
+private:
+    Target m_target = Target::Cpu;
 };
 
 /// For each pixel, the best score over all scales of the window whose centre is nearest, or minus infinity

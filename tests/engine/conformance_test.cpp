@@ -36,6 +36,8 @@ Input randomInput(const Job& job, const Frame& sample, Size size, bool mayPin, s
     Input input{.pixels = Image::copyOf(picture.view(), memory), .region = region};
     if (const auto& load = job.algorithm->loadData)
         input.data = load({.image = input.view(), .memory = memory}, job.params);
+    if (mayPin && !input.data && between(0, 2, random) == 0)
+        input.pixels = test::copyToGpu(input.pixels);
     return input;
 }
 

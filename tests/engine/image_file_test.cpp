@@ -192,7 +192,7 @@ private Q_SLOTS:
     void narrowDeepValuesAreScaledAndSaidSo() {
         REQUIRE_DATA("formats/tiff/16bit.cropped.tif");
         const Frame frame = readImage(test::dataFile("formats/tiff/16bit.cropped.tif"));
-        QCOMPARE(frame.note, "16-bit values from 291 to 694 were scaled to 0 to 255");
+        QCOMPARE(withFlags(frame.notes), "16-bit values from 291 to 694 were scaled to 0 to 255");
         QCOMPARE(*std::max_element(frame.picture().data(), frame.picture().data() + frame.picture().bytes()),
                  255);
     }

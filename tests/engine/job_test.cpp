@@ -23,6 +23,7 @@ Job elaborateJob() {
     job.framing = {.mirror = true, .size = Size{640, 480}, .fit = Fit::Tile, .region = Box{1, 2, 30, 40}};
     job.backend = "cuda";
     job.resources = {3, {0, 0}};
+    job.reading = {true, SampleRange{-1.5, 4095}, Decoder::Cpu};
     return job;
 }
 
@@ -83,10 +84,10 @@ private Q_SLOTS:
 
     void aJobBecomesACommandLine() {
         QCOMPARE(toCommandLine(test::jobOf("canny")), "framerace run canny sample:astronaut");
-        QCOMPARE(
-            toCommandLine(elaborateJob()),
-            "framerace run canny 'it'\\''s a photo.png' --filter-size 35 --sigma 0.1 --mirror --size 640x480 "
-            "--fit tile --region 1,2,30,40 --backend cuda --gpus 0,0 --threads 3");
+        QCOMPARE(toCommandLine(elaborateJob()),
+                 "framerace run canny 'it'\\''s a photo.png' --filter-size 35 --sigma 0.1 --recursive "
+                 "--range=-1.5..4095 --decode cpu --mirror --size 640x480 "
+                 "--fit tile --region 1,2,30,40 --backend cuda --gpus 0,0 --threads 3");
     }
 
     void aPresetKeepsEverything() {

@@ -60,7 +60,7 @@ private:
     Channel<Frame>& m_frames;
 };
 
-std::unique_ptr<Source> openByName(const std::string& input) {
+std::unique_ptr<Source> openByName(const std::string& input, const Reading& /*reading*/) {
     if (input == "missing")
         throw InputError("missing: no such file");
     return input == "still" ? std::make_unique<Clip>(1, SourceKind::Still) : std::make_unique<Clip>(40);
@@ -170,7 +170,8 @@ private Q_SLOTS:
         Channel<Frame> frames;
         Gate gate{"serial"};
         LiveSession session(
-            {}, [&](const std::string&) { return std::make_unique<Feed>(frames); }, gate.runner());
+            {}, [&](const std::string&, const Reading&) { return std::make_unique<Feed>(frames); },
+            gate.runner());
         Watcher watcher{session};
         session.configure(setupFor("feed"));
         frames.push(frameNumber(0));
@@ -186,7 +187,8 @@ private Q_SLOTS:
         Channel<Frame> frames;
         Gate gate{"opencv"};
         LiveSession session(
-            {}, [&](const std::string&) { return std::make_unique<Feed>(frames); }, gate.runner());
+            {}, [&](const std::string&, const Reading&) { return std::make_unique<Feed>(frames); },
+            gate.runner());
         Watcher watcher{session};
         LiveSetup setup = setupFor("feed");
         setup.rivals = {"serial", "opencv"};
@@ -267,7 +269,8 @@ private Q_SLOTS:
         const QTemporaryDir folder;
         const std::string path = folder.filePath("live.jsonl").toStdString();
         Channel<Frame> frames;
-        LiveSession session({}, [&](const std::string&) { return std::make_unique<Feed>(frames); });
+        LiveSession session(
+            {}, [&](const std::string&, const Reading&) { return std::make_unique<Feed>(frames); });
         Watcher watcher{session};
         session.configure(setupFor("feed"));
         session.startRecording(path, {});

@@ -47,12 +47,12 @@ private:
     std::int64_t m_next = 0;
 };
 
-struct Reading {
+struct Gauge {
     Clock::time_point time = Clock::now();
     std::size_t deviceAllocations = cuda::memoryUse().allocations;
     double residentMiB = 0;
 
-    Reading() {
+    Gauge() {
         double pages = 0;
         std::ifstream("/proc/self/statm") >> pages >> pages;
         residentMiB = pages * ::getpagesize() / (1 << 20);
@@ -68,14 +68,14 @@ void measure(const std::vector<std::string>& arguments) {
     Pipeline pipeline(job);
     DecodedFrames source(arguments[1], job, pipeline.hostMemory(), warmUp + frames);
 
-    Reading first;
+    Gauge first;
     const auto take = [&](const Result& result) {
         const std::int64_t done = result.input.frame.index + 1;
         if (done == warmUp)
-            first = Reading();
+            first = Gauge();
         if (done < warmUp + frames)
             return;
-        const Reading last;
+        const Gauge last;
         fmt::print(
             "{} on {}: {} frames at {:.0f} frames/s, {} in the last; resident memory {:.1f} to {:.1f} MiB; "
             "{} device allocations\n",

@@ -1,5 +1,9 @@
 #include "tests/support/support.h"
 
+#if FRAMERACE_WITH_CUDA
+#include "kernels/cuda/runtime.h"
+#endif
+
 #include "kernels/core/error.h"
 
 #include <QImage>
@@ -33,6 +37,16 @@ Image loadPicture(const std::string& path, int channels) {
         decoded.convertToFormat(channels == 1 ? QImage::Format_Grayscale8 : QImage::Format_BGR888);
     return Image::copyOf({picture.constBits(), picture.width(), picture.height(), channels,
                           static_cast<std::size_t>(picture.bytesPerLine())});
+}
+
+Image copyToGpu(const Image& image) {
+    Image copy = Image::onGpu(image.size(), image.channels(), 0);
+#if FRAMERACE_WITH_CUDA
+    const cuda::Stream stream;
+    cuda::uploadAsync(copy.data(), image.view(), stream);
+    stream.synchronize();
+#endif
+    return copy;
 }
 
 Image randomPicture(Size size, int channels, std::mt19937& random) {

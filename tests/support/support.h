@@ -27,6 +27,9 @@ Image loadPicture(const std::string& path, int channels);
 /// Shapes, gradients and noise, so that there are edges of every direction and strength.
 Image randomPicture(Size size, int channels, std::mt19937& random);
 
+/// The same pixels in the memory of GPU 0.
+Image copyToGpu(const Image& image);
+
 inline int between(int low, int high, std::mt19937& random) {
     return std::uniform_int_distribution<int>(low, high)(random);
 }
