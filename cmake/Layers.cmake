@@ -32,7 +32,8 @@ function(framerace_layer name)
 
     # Most of a file's time goes into the headers of Qt, JSON and the standard library, so the files of a folder
     # are compiled together. Their private names must therefore differ.
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ${FRAMERACE_UNITY} UNITY_BUILD_MODE GROUP)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${FRAMERACE_UNITY} UNITY_BUILD_MODE GROUP
+        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
     if(FRAMERACE_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
         target_compile_options(${target} PRIVATE -Wno-subobject-linkage) # GCC takes the files for headers.
     endif()

@@ -8,7 +8,8 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
     find_program(CCACHE_PROGRAM ccache)
     if(CCACHE_PROGRAM)
-        set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
+        # Without this setting, ccache stores nothing that uses a precompiled header.
+        set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
         set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
     endif()
 else()
@@ -74,8 +75,9 @@ if(FRAMERACE_WERROR)
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()
 if(FRAMERACE_SANITIZE)
-    # GCC's flow analysis gives false alarms on instrumented code.
+    # Optimising instrumented code doubles the time to compile it, so only the folders with heavy arithmetic ask
+    # for that. GCC's flow analysis gives false alarms on such code.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${FRAMERACE_SANITIZE};-fno-sanitize-recover=all>"
-                        "$<$<COMPILE_LANGUAGE:CXX>:-O1;-g1;-fno-omit-frame-pointer;-Wno-maybe-uninitialized>")
+                        "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1;-fno-omit-frame-pointer;-Wno-maybe-uninitialized>")
     add_link_options(-fsanitize=${FRAMERACE_SANITIZE})
 endif()

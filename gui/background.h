@@ -22,7 +22,7 @@ public:
     /// Calls `work(stop)` on the thread, then `done` with its value or `failed` with what it threw.
     /// Neither is called if it throws Cancelled.
     template <typename Work, typename Done>
-    void run(Work work, Done done, const Failure& failed) {
+    void run(const Work& work, const Done& done, const Failure& failed) {
         const auto task = [work, done](std::stop_token stop) -> Answer {
             return [done, value = work(stop)] { done(value); };
         };

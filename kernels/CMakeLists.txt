@@ -4,6 +4,10 @@ find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+if(FRAMERACE_SANITIZE)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endif()
+
 add_library(framerace_kernels STATIC
     core/image.cpp
     core/memory.cpp
@@ -24,11 +28,6 @@ set(common_headers algorithm array atomic chrono cmath functional memory mutex n
     string vector fmt/format.h)
 list(TRANSFORM common_headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
 target_precompile_headers(framerace_kernels PRIVATE ${common_headers})
-if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "/ccache$")
-    # Without this setting, ccache stores nothing that uses a precompiled header.
-    set_target_properties(framerace_kernels PROPERTIES CXX_COMPILER_LAUNCHER
-        "env;CCACHE_SLOPPINESS=pch_defines,time_macros;${CMAKE_CXX_COMPILER_LAUNCHER}")
-endif()
 
 # Highway compiles each SIMD source once for every instruction set. On x86 we ship its portable baseline, SSE4,
 # AVX2 and AVX-512. SSSE3 would serve only processors from before about 2010, which get the baseline instead.

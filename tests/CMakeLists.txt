@@ -1,7 +1,23 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
+# Compiling the suites takes far longer than running them.
+if(NOT FRAMERACE_SANITIZE)
+    add_compile_options($<$<CONFIG:Release>:-O1>)
+endif()
+
+# All suites share precompiled headers, for which they need the same macros. Qt Test would define two that name
+# the suite's folders, which we do not use. Its header is another one where widgets are linked.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
+file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+foreach(module Gui Widgets)
+    add_library(framerace_test_headers_${module} STATIC ${CMAKE_CURRENT_BINARY_DIR}/nothing.cpp)
+    target_link_libraries(framerace_test_headers_${module} PRIVATE framerace::kernels fmt::fmt Qt6::Test Qt6::${module})
+    target_precompile_headers(framerace_test_headers_${module} PRIVATE
+        <QTest> <QTemporaryDir> <fmt/format.h> <nlohmann/json.hpp> <condition_variable> <deque> <random> <set> <thread>)
+endforeach()
+
 add_library(framerace_test_support STATIC support/support.cpp)
-target_link_libraries(framerace_test_support PUBLIC framerace::kernels Qt6::Test Qt6::Gui)
+target_link_libraries(framerace_test_support PUBLIC framerace::kernels fmt::fmt Qt6::Test Qt6::Gui)
 set_source_files_properties(support/support.cpp PROPERTIES
     COMPILE_DEFINITIONS FRAMERACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -28,6 +44,11 @@ function(framerace_test name)
     add_executable(${name} ${name}.cpp ${arg_SOURCES})
     target_link_libraries(${name} PRIVATE framerace_test_support ${arg_LIBRARIES})
     set_target_properties(${name} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    if("framerace_gui" IN_LIST arg_LIBRARIES)
+        target_precompile_headers(${name} REUSE_FROM framerace_test_headers_Widgets)
+    else()
+        target_precompile_headers(${name} REUSE_FROM framerace_test_headers_Gui)
+    endif()
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES
         LABELS "${arg_LABELS}" TIMEOUT 600 ENVIRONMENT QT_QPA_PLATFORM=offscreen)

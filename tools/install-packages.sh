@@ -16,7 +16,7 @@ app) ;;
 bundle) packages+=(patchelf xz-utils libblas3 liblapack3) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
 test) packages+=(ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
-lint) packages+=(git clang-format clang-tidy shellcheck python3-venv) ;;
+lint) packages+=(git clang-format clang-tidy-22 shellcheck python3-venv) ;;
 *)
     echo "usage: $0 app|bundle|deb|test|lint" >&2
     exit 2

@@ -6,35 +6,50 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-if (($#)); then
-    mapfile -t files < <(git ls-files --cached --others --exclude-standard -- "$@")
-else
-    mapfile -t files < <(git ls-files --cached --others --exclude-standard)
-fi
+mapfile -t files < <(git ls-files --cached --others --exclude-standard -- "$@")
 matching() { printf '%s\n' "${files[@]}" | grep -E "$1" || true; }
 
 export passed="${XDG_CACHE_HOME:-$HOME/.cache}/framerace-lint"
-mkdir -p "$passed"
+export database=build/lint
+mkdir -p "$passed" "$database"
+# Clang cannot read GCC's precompiled headers. Without them, a missing include shows too.
+sed -E 's/ -include [^ ]*cmake_pch\.hxx//' build/compile_commands.json >"$database/compile_commands.json"
 
+joined_sources=$(grep -oP '"file": "\K[^"]*/Unity/[^"]*' "$database/compile_commands.json" | xargs -r grep -H '^#include')
+
+# Prints the file that the build compiles for a source: the source itself, or the one that joins its folder.
+unit_of() {
+    local joined
+    joined=$(grep -F ":#include \"$PWD/$1\"" <<<"$joined_sources" || true)
+    joined=${joined%%:*}
+    echo "${joined:-$PWD/$1}"
+}
+
+# Version 22 is the first that does not search the system's headers, which took most of the time.
 # shellcheck disable=SC2317 # Called through xargs.
+run_tidy() {
+    clang-tidy-22 --quiet -p "$database" --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error "$@" 2>/dev/null
+}
+
+# shellcheck disable=SC2317
 tidy() {
-    local source=$1 object key
-    object=$(grep -F -- "-c $PWD/$source\"" build/compile_commands.json | grep -oP -m1 -- '-o \K\S+' || true)
+    local unit=$1 object key
+    object=$(grep -F -- "-c $unit\"" "$database/compile_commands.json" | grep -oP -m1 -- '-o \K\S+' || true)
     if [[ -z $object ]]; then
-        # Not part of this configuration: clang-tidy borrows the flags of a neighbour.
-        clang-tidy --quiet -p build --extra-arg=-Wno-unknown-warning-option "$source" 2>/dev/null
+        run_tidy "$unit" # It is not part of this configuration, so it borrows the flags of a neighbour.
         return
     fi
     key=$({
-        clang-tidy --version
-        cat .clang-tidy "$source"
-        ninja -C build -t deps "$object" | tail -n +2 | grep -v -e '^ */usr/' -e '\.moc$' | (cd build && xargs -r cat)
+        clang-tidy-22 --version
+        cat .clang-tidy
+        ninja -C build -t deps "$object" | tail -n +2 | grep -v -e '^ */usr/' -e '\.moc$' -e cmake_pch -e /Unity/ |
+            (cd build && xargs -r cat)
     } | sha256sum | cut -d' ' -f1)
     [[ -e $passed/$key ]] && return
-    clang-tidy --quiet -p build --extra-arg=-Wno-unknown-warning-option "$source" 2>/dev/null || return 1
+    run_tidy "$unit" || return 1
     touch "$passed/$key"
 }
-export -f tidy
+export -f tidy run_tidy
 
 status=0
 matching '\.(h|cpp|cu|cuh)$' | xargs -r clang-format --dry-run --Werror || status=1
@@ -44,6 +59,15 @@ matching '\.py$' | xargs -r ruff format --check --quiet --no-cache --line-length
 matching '\.py$' | xargs -r ruff check --quiet --no-cache --line-length 110 --select B,E,F,I,N,RUF,UP || status=1
 # PyTorch is only on GPU servers, and is too large to install for its types.
 matching '\.py$' | xargs -r mypy --strict --ignore-missing-imports --no-error-summary --cache-dir "$passed/mypy" || status=1
+
+units=()
+for source in $(matching '\.cpp$'); do
+    units+=("$(unit_of "$source")")
+    # This one check sees only the file that it is given, so it passes over joined sources.
+    if [[ ${units[-1]} != "$PWD/$source" ]] && grep -qE '^ *using [a-z_]+::' "$source"; then
+        run_tidy --checks='-*,misc-unused-using-decls' "$source" || status=1
+    fi
+done
 # shellcheck disable=SC2016 # $1 belongs to the inner shell.
-matching '\.cpp$' | xargs -r -n1 -P"${JOBS:-$(nproc)}" bash -c 'tidy "$1"' _ || status=1
+printf '%s\n' "${units[@]}" | sort -u | xargs -r -n1 -P"${JOBS:-$(nproc)}" bash -c 'tidy "$1"' _ || status=1
 exit $status

@@ -7,3 +7,6 @@ framerace_test(sliding_window_gpu_test LIBRARIES framerace_window_cases LABELS g
 if(FRAMERACE_WITH_OPENCL)
     framerace_test(opencl_test)
 endif()
+
+# Running the GPU's logic on the host is too slow without optimising, also under the sanitizers.
+set_source_files_properties(host_device.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
