@@ -2,16 +2,14 @@
 
 #include "cli/command.h"
 #include "engine/model/preset.h"
+#include "engine/run/auto_backend.h"
+#include "engine/run/batch.h"
 #include "engine/run/export.h"
-#include "engine/run/open_input.h"
-#include "engine/run/pipeline.h"
 #include "engine/run/report.h"
 #include "engine/support/text.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
-
-#include <limits>
 
 namespace framerace::cli {
 
@@ -24,14 +22,16 @@ struct Request {
     std::string algorithm;
     std::vector<std::string> inputs;
     JobOptions options;
-    std::int64_t frames = std::numeric_limits<std::int64_t>::max();
-    std::string output;
+    std::optional<std::string> frames;
+    FrameRange range;
+    std::vector<std::string> outputs;
+    bool overwrite = false;
     bool json = false;
 
-    /// Also fills in the inputs, if a preset is to supply them.
+    /// Also fills in the range, and the inputs if a preset is to supply them.
     Job resolve() {
-        if (frames < 1)
-            throw InputError(fmt::format("frames must be at least 1, not {}", frames));
+        if (frames)
+            range = parseFrameRange(*frames);
         const bool preset = looksLikePreset(algorithm);
         Job job =
             options.applyTo(preset ? loadPreset(algorithm, catalog).job : defaultJob(catalog.get(algorithm)));
@@ -47,43 +47,70 @@ struct Request {
     }
 };
 
-/// Thrown by a handler when --frames is reached.
-struct Enough {};
-
 void printLine(const std::string& line) {
     print(line + "\n");
 }
 
 std::string frameName(const Frame& frame, SourceKind kind) {
+    if (frame.page)
+        return fmt::format("{} page {}", frame.name, *frame.page);
     const bool moving = kind == SourceKind::Video || kind == SourceKind::Camera;
     return moving ? fmt::format("{} frame {}", frame.name, frame.index) : frame.name;
 }
 
-/// Feeds the inputs through a pipeline. A bad file is reported, and the rest go on.
-class Batch {
-public:
-    using Consumer = std::function<void(const Result&, const SourceInfo&)>;
+/// Empty unless the run was long enough to matter, and mostly waited for its frames.
+std::string hintOnDecoding(const BatchSummary& summary, const Job& job) {
+    constexpr double shortestMs = 1000;
+    const SourceInfo& source = summary.source;
+    const double share = summary.starvedMs / summary.milliseconds;
+    if (source.kind == SourceKind::Camera || summary.milliseconds < shortestMs || share < 0.6)
+        return "";
+    const bool mayHelp = seemsToHaveGpu() && !source.decodesOnGpu && job.reading.decoder != Decoder::Gpu;
+    return fmt::format("decoding sets the pace: the algorithm waited for frames {:.0f} % of the time, so a "
+                       "faster back end would gain little{}",
+                       100 * share, mayHelp ? "; try --decode gpu" : "");
+}
 
-    Batch(const Job& job, const Request& request) : m_request(request), m_job(job), m_pipeline(job) {
-        m_pipeline.setProgress(progressPrinter());
+/// Feeds the inputs through a batch, and reports on them. After a bad file the rest go on.
+class InputLoop {
+public:
+    InputLoop(const Job& job, const Request& request, bool needsPictures)
+        : m_request(request), m_job(job), m_batch(job, {needsPictures, request.range}) {
+        m_batch.setProgress(progressPrinter());
     }
 
-    int run(const Consumer& consume, const std::stop_token& stop) {
-        for (const std::string& input : m_request.inputs) {
-            bool consuming = false;
+    /// Of the input that is being read.
+    SourceKind kind() const { return m_kind; }
+
+    /// `plan` is as for a Pipeline. `opened` may be unset.
+    int run(const std::function<Preparation(const Frame&)>& plan,
+            const std::function<void(const SourceInfo&)>& opened, const std::stop_token& stop) {
+        for (const auto& group : groupInputs(m_request.inputs, m_job.algorithm->input)) {
+            const std::string name =
+                group.size() > 1 ? counted(std::ssize(group), "file", "files") : group.front();
+            const Batch::Handlers handlers{
+                .frames = {.result = [this](const Result& result) { reportNotesOn(result.input); },
+                           .skipped = [this](const std::string& message) { skip(message); },
+                           .plan = plan,
+                           .failed =
+                               [this](const std::string& message) {
+                                   skip(message);
+                                   return false;
+                               }},
+                .opened =
+                    [&](const SourceInfo& info) {
+                        m_kind = info.kind;
+                        if (info.kind == SourceKind::Camera)
+                            report(fmt::format("{}: {}, {}", name, info.name, info.detail));
+                        if (opened)
+                            opened(info);
+                    },
+                .note = [](const Message& note) { report(withFlags(note)); }};
             try {
-                runOne(input, stop, [&](const Result& result, const SourceInfo& info) {
-                    consuming = true;
-                    consume(result, info);
-                    consuming = false;
-                });
+                reportPace(name, m_batch.run(group, handlers, stop));
             } catch (const SourceLost& error) {
                 report(error.what());
                 return Unavailable;
-            } catch (const InputError& error) {
-                if (consuming)
-                    throw;
-                skip(error.what());
             }
         }
         return m_status;
@@ -97,78 +124,65 @@ private:
         m_status = BadInput;
     }
 
-    void runOne(const std::string& input, const std::stop_token& stop, const Consumer& consume) {
-        const auto source =
-            openInput(input, {m_job.reading, m_pipeline.hostMemory()}, m_job.algorithm->input);
-        const SourceInfo info = source->info();
-        const bool camera = info.kind == SourceKind::Camera;
-        if (camera)
-            report(fmt::format("{}: {}, {}", input, info.name, info.detail));
+    void reportNotesOn(const Input& input) const {
+        for (const Message& note : input.frame.notes)
+            report(input.frame.name + ": " + withFlags(note));
+        if (input.data)
+            reportNotes(input.data, m_job);
+    }
 
-        std::int64_t done = 0;
-        std::int64_t seen = 0;
-        Clock::time_point start;
-        const auto take = [&](const Result& result) {
-            const Frame& frame = result.input.frame;
-            for (const Message& note : frame.notes)
-                report(frame.name + ": " + withFlags(note));
-            if (result.input.data)
-                reportNotes(result.input.data, m_job);
-            if (done == 0)
-                start = result.started;
-            consume(result, info);
-            seen = frame.index + 1;
-            if (++done == m_request.frames)
-                throw Enough();
-        };
-        try {
-            m_pipeline.run(*source, {take, [&](const std::string& message) { skip(message); }}, stop);
-        } catch (const Enough&) {
-            // As asked.
-        } catch (const Cancelled&) {
-            if (!camera) // Ctrl-C is the usual end of a camera's run.
-                throw;
-        }
-        if (done > 1)
-            report(fmt::format("{}: {} at {:.1f} frames/s{}", input, counted(done, "frame", "frames"),
-                               1000.0 * static_cast<double>(done) / millisecondsBetween(start, Clock::now()),
-                               camera ? fmt::format(", {} dropped", seen - done) : ""));
+    void reportPace(const std::string& name, const BatchSummary& summary) {
+        if (summary.frames < 2)
+            return;
+        const bool camera = summary.source.kind == SourceKind::Camera;
+        report(fmt::format("{}: {} at {:.1f} frames/s{}", name, counted(summary.frames, "frame", "frames"),
+                           1000.0 * static_cast<double>(summary.frames) / summary.milliseconds,
+                           camera ? fmt::format(", {} dropped", summary.dropped) : ""));
+        if (const std::string hint = hintOnDecoding(summary, m_job);
+            !hint.empty() && !std::exchange(m_hinted, true))
+            report("hint: " + hint);
     }
 
     const Request& m_request;
     Job m_job;
-    Pipeline m_pipeline;
-
+    Batch m_batch;
+    SourceKind m_kind = SourceKind::Still;
     int m_status = Fine;
     std::string m_lastMessage;
+    bool m_hinted = false;
 };
 
 int run(Request& request, const std::stop_token& stop) {
     const Job job = request.resolve();
-    Batch batch(job, request);
     std::vector<std::string> inputs = filesOf(job);
     inputs.insert(inputs.end(), request.inputs.begin(), request.inputs.end());
-    std::unique_ptr<ResultWriter> writer;
-    const auto consume = [&](const Result& result, const SourceInfo& info) {
-        if (!writer && !request.output.empty())
-            writer =
-                makeWriter(request.output, {.bareMasks = true,
-                                            .several = request.inputs.size() > 1 ||
-                                                       (info.kind != SourceKind::Still && request.frames > 1),
-                                            .fps = info.fps,
-                                            .realTime = info.kind == SourceKind::Camera,
-                                            .inputs = inputs});
-        if (writer)
-            writer->write(result);
-        const Frame& frame = result.input.frame;
-        printLine(request.json ? toJsonLine(result)
-                               : fmt::format("{}: {}, {}, {:.2f} ms on {}", frameName(frame, info.kind),
-                                             result.input.describe(), summarise(result.output),
-                                             result.times.endToEnd, result.backend));
+    Outputs outputs(request.outputs, {.bareMasks = true,
+                                      .several = request.inputs.size() > 1,
+                                      .inputs = inputs,
+                                      .recursive = job.reading.recursive,
+                                      .overwrite = request.overwrite});
+    InputLoop loop(job, request, outputs.needPictures(job));
+    const auto lineFor = [&](const Result& result) {
+        return request.json ? toJsonLine(result)
+                            : fmt::format("{}: {}, {}, {:.2f} ms on {}",
+                                          frameName(result.input.frame, loop.kind()), result.input.describe(),
+                                          summarise(result.output), result.times.endToEnd, result.backend);
     };
-    const int status = batch.run(consume, stop);
-    if (writer)
-        writer->finish();
+    const auto plan = [&](const Frame& frame) -> Preparation {
+        return [&, prepare = outputs.plan(frame)](Result& result) -> Delivery {
+            Delivery write = prepare(result); // It names the files, which the line shows.
+            return [write = std::move(write), line = lineFor(result)] {
+                write();
+                printLine(line);
+            };
+        };
+    };
+    const auto open = [&](const SourceInfo& info) {
+        const FrameRange& range = request.range;
+        outputs.open(info, info.kind != SourceKind::Still && range.most > 1 && range.last > range.first);
+    };
+    const int status = loop.run(plan, open, stop);
+    outputs.finish();
     return status;
 }
 
@@ -234,10 +248,11 @@ private:
 
 int verify(Request& request, const std::stop_token& stop) {
     Verifier verifier(request.resolve());
-    const int status = Batch(verifier.referenceJob(), request)
-                           .run([&](const Result& result,
-                                    const SourceInfo& info) { verifier.verify(result, info.kind, stop); },
-                                stop);
+    InputLoop loop(verifier.referenceJob(), request, true);
+    const Preparation prepare = [&](const Result& result) -> Delivery {
+        return [&] { verifier.verify(result, loop.kind(), stop); };
+    };
+    const int status = loop.run([&](const Frame&) { return prepare; }, {}, stop);
     return verifier.status() != Fine ? verifier.status() : status;
 }
 
@@ -248,8 +263,10 @@ std::shared_ptr<Request> addRequest(CLI::App& command, const Catalog& catalog, A
         ->required();
     command.add_option("input", request->inputs,
                        "Images, videos, folders of images, data sets, camera:N, sample:NAME or random");
-    command.add_option("--frames", request->frames, "Stop after this many frames of each input")
-        ->type_name("N");
+    command
+        .add_option("--frames", request->frames,
+                    "Of each input: the first N frames, or a range such as 100..199, counted from 0")
+        ->type_name("N|FIRST..LAST");
     request->options.addTo(command, catalog);
     command.callback(
         [=, &action] { action = [=](std::stop_token stop) { return perform(*request, stop); }; });
@@ -263,8 +280,12 @@ void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action) {
         *app.add_subcommand("run", "Run an algorithm on images, videos, a camera or data sets");
     const auto request = addRequest(command, catalog, action, run);
     command
-        .add_option("-o,--output", request->output, "A picture, a folder/, a video, or a .csv or .jsonl file")
-        ->type_name("PATH");
+        .add_option("-o,--output", request->outputs,
+                    "A picture, a folder/, a video, or a .csv or .jsonl file; repeatable")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    command.add_flag("--overwrite", request->overwrite,
+                     "Let a derived name replace a file in an input's own folder");
     command.add_flag("--json", request->json, "Print one line of JSON for each frame");
 
     addRequest(*app.add_subcommand("verify", "Compare every available back end with the reference"), catalog,

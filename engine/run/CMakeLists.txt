@@ -1,11 +1,17 @@
 framerace_layer(run USES data media SOURCES
     annotate.cpp
+    auto_backend.cpp
+    batch.cpp
+    decoder_difference.cpp
     export.cpp
     input.cpp
+    lanes.cpp
     maps.cpp
     open_input.cpp
+    picture_writer.cpp
     pipeline.cpp
     report.cpp
     runner.cpp
+    selection.cpp
     video_writer.cpp)
 target_link_libraries(framerace_run PRIVATE OpenCV::imgproc)

@@ -1,14 +1,11 @@
 #include "engine/run/export.h"
 
 #include "engine/media/image_file.h"
-#include "engine/run/open_input.h"
-#include "engine/run/pipeline.h"
+#include "engine/run/batch.h"
+#include "engine/run/picture_writer.h"
 #include "engine/run/report.h"
 #include "engine/run/video_writer.h"
 #include "engine/support/files.h"
-#include "engine/support/match.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -20,129 +17,179 @@ namespace fs = std::filesystem;
 
 namespace {
 
+enum class OutputKind { Folder, Table, Video, Picture };
+
+OutputKind outputKindOf(const std::string& path) {
+    const std::string extension = extensionOf(path);
+    if (std::error_code ignored; path.ends_with('/') || fs::is_directory(path, ignored))
+        return OutputKind::Folder;
+    if (extension == "csv" || extension == "jsonl")
+        return OutputKind::Table;
+    if (extension == "mp4" || extension == "avi" || extension == "mkv" || extension == "mov")
+        return OutputKind::Video;
+    if (canWriteImage(path))
+        return OutputKind::Picture;
+    throw InputError(path.empty()
+                         ? "the output's name is empty"
+                         : path + ": the extension names no known output; use .png, .pgm, .jpg, .csv, "
+                                  ".jsonl, .mp4, .avi, .mkv or .mov, or end a folder's name with /");
+}
+
 class TableWriter final : public ResultWriter {
 public:
     explicit TableWriter(const std::string& path) : m_file(path), m_csv(extensionOf(path) == "csv") {}
 
-    void write(const Result& result) override {
-        if (!m_csv) {
-            m_file.append(toJsonLine(result) + "\n");
-            return;
-        }
-        // A recording can see the algorithm change.
-        if (const std::string header = csvHeader(result); header != m_header)
-            m_file.append(m_header = header);
-        m_file.append(toCsvRows(result));
+    void write(const Result& result) override { format(result)(); }
+    void finish() override { m_file.commit(); }
+    Step plan(const Frame& /*frame*/) override {
+        return {.prepare = [this](const Result& result) { return format(result); }};
     }
 
-    void finish() override { m_file.commit(); }
-
 private:
+    Delivery format(const Result& result) {
+        return [this, header = m_csv ? csvHeader(result) : "",
+                rows = m_csv ? toCsvRows(result) : toJsonLine(result) + "\n"] {
+            if (header != m_header) // A recording can see the algorithm change.
+                m_file.append(m_header = header);
+            m_file.append(rows);
+        };
+    }
+
     PendingFile m_file;
     bool m_csv;
     std::string m_header;
 };
 
-/// Each picture appears as soon as it is whole.
-class PictureWriter final : public ResultWriter {
-public:
-    PictureWriter(const std::string& path, bool folder, WriterOptions options)
-        : m_path(path), m_folder(folder), m_options(std::move(options)) {}
-
-    void write(const Result& result) override {
-        const std::string path = pathFor(result.input.frame);
-        checkOutputPath(path, m_options.inputs);
-        for (const std::string& input : m_options.inputs)
-            if (std::error_code ignored;
-                fs::equivalent(fs::absolute(path).parent_path(), input, ignored) && fs::exists(path, ignored))
-                throw InputError(path + ": is in the input folder, and would be overwritten");
-        writeImage(pictureOf(result).view(), path);
+/// An algorithm does not declare the kind of its output, so it is tried on a small blank picture.
+bool givesBarePictures(Job job) {
+    if (job.algorithm->input != InputKind::Picture)
+        return false;
+    Image blank({16, 16}, 3);
+    std::fill_n(blank.data(), blank.bytes(), 0);
+    job.framing = {};
+    job.backend = backendOf({.algorithm = job.algorithm}, false).id;
+    try {
+        return barePictureOf(Runner().run(job, makeInput({.content = blank}, job)).output) != nullptr;
+    } catch (const Error&) {
+        return false;
     }
-
-    void finish() override {}
-
-private:
-    Image pictureOf(const Result& result) const {
-        const auto annotated = [&] { return annotate(result, m_options.style); };
-        if (!m_options.bareMasks)
-            return annotated();
-        return match(
-            result.output, [](const Mask& mask) { return mask.pixels; },
-            [](const Picture& picture) { return picture.pixels; },
-            [&](const Detections&) { return annotated(); }, [&](const Numbers&) { return annotated(); },
-            [&](const Labels&) { return annotated(); });
-    }
-
-    std::string pathFor(const Frame& frame) {
-        const std::int64_t number = m_count++;
-        if (!m_folder && !m_options.several)
-            return m_path;
-        if (!m_folder)
-            return m_path.parent_path() /
-                   fmt::format("{}-{:06}{}", m_path.stem().string(), number, m_path.extension().string());
-
-        std::string stem = fs::path(frame.name).stem();
-        std::ranges::replace(stem, ':', '-');
-        if (!isImageName(frame.name))
-            stem += fmt::format("-{:06}", frame.index);
-        // a.jpg and a.png must not share an output.
-        std::string name = stem;
-        for (int copy = 2; !m_taken.insert(name).second; ++copy)
-            name = fmt::format("{}-{}", stem, copy);
-        return m_path / (name + ".png");
-    }
-
-    fs::path m_path;
-    bool m_folder;
-    WriterOptions m_options;
-    std::int64_t m_count = 0;
-    std::set<std::string> m_taken;
-};
+}
 
 } // namespace
 
+ResultWriter::Step ResultWriter::plan(const Frame& /*frame*/) {
+    return {
+        .prepare = [this](const Result& result) -> Delivery { return [this, &result] { write(result); }; }};
+}
+
 std::unique_ptr<ResultWriter> makeWriter(const std::string& path, const WriterOptions& options) {
-    std::error_code error;
-    if (path.ends_with('/') || fs::is_directory(path, error)) {
-        if (fs::create_directories(path, error); error)
-            throw InputError(fmt::format("{}: cannot be made: {}", path, error.message()));
-        return std::make_unique<PictureWriter>(path, true, options);
-    }
-    checkOutputPath(path, options.inputs);
-    const std::string extension = extensionOf(path);
-    if (extension == "csv" || extension == "jsonl")
+    const OutputKind kind = outputKindOf(path);
+    if (kind == OutputKind::Folder)
+        makeFolder(path);
+    else
+        checkOutputPath(path, options.inputs);
+    if (kind == OutputKind::Table)
         return std::make_unique<TableWriter>(path);
-    if (extension == "mp4" || extension == "avi" || extension == "mkv" || extension == "mov")
+    if (kind == OutputKind::Video)
         return makeVideoWriter(path, options);
-    if (canWriteImage(path))
-        return std::make_unique<PictureWriter>(path, false, options);
-    throw InputError(path +
-                     ": the extension names no known output; use .png, .pgm, .jpg, .csv, .jsonl, .mp4, "
-                     ".avi, .mkv or .mov, or end a folder's name with /");
+    return makePictureWriter(path, kind == OutputKind::Folder, options);
+}
+
+Outputs::Outputs(std::vector<std::string> paths, WriterOptions options)
+    : m_paths(std::move(paths)), m_options(std::move(options)) {
+    std::set<fs::path> places;
+    for (const std::string& path : m_paths) {
+        outputKindOf(path);
+        std::error_code ignored;
+        if (const fs::path place = fs::weakly_canonical(fs::absolute(path), ignored);
+            !place.empty() && !places.insert(place / "").second)
+            throw InputError(path + ": is named as an output twice");
+    }
+}
+
+bool Outputs::needPictures(const Job& job) const {
+    return std::ranges::any_of(m_paths, [&](const std::string& path) {
+        const OutputKind kind = outputKindOf(path);
+        return kind != OutputKind::Table &&
+               (kind == OutputKind::Video || !m_options.bareMasks || !givesBarePictures(job));
+    });
+}
+
+void Outputs::open(const SourceInfo& source, bool severalFrames) {
+    if (!m_writers.empty())
+        return;
+    m_options.several = m_options.several || severalFrames;
+    m_options.fps = source.fps;
+    m_options.realTime = source.kind == SourceKind::Camera;
+    for (const std::string& path : m_paths)
+        m_writers.push_back(makeWriter(path, m_options));
+}
+
+Preparation Outputs::plan(const Frame& frame) {
+    std::vector<std::string> files;
+    std::vector<Preparation> preparations;
+    for (std::size_t index = 0; index < m_writers.size(); ++index) {
+        ResultWriter::Step step = m_writers[index]->plan(frame);
+        files.push_back(step.file.empty() ? m_paths[index] : step.file);
+        preparations.push_back(std::move(step.prepare));
+    }
+    return [this, files, preparations](Result& result) -> Delivery {
+        result.files = files;
+        std::vector<Delivery> deliveries;
+        for (const Preparation& prepare : preparations)
+            if (Delivery deliver = prepare(result))
+                deliveries.push_back(std::move(deliver));
+        return [this, deliveries = std::move(deliveries)] {
+            for (const Delivery& deliver : deliveries)
+                deliver();
+            m_written = true;
+        };
+    };
+}
+
+void Outputs::finish() {
+    for (const auto& writer : m_writers)
+        if (m_written)
+            writer->finish();
 }
 
 std::vector<std::string> exportAll(const Job& job, const std::string& path, const OverlayStyle& style,
                                    const std::function<void(std::int64_t, std::int64_t)>& progress,
-                                   std::stop_token stop) {
-    Pipeline pipeline(job);
-    const auto source = openInput(job.input, {job.reading, pipeline.hostMemory()}, job.algorithm->input);
-    const SourceInfo info = source->info();
-    if (info.kind == SourceKind::Camera)
-        throw InputError(job.input + ": a camera has no end to export to; record it instead");
-    const auto writer = makeWriter(
-        path,
-        {.style = style, .several = info.kind != SourceKind::Still, .fps = info.fps, .inputs = filesOf(job)});
-
+                                   std::stop_token stop, const ExportOptions& options) {
+    Outputs outputs({path}, {.style = style,
+                             .bareMasks = options.bareMasks,
+                             .inputs = filesOf(job),
+                             .recursive = job.reading.recursive,
+                             .overwrite = options.overwrite});
     std::vector<std::string> skipped;
     std::int64_t done = 0;
-    const auto write = [&](const Result& result) {
-        writer->write(result);
+    std::int64_t total = 0;
+    const auto count = [&] {
         ++done;
         if (progress)
-            progress(done, info.frames > 0 ? std::max(done, info.frames) : 0);
+            progress(done, total > 0 ? std::max(done, total) : 0);
     };
-    pipeline.run(*source, {write, [&](const std::string& message) { skipped.push_back(message); }}, stop);
-    writer->finish();
+    const auto skip = [&](const std::string& message) {
+        skipped.push_back(message);
+        count();
+    };
+    const auto open = [&](const SourceInfo& source) {
+        if (source.kind == SourceKind::Camera)
+            throw InputError(source.name + ": a camera has no end to export to; record it instead");
+        total = source.frames;
+        outputs.open(source, source.kind != SourceKind::Still);
+    };
+    const BatchSummary summary = Batch(job, {outputs.needPictures(job), options.frames})
+                                     .run({job.input},
+                                          {.frames = {.result = [&](const Result&) { count(); },
+                                                      .skipped = skip,
+                                                      .plan = std::bind_front(&Outputs::plan, &outputs)},
+                                           .opened = open,
+                                           .note = options.note},
+                                          stop);
+    if (summary.frames == 0)
+        throw InputError(skipped.empty() ? job.input + ": there is no frame in it" : skipped.front());
+    outputs.finish();
     return skipped;
 }
 

@@ -93,8 +93,10 @@ Input framed(const Frame& frame, const Job& job, bool convertAhead) {
     requireFitting(frame, job);
     if (!frame.hasPicture())
         return {.frame = frame};
-    const Image upright = job.framing.mirror ? mirrored(frame.picture()) : frame.picture();
-    const bool toGray = convertAhead && upright.channels() == 3 && worksOnGray(job);
+    const bool toGray = convertAhead && frame.picture().channels() == 3 && worksOnGray(job);
+    const bool neededOnHost = toGray || job.framing.mirror || job.framing.size || job.algorithm->loadData;
+    const Image picture = neededOnHost ? frame.picture().onHost() : frame.picture();
+    const Image upright = job.framing.mirror ? mirrored(picture) : picture;
 
     Input input{.frame = frame};
     input.frame.content = fitted(upright, job.framing);
@@ -116,7 +118,7 @@ InputKey::InputKey(const Job& job, HostMemory hostMemory)
 
 Input makeInput(const Frame& frame, const Job& job, HostMemory memory, std::stop_token stop) {
     Input input = withData(framed(frame, job, true), job, {.memory = memory, .stop = std::move(stop)});
-    if (memory == HostMemory::Pinned && !input.data)
+    if (memory == HostMemory::Pinned && !input.data && input.pixels.gpu() == noGpu)
         input.pixels = Image::copyOf(input.pixels.view(), memory);
     return input;
 }

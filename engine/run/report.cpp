@@ -156,6 +156,10 @@ std::string toJsonLine(const Result& result) {
               {"backend", result.backend},
               {"time_ms", thousandths(result.times.endToEnd)},
               {"age_ms", thousandths(millisecondsBetween(frame.captured, result.started))}};
+    if (frame.page)
+        json["page"] = *frame.page;
+    if (!result.files.empty())
+        json["outputs"] = result.files;
     if (const Box& region = result.input.region; region.size() != frame.picture().size())
         json["region"] = {region.x, region.y, region.width, region.height};
     if (!frame.notes.empty())

@@ -20,8 +20,9 @@ struct Result {
     std::string backend; ///< Never "auto".
     PhaseTimes times;
     Output output;
-    Clock::time_point started; ///< When work on the frame began.
-    bool onGpu = false;        ///< False for OpenCL on the CPU too.
+    Clock::time_point started;      ///< When work on the frame began.
+    bool onGpu = false;             ///< False for OpenCL on the CPU too.
+    std::vector<std::string> files; ///< The outputs that it goes into.
 };
 
 /// True if the algorithm has an OpenCL back end and the job names a device for it.

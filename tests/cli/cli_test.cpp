@@ -52,6 +52,18 @@ class CliTest : public QObject {
         return finish(process);
     }
 
+    void copyCamera(const QStringList& names) const {
+        for (const QString& name : names) {
+            QVERIFY(QDir(m_folder.path()).mkpath(QFileInfo(name).path()));
+            QVERIFY(QImage(m_folder.filePath("a.png")).save(m_folder.filePath(name)));
+        }
+    }
+
+    QByteArray contentsOf(const QString& name) const {
+        QFile file(m_folder.filePath(name));
+        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+    }
+
 private Q_SLOTS:
     void initTestCase() {
         for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
@@ -186,6 +198,61 @@ private Q_SLOTS:
                  (QStringList{"a-2.png", "a.png", "c.png"}));
     }
 
+    void severalOutputsAreWrittenInOnePassAndNamed() {
+        copyCamera({"many/f1.png", "many/f2.png", "many/f3.png", "many/f4.png"});
+        const Outcome outcome =
+            framerace("run canny -o masks/ many -o many.csv -o many.jsonl --frames 1..2 --json");
+        QCOMPARE(outcome.status, 0);
+        QCOMPARE(outcome.lines().size(), 2);
+        QCOMPARE(outcome.lines()[1]["frame"].toInt(), 2);
+        QCOMPARE(outcome.lines()[1]["outputs"].toArray(),
+                 QJsonArray({"masks/f3.png", "many.csv", "many.jsonl"}));
+        QCOMPARE(QDir(m_folder.filePath("masks")).entryList(QDir::Files), (QStringList{"f2.png", "f3.png"}));
+        QCOMPARE(contentsOf("many.csv").count('\n'), 3);
+        QCOMPARE(QString(contentsOf("many.jsonl")), outcome.out);
+
+        QCOMPARE(framerace("run canny many --frames 3.. --json").lines().size(), 1);
+        QCOMPARE(framerace("run canny many --frames 3 -o three/").status, 0);
+        QCOMPARE(QDir(m_folder.filePath("three")).entryList(QDir::Files).size(), 3);
+        // Each named file is an input of its own.
+        const auto named =
+            framerace("run canny many/f4.png many/f1.png many/f2.png --frames 1 --json").lines();
+        QCOMPARE(named.size(), 3);
+        QCOMPARE(named[1]["input"].toString(), "many/f1.png");
+        QCOMPARE(named[1]["frame"].toInt(-1), 0);
+    }
+
+    void aDerivedNameReplacesNothingBesideAnInput() {
+        copyCamera({"own/a.bmp", "own/a.png", "own/x-000000.png", "elsewhere/a.png"});
+        const QByteArray original = contentsOf("own/a.png");
+        for (const char* arguments :
+             {"own/a.bmp -o own/", "a.png own/a.bmp -o ./own", "a.png own/a.bmp -o own/x.png"}) {
+            const Outcome refused = framerace(QString("run canny ") + arguments);
+            QCOMPARE(refused.status, 2);
+            VERIFY_CONTAINS(refused.err, "would be overwritten; --overwrite");
+        }
+        for (const char* inputs : {"own/a.png", "own", "own/a.bmp own/a.png"})
+            VERIFY_CONTAINS(framerace(QString("run canny -o own/ --overwrite ") + inputs).err,
+                            "is also an input");
+        QCOMPARE(contentsOf("own/a.png"), original);
+        QCOMPARE(contentsOf("own/x-000000.png"), original);
+
+        QCOMPARE(framerace("run canny own/a.bmp -o elsewhere/").status, 0);
+        QCOMPARE(framerace("run canny own/a.bmp -o own/ --overwrite").status, 0);
+        QVERIFY(contentsOf("own/a.png") != original);
+        QCOMPARE(contentsOf("own/a.png"), contentsOf("elsewhere/a.png"));
+    }
+
+    void autoLeavesTheGpuAloneForASmallJob() {
+        for (const char* input : {"a.png", "a.png set/a.png"}) {
+            const Outcome outcome = framerace(
+                QString("LD_DEBUG=libs \"%1\" run canny %2 --size 64x64").arg(FRAMERACE_PROGRAM, input),
+                "env");
+            VERIFY_CONTAINS(outcome.out, " ms on cpu");
+            QVERIFY(outcome.err.contains("libc.so") && !outcome.err.contains("libcuda.so"));
+        }
+    }
+
     void verifyNamesEachBackEnd() {
         const Outcome outcome = framerace("verify canny a.png --smoothing box --gradient wide --aperture 9");
         QCOMPARE(outcome.status, 0);
@@ -208,6 +275,10 @@ private Q_SLOTS:
         QTest::newRow("run canny set -o set") << 2 << "would be overwritten";
         QTest::newRow("run canny a.png -o absent/x.png") << 2 << "absent/x.png: cannot be written";
         QTest::newRow("run canny a.png -o x.doc") << 2 << "no known output";
+        QTest::newRow("run canny a.png -o x.csv -o ./x.csv") << 2 << "named as an output twice";
+        QTest::newRow("run canny a.png --frames 0") << 2 << "frames must be at least 1";
+        QTest::newRow("run canny a.png --frames 5..2") << 2 << "a rising range";
+        QTest::newRow("run canny set --frames 7..") << 2 << "set: there is no frame 7";
         QTest::newRow("run cascade a.png --cascade absent.xml") << 2 << "absent.xml";
         QTest::newRow("run sobel a.png") << 2 << "no algorithm 'sobel'";
         QTest::newRow("run canny") << 2 << "name an input";

@@ -13,6 +13,7 @@
 #include <QTemporaryDir>
 
 #include <atomic>
+#include <latch>
 #include <numeric>
 #include <set>
 
@@ -153,6 +154,27 @@ private Q_SLOTS:
             QCOMPARE(next, 200);
             QCOMPARE(cuda::memoryUse().allocations, allocationsWhenWarm);
         }
+    }
+
+    void preparationsOverlapAndAreDeliveredInOrder() {
+        Pipeline pipeline(setupFor("").job);
+        Clip clip(30);
+        std::latch secondPrepared(1);
+        std::atomic<int> planned = 0;
+        std::vector<std::int64_t> delivered;
+        const auto plan = [&](const Frame& frame) -> Preparation {
+            return [&, turn = planned++, index = frame.index](const Result&) -> Delivery {
+                if (index == 0)
+                    secondPrepared.wait();
+                if (index == 1)
+                    secondPrepared.count_down();
+                return [&, turn, index] { delivered.push_back(turn == index ? index : -1); };
+            };
+        };
+        pipeline.run(clip, {.plan = plan});
+        std::vector<std::int64_t> expected(30);
+        std::iota(expected.begin(), expected.end(), 0);
+        QCOMPARE(delivered, expected);
     }
 
     void aPipelineStopsOnCancelOrError() {

@@ -66,7 +66,9 @@ void measure(const std::vector<std::string>& arguments) {
         job.resources.gpus = parseGpuSet(arguments[3]);
     const int warmUp = std::max(frames / 10, distinctFrames);
     Pipeline pipeline(job);
-    DecodedFrames source(arguments[1], job, pipeline.hostMemory(), warmUp + frames);
+    const bool onGpu = chooseBackend(job).kind == BackendKind::Gpu;
+    DecodedFrames source(arguments[1], job, onGpu ? HostMemory::Pinned : HostMemory::Pageable,
+                         warmUp + frames);
 
     Gauge first;
     const auto take = [&](const Result& result) {

@@ -1,0 +1,31 @@
+#pragma once
+
+// Whether a job is large enough to repay starting a GPU. Finding out loads no driver.
+
+#include "engine/media/source.h"
+#include "engine/run/runner.h"
+
+namespace framerace {
+
+/// About what loading the driver and creating a context take.
+inline constexpr double gpuStartMs = 500;
+
+/// True if the job leaves the choice between the CPU and a GPU to "auto", and asks for a GPU in no other way.
+bool leavesGpuOpen(const Job& job);
+
+/// True if the system shows the device of an NVIDIA driver. It serves only to decide what is worth saying.
+bool seemsToHaveGpu();
+
+/// Starts the job's GPUs, and returns the id of the back end for them; "" if there is none that can run.
+std::string startGpus(const Job& job);
+
+/// The time that the CPU would spend on one frame like this one in work that a GPU could take over, when all
+/// its threads are busy. It times one thread on a part of the frame, by that thread's own clock, so decoders
+/// that run meanwhile do not distort it.
+double estimateCpuMs(const Job& job, const Frame& frame, SourceKind kind, const std::stop_token& stop);
+
+/// Runs a single item, whose cost cannot be sampled. It begins on the CPU. If that takes long, the GPU is
+/// started meanwhile and takes over once it is ready.
+Result runWhereSooner(Runner& runner, Job job, const Frame& frame, const std::stop_token& stop);
+
+} // namespace framerace

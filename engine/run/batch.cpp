@@ -1,0 +1,189 @@
+#include "engine/run/batch.h"
+
+#include "engine/run/auto_backend.h"
+#include "engine/run/decoder_difference.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <future>
+
+namespace framerace {
+
+namespace {
+
+bool canBeReadAgain(const std::string& input) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(input, ignored);
+}
+
+void tell(const Batch::Handlers& handlers, const Message& message) {
+    if (handlers.note)
+        handlers.note(message);
+}
+
+/// The first frame that can be read.
+const Frame* peekPastBadFiles(Selection& source, const Pipeline::Handlers& handlers,
+                              const std::stop_token& stop) {
+    while (true) {
+        try {
+            return source.peek(stop);
+        } catch (const InputError& error) {
+            if (source.info().kind != SourceKind::Folder || !handlers.skipped)
+                throw;
+            handlers.skipped(error.what());
+        }
+    }
+}
+
+void deliverAtOnce(Result& result, const Pipeline::Handlers& handlers) {
+    if (handlers.plan)
+        if (const Delivery deliver = handlers.plan(result.input.frame)(result))
+            deliver();
+    handlers.result(result);
+}
+
+} // namespace
+
+Batch::Batch(Job job, const Needs& needs)
+    : m_job(std::move(job)), m_needs(needs), m_undecided(leavesGpuOpen(m_job)) {
+    if (m_undecided)
+        return;
+    if (m_job.backend == "auto")
+        m_job.backend = backendOf(m_job, true).id;
+    // The first files are read meanwhile. If it fails, the first frame's run says why.
+    if (backendOf(m_job, true).kind == BackendKind::Gpu)
+        m_gpuStarter = std::jthread([chosen = m_job] { startGpus(chosen); });
+}
+
+void Batch::announce(const std::string& backend, const std::string& reason, const Handlers& handlers) {
+    if (std::exchange(m_announced, backend) != backend && seemsToHaveGpu())
+        tell(handlers, fmt::format("auto chose {}: {}", backend, reason));
+}
+
+/// Returns true if the job has turned to the GPU.
+bool Batch::choose(Selection& source, const Handlers& handlers, const std::stop_token& stop) {
+    const SourceInfo info = source.info();
+    std::string reason = "the input has no known end";
+    if (info.frames > 0 && info.kind != SourceKind::Camera) {
+        const Frame* first = peekPastBadFiles(source, handlers.frames, stop);
+        try {
+            if (first != nullptr)
+                m_cpuWorkMs +=
+                    static_cast<double>(info.frames) * estimateCpuMs(m_job, *first, info.kind, stop);
+        } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
+            // The frame's own run reports it.
+        }
+        if (m_cpuWorkMs < gpuStartMs) {
+            announce(backendOf(m_job, false).id, "the job is too small to repay starting the GPU", handlers);
+            return false;
+        }
+        reason = fmt::format("it takes about {:.1f} s of work off the CPU", m_cpuWorkMs / 1000);
+    }
+    const std::string gpuBackend = startGpus(m_job);
+    m_job.backend = gpuBackend.empty() ? backendOf(m_job, false).id : gpuBackend;
+    m_undecided = false;
+    m_pipeline.reset();
+    announce(m_job.backend, gpuBackend.empty() ? "the GPU cannot run this job" : reason, handlers);
+    return !gpuBackend.empty();
+}
+
+std::optional<Result> Batch::runStill(Selection& source, const Handlers& handlers,
+                                      const std::stop_token& stop) {
+    const auto frame = source.read(stop);
+    if (!frame)
+        return std::nullopt;
+    if (!m_undecided) {
+        const bool onGpu = chooseBackend(m_job).kind == BackendKind::Gpu;
+        return m_stills.run(m_job,
+                            makeInput(*frame, m_job, onGpu ? HostMemory::Pinned : HostMemory::Pageable, stop),
+                            Timing::EndToEnd, stop);
+    }
+    Result result = runWhereSooner(m_stills, m_job, *frame, stop);
+    if (result.onGpu) {
+        m_job.backend = result.backend;
+        m_undecided = false;
+        m_pipeline.reset();
+    }
+    announce(result.backend,
+             result.onGpu ? "the GPU was ready before the CPU was done"
+                          : "the job was done before the GPU could have taken it over",
+             handlers);
+    return result;
+}
+
+void Batch::runStream(Selection& source, const Pipeline::Handlers& handlers, const std::stop_token& stop) {
+    if (!m_pipeline) {
+        Job job = m_job;
+        job.backend = backendOf(job, false).id;
+        m_pipeline.emplace(job);
+    }
+    const bool camera = source.info().kind == SourceKind::Camera;
+    try {
+        m_pipeline->run(source, handlers, stop);
+    } catch (const Cancelled&) {
+        if (!camera)
+            throw;
+    }
+}
+
+BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& handlers,
+                        const std::stop_token& stop) {
+    auto start = Clock::now();
+    BatchSummary summary;
+    std::optional<Selection> source;
+    std::optional<Result> still;
+    try {
+        source.emplace(group, m_job, m_needs);
+        const SourceKind kind = source->info().kind;
+        if (kind == SourceKind::Still)
+            still = runStill(*source, handlers, stop);
+        else if (m_undecided && choose(*source, handlers, stop) && kind == SourceKind::Video &&
+                 canBeReadAgain(group.front()))
+            source.emplace(group, m_job, m_needs); // Now the GPU may decode it too.
+    } catch (const InputError& error) {
+        if (!handlers.frames.failed)
+            throw;
+        handlers.frames.failed(error.what());
+        return summary;
+    }
+    const SourceInfo info = source->info();
+    if (handlers.opened)
+        handlers.opened(info);
+
+    std::future<std::string> difference;
+    Pipeline::Handlers counting = handlers.frames;
+    counting.result = [&](const Result& result) {
+        const Frame& frame = result.input.frame;
+        if (info.kind == SourceKind::Camera) {
+            start = summary.frames == 0 ? result.started : start;
+            summary.dropped = frame.index - m_needs.frames.first - summary.frames;
+        }
+        ++summary.frames;
+        // Both decoders of a video give the same pixels.
+        if (m_job.reading.decoder == Decoder::Gpu && info.kind != SourceKind::Video && !frame.page &&
+            frame.hasPicture() && canBeReadAgain(frame.name) && !std::exchange(m_decodersCompared, true))
+            difference = std::async(std::launch::async, describeDecoderDifference, m_job, result, stop);
+        if (handlers.frames.result)
+            handlers.frames.result(result);
+    };
+    if (handlers.frames.failed) // Each of several named files is an input of its own.
+        counting.failed = [&](const std::string& message) {
+            return handlers.frames.failed(message) || group.size() > 1;
+        };
+    if (still) {
+        deliverAtOnce(*still, counting);
+    } else if (info.kind != SourceKind::Still) {
+        runStream(*source, counting, stop);
+        summary.starvedMs = m_pipeline->starvedMs();
+    }
+    summary.milliseconds = millisecondsBetween(start, Clock::now());
+    summary.source = source->info();
+    for (const Message& note : summary.source.notes)
+        tell(handlers, group.size() == 1 ? note.after(group.front() + ": ") : note);
+    if (const std::string text = difference.valid() ? difference.get() : ""; !text.empty())
+        tell(handlers, text);
+    return summary;
+}
+
+} // namespace framerace
