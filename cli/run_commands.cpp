@@ -125,8 +125,6 @@ private:
     }
 
     void reportNotesOn(const Input& input) const {
-        for (const Message& note : input.frame.notes)
-            report(input.frame.name + ": " + withFlags(note));
         if (input.data)
             reportNotes(input.data, m_job);
     }

@@ -1,5 +1,6 @@
 #include "engine/media/image_file.h"
 
+#include "engine/media/png_encoder.h"
 #include "engine/media/tiled_tiff.h"
 #include "engine/support/files.h"
 #include "engine/support/text.h"
@@ -203,8 +204,8 @@ void writeImage(const ImageView& image, const std::string& path) {
     const std::string format = extensionOf(path);
     if (!canWriteImage(path))
         throw InputError(path + ": cannot write this kind of picture; use .png, .pgm, .ppm, .jpg or .bmp");
-    if (format == "pgm" && image.channels == 1) {
-        writeFileAtomically(path, encodeBinaryPgm(image));
+    if (format == "png" || (format == "pgm" && image.channels == 1)) {
+        writeFileAtomically(path, format == "png" ? encodePng(image) : encodeBinaryPgm(image));
         return;
     }
     QBuffer buffer;

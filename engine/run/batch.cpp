@@ -160,10 +160,12 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
             summary.dropped = frame.index - m_needs.frames.first - summary.frames;
         }
         ++summary.frames;
-        // Both decoders of a video give the same pixels.
-        if (m_job.reading.decoder == Decoder::Gpu && info.kind != SourceKind::Video && !frame.page &&
-            frame.hasPicture() && canBeReadAgain(frame.name) && !std::exchange(m_decodersCompared, true))
+        for (const Message& note : frame.notes)
+            tell(handlers, note.after(frame.name + ": "));
+        if (m_job.reading.decoder == Decoder::Gpu && !m_decodersCompared && dependsOnDecoder(frame)) {
+            m_decodersCompared = true;
             difference = std::async(std::launch::async, describeDecoderDifference, m_job, result, stop);
+        }
         if (handlers.frames.result)
             handlers.frames.result(result);
     };

@@ -1,12 +1,22 @@
 #include "engine/run/decoder_difference.h"
 
+#include "engine/media/image_file.h"
 #include "engine/run/open_input.h"
+#include "engine/support/files.h"
 #include "engine/support/opencv.h"
 
 #include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 
+#include <filesystem>
+
 namespace framerace {
+
+bool dependsOnDecoder(const Frame& frame) {
+    std::error_code ignored;
+    return isImageName(frame.name) && std::filesystem::is_regular_file(frame.name, ignored) &&
+           readFile(frame.name, 2) == "\xFF\xD8";
+}
 
 std::string describeDecoderDifference(Job job, const Result& result, const std::stop_token& stop) {
     job.input = result.input.frame.name;

@@ -32,8 +32,7 @@ struct WriterOptions {
     double fps = 0;         ///< Of a video; 0 if the source has none.
     bool realTime = false;  ///< A video repeats or skips frames so as to follow their capture times.
     std::vector<std::string> inputs; ///< Files that must not be overwritten.
-    bool recursive =
-        false; ///< The sub-folders of `inputs` are inputs too, and an output folder mirrors them.
+    bool recursive = false; ///< The inputs' sub-folders count too, and an output folder mirrors them.
     bool overwrite = false; ///< A derived name may replace a file in an input's folder that is no input.
 };
 
@@ -44,7 +43,7 @@ std::unique_ptr<ResultWriter> makeWriter(const std::string& path, const WriterOp
 /// Several outputs that are written in one pass.
 class Outputs {
 public:
-    /// Touches no file. Throws InputError if a path is named twice.
+    /// Touches no file. Throws InputError if a path is of no known kind, or is named twice.
     Outputs(std::vector<std::string> paths, WriterOptions options);
 
     /// False if every output can do without the colours of the frames.
