@@ -58,9 +58,9 @@ Image annotate(const Result& result, const OverlayStyle& style) {
     if (!result.input.frame.hasPicture())
         throw InputError(result.input.frame.name +
                          ": there is no picture to draw on; write a .csv or .jsonl file");
-    const Image picture = result.input.frame.picture().onHost();
-    const cv::Mat frame = toMat(picture.view());
-    Image annotated(picture.size(), 3);
+    const Image source = result.input.frame.picture().onHost();
+    const cv::Mat frame = toMat(source.view());
+    Image annotated(source.size(), 3);
     cv::Mat canvas = toMat(annotated);
     if (frame.channels() == 1)
         cv::cvtColor(frame, canvas, cv::COLOR_GRAY2BGR);
