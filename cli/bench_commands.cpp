@@ -121,6 +121,9 @@ void printSummary(const Results& results, const charts::ExportOptions& options) 
         report(gap);
     for (const std::string& warning : results.warnings)
         report("warning: " + warning);
+    for (const Point& point : results.points)
+        if (point.gpuDecoding && !point.gpuDecoding->difference.empty() && options.detail == Detail::Brief)
+            report(point.gpuDecoding->difference);
     print(toText(tableOf(results, options.detail, options.chart.baseline)) + "\n" + captionOf(results) +
           "\n\n" + verdictOf(results) + "\n");
 }
@@ -133,7 +136,7 @@ public:
             return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
         };
         command.add_option("algorithm", m_algorithm, join(catalog.ids(), ", ") + ", or a preset")->required();
-        command.add_option("input", m_input, "An image, or a video's first frame (default: a sample)");
+        command.add_option("input", m_input, "An image, a folder or a video (default: a sample)");
         several("--sweep", m_sweeps, "NAME=V1,V2",
                 "A parameter, size, threads or gpus; once or twice. 3..15:4 is a range");
         several("--backends", m_backends, "A,B", "The back ends that race (default: all that can)")
@@ -146,6 +149,14 @@ public:
         command.add_option("--title", m_flags.title, "For charts and reports")->type_name("TEXT");
 
         const std::string method = "Method";
+        command
+            .add_flag("--whole-job", m_flags.wholeJob,
+                      "Time reading, decoding and computing every frame, not one call on the first")
+            ->group(method);
+        command.add_option("--frames", m_flags.frames, "A whole job takes only the first N frames")
+            ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+            ->type_name("N")
+            ->group(method);
         command.add_flag("--quick", m_flags.quick, "Fewer samples and no energy; labelled as such")
             ->group(method);
         command
@@ -228,6 +239,11 @@ private:
 
         plan.backends = m_backends.empty() ? plan.backends : m_backends;
         plan.title = m_flags.title.empty() ? plan.title : m_flags.title;
+        plan.frames = m_flags.frames == 0 ? plan.frames : m_flags.frames;
+        if (m_flags.wholeJob && !std::exchange(plan.wholeJob, true)) {
+            plan.chart = plan.usualChart();
+            plan.published = {};
+        }
         plan.samples = m_flags.samples == 0 ? plan.samples : m_flags.samples;
         plan.timeCap = m_flags.timeCap == 0 ? plan.timeCap : m_flags.timeCap;
         plan.statistic = m_mean ? Statistic::Mean : plan.statistic;
@@ -247,8 +263,15 @@ private:
             if (!m_output.empty())
                 saveResults(grown, m_output);
         };
+        const auto working = [last = Clock::now()](const std::string& step) mutable {
+            constexpr double pauseMs = 3000;
+            if (millisecondsBetween(last, Clock::now()) < pauseMs)
+                return;
+            last = Clock::now();
+            report("measuring " + step);
+        };
         try {
-            runSweep(results, {starting, save}, stop);
+            runSweep(results, {starting, save, working}, stop);
         } catch (const Cancelled&) {
             if (!m_output.empty() && !results.points.empty())
                 report(fmt::format("{} holds {} of {} settings; add --resume to go on", m_output,

@@ -146,7 +146,8 @@ BenchTab& MainWindow::benchTab() {
         m_tabs->addWidget(m_bench);
         connect(&m_live, &LiveController::frameReady, m_bench, [this](const DisplayFramePtr& display) {
             if (m_live.source().info.kind == SourceKind::Camera)
-                m_bench->setCameraFrame(m_live.sent().job.input, display->scene->result.input.frame);
+                m_bench->setCameraFrame(m_live.sent().job.input, display->scene->result.input.frame,
+                                        m_live.source().info.fps);
         });
         connect(m_tabs, &QStackedWidget::currentChanged, m_bench, [this] { pauseHiddenLiveView(); });
         connect(m_bench, &BenchTab::runningChanged, m_exporter, [this](bool running) {

@@ -6,7 +6,12 @@ framerace_layer(bench USES run SOURCES
     documents.cpp
     figure.cpp
     figure_curves.cpp
+    figure_stages.cpp
     google_benchmark.cpp
+    job_analysis.cpp
+    job_contestant.cpp
+    job_input.cpp
+    job_race.cpp
     machine.cpp
     nvml.cpp
     plan.cpp

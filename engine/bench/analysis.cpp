@@ -58,12 +58,14 @@ Speedup speedupOf(const Results& results, const Point& point, const std::string&
 
 Units unitsOf(const Results& results) {
     const std::string& items = results.job.algorithm->items;
-    if (items.empty())
+    if (items.empty() || results.plan.wholeJob)
         return {"frame", "megapixels per second", "MP/s"};
     return {"call", "million " + items + " per second", "M " + items + "/s"};
 }
 
 Estimate throughputOf(const Results& results, const Point& point) {
+    if (point.wholeJob)
+        return ratioOf(Estimate::exactly(1000 * point.wholeJob->megapixels), timeOf(results, point));
     const std::int64_t count = point.data.empty() ? point.size.area() : point.items;
     return ratioOf(Estimate::exactly(static_cast<double>(count) / 1000), timeOf(results, point));
 }

@@ -19,50 +19,90 @@ constexpr int mostWarmUpCalls = 30;
 /// Some six steps of NVML's energy counter.
 constexpr double energySpanMs = 600;
 
+std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Job& job, Rig& rig) {
+    if (const std::string why = spec.whyUnsupported ? spec.whyUnsupported(job.params) : ""; !why.empty())
+        return Obstacle{SkipCause::Unsupported, why};
+    if (const std::string why = rig.whyUnavailable(spec, job.params, job.resources); !why.empty())
+        return Obstacle{SkipCause::Unavailable, why};
+    return std::nullopt;
+}
+
 } // namespace
 
 std::string reasonFor(const InputError& error, const Job& job) {
     return withLabels(explain(error), job.algorithm.get());
 }
 
-Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const RaceContext& context,
-                       const Machine& machine)
-    : m_spec(spec), m_context(context), m_point{.setting = setting, .backend = spec.id} {
-    const Resources& resources = context.job.resources;
-    const int workers = workersOf(context.job);
-    const auto atMost = [](int most, int asked) { return asked > 0 ? std::min(asked, most) : most; };
-    if (spec.kind == BackendKind::Gpu) {
-        m_point.gpus = resources.gpus;
-    } else if (spec.kind == BackendKind::OpenCl && machine.openCl) {
-        m_point.openCl = machine.openCl->kind;
-        if (machine.openCl->card)
-            m_point.gpus = {*machine.openCl->card};
-        if (!m_point.onGpu())
-            m_point.threads = atMost(machine.threads, workers);
-    } else if (spec.kind != BackendKind::Reference && spec.kind != BackendKind::OpenCl) {
-        m_point.threads = atMost(atMost(machine.threads, resources.threads), workers);
+std::string failureOf(const std::function<void()>& step, const Job& job, std::exception_ptr& inputError) {
+    std::string reason;
+    try {
+        step();
+        return "";
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const InputError& error) {
+        inputError = std::current_exception();
+        reason = reasonFor(error, job);
+    } catch (const std::exception& error) {
+        reason = messageOf(error);
     }
+    return reason.empty() ? "it failed without a reason" : reason;
 }
 
+Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine) {
+    Point point{.setting = setting, .backend = spec.id};
+    const Resources& resources = job.resources;
+    const int workers = workersOf(job);
+    const auto atMost = [](int most, int asked) { return asked > 0 ? std::min(asked, most) : most; };
+    if (spec.kind == BackendKind::Gpu) {
+        point.gpus = resources.gpus;
+    } else if (spec.kind == BackendKind::OpenCl && machine.openCl) {
+        point.openCl = machine.openCl->kind;
+        if (machine.openCl->card)
+            point.gpus = {*machine.openCl->card};
+        if (!point.onGpu())
+            point.threads = atMost(machine.threads, workers);
+    } else if (spec.kind != BackendKind::Reference && spec.kind != BackendKind::OpenCl) {
+        point.threads = atMost(atMost(machine.threads, resources.threads), workers);
+    }
+    return point;
+}
+
+std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Point& point, const Job& job,
+                                   const Results& results, Rig& rig) {
+    const auto unsupported = [](const std::string& reason) {
+        return Obstacle{SkipCause::Unsupported, reason};
+    };
+    // More threads or workers than there are would be timed as fewer, and plotted as poor scaling.
+    const int threads = results.machine.threads;
+    if (results.plan.axisIndex(threadsAxis) && job.resources.threads > threads)
+        return unsupported("this machine has only " + counted(threads, "thread", "threads"));
+    try {
+        job.algorithm->check(job.params);
+    } catch (const InputError& error) {
+        return unsupported(error.what());
+    }
+    if (auto obstacle = obstacleTo(spec, job, rig))
+        return obstacle;
+    if (results.plan.axisIndex(workersAxis(job)) && spec.kind != BackendKind::Reference && !point.onGpu() &&
+        point.threads < workersOf(job))
+        return unsupported("it has only " + counted(point.threads, "thread", "threads"));
+    return std::nullopt;
+}
+
+Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const RaceContext& context,
+                       const Machine& machine)
+    : m_spec(spec), m_context(context), m_point(pointFor(spec, setting, context.job, machine)) {}
+
 void Contestant::skip(SkipCause cause, const std::string& reason) {
-    m_point = {.setting = m_point.setting,
-               .backend = m_point.backend,
-               .threads = m_point.threads,
-               .gpus = m_point.gpus,
-               .openCl = m_point.openCl,
-               .skipped = reason.empty() ? "it failed without a reason" : reason,
-               .skipCause = cause};
+    m_point.skip(cause, reason);
     m_backend.reset();
     m_output.reset();
 }
 
 void Contestant::skipIfUnavailable() {
-    const Job& job = m_context.job;
-    if (const std::string why = m_spec.whyUnsupported ? m_spec.whyUnsupported(job.params) : ""; !why.empty())
-        skip(SkipCause::Unsupported, why);
-    else if (const auto absent = m_context.rig.whyUnavailable(m_spec, job.params, job.resources);
-             !absent.empty())
-        skip(SkipCause::Unavailable, absent);
+    if (const auto obstacle = obstacleTo(m_spec, m_context.job, m_context.rig))
+        skip(obstacle->cause, obstacle->reason);
 }
 
 void Contestant::attempt(const std::function<void()>& step) {
@@ -70,16 +110,8 @@ void Contestant::attempt(const std::function<void()>& step) {
     if (!running())
         return;
     const measure::TraceRange range(m_spec.id);
-    try {
-        step();
-    } catch (const Cancelled&) {
-        throw;
-    } catch (const InputError& error) {
-        m_inputError = std::current_exception();
-        skip(SkipCause::Failed, reasonFor(error, m_context.job));
-    } catch (const std::exception& error) {
-        skip(SkipCause::Failed, messageOf(error));
-    }
+    if (const std::string reason = failureOf(step, m_context.job, m_inputError); !reason.empty())
+        skip(SkipCause::Failed, reason);
 }
 
 template <typename Call>

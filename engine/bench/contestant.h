@@ -7,7 +7,6 @@ namespace framerace::bench {
 
 /// What all back ends share at one setting.
 struct RaceContext {
-
     const Plan& plan;
     const Job& job;
     Rig& rig;
@@ -23,6 +22,21 @@ struct RefereeAnswer {
 
 /// Why a point is skipped. The window shows it too, so it names no flags.
 std::string reasonFor(const InputError& error, const Job& job);
+
+/// Runs `step`, and returns why it failed or else "". An InputError is also stored; Cancelled is passed on.
+std::string failureOf(const std::function<void()>& step, const Job& job, std::exception_ptr& inputError);
+
+/// A point with the processors that the back end would use, and nothing measured yet.
+Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine);
+
+struct Obstacle {
+    SkipCause cause;
+    std::string reason;
+};
+
+/// What keeps the back end from racing at the setting of `job`, if anything does.
+std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Point& point, const Job& job,
+                                   const Results& results, Rig& rig);
 
 /// One back end at one setting. A failure in any step turns its point into a skipped one and ends its part in
 /// the race; only Cancelled is passed on.

@@ -120,6 +120,8 @@ const char* whyEmpty(const Results& first, ChartKind kind) {
         return "A speedup needs agreeing times from a back end and its baseline.";
     if (kind == ChartKind::Efficiency)
         return "Efficiency needs a sweep over workers, CPU threads or different GPUs.";
+    if (kind == ChartKind::Energy && first.plan.wholeJob)
+        return "Energy is not available: a whole-job race does not measure it.";
     if (kind == ChartKind::Energy)
         return first.plan.quick ? "Energy is not available: quick mode does not measure it."
                                 : "Energy is not available: neither NVML nor RAPL could be read.";
@@ -180,7 +182,8 @@ void addHeatMap(Figure& figure, const Results& results, const ChartOptions& opti
     figure.yLabel = axisTitle(*results.job.algorithm, down.name);
     figure.unit = "×";
     figure.valueLabel = fmt::format("Speedup of {}{} over {}", describeBackend(results, subject),
-                                    results.gpuRaced() ? ", with copies," : "",
+                                    results.plan.wholeJob ? ", for the whole job,"
+                                                          : (results.gpuRaced() ? ", with copies," : ""),
                                     options.baseline.empty() ? describeRivals(results, subject)
                                                              : describeBaseline(results, options.baseline));
     for (const std::string& value : across.values)
@@ -198,6 +201,9 @@ void addHeatMap(Figure& figure, const Results& results, const ChartOptions& opti
 }
 
 std::string whyNoOverlay(const Results& first, const Results& second) {
+    if (first.plan.wholeJob != second.plan.wholeJob)
+        return fmt::format("only one of {} and {} is a whole-job race, so they cannot share a chart",
+                           first.name, second.name);
     if (firstAxisOf(first) == firstAxisOf(second))
         return "";
     return fmt::format("{} sweeps {} and {} sweeps {}, so they cannot share a chart", first.name,
@@ -214,6 +220,8 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
     Figure figure{.kind = options.kind, .title = titleOf(first)};
     if (options.kind == ChartKind::HeatMap)
         addHeatMap(figure, first, options);
+    else if (options.kind == ChartKind::Phases && first.plan.wholeJob)
+        addStages(figure, runs);
     else if (options.kind == ChartKind::Phases)
         addPhases(figure, runs);
     else

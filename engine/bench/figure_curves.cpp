@@ -1,6 +1,7 @@
 #include "engine/bench/figure_parts.h"
 
 #include "engine/bench/baseline.h"
+#include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
 #include <fmt/format.h>
@@ -54,6 +55,7 @@ public:
         if (m_axis.values.empty()) {
             const auto measured = std::ranges::find_if(first.points, &Point::measured);
             figure.ticks = {{0, measured == first.points.end() ? ""
+                                : measured->wholeJob           ? counted(framesOf(first), "frame", "frames")
                                 : measured->data.empty() ? describeValue(sizeAxis, toText(measured->size))
                                                          : measured->data}};
             return;
@@ -165,7 +167,7 @@ public:
     void times() {
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
-            add(backend, gpu ? " with copies" : "", Line::Solid,
+            add(backend, gpu ? covered() : "", Line::Solid,
                 [&](const Point& point) { return timeOf(m_run, point); });
             if (gpu && showsKernels())
                 add(backend, " kernel only", Line::Dashed,
@@ -183,7 +185,7 @@ public:
 
     void throughputs() {
         for (const std::string& backend : m_run.backends())
-            add(backend, onGpu(backend) ? " with copies" : "", Line::Solid,
+            add(backend, onGpu(backend) ? covered() : "", Line::Solid,
                 [&](const Point& point) { return throughputOf(m_run, point); });
     }
 
@@ -204,13 +206,16 @@ private:
                            [&](const Point& point) { return point.backend == backend && (point.*is)(); });
     }
 
+    /// What a GPU's curve counts.
+    std::string covered() const { return m_run.plan.wholeJob ? " whole job" : " with copies"; }
+
     bool onGpu(const std::string& backend) const { return any(backend, &Point::onGpu); }
 
     /// A second curve for each GPU would crowd a chart that has many groups or several GPU back ends.
     /// Nor is there one for work such as training, whose copies are not timed apart.
     bool showsKernels() const {
         const auto copiesInside = [](const Point& point) {
-            return point.measured() && point.onCuda() && point.traffic.uploaded == 0;
+            return point.measured() && point.onCuda() && point.traffic.uploaded == 0 && !point.wholeJob;
         };
         if (std::ranges::any_of(m_run.points, copiesInside))
             return false;
@@ -228,7 +233,7 @@ private:
     void speedupsOver(const std::string& baseline) {
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
-            add(backend, gpu ? " with copies" : "", Line::Solid, speedup(baseline));
+            add(backend, gpu ? covered() : "", Line::Solid, speedup(baseline));
             if (gpu && backend == subjectOf(m_run) && contains(m_run.backends(), baseline))
                 markBreakEven(m_figure.series.back());
             if (gpu && showsKernels())
@@ -243,15 +248,15 @@ private:
         const std::string over = m_figure.yLabel != plainSpeedup
                                      ? ""
                                      : ", over " + (rivals == fastestCpu ? "fastest CPU" : rivals);
-        add(subject, " with copies" + over, Line::Solid, speedup(""));
+        add(subject, covered() + over, Line::Solid, speedup(""));
         markBreakEven(m_figure.series.back());
         for (const std::string& other : m_run.backends())
             if (other != subject && onGpu(other))
-                add(other, " with copies" + over, Line::Solid, speedup(""));
+                add(other, covered() + over, Line::Solid, speedup(""));
         if (showsKernels())
             add(subject, " kernel only" + over, Line::Dashed, speedup("", Span::Compute));
         if ((m_alone || published) && rivals != reference)
-            add(subject, fmt::format(" with copies, over {} (one thread)", reference), Line::Dotted,
+            add(subject, fmt::format("{}, over {} (one thread)", covered(), reference), Line::Dotted,
                 speedup(reference));
     }
 

@@ -8,6 +8,8 @@ namespace framerace::bench {
 
 void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options);
 void addPhases(Figure& figure, const std::vector<Results>& runs);
+/// What takes the place of the phases in a whole-job race.
+void addStages(Figure& figure, const std::vector<Results>& runs);
 void addHeatMap(Figure& figure, const Results& results, const ChartOptions& options);
 
 /// The label of an axis's value on a chart.

@@ -47,6 +47,7 @@ struct Machine {
     std::string cudaOff;         ///< Why there is no GPU.
     std::map<std::string, std::string> versions;
     std::optional<OpenClRecord> openCl; ///< If it raced.
+    double driverMs = 0; ///< What loading CUDA's driver took; 0 if the process had loaded it before.
 
     const GpuRecord* gpu(int index) const;
     /// Such as "NVIDIA H100; Intel Xeon, 16 threads".

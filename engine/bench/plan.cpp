@@ -86,6 +86,16 @@ Axis checked(const Axis& axis, const Algorithm& algorithm) {
     return result;
 }
 
+void checkWholeJob(const Plan& plan, const Algorithm& algorithm) {
+    if (plan.frames < 0 || (plan.frames > 0 && !plan.wholeJob))
+        throw InputError("a count of frames applies to a whole-job race only, and is at least 1");
+    if (plan.wholeJob && algorithm.input == InputKind::Table)
+        throw InputError(fmt::format("a whole-job race needs pictures or a video, and {} works on a data set",
+                                     algorithm.id));
+    if (plan.wholeJob && (plan.firstCall || plan.pageable || plan.flushCache))
+        throw InputError("first calls, pageable memory and flushed caches apply to a race of the call alone");
+}
+
 std::vector<int> firstGpus(std::vector<int> gpus, std::size_t count) {
     for (int other = 0; gpus.size() < count; ++other)
         addOnce(gpus, other);
@@ -177,6 +187,7 @@ Plan checked(Plan plan, const Algorithm& algorithm) {
     if (!(plan.timeCap >= 0 && plan.timeCap <= maxTimeCap))
         throw InputError(
             fmt::format("the time cap must be from 0 to {} seconds, not {}", maxTimeCap, plan.timeCap));
+    checkWholeJob(plan, algorithm);
 
     std::vector<std::string> backends;
     for (const std::string& id : plan.backends)
@@ -223,6 +234,8 @@ std::string toCommandLine(const Job& job, const Plan& plan) {
     for (const Axis& axis : plan.axes)
         add(true, {"--sweep", axis.name + "=" + phrase(axis.values, ",")});
     add(!plan.backends.empty(), {"--backends", phrase(plan.backends, ",")});
+    add(plan.wholeJob, {"--whole-job"});
+    add(plan.frames > 0, {"--frames", std::to_string(plan.frames)});
     add(plan.firstCall, {"--first-call"});
     add(plan.pageable, {"--pageable"});
     add(plan.flushCache, {"--flush-cache"});
@@ -230,7 +243,7 @@ std::string toCommandLine(const Job& job, const Plan& plan) {
     add(plan.samples > 0, {"--samples", std::to_string(plan.samples)});
     add(plan.timeCap > 0, {"--time-cap", fmt::format("{}", plan.timeCap)});
     add(plan.statistic == Statistic::Mean, {"--mean"});
-    add(plan.chart != Plan().chart, {"--kind", chartKinds[static_cast<std::size_t>(plan.chart)].id});
+    add(plan.chart != plan.usualChart(), {"--kind", chartKinds[static_cast<std::size_t>(plan.chart)].id});
     add(!plan.baseline.empty(), {"--baseline", plan.baseline});
     add(!plan.title.empty(), {"--title", plan.title});
     return shellLine(words);

@@ -84,7 +84,12 @@ struct Plan {
     Published published;
     /// What is shown unless something else is asked for. Neither changes what is measured.
     ChartKind chart = ChartKind::Speedup;
-    std::string baseline; ///< See baseline.h.
+    std::string baseline;  ///< See baseline.h.
+    bool wholeJob = false; ///< Each sample reads, decodes and computes the whole input.
+    int frames = 0;        ///< How many of its frames a whole job takes; 0 for all.
+
+    /// What `chart` is unless the user chooses.
+    ChartKind usualChart() const { return wholeJob ? ChartKind::Phases : ChartKind::Speedup; }
 
     /// The position of an axis in `axes` and in a Setting.
     std::optional<std::size_t> axisIndex(const std::string& name) const;

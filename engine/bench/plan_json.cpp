@@ -94,11 +94,15 @@ Json toJson(const Plan& plan) {
     cache.write(json, plan.flushCache);
     statistic.write(json, plan.statistic == Statistic::Mean);
     json["quick"] = plan.quick;
+    if (plan.wholeJob)
+        json["whole_job"] = true;
+    if (plan.frames > 0)
+        json["frames"] = plan.frames;
     if (plan.samples > 0)
         json["samples"] = plan.samples;
     if (plan.timeCap > 0)
         json["time_cap_s"] = plan.timeCap;
-    if (plan.chart != Plan().chart)
+    if (plan.chart != plan.usualChart())
         json["chart"] = chartKinds[static_cast<std::size_t>(plan.chart)].id;
     if (!plan.baseline.empty())
         json["baseline"] = plan.baseline;
@@ -110,7 +114,7 @@ Json toJson(const Plan& plan) {
 Plan planFromJson(const Json& json, const Algorithm& algorithm) {
     requireKnownKeys(json,
                      {"title", "sweep", "backends", call.key, memory.key, cache.key, statistic.key, "quick",
-                      "samples", "time_cap_s", "published", "chart", "baseline"},
+                      "samples", "time_cap_s", "published", "chart", "baseline", "whole_job", "frames"},
                      "bench");
     Plan plan{.title = field<std::string>(json, "title", ""),
               .backends = field<std::vector<std::string>>(json, "backends", {}),
@@ -121,8 +125,11 @@ Plan planFromJson(const Json& json, const Algorithm& algorithm) {
               .samples = field(json, "samples", 0),
               .timeCap = field(json, "time_cap_s", 0.0),
               .statistic = statistic.read(json) ? Statistic::Mean : Statistic::Median,
-              .chart = parseChartKind(field<std::string>(json, "chart", chartKinds[0].id)),
-              .baseline = field<std::string>(json, "baseline", "")};
+              .baseline = field<std::string>(json, "baseline", ""),
+              .wholeJob = field(json, "whole_job", false),
+              .frames = field(json, "frames", 0)};
+    const auto chart = field<std::string>(json, "chart", "");
+    plan.chart = chart.empty() ? plan.usualChart() : parseChartKind(chart);
     for (const Json& entry : field<JsonList>(json, "sweep", {})) {
         requireKnownKeys(entry, {"name", "values"}, "an axis of the sweep");
         Axis axis{field<std::string>(entry, "name", "")};

@@ -55,32 +55,6 @@ Race::Race(Results& results, Frame frame, Rig& rig, std::stop_token stop)
       m_rig(rig),
       m_stop(std::move(stop)) {}
 
-/// More threads than there are would be timed as fewer, and plotted as poor scaling.
-std::string Race::whyImpossible(const Job& job) const {
-    const int threads = m_results.machine.threads;
-    if (m_results.plan.axisIndex(threadsAxis) && job.resources.threads > threads)
-        return "this machine has only " + counted(threads, "thread", "threads");
-    try {
-        m_algorithm.check(job.params);
-    } catch (const InputError& error) {
-        return error.what();
-    }
-    return "";
-}
-
-/// As with threads, but for the back ends on the CPU alone.
-void Race::skipSurplusWorkers(Contestants& contestants, const Job& job) const {
-    if (!m_results.plan.axisIndex(workersAxis(m_results.job)))
-        return;
-    for (Contestant& contestant : contestants) {
-        const Point& point = contestant.point();
-        if (contestant.running() && !isReference(contestant) && !point.onGpu() &&
-            point.threads < workersOf(job))
-            contestant.skip(SkipCause::Unsupported,
-                            "it has only " + counted(point.threads, "thread", "threads"));
-    }
-}
-
 void Race::enter(Contestants& contestants, const Setting& setting, const RaceContext& context) const {
     const Plan& plan = m_results.plan;
     for (const BackendSpec& spec : m_algorithm.backends)
@@ -229,11 +203,9 @@ std::vector<Point> Race::run(const Setting& setting) {
     RaceContext context{m_results.plan, job, m_rig, m_stop};
     Contestants contestants;
     enter(contestants, setting, context);
-    if (const std::string why = whyImpossible(job); !why.empty())
-        return skipAll(contestants, SkipCause::Unsupported, why);
     for (Contestant& contestant : contestants)
-        contestant.skipIfUnavailable();
-    skipSurplusWorkers(contestants, job);
+        if (const auto obstacle = obstacleTo(contestant.spec(), contestant.point(), job, m_results, m_rig))
+            contestant.skip(obstacle->cause, obstacle->reason);
     if (std::none_of(contestants.begin(), contestants.end(), std::mem_fn(&Contestant::running)))
         return pointsOf(contestants);
 

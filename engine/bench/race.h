@@ -21,8 +21,6 @@ public:
 private:
     using Contestants = std::deque<Contestant>;
 
-    std::string whyImpossible(const Job& job) const;
-    void skipSurplusWorkers(Contestants& contestants, const Job& job) const;
     void enter(Contestants& contestants, const Setting& setting, const RaceContext& context) const;
     Operand operandFor(const Job& job, const Contestants& contestants);
     void collectAnswers(Contestants& contestants);

@@ -13,6 +13,26 @@ std::vector<int> Point::cards() const {
     return distinct;
 }
 
+void Point::skip(SkipCause cause, const std::string& reason) {
+    *this = {.setting = setting,
+             .backend = backend,
+             .threads = threads,
+             .gpus = gpus,
+             .openCl = openCl,
+             .skipped = reason,
+             .skipCause = cause};
+}
+
+double deviceStartMs(const Machine& machine, const Point& point, bool decodesOnGpu) {
+    double milliseconds = machine.openCl && !point.openCl.empty() ? machine.openCl->contextMs : 0;
+    if (!point.onCuda() && !decodesOnGpu)
+        return milliseconds;
+    for (const GpuRecord& gpu : machine.gpus)
+        if (!point.onCuda() || contains(point.gpus, gpu.index))
+            milliseconds += gpu.contextMs;
+    return milliseconds + machine.driverMs;
+}
+
 std::span<const Point> Results::at(const Setting& setting) const {
     for (const Point& point : points)
         if (point.setting == setting)

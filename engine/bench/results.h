@@ -16,6 +16,50 @@ enum class SkipCause {
     Failed,
 };
 
+/// The milliseconds for each frame that the stages of a job take when each runs alone, on all the threads or
+/// GPUs that it has in the job.
+struct StageTimes {
+    double read = 0;
+    double decode = 0;
+    double upload = 0;
+    double compute = 0;
+    double download = 0;
+    double write = 0;
+
+    double call() const { return upload + compute + download; }
+    double total() const { return read + decode + call() + write; }
+};
+
+struct StageInfo {
+    const char* id;
+    double StageTimes::*time;
+};
+
+inline constexpr std::array<StageInfo, 6> stageInfos{{{"read", &StageTimes::read},
+                                                      {"decode", &StageTimes::decode},
+                                                      {"upload", &StageTimes::upload},
+                                                      {"compute", &StageTimes::compute},
+                                                      {"download", &StageTimes::download},
+                                                      {"write", &StageTimes::write}}};
+
+/// What a whole-job race adds to a point, whose `endToEnd` is then each pass's time divided by its frames.
+struct WholeJob {
+    std::int64_t frames = 0;
+    double megapixels = 0; ///< The mean of a frame.
+    double startUpMs = 0;  ///< In no pass.
+    bool decodesOnGpu = false;
+    StageTimes stages;
+};
+
+/// A whole job once more with the GPU's decoder, whose pixels may differ from the CPU's.
+struct GpuDecoding {
+    std::string skipped; ///< The reason; if it is set, nothing below is.
+    WholeJob job;
+    Timings endToEnd;
+    std::int64_t changedFrames = 0; ///< Those whose answer is another.
+    std::string difference;         ///< How far one of them differs.
+};
+
 /// One back end at one setting.
 struct Point {
     Setting setting;
@@ -45,6 +89,11 @@ struct Point {
     Timings download;
     std::optional<double> cpuJoules; ///< Per frame.
     std::optional<double> gpuJoules;
+    std::optional<WholeJob> wholeJob; ///< Set for each measured point of a whole-job race.
+    std::optional<GpuDecoding> gpuDecoding;
+
+    /// Drops all that was measured.
+    void skip(SkipCause cause, const std::string& reason);
 
     bool onCuda() const { return !gpus.empty() && openCl.empty(); }
     bool onGpu() const { return onCuda() || (!openCl.empty() && openCl != "CPU"); }
@@ -59,6 +108,10 @@ struct Point {
     bool sharesCard() const { return cards().size() < gpus.size(); }
 };
 
+/// What loading the driver and creating the contexts took for the point's devices, or for a GPU that only
+/// decodes for it.
+double deviceStartMs(const Machine& machine, const Point& point, bool decodesOnGpu);
+
 /// True if the settings of the two differ on no other axis.
 inline bool alongAxis(const Point& a, const Point& b, std::size_t axis) {
     return a.setting.size() == 1 || a.setting[1 - axis] == b.setting[1 - axis];
@@ -72,6 +125,8 @@ struct Results {
     std::string date; ///< When it began, as ISO 8601 in UTC.
     std::string
         inputDigest; ///< Of the decoded picture or the data set, which a file name alone does not pin down.
+    double frameRate = 0; ///< Of a video or camera.
+    bool camera = false;
     std::vector<std::string> warnings;
     std::vector<Point> points; ///< Those of one setting lie together.
 

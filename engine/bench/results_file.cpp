@@ -3,8 +3,7 @@
 
 #include "engine/bench/results.h"
 
-#include "engine/bench/analysis.h"
-#include "engine/bench/verdict.h"
+#include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 #include "engine/model/algorithm_json.h"
 #include "engine/support/files.h"
@@ -73,6 +72,8 @@ Json toJson(const Machine& machine) {
               {"build", machine.build},
               {"versions", machine.versions},
               {"gpus", gpus}};
+    if (machine.driverMs > 0)
+        json["driver_ms"] = rounded(machine.driverMs);
     if (!machine.cudaOff.empty())
         json["cuda_off"] = machine.cudaOff;
     if (const auto& device = machine.openCl) {
@@ -113,7 +114,7 @@ OpenClRecord openClFromJson(const Json& json) {
 Machine machineFromJson(const Json& json) {
     requireKnownKeys(json,
                      {"cpu", "threads", "memory_bytes", "memory_gb_per_s", "system", "build", "versions",
-                      "gpus", "cuda_off", "opencl"},
+                      "gpus", "cuda_off", "opencl", "driver_ms"},
                      "machine");
     Machine machine{.cpu = text(json, "cpu"),
                     .threads = field(json, "threads", 0),
@@ -121,7 +122,8 @@ Machine machineFromJson(const Json& json) {
                     .memoryBandwidth = field(json, "memory_gb_per_s", 0.0),
                     .system = text(json, "system"),
                     .build = text(json, "build"),
-                    .cudaOff = text(json, "cuda_off")};
+                    .cudaOff = text(json, "cuda_off"),
+                    .driverMs = field(json, "driver_ms", 0.0)};
     const Json& versions = member(json, "versions");
     if (!versions.is_object())
         throwWrongType("versions", versions);
@@ -152,6 +154,60 @@ Timings timingsFromJson(const Json& json, const std::string& key) {
     return Timings(std::move(samples));
 }
 
+Json toJson(const WholeJob& job, const Timings& endToEnd, const Results& results) {
+    Json stages = Json::object();
+    for (const StageInfo& stage : stageInfos)
+        stages[stage.id] = rounded(job.stages.*stage.time);
+    return {{"frames", job.frames},
+            {"frames_per_second", rounded(framesPerSecond(results, endToEnd))},
+            {"start_up_ms", rounded(job.startUpMs)},
+            {"stages_ms", stages},
+            {"megapixels", rounded(job.megapixels)},
+            {"decodes_on_gpu", job.decodesOnGpu}};
+}
+
+WholeJob wholeJobFromJson(const Json& json) {
+    requireKnownKeys(
+        json, {"frames", "frames_per_second", "start_up_ms", "stages_ms", "megapixels", "decodes_on_gpu"},
+        "whole_job");
+    const auto amount = [](const Json& object, const char* key) {
+        constexpr double largest = 1e12;
+        const double value = field(object, key, -1.0);
+        if (value < 0 || value > largest)
+            throw InputError(fmt::format("\"{}\" of a whole job must be a number from 0 up", key));
+        return value;
+    };
+    WholeJob job{.frames = static_cast<std::int64_t>(amount(json, "frames")),
+                 .megapixels = amount(json, "megapixels"),
+                 .startUpMs = amount(json, "start_up_ms"),
+                 .decodesOnGpu = field(json, "decodes_on_gpu", false)};
+    const Json& stages = member(json, "stages_ms");
+    requireKnownKeys(stages, {"read", "decode", "upload", "compute", "download", "write"}, "stages_ms");
+    for (const StageInfo& stage : stageInfos)
+        job.stages.*stage.time = amount(stages, stage.id);
+    return job;
+}
+
+Json toJson(const GpuDecoding& decoding, const Results& results) {
+    if (!decoding.skipped.empty())
+        return {{"skipped", decoding.skipped}};
+    return {{"whole_job", toJson(decoding.job, decoding.endToEnd, results)},
+            {"changed_frames", decoding.changedFrames},
+            {"difference", decoding.difference},
+            {"end_to_end_ms", toJson(decoding.endToEnd)}};
+}
+
+GpuDecoding gpuDecodingFromJson(const Json& json) {
+    requireKnownKeys(json, {"skipped", "whole_job", "changed_frames", "difference", "end_to_end_ms"},
+                     "gpu_decoding");
+    if (!text(json, "skipped").empty())
+        return {.skipped = text(json, "skipped")};
+    return {.job = wholeJobFromJson(member(json, "whole_job")),
+            .endToEnd = timingsFromJson(member(json, "end_to_end_ms"), "end_to_end_ms"),
+            .changedFrames = field<std::int64_t>(json, "changed_frames", 0),
+            .difference = text(json, "difference")};
+}
+
 Json toJson(const Point& point, const Results& results) {
     Json json{{"axes", bench::toJson(point.setting, results.plan)},
               {"backend", point.backend},
@@ -176,8 +232,13 @@ Json toJson(const Point& point, const Results& results) {
         json["items"] = point.items;
         json["data"] = point.data;
     }
-    json["least_bytes"] = point.leastBytes;
-    if (point.hasPhases()) {
+    if (point.wholeJob)
+        json["whole_job"] = toJson(*point.wholeJob, point.endToEnd, results);
+    else
+        json["least_bytes"] = point.leastBytes;
+    if (point.gpuDecoding)
+        json["gpu_decoding"] = toJson(*point.gpuDecoding, results);
+    if (point.hasPhases() && !point.wholeJob) {
         json["uploaded_bytes"] = point.traffic.uploaded;
         json["downloaded_bytes"] = point.traffic.downloaded;
     }
@@ -211,7 +272,7 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
                       "width",          "height",     "least_bytes",     "speedup",    "cpu_joules",
                       "uploaded_bytes", "gpu_joules", "upload_ms",       "compute_ms", "downloaded_bytes",
                       "end_to_end_ms",  "prepare_ms", "download_ms",     "items",      "data",
-                      "opencl"},
+                      "opencl",         "whole_job",  "gpu_decoding"},
                      "a point");
     Point point{.setting = settingFromJson(member(json, "axes"), plan, algorithm),
                 .backend = algorithm.backend(text(json, "backend")).id,
@@ -239,6 +300,10 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
     point.leastBytes = field<std::size_t>(json, "least_bytes", 0);
     point.traffic = {field<std::size_t>(json, "uploaded_bytes", 0),
                      field<std::size_t>(json, "downloaded_bytes", 0)};
+    if (plan.wholeJob)
+        point.wholeJob = wholeJobFromJson(member(json, "whole_job"));
+    if (plan.wholeJob && json.contains("gpu_decoding"))
+        point.gpuDecoding = gpuDecodingFromJson(json["gpu_decoding"]);
     if (json.contains("cpu_joules"))
         point.cpuJoules = field(json, "cpu_joules", 0.0);
     if (json.contains("gpu_joules"))
@@ -254,6 +319,8 @@ Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
                     .machine = machineFromJson(member(json, "machine")),
                     .date = text(json, "date"),
                     .inputDigest = text(json, "input_digest"),
+                    .frameRate = field(json, "frame_rate", 0.0),
+                    .camera = field(json, "camera", false),
                     .warnings = field<std::vector<std::string>>(json, "warnings", {})};
 
     results.plan = planFromJson(member(json, "bench"), *algorithm);
@@ -282,7 +349,7 @@ Results resultsFromJson(const Json& json, const Catalog& catalog) {
     requireFormat(json, formatVersion);
     requireKnownKeys(json,
                      {"format", "date", "complete", "verdict", "command", "warnings", "input_digest",
-                      "machine", "algorithm", "job", "bench", "points"},
+                      "machine", "algorithm", "job", "bench", "points", "frame_rate", "camera"},
                      "a result file");
     requireObject(member(json, "job"), "job");
     const std::string id = text(json["job"], "algorithm");
@@ -314,17 +381,21 @@ Results loadResults(const std::string& path, const Catalog& catalog) {
 }
 
 void saveResults(const Results& results, const std::string& path) {
-    const Json head{{"format", formatVersion},
-                    {"date", results.date},
-                    {"complete", results.complete()},
-                    {"verdict", verdictOf(results)},
-                    {"command", toCommandLine(results.job, results.plan)},
-                    {"warnings", results.warnings},
-                    {"input_digest", results.inputDigest},
-                    {"machine", toJson(results.machine)},
-                    {"algorithm", toRecord(*results.job.algorithm)},
-                    {"job", framerace::toJson(results.job)},
-                    {"bench", bench::toJson(results.plan)}};
+    Json head{{"format", formatVersion},
+              {"date", results.date},
+              {"complete", results.complete()},
+              {"verdict", verdictOf(results)},
+              {"command", toCommandLine(results.job, results.plan)},
+              {"warnings", results.warnings},
+              {"input_digest", results.inputDigest},
+              {"machine", toJson(results.machine)},
+              {"algorithm", toRecord(*results.job.algorithm)},
+              {"job", framerace::toJson(results.job)},
+              {"bench", bench::toJson(results.plan)}};
+    if (results.frameRate > 0)
+        head["frame_rate"] = results.frameRate;
+    if (results.camera)
+        head["camera"] = true;
     // A line for each key and each point reads and diffs better than a line for each sample.
     std::string contents = "{\n";
     for (const auto& entry : head.items())

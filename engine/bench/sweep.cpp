@@ -1,9 +1,10 @@
 #include "engine/bench/sweep.h"
 
+#include "engine/bench/job_race.h"
 #include "engine/bench/race.h"
 #include "engine/bench/wording.h"
-#include "engine/run/open_input.h"
 #include "engine/support/match.h"
+#include "kernels/cuda/devices.h"
 
 #include <QCryptographicHash>
 #include <QDateTime>
@@ -64,6 +65,8 @@ void recordInput(Results& results, const Frame& frame) {
 }
 
 void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
+    const auto start = Clock::now();
+    const double driverMs = cuda::available() ? millisecondsBetween(start, Clock::now()) : 0;
     const auto& named = results.plan.backends;
     const BackendSpec* spec = algorithm.findBackend(BackendKind::OpenCl);
     const bool wantsOpenCl = spec != nullptr && (named.empty() || contains(named, spec->id));
@@ -74,6 +77,7 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
     const std::vector<std::string> rivals = rig.gpuRivals(gpus, stop);
     Machine machine = rig.describe(gpus, stop);
     machine.openCl = openCl;
+    machine.driverMs = driverMs;
     if (results.points.empty()) {
         results.machine = machine;
         results.date = QDateTime::currentDateTimeUtc().toString(Qt::ISODate).toStdString();
@@ -89,11 +93,27 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
         addOnce(results.warnings, warning);
 }
 
+void runSettings(auto race, Results& results, const SweepObserver& observer, const std::stop_token& stop) {
+    for (const Setting& setting : results.plan.settings()) {
+        if (!results.at(setting).empty())
+            continue;
+        throwIfStopped(stop);
+        if (observer.starting)
+            observer.starting(setting);
+        for (Point& point : race.run(setting))
+            results.points.push_back(std::move(point));
+        if (observer.grown)
+            observer.grown(results);
+    }
+}
+
 } // namespace
 
 Results planResults(Job job, const Plan& plan) {
     job.backend = "auto"; // The plan says which back ends race.
     check(job);
+    if (plan.wholeJob && job.input == generatedInput)
+        throw InputError("a whole-job race needs pictures or a video to read");
     return {.job = job, .plan = checked(plan, *job.algorithm)};
 }
 
@@ -119,24 +139,18 @@ void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::st
     if (!algorithm.runnable())
         throw InputError(fmt::format(
             "cannot resume: this program does not have the algorithm {} as the sweep used it", algorithm.id));
-    if (!frame)
-        frame = readFirstFrame(results.job, stop);
+    std::vector<Frame> frames = frame ? std::vector{std::move(*frame)} : probeInput(results, stop);
     requireReadableFiles(results, algorithm);
-    recordInput(results, *frame);
+    recordInput(results, frames.front());
     recordMachine(results, algorithm, rig, stop);
 
-    Race race(results, std::move(*frame), rig, stop);
-    for (const Setting& setting : results.plan.settings()) {
-        if (!results.at(setting).empty())
-            continue;
-        throwIfStopped(stop);
-        if (observer.starting)
-            observer.starting(setting);
-        for (Point& point : race.run(setting))
-            results.points.push_back(std::move(point));
-        if (observer.grown)
-            observer.grown(results);
+    if (!results.plan.wholeJob) {
+        runSettings(Race(results, std::move(frames.front()), rig, stop), results, observer, stop);
+        return;
     }
+    if (!results.camera)
+        frames.clear();
+    runSettings(JobRace(results, std::move(frames), rig, observer.working, stop), results, observer, stop);
 }
 
 } // namespace framerace::bench

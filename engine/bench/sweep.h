@@ -12,15 +12,17 @@ Results planResults(Job job, const Plan& plan);
 /// Throws InputError unless `earlier`, read from `path`, is a run of the same job and plan as `planned`.
 void requireSameSweep(const Results& earlier, const Results& planned, const std::string& path);
 
-/// Both are called on the measuring thread, and may be unset.
+/// All are called on the measuring thread, and may be unset.
 struct SweepObserver {
     std::function<void(const Setting&)> starting;
-    std::function<void(const Results&)> grown; ///< After each setting.
+    std::function<void(const Results&)> grown;       ///< After each setting.
+    std::function<void(const std::string&)> working; ///< In a whole-job race, such as "cpu, pass 2".
 };
 
 /// Measures the settings that `results` does not hold yet, so it also resumes. Throws InputError for an
 /// unusable input, or points from other hardware, and Cancelled; the finished settings stay in `results`.
-/// A `frame` stands in for the job's input, such as a camera that is already open.
+/// A `frame` stands in for the job's input, such as a camera that is already open; `camera` and `frameRate`
+/// are then the caller's to set.
 void runSweep(Results& results, const SweepObserver& observer = {}, std::stop_token stop = {},
               std::optional<Frame> frame = {});
 

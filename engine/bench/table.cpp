@@ -1,6 +1,6 @@
 #include "engine/bench/table.h"
 
-#include "engine/bench/analysis.h"
+#include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
 #include <fmt/format.h>
@@ -63,9 +63,9 @@ std::string describeOver(const Results& results, const Point& point, const Point
     return phrase(parts, ", ");
 }
 
-void writeTimes(RowWriter& row, const Results& results, const Point& point, const std::string& baseline) {
+void writeTimes(RowWriter& row, const Results& results, const Point& point, const Speedup& speedup,
+                const std::string& baseline) {
     const Estimate whole = point.endToEnd.by(results.plan.statistic);
-    const Speedup speedup = speedupOf(results, point, baseline);
     const auto ifGpu = [&](const std::string& cell) { return point.onGpu() ? cell : ""; };
     row.number("Time (ms)", point.measured() ? formatNumber(whole.value) : "skipped",
                "Latency of one call, from host memory to host memory");
@@ -129,6 +129,61 @@ void writeDetails(RowWriter& row, const Results& results, const Point& point) {
     row.number("Answer", point.answer);
 }
 
+void writeSetting(RowWriter& row, const Results& results, const Point& point) {
+    for (std::size_t index = 0; index < point.setting.size(); ++index) {
+        const std::string& axis = results.plan.axes[index].name;
+        const std::string& value = point.setting[index];
+        row.text(axisTitle(*results.job.algorithm, axis),
+                 axis == gpusAxis ? describeChoice(results, axis, value) : describeValue(axis, value));
+    }
+}
+
+std::string noteOnVariant(const Results& results, const JobVariant& variant, Detail detail) {
+    const Point& point = *variant.point;
+    if (!point.counts())
+        return noteOn(results, point);
+    if (variant.isExact())
+        return phrase({point.sharesCard() ? "shares a card, not scaling" : "",
+                       variant.job->frames < framesOf(results) ? "the first frames only" : ""},
+                      "; ");
+    const std::int64_t changed = point.gpuDecoding->changedFrames;
+    return phrase({changed > 0 ? counted(changed, "answer changes", "answers change") : "",
+                   detail == Detail::Full ? point.gpuDecoding->difference : ""},
+                  "; ");
+}
+
+void writeJob(RowWriter& row, const Results& results, const JobVariant& variant, Detail detail) {
+    const Point& point = *variant.point;
+    const WholeJob job = variant.job != nullptr ? *variant.job : WholeJob();
+    const Timings& passes = *variant.endToEnd;
+    const double rate = framesPerSecond(results, passes);
+    const Speedup& speedup = variant.speedup;
+    const bool interval = passes.count() >= fewestForInterval;
+    const auto number = [&](const std::string& title, const std::string& cell, const std::string& help) {
+        row.number(title, point.measured() ? cell : "", help);
+    };
+    row.number("Frames/s", point.measured() ? formatNumber(rate) : "skipped",
+               "From the first byte read to the last result");
+    number("±", interval ? formatShare(passes.by(results.plan.statistic).noise()) : "",
+           "Half the width of the 95 % confidence interval");
+    number("n", std::to_string(passes.count()), "Passes over the input");
+    number("Frames", std::to_string(job.frames), "In each pass");
+    number("Speedup", point.agrees ? formatFactor(speedup.factor.value) : "differs", "Of the whole job");
+    number("Over", speedup.factor.known() ? describeOver(results, point, *speedup.over) : "",
+           "The baseline of the speedup");
+    number("Keeps up", results.frameRate <= 0 ? "" : (rate >= results.frameRate ? "yes" : "no"),
+           "With the input's frame rate");
+    number("Start-up (ms)", formatNumber(job.startUpMs),
+           "Starting the devices and the decoder, loading and allocating; in no other time");
+    for (const StageInfo& stage : stageInfos)
+        if (const double time = job.stages.*stage.time;
+            detail == Detail::Full || stage.time == &StageTimes::decode || stage.time == &StageTimes::compute)
+            number(upperCaseStart(stage.id) + " (ms)", time > 0 ? formatNumber(time) : "",
+                   "For each frame, when this stage runs alone");
+    if (detail == Detail::Full)
+        number("Answer", variant.isExact() ? point.answer : "", "");
+}
+
 /// In characters of UTF-8.
 std::size_t widthOf(const std::string& text) {
     return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
@@ -148,24 +203,22 @@ void Table::dropEmptyColumns() {
 
 Table tableOf(const Results& results, Detail detail, const std::string& baseline) {
     Table table;
-    for (const Point& point : results.points) {
+    for (const JobVariant& variant : variantsOf(results, baseline)) {
+        const Point& point = *variant.point;
         if (detail == Detail::Brief && !point.measured())
             continue;
         RowWriter row(table, point);
-        for (std::size_t index = 0; index < point.setting.size(); ++index) {
-            const Axis& axis = results.plan.axes[index];
-            const std::string title = axisTitle(*results.job.algorithm, axis.name);
-            const std::string& value = point.setting[index];
-            if (axis.name == gpusAxis)
-                row.text(title, describeChoice(results, axis.name, value));
-            else
-                row.text(title, describeValue(axis.name, value));
+        writeSetting(row, results, point);
+        row.text(backendColumn, variant.name);
+        if (results.plan.wholeJob) {
+            writeJob(row, results, variant, detail);
+            table.rows.back().note = noteOnVariant(results, variant, detail);
+        } else {
+            writeTimes(row, results, point, variant.speedup, baseline);
+            if (detail == Detail::Full)
+                writeDetails(row, results, point);
+            table.rows.back().note = noteOn(results, point);
         }
-        row.text(backendColumn, describeBackend(results, point.backend));
-        writeTimes(row, results, point, baseline);
-        if (detail == Detail::Full)
-            writeDetails(row, results, point);
-        table.rows.back().note = noteOn(results, point);
         row.text("Note", table.rows.back().note);
     }
     table.dropEmptyColumns();

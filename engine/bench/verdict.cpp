@@ -1,6 +1,6 @@
 #include "engine/bench/verdict.h"
 
-#include "engine/bench/analysis.h"
+#include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
 #include <fmt/format.h>
@@ -156,7 +156,10 @@ std::string describeInput(const Results& results) {
     std::string text = std::filesystem::path(results.job.input).filename();
     if (text.empty())
         text = results.job.input;
-    if (!results.job.algorithm->items.empty()) {
+    if (results.plan.wholeJob) {
+        text += fmt::format(" ({}{})", counted(framesOf(results), "frame", "frames"),
+                            results.camera ? ", replayed from memory" : "");
+    } else if (!results.job.algorithm->items.empty()) {
         std::vector<std::string> data;
         for (const Point& point : results.points)
             if (point.measured())
@@ -174,7 +177,7 @@ std::string describeInput(const Results& results) {
     if (framing.size)
         text += fmt::format(", {} to {}×{}", fitted, framing.size->width, framing.size->height);
     for (const Point& point : results.points)
-        if (point.measured() && (framing.region || !framing.size))
+        if (point.measured() && (framing.region || (!framing.size && !point.wholeJob)))
             return fmt::format("{}, {}{}×{}", text, framing.region ? "a region of " : "", point.size.width,
                                point.size.height);
     return text;
@@ -188,8 +191,8 @@ std::string describeSampleCounts(const Results& results) {
     if (counts.empty())
         return "no samples";
     const auto [fewest, most] = std::minmax_element(counts.begin(), counts.end());
-    return *fewest == *most ? counted(*most, "sample", "samples")
-                            : fmt::format("{} to {} samples", *fewest, *most);
+    return (*fewest == *most ? "" : fmt::format("{} to ", *fewest)) +
+           (results.plan.wholeJob ? counted(*most, "pass", "passes") : counted(*most, "sample", "samples"));
 }
 
 std::string describeAgreement(const Results& results) {
@@ -197,7 +200,9 @@ std::string describeAgreement(const Results& results) {
     int disagreeing = 0;
     for (const Point& point : results.points) {
         if (point.measured()) {
-            addOnce(referees, point.checkedAgainst);
+            for (const std::string& word : split(point.checkedAgainst, ' ')) // Such as "serial or opencv".
+                if (word != "or")
+                    addOnce(referees, word);
             disagreeing += point.agrees ? 0 : 1;
         }
     }
@@ -210,22 +215,40 @@ std::string describeAgreement(const Results& results) {
                              phrase(referees, " or "));
 }
 
+bool decodesInput(const Results& results) {
+    return results.job.algorithm->input != InputKind::Table && results.job.input != generatedInput;
+}
+
+/// Nobody has a job to do on one of the program's own samples.
+std::string noteOnDecoding(const Results& results, Audience audience) {
+    if (!decodesInput(results) || results.job.input.starts_with("sample:"))
+        return "";
+    return fmt::format("This times the call alone and leaves out decoding; {} counts it.",
+                       audience == Audience::CommandLine ? "--whole-job" : "a whole-job race");
+}
+
 std::string gigabytes(std::int64_t bytes) {
     return formatShort(static_cast<double>(bytes) / (1 << 30), 2) + " GiB";
 }
 
 } // namespace
 
-std::string verdictOf(const Results& results) {
+std::string verdictOf(const Results& results, Audience audience) {
     const std::string subject = subjectOf(results);
     if (subject.empty())
         return results.points.empty() ? "Nothing has been measured yet."
                                       : sentence("Nothing could be measured: " + results.points[0].skipped);
-    std::string text = results.gpuRaced() ? gpuVerdict(results, subject) : cpuVerdict(results, subject);
+    const bool whole = results.plan.wholeJob;
+    std::string text = whole && results.gpuRaced() ? gpuJobVerdict(results, audience) : "";
+    if (text.empty())
+        text = results.gpuRaced() ? gpuVerdict(results, subject) : cpuVerdict(results, subject);
     if (std::any_of(results.points.begin(), results.points.end(),
                     [](const Point& point) { return point.measured() && !point.agrees; }))
-        text += "; " + describeAgreement(results);
-    return phrase({sentence(text), sentence(tuningVerdict(results))}, " ");
+        text += (text.ends_with('.') ? " " : "; ") + describeAgreement(results);
+    return phrase({sentence(text), sentence(tuningVerdict(results)),
+                   whole ? adviceOnJob(results) : noteOnDecoding(results, audience),
+                   whole || results.camera ? keepingUp(results) : ""},
+                  " ");
 }
 
 std::string titleOf(const Results& results) {
@@ -235,7 +258,9 @@ std::string titleOf(const Results& results) {
     axes.reserve(results.plan.axes.size());
     for (const Axis& axis : results.plan.axes)
         axes.push_back(lowerCaseStart(axisTitle(*results.job.algorithm, axis.name)));
-    return phrase({results.job.algorithm->title, phrase(axes, " and ")}, " by ");
+    return phrase({results.job.algorithm->title + (results.plan.wholeJob ? " as a whole job" : ""),
+                   phrase(axes, " and ")},
+                  " by ");
 }
 
 std::string describeWork(const Results& results) {
@@ -258,10 +283,15 @@ std::string describeModes(const Results& results) {
         results.points, [](const Point& point) { return point.onCuda() && point.measured(); });
     const bool fewerThreads =
         threads > 0 && threads < results.machine.threads && !plan.axisIndex(threadsAxis);
+    const std::string limit =
+        fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : "";
+    if (plan.wholeJob)
+        return phrase({"whole jobs from the first byte read to the last result, start-up apart", limit},
+                      ", ");
     return phrase({plan.firstCall ? "first calls with allocation" : "steady state",
                    !gpu ? "" : (plan.pageable || !fromPinned ? "pageable memory" : "pinned memory"),
-                   plan.flushCache ? "flushed caches" : "warm caches",
-                   fewerThreads ? describeChoice(results, threadsAxis, std::to_string(threads)) : ""},
+                   plan.flushCache ? "flushed caches" : "warm caches", limit,
+                   decodesInput(results) ? "decoding left out" : ""},
                   ", ");
 }
 
@@ -319,6 +349,9 @@ std::vector<std::string> gapsOf(const Results& results) {
         lines.push_back(fmt::format("{}{}: {}", gap.what,
                                     count == results.settingsDone() ? "" : " at " + where, gap.why));
     }
+    for (const Point& point : results.points)
+        if (point.gpuDecoding && !point.gpuDecoding->skipped.empty())
+            addOnce(lines, "decoding on the GPU was skipped: " + point.gpuDecoding->skipped);
     return lines;
 }
 

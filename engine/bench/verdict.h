@@ -6,8 +6,12 @@
 
 namespace framerace::bench {
 
-/// One sentence on whether the GPU pays, copies included; without a GPU, on how the CPU back ends compare.
-std::string verdictOf(const Results& results);
+/// The window shows no flags.
+enum class Audience { CommandLine, Window };
+
+/// Whether the GPU pays, copies included; without a GPU, how the CPU back ends compare. For a whole job, also
+/// what sets its pace and what would help.
+std::string verdictOf(const Results& results, Audience audience = Audience::CommandLine);
 
 /// The plan's title, or such as "Canny edges over image size".
 std::string titleOf(const Results& results);

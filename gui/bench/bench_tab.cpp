@@ -149,9 +149,9 @@ void BenchTab::connectParts() {
     connect(&m_runner, &SweepRunner::grown, this, &BenchTab::showRun);
     connect(&m_runner, &SweepRunner::failed, this, &BenchTab::complain);
     connect(&m_runner, &SweepRunner::progressed, this, [this](int done, int total, const QString& setting) {
-        m_progress->setRange(0, total);
+        m_progress->setRange(0, total > 1 ? total : 0);
         m_progress->setValue(done);
-        m_activity->setText(QString("%1 of %2 · ").arg(done + 1).arg(total) + setting);
+        m_activity->setText((total > 1 ? QString("%1 of %2 · ").arg(done + 1).arg(total) : "") + setting);
     });
 }
 
@@ -160,9 +160,10 @@ void BenchTab::setJob(const Job& job) {
         m_form->setJob(job);
 }
 
-void BenchTab::setCameraFrame(const std::string& input, const Frame& frame) {
+void BenchTab::setCameraFrame(const std::string& input, const Frame& frame, double frameRate) {
     m_cameraInput = input;
     m_cameraFrame = frame;
+    m_cameraRate = frameRate;
 }
 
 void BenchTab::openPreset(const Preset& preset) {
@@ -230,6 +231,8 @@ void BenchTab::start() {
         m_fresh = true;
         m_sweptInput = planned.job.input;
         m_sweptFrame = m_sweptInput == m_cameraInput ? std::optional(m_cameraFrame) : std::nullopt;
+        planned.camera = m_sweptFrame.has_value();
+        planned.frameRate = planned.camera ? m_cameraRate : 0;
         m_runner.start(planned, m_sweptFrame);
         if (m_view->runs().empty() || m_view->runs().front().points.empty())
             showRun(planned);

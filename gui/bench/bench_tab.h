@@ -32,7 +32,7 @@ public:
     /// until this one changes.
     void setJob(const Job& job);
     /// The latest picture of the camera that Explore holds open, which a sweep could not open again.
-    void setCameraFrame(const std::string& input, const Frame& frame);
+    void setCameraFrame(const std::string& input, const Frame& frame, double frameRate = 0);
     /// Sets up and starts a preset whose `bench` is not null. A problem shows in the tab.
     void openPreset(const Preset& preset);
 
@@ -70,6 +70,7 @@ private:
     std::optional<Job> m_exploreJob;
     std::string m_cameraInput;
     Frame m_cameraFrame;
+    double m_cameraRate = 0;
     std::string m_sweptInput;
     std::optional<Frame> m_sweptFrame; ///< Kept for resuming.
     bench::Plan m_plan;

@@ -35,7 +35,7 @@ struct ResultsView::Presentation {
         : figure(bench::figureOf(runs, options)),
           table(bench::tableOf(runs[0], bench::Detail::Full, options.baseline)),
           title(bench::titleOf(runs[0])),
-          verdict(bench::verdictOf(runs[0])) {
+          verdict(bench::verdictOf(runs[0], bench::Audience::Window)) {
         const bench::Results& run = runs[0];
         if (run.points.empty())
             return;

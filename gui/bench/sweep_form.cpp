@@ -92,6 +92,12 @@ bench::Axis usualAxis(const Job& job) {
     return axis;
 }
 
+/// One of the program's own samples is nobody's job.
+bool hasFramesToRead(const Job& job) {
+    return job.algorithm->input != InputKind::Table && job.input != generatedInput &&
+           !job.input.starts_with("sample:");
+}
+
 /// What differs from the defaults, such as "Filter size: 35 · Mirrored".
 std::string describeChanges(const Job& job) {
     std::vector<std::string> parts;
@@ -143,6 +149,20 @@ SweepForm::SweepForm(const Job& first)
         layout->addSpacing(sectionGap);
         layout->addWidget(heading(title));
     };
+    m_scope = makeSwitch("scope", "Time the call alone", "Time the whole job",
+                         "The call is timed on one frame that is decoded beforehand. The whole job reads, "
+                         "decodes and computes every frame of a folder or video.");
+    m_scope->setAccessibleName("What is timed");
+    // A whole job is wanted at the input's own size, and takes long at each setting.
+    connect(m_scope, &QComboBox::currentIndexChanged, this, [this] {
+        if (m_filling || chosenAxis(m_axes[0].name) != (racesWholeJob() ? usualAxis(m_job).name : ""))
+            return;
+        m_filling = true;
+        showAxis(m_axes[0], racesWholeJob() ? bench::Axis() : usualAxis(m_job));
+        m_filling = false;
+        refresh();
+    });
+    layout->addWidget(m_scope);
     section("Sweep");
     addAxisRow(*layout, 0);
     addAxisRow(*layout, 1);
@@ -214,8 +234,17 @@ QFormLayout* SweepForm::makeMethodRows() {
     connect(m_timeCap, &QDoubleSpinBox::valueChanged, this, &SweepForm::refresh);
     connect(m_quick, &QCheckBox::toggled, this, &SweepForm::refresh);
 
-    auto* rows = new QFormLayout;
+    m_frames = new QSpinBox;
+    m_frames->setObjectName("frames");
+    m_frames->setRange(0, 9'999'999);
+    m_frames->setSingleStep(100);
+    m_frames->setSpecialValueText("All");
+    m_frames->setToolTip("The job takes only this many frames from the start of the input.");
+    connect(m_frames, &QSpinBox::valueChanged, this, &SweepForm::refresh);
+
+    auto* rows = m_method = new QFormLayout;
     rows->addRow(m_quick);
+    rows->addRow("Frames", m_frames);
     rows->addRow("Calls", m_call);
     rows->addRow("Host memory", m_memory);
     rows->addRow("Caches", m_cache);
@@ -251,7 +280,7 @@ void SweepForm::showAxis(const AxisRow& row, const bench::Axis& axis) {
 void SweepForm::setJob(const Job& job) {
     m_filling = true;
     const bool sameAlgorithm = job.algorithm == m_job.algorithm;
-    const bool wasUsual = chosenAxis(m_axes[0].name) == usualAxis(m_job).name;
+    const bool wasUsual = chosenAxis(m_axes[0].name) == (racesWholeJob() ? "" : usualAxis(m_job).name);
     m_job = job;
     m_given = {};
     if (job.framing.size)
@@ -263,7 +292,7 @@ void SweepForm::setJob(const Job& job) {
     }
     // An axis of the user's own choice stays for as long as the algorithm has it.
     const std::string first = chosenAxis(m_axes[0].name);
-    const bench::Axis usual = usualAxis(job);
+    const bench::Axis usual = racesWholeJob() ? bench::Axis() : usualAxis(job);
     if (first != usual.name && (wasUsual || (!sameAlgorithm && first.empty())))
         showAxis(m_axes[0], usual);
     m_filling = false;
@@ -278,6 +307,8 @@ void SweepForm::setSweep(const Job& job, const bench::Plan& plan) {
         showAxis(m_axes[index], index < plan.axes.size() ? plan.axes[index] : bench::Axis());
     listBackends(plan.backends);
     m_fit->setCurrentIndex(job.framing.fit == Fit::Tile);
+    m_scope->setCurrentIndex(plan.wholeJob);
+    m_frames->setValue(plan.frames);
     m_call->setCurrentIndex(plan.firstCall);
     m_memory->setCurrentIndex(plan.pageable);
     m_cache->setCurrentIndex(plan.flushCache);
@@ -289,6 +320,10 @@ void SweepForm::setSweep(const Job& job, const bench::Plan& plan) {
     refresh();
 }
 
+bool SweepForm::racesWholeJob() const {
+    return m_scope->currentIndex() == 1 && hasFramesToRead(m_job);
+}
+
 void SweepForm::refresh() {
     if (m_filling)
         return;
@@ -298,6 +333,10 @@ void SweepForm::refresh() {
         resizes = resizes || chosenAxis(row.name) == bench::sizeAxis;
     }
     m_fit->setVisible(resizes);
+    m_scope->setVisible(hasFramesToRead(m_job));
+    m_method->setRowVisible(m_frames, racesWholeJob());
+    for (QComboBox* ofTheCall : {m_call, m_memory, m_cache})
+        m_method->setRowVisible(ofTheCall, !racesWholeJob());
 
     m_algorithm->setText(qs(m_job.algorithm->title));
     m_work->setText(qs(
@@ -313,14 +352,18 @@ Job SweepForm::job() const {
 
 bench::Plan SweepForm::plan() const {
     const Algorithm& algorithm = *m_job.algorithm;
-    bench::Plan plan{.firstCall = m_call->currentIndex() == 1,
-                     .pageable = m_memory->currentIndex() == 1,
-                     .flushCache = m_cache->currentIndex() == 1,
+    const bool whole = racesWholeJob();
+    bench::Plan plan{.firstCall = !whole && m_call->currentIndex() == 1,
+                     .pageable = !whole && m_memory->currentIndex() == 1,
+                     .flushCache = !whole && m_cache->currentIndex() == 1,
                      .quick = m_quick->isChecked(),
                      .samples = m_samples->value(),
                      .timeCap = m_timeCap->value(),
-                     .statistic = m_statistic->currentIndex() == 1 ? bench::Statistic::Mean
-                                                                   : bench::Statistic::Median};
+                     .statistic =
+                         m_statistic->currentIndex() == 1 ? bench::Statistic::Mean : bench::Statistic::Median,
+                     .wholeJob = whole,
+                     .frames = whole ? m_frames->value() : 0};
+    plan.chart = plan.usualChart();
     for (const AxisRow& row : m_axes)
         if (const std::string name = chosenAxis(row.name); !name.empty())
             plan.axes.push_back(bench::parseAxis(name + "=" + valuesIn(row.values), algorithm));
@@ -331,7 +374,7 @@ bench::Plan SweepForm::plan() const {
         throw InputError("choose at least one back end");
     if (plan.backends.size() == algorithm.backends.size() && m_given.backends.size() != plan.backends.size())
         plan.backends.clear();
-    if (plan.axes == m_given.axes && plan.firstCall == m_given.firstCall) {
+    if (plan.axes == m_given.axes && plan.firstCall == m_given.firstCall && whole == m_given.wholeJob) {
         plan.title = m_given.title;
         plan.published = m_given.published;
         plan.chart = m_given.chart;

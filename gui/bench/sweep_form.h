@@ -45,6 +45,7 @@ private:
     QComboBox* makeSwitch(const QString& name, const QString& off, const QString& on, const QString& tip);
     void listBackends(const std::vector<std::string>& chosen);
     void showAxis(const AxisRow& row, const bench::Axis& axis);
+    bool racesWholeJob() const;
     void refresh();
 
     Job m_job;
@@ -54,6 +55,9 @@ private:
     QLabel* m_algorithm;
     QLabel* m_work;
     std::array<AxisRow, bench::maxAxes> m_axes;
+    QComboBox* m_scope = nullptr;
+    QFormLayout* m_method = nullptr;
+    QSpinBox* m_frames = nullptr;
     QComboBox* m_fit = nullptr;
     QWidget* m_backends;
     QComboBox* m_call = nullptr;

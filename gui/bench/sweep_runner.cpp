@@ -2,6 +2,7 @@
 
 #include "engine/bench/analysis.h"
 #include "engine/bench/sweep.h"
+#include "engine/bench/wording.h"
 #include "gui/widgets.h"
 #include "kernels/core/error.h"
 
@@ -64,10 +65,15 @@ void SweepRunner::tell(const std::stop_token& stop, const std::function<void()>&
 void SweepRunner::measure(bench::Results results, const std::optional<Frame>& frame,
                           const std::stop_token& stop) {
     const int total = static_cast<int>(results.plan.settings().size());
-    const auto starting = [&](const bench::Setting& setting) {
+    std::string current;
+    const auto working = [&](const std::string& step) {
         tell(stop,
              [this, total, done = static_cast<int>(results.settingsDone()),
-              text = qs(bench::describeSetting(results, setting))] { Q_EMIT progressed(done, total, text); });
+              text = qs(bench::phrase({current, step}, " · "))] { Q_EMIT progressed(done, total, text); });
+    };
+    const auto starting = [&](const bench::Setting& setting) {
+        current = bench::describeSetting(results, setting);
+        working("");
     };
     bool saving = true;
     const auto keep = [&](const bench::Results& sofar) {
@@ -84,7 +90,7 @@ void SweepRunner::measure(bench::Results results, const std::optional<Frame>& fr
             });
         }
     };
-    bench::runSweep(results, {starting, keep}, stop, frame);
+    bench::runSweep(results, {starting, keep, working}, stop, frame);
 }
 
 } // namespace framerace::ui

@@ -1,0 +1,146 @@
+#include "engine/bench/job_race.h"
+
+#include "engine/bench/contestant.h"
+#include "engine/bench/wording.h"
+
+#include <fmt/format.h>
+
+namespace framerace::bench {
+
+namespace {
+
+/// Null unless it is still running.
+JobContestant* runningOfKind(std::deque<JobContestant>& contestants, BackendKind kind) {
+    for (JobContestant& contestant : contestants)
+        if (contestant.spec().kind == kind && contestant.running())
+            return &contestant;
+    return nullptr;
+}
+
+/// The most independent first.
+std::vector<const JobContestant*> refereesAmong(std::deque<JobContestant>& contestants) {
+    std::vector<const JobContestant*> referees;
+    for (const BackendKind kind : {BackendKind::Reference, BackendKind::Peer, BackendKind::Cpu})
+        if (const JobContestant* referee = runningOfKind(contestants, kind))
+            referees.push_back(referee);
+    return referees;
+}
+
+GpuDecoding summariseGpuDecoding(JobContestant& variant, const JobContestant& exact) {
+    const std::string difference = variant.describeDecoding();
+    if (!variant.running())
+        return {.skipped = variant.point().skipped};
+    return {.job = *variant.point().wholeJob,
+            .endToEnd = variant.point().endToEnd,
+            .changedFrames = variant.checkAgainst({&exact}),
+            .difference = difference};
+}
+
+} // namespace
+
+JobRace::JobRace(Results& results, std::vector<Frame> recording, Rig& rig,
+                 std::function<void(const std::string&)> working, std::stop_token stop)
+    : m_results(results),
+      m_recording(std::move(recording)),
+      m_rig(rig),
+      m_working(std::move(working)),
+      m_stop(std::move(stop)) {}
+
+void JobRace::announce(const JobContestant& contestant, const std::string& step) const {
+    if (m_working && contestant.running())
+        m_working(contestant.spec().id + ", " + step);
+}
+
+/// A back end that is far behind the tuned one on the CPU could take hours over the whole input, and cannot
+/// change the verdict. Unless it was asked for by name, it gets only the first frames.
+void JobRace::timeStages(Contestants& contestants) {
+    constexpr double farBehind = 3;
+    const auto optional = [&](const JobContestant& contestant) {
+        const BackendSpec& spec = contestant.spec();
+        return spec.kind != BackendKind::Cpu && spec.kind != BackendKind::Gpu &&
+               !contains(m_results.plan.backends, spec.id);
+    };
+    for (JobContestant& contestant : contestants) {
+        announce(contestant, "stage by stage");
+        contestant.timeStages(optional(contestant));
+    }
+    const JobContestant* tuned = runningOfKind(contestants, BackendKind::Cpu);
+    for (JobContestant& contestant : contestants)
+        if (tuned != nullptr && contestant.running() && optional(contestant) &&
+            contestant.point().wholeJob->stages.call() > farBehind * tuned->point().wholeJob->stages.total())
+            contestant.limitToTimeCap();
+}
+
+/// The order turns from round to round, as in a race of the call.
+void JobRace::takeTurns(const std::vector<JobContestant*>& contestants) {
+    for (std::size_t round = 0; std::ranges::any_of(contestants, &JobContestant::wantsPass); ++round) {
+        for (std::size_t place = 0; place < contestants.size(); ++place) {
+            JobContestant& contestant = *contestants[(round + place) % contestants.size()];
+            if (!contestant.wantsPass())
+                continue;
+            announce(contestant, fmt::format("pass {}", round + 1));
+            contestant.runPass();
+            for (const std::string& warning : m_rig.disturbances(contestant.point().cards()))
+                addOnce(m_results.warnings, warning);
+        }
+    }
+}
+
+std::vector<Point> JobRace::run(const Setting& setting) {
+    const Plan& plan = m_results.plan;
+    const Job job = jobAt(m_results.job, plan, setting);
+    JobRaceContext context{m_results, m_rig, m_recording, m_stop};
+    Contestants contestants;
+    for (const BackendSpec& spec : job.algorithm->backends) {
+        if (!plan.backends.empty() && !contains(plan.backends, spec.id))
+            continue;
+        JobContestant& contestant = contestants.emplace_back(spec, setting, job, context);
+        if (const auto obstacle = obstacleTo(spec, contestant.point(), job, m_results, m_rig))
+            contestant.skip(obstacle->cause, obstacle->reason);
+    }
+    timeStages(contestants);
+    std::vector<JobContestant*> racing;
+    for (JobContestant& contestant : contestants)
+        racing.push_back(&contestant);
+
+    std::optional<JobContestant> variant;
+    const JobContestant* gpu = runningOfKind(contestants, BackendKind::Gpu);
+    if (gpu != nullptr && !m_results.camera && job.reading.decoder == Decoder::Auto &&
+        !gpu->point().wholeJob->decodesOnGpu) {
+        Job decoded = job;
+        decoded.reading.decoder = Decoder::Gpu;
+        variant.emplace(gpu->spec(), setting, decoded, context).timeStages(false);
+        if (variant->running() && !variant->point().wholeJob->decodesOnGpu)
+            variant->skip(SkipCause::Unsupported, "the GPU has no decoder for these files");
+        racing.push_back(&*variant);
+    }
+    takeTurns(racing);
+
+    const bool answered = std::ranges::any_of(contestants, &JobContestant::running);
+    m_answered = m_answered || answered;
+    for (const JobContestant& contestant : contestants)
+        if (!m_answered && contestant.inputError())
+            std::rethrow_exception(contestant.inputError());
+
+    std::vector<const JobContestant*> referees = refereesAmong(contestants);
+    JobContestant outsider(backendOf(job, false), setting, job, context);
+    if (answered && referees.empty()) {
+        announce(outsider, "for the answers");
+        outsider.timeStages(false);
+        outsider.runPass();
+        referees = {&outsider};
+    }
+    std::vector<Point> points;
+    for (JobContestant& contestant : contestants) {
+        if (contestant.running() && !outsider.running())
+            contestant.skip(SkipCause::Failed, "no CPU back end gave an answer to check it against");
+        if (contestant.running())
+            contestant.checkAgainst(referees);
+        points.push_back(contestant.point());
+        if (&contestant == gpu && variant && contestant.running())
+            points.back().gpuDecoding = summariseGpuDecoding(*variant, contestant);
+    }
+    return points;
+}
+
+} // namespace framerace::bench
