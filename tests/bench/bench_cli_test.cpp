@@ -86,6 +86,21 @@ private Q_SLOTS:
         QCOMPARE(QImage(m_folder.filePath("sweep.png")).size(), QSize(1800, 1200));
     }
 
+    void aWholeJobIsRacedSavedAndRepeated() {
+        QVERIFY(QDir(m_folder.path()).mkdir("photos"));
+        for (const char* name : {"photos/1.png", "photos/2.png", "photos/3.png"})
+            QVERIFY(QImage(m_folder.filePath("a b.png")).scaled(64, 48).save(m_folder.filePath(name)));
+        QCOMPARE(framerace("bench canny photos --whole-job --frames 2 --samples 1 --backends cpu,opencv "
+                           "-o job.json --chart job.csv --chart job.html"),
+                 0);
+        VERIFY_CONTAINS(m_out, "Frames/s");
+        VERIFY_CONTAINS(read("job.csv"), "decode,opencv,");
+        VERIFY_CONTAINS(read("job.html"), "Canny edges as a whole job");
+        QCOMPARE(json("job.json")["points"][0]["whole_job"]["frames"].toInt(), 2);
+        QCOMPARE(framerace(json("job.json")["command"].toString().section(' ', 1) + " -o job2.json"), 0);
+        QCOMPARE(json("job2.json")["bench"], json("job.json")["bench"]);
+    }
+
     void theRecordedCommandRepeatsTheRun() {
         const QString command = json("sweep.json")["command"].toString();
         QCOMPARE(framerace(command.section(' ', 1).replace('\'', '"') + " -o again.json"), 0);

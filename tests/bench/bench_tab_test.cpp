@@ -263,10 +263,39 @@ private Q_SLOTS:
         job.input = "camera:63";
         m_tab->setJob(job);
         std::mt19937 random(1);
-        m_tab->setCameraFrame(job.input, {test::randomPicture({40, 30}, 3, random)});
+        m_tab->setCameraFrame(job.input, {test::randomPicture({40, 30}, 3, random)}, 0.01);
         click("startSweep");
         QTRY_COMPARE_WITH_TIMEOUT(rows(), 4, patience);
         VERIFY_CONTAINS(q(figure().caption), "camera:63, 40×30");
+        VERIFY_CONTAINS(the<QLabel>("verdict").text(), "At the camera's 0.01");
+
+        the<QComboBox>("scope").setCurrentIndex(1);
+        click("startSweep");
+        QTRY_VERIFY_WITH_TIMEOUT(q(figure().caption).contains("(30 frames, replayed from memory)"), patience);
+    }
+
+    void aFolderIsRacedAsAWholeJob() {
+        QVERIFY(!the<QComboBox>("scope").isVisible());
+        QVERIFY(QDir(m_folder.path()).mkdir("photos"));
+        for (const char* name : {"photos/1.png", "photos/2.png", "photos/3.png"})
+            QVERIFY(QImage(test::installedFile("samples/camera.png").c_str())
+                        .scaled(64, 48)
+                        .save(m_folder.filePath(name)));
+        Job job = test::jobOf("canny");
+        job.input = m_folder.filePath("photos").toStdString();
+        m_tab->setJob(job);
+        the<QComboBox>("scope").setCurrentIndex(1);
+        QCOMPARE(the<QComboBox>("axis1").currentText(), "No sweep");
+        QVERIFY(the<QSpinBox>("frames").isVisible() && !the<QComboBox>("cache").isVisible());
+        the<QSpinBox>("samples").setValue(1);
+        click("startSweep");
+        QTRY_COMPARE_WITH_TIMEOUT(rows(), 4, patience);
+        QCOMPARE(figure().kind, bench::ChartKind::Phases);
+        VERIFY_CONTAINS(q(figure().caption), "photos (3 frames)");
+        VERIFY_CONTAINS(the<QLabel>("verdict").text(), " takes ");
+
+        the<QComboBox>("scope").setCurrentIndex(0);
+        QCOMPARE(the<QComboBox>("axis1").currentText(), "Image size");
     }
 
     void filesOverlayWithoutAGpu() {
