@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include "cli/command.h"
+#include "engine/media/camera_address.h"
 #include "engine/model/preset.h"
 #include "engine/support/host.h"
 #include "gui/application.h"
@@ -113,7 +114,14 @@ int statusFor(const std::exception& error) {
 
 int runCommandLine(int argc, char** argv, const Catalog& catalog) {
     try {
-        return dispatch(argc, argv, catalog);
+        // From here on, no argument holds a camera's password.
+        std::vector<std::string> arguments(argv, argv + argc);
+        std::vector<char*> pointers(argc + 1);
+        for (int at = 0; at < argc; ++at) {
+            arguments[at] = admitAddress(arguments[at]);
+            pointers[at] = arguments[at].data();
+        }
+        return dispatch(argc, pointers.data(), catalog);
     } catch (const std::exception& error) {
         report(messageOf(error));
         return statusFor(error);

@@ -13,11 +13,7 @@ list(APPEND CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
 
 # Debian ships OpenCV's CMake package only with every module, so look for the few libraries directly.
 find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
-set(opencv_modules core imgproc ml objdetect)
-if(FRAMERACE_VIDEO)
-    list(APPEND opencv_modules videoio)
-endif()
-foreach(module IN LISTS opencv_modules)
+foreach(module core imgproc ml objdetect)
     find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
     add_library(OpenCV::${module} UNKNOWN IMPORTED)
     set_target_properties(OpenCV::${module} PROPERTIES

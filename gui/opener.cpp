@@ -1,5 +1,6 @@
 #include "gui/opener.h"
 
+#include "engine/media/camera_address.h"
 #include "engine/model/preset.h"
 #include "engine/run/open_input.h"
 #include "engine/support/files.h"
@@ -96,7 +97,9 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
     Sorted sorted;
     for (const QString& given : names) {
         // Absolute, so that recent files, presets and command lines work from any folder.
-        const QString name = QFileInfo::exists(given) ? QFileInfo(given).absoluteFilePath() : given;
+        const QString name = QFileInfo::exists(given)
+                                 ? QFileInfo(given).absoluteFilePath()
+                                 : QString::fromStdString(admitAddress(given.toStdString()));
         if (BenchTab::isResultsFile(name)) {
             sorted.results += name;
         } else if (looksLikePreset(name.toStdString())) {

@@ -7,15 +7,16 @@ packages=(
     g++ cmake ninja-build ccache pkg-config
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev fonts-dejavu-core
     libqcustomplot-dev libqcustomplot2.1-qt6
-    libopencv-core-dev libopencv-imgproc-dev libopencv-objdetect-dev libopencv-videoio-dev opencv-data
-    libavformat-dev libtiff-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
+    libopencv-core-dev libopencv-imgproc-dev libopencv-objdetect-dev opencv-data
+    libavformat-dev libswscale-dev libswresample-dev libffmpeg-nvenc-dev
+    libtiff-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
     libopencv-ml-dev libsvm-dev libdeflate-dev opencl-c-headers
 )
 case ${1:-app} in
 app) ;;
-bundle) packages+=(patchelf xz-utils libblas3 liblapack3) ;;
+bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make nasm libx264-dev libdav1d-dev) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
-test) packages+=(ffmpeg ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
+test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck python3-venv) ;;
 *)
     echo "usage: $0 app|bundle|deb|test|lint" >&2

@@ -321,8 +321,9 @@ private:
 
 LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner) {
     if (!opener)
-        opener = [](const std::string& input, const Reading& reading) {
-            return openInput(input, {reading, HostMemory::Pinned});
+        opener = [](const std::string& input, const Reading& reading, std::stop_token stop) {
+            return openInput(input,
+                             {.reading = reading, .memory = HostMemory::Pinned, .stop = std::move(stop)});
         };
     m_core = std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner));
 }

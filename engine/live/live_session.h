@@ -73,7 +73,8 @@ struct LiveUpdate {
     RecordingStatus recording;
 };
 
-using SourceOpener = std::function<std::unique_ptr<Source>(const std::string& input, const Reading& reading)>;
+using SourceOpener = std::function<std::unique_ptr<Source>(const std::string& input, const Reading& reading,
+                                                           std::stop_token stop)>;
 using FrameRunner = std::function<Result(const Job&, const Input&, std::stop_token)>;
 
 /// Plays a source through an algorithm on threads of its own, always working on the newest frame.

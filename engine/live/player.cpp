@@ -111,11 +111,16 @@ bool Player::act(const Requests& requests, const std::stop_token& interrupted) {
     if (requests.opening != m_opening) {
         m_opening = requests.opening;
         m_status = {};
-        openSource(requests);
+        try {
+            openSource(requests, interrupted);
+        } catch (const Cancelled&) {
+            m_opening = 0; // If it was only a seek that interrupted, the next step opens again.
+            throw;
+        }
     } else if (m_status.state == SourceState::Reconnecting) {
         if (Clock::now() < m_due)
             return true;
-        openSource(requests);
+        openSource(requests, interrupted);
     }
     if (!m_source)
         return false;
@@ -141,12 +146,12 @@ bool Player::act(const Requests& requests, const std::stop_token& interrupted) {
     return true;
 }
 
-void Player::openSource(const Requests& requests) {
+void Player::openSource(const Requests& requests, const std::stop_token& interrupted) {
     m_source.reset();
     m_ahead.reset();
     m_recent.clear();
     m_shown = m_ended = false;
-    m_source = m_opener(requests.input, requests.reading);
+    m_source = m_opener(requests.input, requests.reading, interrupted);
     m_status = {.state = SourceState::Ready, .info = m_source->info()};
     m_due = {};
 }

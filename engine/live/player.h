@@ -47,7 +47,7 @@ private:
     void interrupt();
     void run(const std::stop_token& stop);
     bool act(const Requests& requests, const std::stop_token& interrupted);
-    void openSource(const Requests& requests);
+    void openSource(const Requests& requests, const std::stop_token& interrupted);
     void advance(const Requests& requests, const std::stop_token& interrupted);
     bool readAhead(const std::stop_token& interrupted);
     void deliverAhead(const Requests& requests);

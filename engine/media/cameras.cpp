@@ -1,17 +1,13 @@
-// Asks V4L2 itself for names, modes and the cause of a refusal, none of which OpenCV tells.
-
 #include "engine/media/cameras.h"
 
+#include "engine/media/camera_device.h"
 #include "engine/model/params.h"
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 
 #include <fmt/format.h>
 
-#include <fcntl.h>
 #include <linux/videodev2.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -27,35 +23,13 @@ namespace {
 constexpr int deviceNumbers = 64;
 constexpr Size fullHd{1920, 1080};
 
-/// Those that OpenCV converts to BGR.
+/// Those that the video module converts to BGR.
 constexpr std::array<std::uint32_t, 11> usableFormats{
     V4L2_PIX_FMT_MJPEG, V4L2_PIX_FMT_JPEG,  V4L2_PIX_FMT_YUYV,   V4L2_PIX_FMT_UYVY,
     V4L2_PIX_FMT_NV12,  V4L2_PIX_FMT_NV21,  V4L2_PIX_FMT_YUV420, V4L2_PIX_FMT_YVU420,
     V4L2_PIX_FMT_BGR24, V4L2_PIX_FMT_RGB24, V4L2_PIX_FMT_GREY};
 
-class Device {
-public:
-    explicit Device(int index)
-        : m_descriptor(::open(fmt::format("/dev/video{}", index).c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC)),
-          m_openError(m_descriptor < 0 ? errno : 0) {}
-    ~Device() {
-        if (m_descriptor >= 0)
-            ::close(m_descriptor);
-    }
-    Device(const Device&) = delete;
-    Device& operator=(const Device&) = delete;
-
-    int openError() const { return m_openError; }
-    bool ask(unsigned long request, void* argument) const {
-        return ::ioctl(m_descriptor, request, argument) == 0;
-    }
-
-private:
-    int m_descriptor;
-    int m_openError;
-};
-
-std::vector<Size> sizesOf(const Device& device, std::uint32_t format) {
+std::vector<Size> sizesOf(const CameraDevice& device, std::uint32_t format) {
     std::vector<Size> sizes;
     for (v4l2_frmsizeenum item{.pixel_format = format}; device.ask(VIDIOC_ENUM_FRAMESIZES, &item);
          ++item.index) {
@@ -72,7 +46,7 @@ std::vector<Size> sizesOf(const Device& device, std::uint32_t format) {
     return sizes;
 }
 
-double fastestRate(const Device& device, std::uint32_t format, Size size) {
+double fastestRate(const CameraDevice& device, std::uint32_t format, Size size) {
     double fastest = 0;
     v4l2_frmivalenum item{.pixel_format = format,
                           .width = static_cast<std::uint32_t>(size.width),
@@ -86,7 +60,7 @@ double fastestRate(const Device& device, std::uint32_t format, Size size) {
     return fastest;
 }
 
-std::vector<CameraMode> modesOf(const Device& device) {
+std::vector<CameraMode> modesOf(const CameraDevice& device) {
     std::vector<CameraMode> modes;
     for (v4l2_fmtdesc item{.type = V4L2_BUF_TYPE_VIDEO_CAPTURE}; device.ask(VIDIOC_ENUM_FMT, &item);
          ++item.index)
@@ -121,7 +95,7 @@ std::string whyNotOpened(int index, int error) {
 
 /// Nothing if there is no such device, or if it is not a camera: webcams also have a node for metadata.
 std::optional<Camera> inspect(int index, bool checkUse) {
-    const Device device(index);
+    const CameraDevice device(index);
     if (const int error = device.openError(); error == ENOENT || error == ENODEV || error == ENXIO)
         return std::nullopt;
     if (device.openError() != 0)
@@ -133,7 +107,8 @@ std::optional<Camera> inspect(int index, bool checkUse) {
         return std::nullopt;
     const auto abilities =
         (about.capabilities & V4L2_CAP_DEVICE_CAPS) != 0 ? about.device_caps : about.capabilities;
-    if ((abilities & V4L2_CAP_VIDEO_CAPTURE) == 0)
+    // A node of a media controller, such as each of the dozens of an Intel IPU6, gives no picture by itself.
+    if ((abilities & V4L2_CAP_VIDEO_CAPTURE) == 0 || (abilities & V4L2_CAP_IO_MC) != 0)
         return std::nullopt;
 
     const auto* card = reinterpret_cast<const char*>(about.card);
@@ -182,7 +157,8 @@ std::vector<Camera> listCameras() {
 }
 
 std::string describe(const CameraMode& mode) {
-    return fmt::format("{}×{}, {:.4g} fps, {}", mode.size.width, mode.size.height, mode.fps, mode.format);
+    const std::string rate = mode.fps > 0 ? fmt::format("{:.4g} fps, ", mode.fps) : "";
+    return fmt::format("{}×{}, {}{}", mode.size.width, mode.size.height, rate, mode.format);
 }
 
 std::string cameraInput(int index, const std::optional<CameraMode>& mode) {

@@ -3,31 +3,45 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
 namespace framerace {
 
 struct FramePool::FreeList {
-    Size size;
+    /// A buffer that holds `bytes` without much waste, or an empty one. In that case the oldest is freed, so
+    /// that frames of changing size do not pile up buffers.
+    Image take(std::size_t bytes) {
+        const std::scoped_lock lock(mutex);
+        if (spare.empty())
+            return {};
+        const auto fitting = std::ranges::find_if(spare, [&](const Image& buffer) {
+            return buffer.bytes() >= bytes && buffer.bytes() / 2 <= bytes;
+        });
+        Image buffer = fitting != spare.end() ? *fitting : Image();
+        spare.erase(fitting != spare.end() ? fitting : spare.begin());
+        return buffer;
+    }
+
     std::mutex mutex;
     std::vector<Image> spare;
 };
 
 FramePool::FramePool(HostMemory memory)
-    : m_memory(memory == HostMemory::Pinned && cuda::available() ? memory : HostMemory::Pageable) {}
+    : m_memory(memory == HostMemory::Pinned && cuda::available() ? memory : HostMemory::Pageable),
+      m_free(std::make_shared<FreeList>()) {}
 
-Image FramePool::take(Size size) {
-    constexpr int channels = 3;
-    if (!m_free || m_free->size != size) {
-        m_free = std::make_shared<FreeList>();
-        m_free->size = size;
-    }
-    Image buffer;
-    if (const std::scoped_lock lock(m_free->mutex); !m_free->spare.empty()) {
-        buffer = std::move(m_free->spare.back());
-        m_free->spare.pop_back();
-    }
+FramePool FramePool::onGpu(int gpu) {
+    FramePool pool(HostMemory::Pageable);
+    pool.m_gpu = gpu;
+    return pool;
+}
+
+Image FramePool::take(Size size, int channels) {
+    Image buffer = m_free->take(size.area() * channels);
+    if (buffer.empty() && m_gpu != noGpu)
+        buffer = Image::onGpu(size, channels, m_gpu);
     try {
         if (buffer.empty())
             buffer = Image(size, channels, m_memory);
@@ -36,11 +50,13 @@ Image FramePool::take(Size size) {
         buffer = Image(size, channels);
     }
 
-    const auto giveBack = [freeList = m_free, buffer](std::uint8_t*) {
-        const std::scoped_lock lock(freeList->mutex);
-        freeList->spare.push_back(buffer);
+    const auto giveBack = [weakList = std::weak_ptr(m_free), buffer](std::uint8_t*) {
+        if (const auto freeList = weakList.lock()) {
+            const std::scoped_lock lock(freeList->mutex);
+            freeList->spare.push_back(buffer);
+        }
     };
-    return {size, channels, std::shared_ptr<std::uint8_t>(buffer.data(), giveBack)};
+    return {size, channels, std::shared_ptr<std::uint8_t>(buffer.data(), giveBack), m_gpu};
 }
 
 } // namespace framerace

@@ -4,17 +4,21 @@
 
 namespace framerace {
 
-/// Hands out BGR images whose memory comes back when their last copy is gone, so a stream allocates only
-/// until it has as many buffers as it has frames in flight. The images may outlive the pool.
+/// Hands out images whose memory comes back when their last copy is gone, so a stream allocates only until it
+/// has as many buffers as it has frames in flight. The images may outlive the pool. Any thread may take one.
 class FramePool {
 public:
     /// HostMemory::Pinned holds only where there is a GPU.
     explicit FramePool(HostMemory memory);
-    Image take(Size size);
+    /// A pool in the memory of a GPU, whose take() throws UnavailableError.
+    static FramePool onGpu(int gpu);
+
+    Image take(Size size, int channels = 3);
 
 private:
     struct FreeList;
     HostMemory m_memory;
+    int m_gpu = noGpu;
     std::shared_ptr<FreeList> m_free;
 };
 

@@ -1,5 +1,6 @@
 #include "engine/media/source.h"
 
+#include "engine/media/camera_address.h"
 #include "engine/media/camera_source.h"
 #include "engine/media/image_file.h"
 #include "engine/media/picture_source.h"
@@ -10,6 +11,8 @@
 namespace framerace {
 
 std::unique_ptr<Source> openMedia(const std::string& input, const SourceOptions& options) {
+    if (isNetworkAddress(input))
+        return openNetworkCamera(input, options);
     if (const auto camera = parseCameraInput(input))
         return openCameraSource(*camera, options.memory);
     std::error_code ignored;

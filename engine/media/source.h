@@ -37,6 +37,7 @@ struct SourceOptions {
     std::vector<int> gpus;
     /// A frame that a GPU has decoded may stay in its memory; see Image::gpu().
     bool mayStayOnGpu = false;
+    std::stop_token stop; ///< Ends an opening that waits, as for a network camera.
 };
 
 /// A camera that was working has gone away. Opening it again may succeed later.

@@ -17,7 +17,7 @@ const video::Module& load() {
     if (::access(path.c_str(), F_OK) != 0)
         throw UnavailableError(
             fmt::format("videos and cameras need the video module, and {} is missing; build "
-                        "Framerace with libopencv-videoio-dev installed",
+                        "Framerace with FRAMERACE_VIDEO=ON",
                         path));
     void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     const void* found = library != nullptr ? ::dlsym(library, video::moduleSymbol) : nullptr;

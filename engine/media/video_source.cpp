@@ -1,13 +1,15 @@
 #include "engine/media/video_source.h"
 
-#include "engine/media/frame_pool.h"
+#include "engine/media/video_feed.h"
+#include "engine/media/video_gpu/gpu_feed.h"
 #include "engine/media/video_loader.h"
 #include "engine/support/files.h"
+#include "kernels/core/memory.h"
+#include "kernels/core/thread_pool.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <filesystem>
 
 namespace framerace {
@@ -18,44 +20,141 @@ namespace {
 
 class VideoSource final : public Source {
 public:
-    VideoSource(std::string path, std::unique_ptr<video::FileReader> reader, HostMemory memory)
-        : m_path(std::move(path)), m_pool(memory), m_reader(std::move(reader)) {}
+    VideoSource(std::string path, std::unique_ptr<video::FileReader> reader, const SourceOptions& options)
+        : m_path(std::move(path)),
+          m_options(options),
+          m_pool(options.memory),
+          m_reader(std::move(reader)),
+          m_info{.kind = SourceKind::Video, .name = fs::path(m_path).filename(), .fps = m_reader->fps()} {
+        tryGpu(options.stop);
+        updateInfo();
+    }
 
     SourceInfo info() const override {
-        return {.kind = SourceKind::Video,
-                .name = fs::path(m_path).filename(),
-                .frames = m_reader->frameCount(),
-                .fps = m_reader->fps()};
+        const std::scoped_lock lock(m_infoMutex);
+        return m_info;
     }
 
     std::optional<Frame> read(std::stop_token stop) override {
-        auto decoded = m_reader->read([&](Size size) { return m_pool.take(size); }, stop);
-        if (!decoded)
-            return std::nullopt;
-        return Frame{std::move(decoded->picture), decoded->index, decoded->seconds, Clock::now(), m_path};
+        auto frame = m_gpu ? readOnGpu(stop) : readOnCpu(stop);
+        if (frame) {
+            frame->captured = Clock::now();
+            frame->name = m_path;
+            m_next = frame->index + 1;
+        }
+        return frame;
     }
 
-    void seek(std::int64_t index, std::stop_token stop) override { m_reader->seek(index, stop); }
+    void seek(std::int64_t index, std::stop_token stop) override {
+        m_ahead.reset();
+        m_gpu.reset();
+        m_reader->seek(index, stop);
+        m_next = std::clamp<std::int64_t>(index, 0, std::max<std::int64_t>(m_reader->frameCount(), 1) - 1);
+        if (m_next == index && !m_gpuRefused)
+            tryGpu(stop);
+        updateInfo();
+    }
 
 private:
+    bool gpuAskedFor() const { return m_options.reading.decoder == Decoder::Gpu; }
+
+    void tryGpu(const std::stop_token& stop) {
+        try {
+            m_gpu = video::GpuFeed::open(*m_reader, m_next, m_options, stop);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const UnavailableError&) {
+            if (gpuAskedFor())
+                throw;
+        } catch (const Error& error) {
+            leaveGpu(error.what());
+        }
+    }
+
+    void leaveGpu(const std::string& reason) {
+        m_gpu.reset();
+        m_gpuRefused = true;
+        if (gpuAskedFor())
+            m_gpuNote = fmt::format("the CPU decoded the video{}, since {}",
+                                    m_next > 0 ? fmt::format(" from frame {} on", m_next) : "", reason);
+    }
+
+    std::optional<Frame> readOnGpu(const std::stop_token& stop) {
+        if (auto frame = m_gpu->read(stop))
+            return frame;
+        const std::string failure = m_gpu->failure();
+        if (failure.empty()) {
+            const std::scoped_lock lock(m_infoMutex);
+            m_info.frames = m_next;
+            return std::nullopt;
+        }
+        m_reader->seek(m_next, stop);
+        leaveGpu(failure);
+        // If the GPU gave every frame that there is, the seek has stopped at the last one.
+        auto frame = readOnCpu(stop);
+        return frame && frame->index < m_next ? readOnCpu(stop) : frame;
+    }
+
+    std::optional<Frame> readOnCpu(const std::stop_token& stop) {
+        const int channels = m_options.grayIsEnough ? 1 : 3;
+        if (!m_options.readAhead) {
+            const auto decoded = decode(stop);
+            return decoded ? std::optional(video::toFrame(*decoded, m_pool, channels)) : std::nullopt;
+        }
+        if (!m_ahead)
+            m_ahead.emplace([this](const std::stop_token& ended) { return decode(ended); }, m_pool, channels,
+                            divUp(m_reader->threads(), 2));
+        return m_ahead->read(stop);
+    }
+
+    std::unique_ptr<video::Decoded> decode(const std::stop_token& stop) {
+        auto decoded = m_reader->read(stop);
+        updateInfo();
+        return decoded;
+    }
+
+    /// Called by whichever thread is using the reader.
+    void updateInfo() {
+        const std::scoped_lock lock(m_infoMutex);
+        m_info.frames = m_reader->frameCount();
+        m_info.decoders = m_gpu ? m_gpu->decoders() : m_reader->threads();
+        m_info.decodesOnGpu = m_gpu != nullptr;
+        m_info.notes = m_reader->notes();
+        if (!m_gpuNote.empty())
+            m_info.notes.push_back(m_gpuNote);
+    }
+
     std::string m_path;
+    SourceOptions m_options;
     FramePool m_pool;
     std::unique_ptr<video::FileReader> m_reader;
+    mutable std::mutex m_infoMutex;
+    SourceInfo m_info;
+    std::int64_t m_next = 0; ///< The frame that read() gives.
+    bool m_gpuRefused = false;
+    Message m_gpuNote;
+    std::unique_ptr<video::GpuFeed> m_gpu;
+    std::optional<video::ReadAhead> m_ahead; // Last, since its threads use the other members.
 };
+
+std::unique_ptr<video::FileReader> openVideoReader(const std::string& path, const SourceOptions& options) {
+    const int threads =
+        options.threads > 0 ? std::min(options.threads, availableThreads()) : availableThreads();
+    try {
+        return videoModule().openFile(path, {threads, availableMemory() / 4, options.reading.range});
+    } catch (const UnavailableError& error) {
+        if (isVideoName(path))
+            throw UnavailableError(fmt::format("{}: {}", path, error.what()));
+        return nullptr;
+    }
+}
 
 } // namespace
 
 std::unique_ptr<Source> openVideo(const std::string& path, const SourceOptions& options) {
-    const bool namedAsVideo = isVideoName(path);
-    try {
-        // An absolute path is never taken for a URL.
-        if (auto reader = videoModule().openFile(fs::absolute(path)))
-            return std::make_unique<VideoSource>(path, std::move(reader), options.memory);
-    } catch (const UnavailableError& error) {
-        if (namedAsVideo)
-            throw UnavailableError(fmt::format("{}: {}", path, error.what()));
-    }
-    if (namedAsVideo)
+    if (auto reader = openVideoReader(path, options))
+        return std::make_unique<VideoSource>(path, std::move(reader), options);
+    if (isVideoName(path))
         throw InputError(path + ": the video is corrupt or cut off, or its codec is not known");
     throwNotMedia(path);
 }

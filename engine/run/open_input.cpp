@@ -1,6 +1,7 @@
 #include "engine/run/open_input.h"
 
 #include "engine/data/data_file.h"
+#include "engine/media/camera_address.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
 #include "engine/media/video_source.h"
@@ -71,7 +72,7 @@ bool holdsData(const std::string& input, std::optional<InputKind> kind) {
     std::error_code ignored;
     if (isDataSample(input))
         return true;
-    if (parseCameraInput(input) || fs::is_directory(input, ignored))
+    if (isNetworkAddress(input) || parseCameraInput(input) || fs::is_directory(input, ignored))
         return false;
     // A pipe cannot be read twice, so its start is not looked at.
     if (fs::is_fifo(input, ignored))

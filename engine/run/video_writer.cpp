@@ -1,11 +1,11 @@
 #include "engine/run/video_writer.h"
 
+#include "engine/media/image_file.h"
 #include "engine/media/video_loader.h"
 #include "engine/support/files.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <filesystem>
 
 namespace framerace {
 
@@ -20,29 +20,57 @@ public:
             m_options.fps = usualFps;
     }
 
-    void write(const Result& result) override {
-        const Image picture = annotate(result, m_options.style);
-        if (!m_video) {
-            m_video = m_module.createFile(m_file.temporaryPath(), picture.size(), m_options.fps);
-            if (!m_video)
-                throw InputError(fmt::format("{}: no encoder takes {}x{} in this format", m_path,
-                                             picture.width(), picture.height()));
-        }
-        if (m_options.realTime && !fillUpTo(result.input.frame.captured))
-            return;
-        m_video->write(picture.view());
-        m_previous = picture;
-    }
+    void write(const Result& result) override { add(annotate(result, m_options.style), result.input.frame); }
 
     void finish() override {
         if (!m_video)
             throw InputError(m_path + ": there was no frame to write");
-        if (!m_video->finish())
-            throw InputError(m_path + ": cannot be written in full; the disk may be full");
+        m_video->finish();
         m_file.commit();
     }
 
 private:
+    void add(const Image& picture, const Frame& frame) {
+        if (!m_video) {
+            m_input = frame.name;
+            m_shiftSeconds = -frame.seconds;
+            m_video =
+                m_module.createFile({.path = m_file.temporaryPath().empty() ? m_path : m_file.temporaryPath(),
+                                     .name = m_path,
+                                     .size = picture.size(),
+                                     .fps = m_options.fps,
+                                     .original = !m_options.realTime && isFromVideo(frame) ? frame.name : "",
+                                     .originalSeconds = frame.seconds});
+        }
+        if (!m_options.realTime) {
+            m_video->write(picture.view(), secondsOf(frame));
+        } else if (fillUpTo(frame.captured)) {
+            writeAtRate(picture);
+            m_previous = picture;
+        }
+    }
+
+    static bool isFromVideo(const Frame& frame) {
+        std::error_code ignored;
+        return std::filesystem::is_regular_file(frame.name, ignored) && !isImageFile(frame.name);
+    }
+
+    /// The frames of a video or an animation keep their own times. Anything else follows what came before it.
+    double secondsOf(const Frame& frame) {
+        const bool sameClip = frame.name == m_input && (m_written == 0 || frame.seconds > m_inputSeconds);
+        if (!sameClip) {
+            m_shiftSeconds = m_video->leaveOriginal() - frame.seconds;
+            m_input = frame.name;
+        }
+        ++m_written;
+        m_inputSeconds = frame.seconds;
+        return frame.seconds + m_shiftSeconds;
+    }
+
+    void writeAtRate(const Image& picture) {
+        m_video->write(picture.view(), static_cast<double>(m_written++) / m_options.fps);
+    }
+
     /// Repeats the previous picture over the frames that were dropped before `captured`, but over a pause
     /// only briefly. Returns false if a frame of that time comes too early to get a place.
     bool fillUpTo(Clock::time_point captured) {
@@ -55,7 +83,7 @@ private:
         if (m_framesDue <= -1)
             return false;
         for (; m_framesDue >= 1; --m_framesDue)
-            m_video->write(m_previous.view());
+            writeAtRate(m_previous);
         --m_framesDue;
         return true;
     }
@@ -65,6 +93,12 @@ private:
     PendingFile m_file;
     WriterOptions m_options;
     std::unique_ptr<video::FileWriter> m_video;
+    std::int64_t m_written = 0;
+
+    std::string m_input; ///< Of the last frame.
+    double m_inputSeconds = 0;
+    double m_shiftSeconds = 0; ///< From that input's times to the export's.
+
     Image m_previous;
     Clock::time_point m_captured;
     double m_framesDue = 0; ///< How far the video lags behind the feed.

@@ -61,7 +61,8 @@ private:
     Channel<Frame>& m_frames;
 };
 
-std::unique_ptr<Source> openByName(const std::string& input, const Reading& /*reading*/) {
+std::unique_ptr<Source> openByName(const std::string& input, const Reading& /*reading*/,
+                                   std::stop_token /*stop*/) {
     if (input == "missing")
         throw InputError("missing: no such file");
     return input == "still" ? std::make_unique<Clip>(1, SourceKind::Still) : std::make_unique<Clip>(40);
@@ -192,7 +193,10 @@ private Q_SLOTS:
         Channel<Frame> frames;
         Gate gate{"serial"};
         LiveSession session(
-            {}, [&](const std::string&, const Reading&) { return std::make_unique<Feed>(frames); },
+            {},
+            [&](const std::string&, const Reading&, std::stop_token) {
+                return std::make_unique<Feed>(frames);
+            },
             gate.runner());
         Watcher watcher{session};
         session.configure(setupFor("feed"));
@@ -209,7 +213,10 @@ private Q_SLOTS:
         Channel<Frame> frames;
         Gate gate{"opencv"};
         LiveSession session(
-            {}, [&](const std::string&, const Reading&) { return std::make_unique<Feed>(frames); },
+            {},
+            [&](const std::string&, const Reading&, std::stop_token) {
+                return std::make_unique<Feed>(frames);
+            },
             gate.runner());
         Watcher watcher{session};
         LiveSetup setup = setupFor("feed");
@@ -291,8 +298,9 @@ private Q_SLOTS:
         const QTemporaryDir folder;
         const std::string path = folder.filePath("live.jsonl").toStdString();
         Channel<Frame> frames;
-        LiveSession session(
-            {}, [&](const std::string&, const Reading&) { return std::make_unique<Feed>(frames); });
+        LiveSession session({}, [&](const std::string&, const Reading&, std::stop_token) {
+            return std::make_unique<Feed>(frames);
+        });
         Watcher watcher{session};
         session.configure(setupFor("feed"));
         session.startRecording(path, {});

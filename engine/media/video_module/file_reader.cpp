@@ -1,17 +1,16 @@
-// OpenCV seeks by multiplying the frame number with the nominal rate, which lands elsewhere when the rate
-// varies. So a seek here jumps to before a key frame, finds out from the container's index where it really
-// is, and decodes forward. A file whose index has no usable times is decoded from its start.
+// Frame N is the Nth frame that decoding from the start gives. A seek jumps to a key frame whose number is
+// known from counting packets, and decodes forward. Where that count cannot be trusted, it decodes from the
+// start.
 
-#include "engine/media/video_module/container.h"
+#include "engine/media/video_module/conversion.h"
+#include "engine/media/video_module/decoder.h"
+#include "engine/media/video_module/deep_samples.h"
+#include "engine/media/video_module/key_index.h"
 #include "engine/media/video_module/parts.h"
-#include "engine/support/opencv.h"
-#include "kernels/core/error.h"
-
-#include <opencv2/videoio.hpp>
+#include "engine/media/video_module/splitter.h"
+#include "engine/media/video_module/tone_mapping.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 namespace framerace::video {
 
@@ -19,154 +18,267 @@ namespace {
 
 /// Up to this far ahead, decoding is quicker than jumping.
 constexpr std::int64_t shortHop = 32;
-constexpr double sameTime = 1e-4;
+/// So many frames show whether each packet gives one, before packets are counted in their place.
+constexpr std::int64_t trialFrames = 8;
 
-class OpenCvFileReader final : public FileReader {
+int threadsFor(const AVCodecParameters& codec, const ReadSettings& settings) {
+    // FFmpeg advises against more than 16 threads. Each holds a few frames, in YUV and in BGR.
+    constexpr std::size_t mostThreads = 16;
+    constexpr std::size_t bytesPerPixel = 16;
+    const std::size_t pixels = std::max<std::size_t>(1, std::size_t{1} * codec.width * codec.height);
+    const std::size_t fitting = settings.memoryBytes / (pixels * bytesPerPixel);
+    return std::min(settings.threads, static_cast<int>(std::clamp<std::size_t>(fitting, 1, mostThreads)));
+}
+
+std::string framesText(std::int64_t count) {
+    return fmt::format("{} frame{}", count, count == 1 ? "" : "s");
+}
+
+class LibavFileReader final : public FileReader {
 public:
-    OpenCvFileReader(std::string path, int quarterTurns)
-        : m_path(std::move(path)), m_quarterTurns(quarterTurns) {}
+    LibavFileReader(std::string path, std::unique_ptr<Demuxer> demuxer, const ReadSettings& settings)
+        : m_path(std::move(path)),
+          m_threads(threadsFor(*demuxer->video().codecpar, settings)),
+          m_demuxer(std::move(demuxer)),
+          m_decoder(std::make_unique<StreamDecoder>(*m_demuxer, m_threads)),
+          m_look(std::make_shared<ClipLook>(
+              ClipLook{m_demuxer->orientation(), m_demuxer->video().sample_aspect_ratio})) {}
 
-    bool open() {
-        m_capture.open(m_path, cv::CAP_FFMPEG);
-        // OpenCV 4.6 turns some files the wrong way.
-        m_capture.set(cv::CAP_PROP_ORIENTATION_AUTO, 0);
-        m_held = -1;
-        m_next = 0;
-        m_jumped = false;
-        return m_capture.isOpened() && grab();
+    /// Returns false if there is no frame.
+    bool start(const std::optional<SampleRange>& range) {
+        m_held = decodeNext({});
+        if (!m_held)
+            return false;
+        const AVFrame& first = m_held->frame();
+        m_size = {first.width, first.height};
+        m_canJump = first.pts != AV_NOPTS_VALUE;
+        if (isHighDynamicRange(first))
+            m_colourNote = fmt::format("the HDR video ({}) was tone-mapped to 8 bits",
+                                       first.color_trc == AVCOL_TRC_SMPTE2084 ? "PQ" : "HLG");
+        if (deepBits(first) > 0) {
+            const SampleScaling scaling =
+                range ? SampleScaling{*range} : findClipScaling(m_path, first, m_threads);
+            m_colourNote = scaling.note;
+            for (int sample = 0; (range || !scaling.note.empty()) && sample <= UINT16_MAX; ++sample)
+                m_look->deepValues.push_back(scaling(sample));
+        }
+        return true;
     }
 
     double fps() const override {
         constexpr double usual = 25;
-        const double claimed = m_capture.get(cv::CAP_PROP_FPS);
-        return claimed > 0 && claimed <= 1000 ? claimed : usual;
+        return m_demuxer->fps() > 0 ? m_demuxer->fps() : usual;
     }
 
     std::int64_t frameCount() const override {
-        if (m_exactCount)
-            return *m_exactCount;
-        const double claimed = m_capture.get(cv::CAP_PROP_FRAME_COUNT);
-        return claimed >= 1 && claimed < 1e9 ? std::max(static_cast<std::int64_t>(claimed), m_held + 1) : 0;
+        const std::int64_t claimed = m_demuxer->frameCount();
+        return m_exactCount.value_or(claimed > 0 ? std::max(claimed, m_nextIndex) : 0);
     }
 
-    std::optional<Decoded> read(const FrameAllocator& allocate, std::stop_token stop) override {
-        if (m_next == m_exactCount || (m_held < m_next && !decodeUpTo(m_next, stop)))
-            return std::nullopt;
-        const cv::Size stored(static_cast<int>(m_capture.get(cv::CAP_PROP_FRAME_WIDTH)),
-                              static_cast<int>(m_capture.get(cv::CAP_PROP_FRAME_HEIGHT)));
-        Image picture = allocate(m_quarterTurns % 2 == 0 ? Size{stored.width, stored.height}
-                                                         : Size{stored.height, stored.width});
-        cv::Mat decoded = m_quarterTurns == 0 ? toMat(picture) : m_sideways;
-        if (!m_capture.retrieve(decoded) || decoded.size() != stored || decoded.type() != CV_8UC3)
-            throw InputError(m_path + ": frame " + std::to_string(m_held) + " cannot be decoded");
-        if (m_quarterTurns != 0) {
-            static constexpr std::array turns{cv::ROTATE_90_CLOCKWISE, cv::ROTATE_180,
-                                              cv::ROTATE_90_COUNTERCLOCKWISE};
-            cv::rotate(decoded, toMat(picture), turns[m_quarterTurns - 1]);
-            m_sideways = decoded;
-        }
-        return Decoded{picture, m_next++, m_seconds};
+    Size size() const override { return m_size; }
+    int threads() const override { return m_threads; }
+
+    std::vector<Message> notes() const override {
+        std::vector<Message> notes;
+        if (!m_colourNote.empty())
+            notes.push_back(m_colourNote);
+        const std::int64_t claimed = m_demuxer->frameCount();
+        if (m_damage.cutOff && claimed > frameCount())
+            notes.emplace_back(fmt::format("the video is cut off: only {} of {}{} could be read",
+                                           frameCount(), m_demuxer->video().nb_frames > 0 ? "" : "about ",
+                                           framesText(claimed)));
+        else if (m_damage.lostFrames > 0)
+            notes.emplace_back(
+                fmt::format("the video is damaged: {} could not be decoded, and the frames after "
+                            "such a gap may have flaws",
+                            framesText(m_damage.lostFrames)));
+        else if ((m_damage.inContainer || m_damage.cutOff) && m_exactCount)
+            notes.emplace_back(
+                fmt::format("the video is damaged or cut off: {} could be read, and more may be missing",
+                            framesText(*m_exactCount)));
+        if (m_damage.flawedFrames > 0)
+            notes.emplace_back(
+                fmt::format("the decoder had to guess parts of {}", framesText(m_damage.flawedFrames)));
+        return notes;
+    }
+
+    std::unique_ptr<Decoded> read(std::stop_token stop) override {
+        return m_held ? std::move(m_held) : decodeNext(stop);
     }
 
     void seek(std::int64_t index, std::stop_token stop) override {
         const std::int64_t target =
-            std::max<std::int64_t>(0, std::min(index, m_exactCount.value_or(index + 1) - 1));
-        if (m_held < 0 || target < m_held || target > m_held + shortHop)
+            std::max<std::int64_t>(0, std::min(index, m_exactCount.value_or(INT64_MAX) - 1));
+        const std::int64_t position = m_held ? m_held->index : m_nextIndex;
+        if (target < position || target > position + shortHop)
             approach(target, stop);
-        // If the file is shorter than it claimed, its length is known afterwards.
-        if (!decodeUpTo(target, stop) && frameCount() > 0)
+        decodeUpTo(target, stop);
+        // The file was shorter than it claimed, and its length is known now.
+        if (!m_held && m_exactCount > 0 && target >= m_exactCount)
             seek(target, stop);
     }
 
+    std::unique_ptr<Splitter> split(std::stop_token stop) override {
+        if (!m_held)
+            m_held = decodeNext(stop);
+        if (!m_held)
+            return nullptr;
+        auto demuxer = Demuxer::reopen(m_path);
+        if (const auto key = m_held->index > 0 ? keyBefore(m_held->index, stop) : std::nullopt)
+            if (!demuxer->jumpTo(*key, stop))
+                demuxer = Demuxer::reopen(m_path);
+        if (m_shiftSeconds != 0)
+            throw Error("its time stamps go backwards");
+        return makeSplitter(std::move(demuxer), *m_held);
+    }
+
 private:
-    double reportedSeconds() const { return m_capture.get(cv::CAP_PROP_POS_MSEC) / 1000; }
-
-    bool grab() {
-        if (!m_capture.grab()) {
-            m_exactCount = m_held + 1;
-            m_next = m_held + 1;
-            m_held = -1;
-            return false;
+    /// A frame without a time, or with one that is not later, as where two recordings were joined, follows
+    /// the frame before it.
+    double secondsOf(const AVFrame& frame) {
+        const std::int64_t stamp = frame.best_effort_timestamp;
+        const double following = m_nextIndex == 0 ? 0 : m_seconds + 1 / fps();
+        if (stamp == AV_NOPTS_VALUE)
+            return following;
+        if (m_originPts == AV_NOPTS_VALUE) {
+            m_originPts = stamp;
+            m_shiftSeconds = following;
         }
-        // Frames that the decoder gives up at the end of a file come without a time.
-        const double reported = reportedSeconds();
-        m_seconds = ++m_held == 0 || reported > m_seconds ? std::max(reported, 0.0) : m_seconds + 1 / fps();
-        return true;
+        const AVRational tick = m_demuxer->video().time_base;
+        const double stated =
+            (static_cast<double>(stamp) - static_cast<double>(m_originPts)) * tick.num / tick.den;
+        if (m_nextIndex == 0 || stated + m_shiftSeconds > m_seconds)
+            return stated + m_shiftSeconds;
+        // One stray stamp must not delay all later frames.
+        if (constexpr double strayReach = 0.25; m_seconds - (stated + m_shiftSeconds) < strayReach)
+            return m_seconds + 1e-3;
+        m_shiftSeconds = following - stated;
+        return following;
     }
 
-    /// Makes `target` the next frame. Returns false if the file ends before it.
-    bool decodeUpTo(std::int64_t target, const std::stop_token& stop) {
-        while (m_held < target) {
-            m_next = m_held; // Where a cancelled call leaves off.
+    std::unique_ptr<DecodedFrame> decodeNext(const std::stop_token& stop) {
+        auto frame = m_decoder->next(stop);
+        const Damage damage = m_decoder->damage();
+        // The count at the end is the exact one, unless this pass has left out the start.
+        m_damage = {!frame && !m_jumped ? damage.lostFrames
+                                        : std::max(damage.lostFrames, m_damage.lostFrames),
+                    std::max(damage.flawedFrames, m_damage.flawedFrames),
+                    damage.inContainer || m_damage.inContainer, damage.cutOff || m_damage.cutOff};
+        if (m_decoder->skippedPackets())
+            m_countedFrames = std::min(m_countedFrames, m_nextIndex);
+        if (!frame) {
+            m_exactCount = m_nextIndex;
+            return nullptr;
+        }
+        m_seconds = secondsOf(*frame);
+        auto decoded = std::make_unique<DecodedFrame>(std::move(frame), m_look);
+        decoded->index = m_nextIndex++;
+        decoded->seconds = m_seconds;
+        decoded->times = m_decoder->takeTimes();
+        m_mostDecoded = std::max(m_mostDecoded, m_nextIndex);
+        return decoded;
+    }
+
+    /// Holds frame `target`, or the last frame if the file ends before it.
+    void decodeUpTo(std::int64_t target, const std::stop_token& stop) {
+        while (!m_held || m_held->index < target) {
             throwIfStopped(stop);
-            if (grab())
-                continue;
-            // After a jump OpenCV counts frames by time, and so gives up early on a file with gaps.
-            if (!m_jumped || m_next >= std::ssize(m_index->frames))
-                return false;
-            m_exactCount.reset();
-            rewind();
+            auto frame = decodeNext(stop);
+            if (!frame)
+                return;
+            m_held = std::move(frame);
         }
-        m_next = target;
-        return true;
     }
 
-    void rewind() {
-        if (!open())
-            throw InputError(m_path + ": the video can no longer be read");
+    std::optional<KeyFrame> keyBefore(std::int64_t target, const std::stop_token& stop) {
+        if (!m_canJump)
+            return std::nullopt;
+        if (!m_index)
+            m_index.emplace(m_path, m_originPts);
+        const auto key = m_index->keyBefore(std::min(target, m_countedFrames - 1), stop);
+        return key && key->index > 0 ? key : std::nullopt;
     }
 
     /// Gets to a frame at or before `target` from which decoding gives the right pixels.
     void approach(std::int64_t target, const std::stop_token& stop) {
-        if (target > shortHop) {
-            if (!m_index)
-                m_index = readFrameIndex(m_path, stop);
-            std::int64_t key = m_index->timed ? std::min(target, std::ssize(m_index->frames) - 1) : 0;
-            while (key > 0 && !m_index->frames[key].key)
-                --key;
-            if (m_held >= std::max<std::int64_t>(key, 0) && m_held <= target)
+        if (m_mostDecoded < trialFrames && target > trialFrames)
+            decodeUpTo(trialFrames, stop);
+        const auto key = keyBefore(target, stop);
+        const std::int64_t position = m_held ? m_held->index : m_nextIndex;
+        if (position <= target && position >= (key ? key->index : 0))
+            return;
+        try {
+            if (key && jumpTo(*key, stop))
                 return;
-            for (std::int64_t margin = 0; key - margin > 0; margin = margin * 4 + 8)
-                if (jumpTo(m_index->frames[key - margin].seconds) && m_held <= key)
-                    return;
+        } catch (const Cancelled&) {
+            rewind();
+            throw;
         }
+        m_canJump = m_canJump && !key;
         rewind();
     }
 
-    bool jumpTo(double seconds) {
+    bool jumpTo(const KeyFrame& key, const std::stop_token& stop) {
+        m_held.reset();
+        if (!m_demuxer->jumpTo(key, stop))
+            return false;
+        m_decoder->restart(key.pts);
         m_jumped = true;
-        m_held = -1;
-        if (!m_capture.set(cv::CAP_PROP_POS_MSEC, seconds * 1000) || !m_capture.grab())
-            return false;
-        m_seconds = reportedSeconds();
-        const auto& frames = m_index->frames;
-        const auto found = std::ranges::lower_bound(frames, m_seconds - sameTime, {}, &IndexEntry::seconds);
-        if (m_seconds <= 0 || found == frames.end() || found->seconds > m_seconds + sameTime)
-            return false;
-        m_held = found - frames.begin();
-        return true;
+        m_nextIndex = key.index;
+        m_seconds = m_shiftSeconds = 0;
+        const auto knownCount = m_exactCount;
+        m_held = decodeNext(stop);
+        m_exactCount = knownCount;
+        return m_held && m_held->frame().pts == key.pts;
+    }
+
+    void rewind() {
+        auto demuxer = Demuxer::reopen(m_path);
+        m_decoder = std::make_unique<StreamDecoder>(*demuxer, m_threads);
+        m_demuxer = std::move(demuxer);
+        m_held.reset();
+        m_jumped = false;
+        m_nextIndex = 0;
+        m_shiftSeconds = 0;
+        m_originPts = m_canJump ? m_originPts : AV_NOPTS_VALUE;
     }
 
     std::string m_path;
-    int m_quarterTurns;
-    cv::VideoCapture m_capture;
-    cv::Mat m_sideways;
-    std::int64_t m_held = -1; ///< The frame that the decoder holds; -1 for none.
-    double m_seconds = 0;     ///< Its time.
-    std::int64_t m_next = 0;  ///< The frame that read() gives.
-    bool m_jumped = false;
+    int m_threads;
+    std::unique_ptr<Demuxer> m_demuxer;
+    std::unique_ptr<StreamDecoder> m_decoder;
+    std::shared_ptr<ClipLook> m_look;
+    Size m_size;
+    Message m_colourNote;
+    Damage m_damage;
+
+    std::unique_ptr<DecodedFrame> m_held; ///< Decoded, and the next to be read.
+    std::int64_t m_nextIndex = 0;         ///< Of the frame that the decoder gives next.
+    std::int64_t m_mostDecoded = 0;
     std::optional<std::int64_t> m_exactCount;
-    std::optional<FrameIndex> m_index;
+
+    std::int64_t m_originPts = AV_NOPTS_VALUE;
+    double m_seconds = 0; ///< Of the frame last decoded.
+    double m_shiftSeconds = 0;
+
+    std::optional<KeyIndex> m_index;
+    bool m_canJump = false;
+    bool m_jumped = false;
+    std::int64_t m_countedFrames = INT64_MAX; ///< Counting packets is known to go wrong from this frame on.
 };
 
 } // namespace
 
-std::unique_ptr<FileReader> openFile(const std::string& path) {
-    const auto quarterTurns = readRotation(path);
-    if (!quarterTurns)
+std::unique_ptr<FileReader> openFile(const std::string& path, const ReadSettings& settings) {
+    auto demuxer = Demuxer::openFile(path);
+    if (!demuxer)
         return nullptr;
-    auto reader = std::make_unique<OpenCvFileReader>(path, *quarterTurns);
-    return reader->open() ? std::move(reader) : nullptr;
+    try {
+        auto reader = std::make_unique<LibavFileReader>(path, std::move(demuxer), settings);
+        return reader->start(settings.range) ? std::move(reader) : nullptr;
+    } catch (const UnknownCodec& error) {
+        throw InputError(path + ": " + error.what());
+    }
 }
 
 } // namespace framerace::video

@@ -1,4 +1,5 @@
 #include "engine/media/video_module/parts.h"
 
-extern "C" __attribute__((visibility("default"))) const framerace::video::Module frameraceVideoModule1{
-    framerace::video::openFile, framerace::video::openCamera, framerace::video::createFile};
+extern "C" __attribute__((visibility("default"))) const framerace::video::Module frameraceVideoModule2{
+    framerace::video::openFile, framerace::video::openAddress, framerace::video::makeCameraDecoder,
+    framerace::video::createFile};

@@ -4,8 +4,9 @@
 
 namespace framerace::video {
 
-std::unique_ptr<FileReader> openFile(const std::string& path);
-std::unique_ptr<CameraReader> openCamera(int index, const std::optional<CameraMode>& mode);
-std::unique_ptr<FileWriter> createFile(const std::string& path, Size size, double fps);
+std::unique_ptr<FileReader> openFile(const std::string& path, const ReadSettings& settings);
+std::unique_ptr<NetworkCamera> openAddress(const std::string& address, std::stop_token stop);
+std::unique_ptr<CameraDecoder> makeCameraDecoder(const BufferFormat& format);
+std::unique_ptr<FileWriter> createFile(const WriteSettings& settings);
 
 } // namespace framerace::video

@@ -1,0 +1,22 @@
+#include "engine/media/video_gpu/nvdec.h"
+
+namespace framerace::video {
+
+namespace {
+
+[[noreturn]] void throwNoNvdec() {
+    throw UnavailableError("decoding on the GPU needs a build with CUDA");
+}
+
+} // namespace
+
+NvdecAbilities askNvdec(int /*gpu*/, const PlainFormat& /*format*/) {
+    throwNoNvdec();
+}
+
+SegmentDecoding::DecoderMaker nvdecMaker(int /*gpu*/, const PlainFormat& /*format*/, int /*channels*/,
+                                         const FrameAllocator& /*allocate*/) {
+    throwNoNvdec();
+}
+
+} // namespace framerace::video

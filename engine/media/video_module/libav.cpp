@@ -1,0 +1,38 @@
+#include "engine/media/video_module/libav.h"
+
+#include <array>
+#include <mutex>
+
+namespace framerace::video {
+
+namespace {
+
+void countLoggedError(void* sender, int level, const char* /*text*/, va_list /*arguments*/) {
+    if (level > AV_LOG_ERROR || sender == nullptr ||
+        *static_cast<const AVClass**>(sender) != avformat_get_class())
+        return;
+    if (auto* count = static_cast<int*>(static_cast<AVFormatContext*>(sender)->opaque))
+        ++*count;
+}
+
+} // namespace
+
+void Release::operator()(AVFormatContext* format) const {
+    if (format->iformat != nullptr)
+        avformat_close_input(&format);
+    else
+        avformat_free_context(format);
+}
+
+std::string errorText(int code) {
+    std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+    av_strerror(code, text.data(), text.size());
+    return text.data();
+}
+
+void captureLog() {
+    static std::once_flag once;
+    std::call_once(once, [] { av_log_set_callback(countLoggedError); });
+}
+
+} // namespace framerace::video
