@@ -134,13 +134,13 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
     std::optional<Selection> source;
     std::optional<Result> still;
     try {
-        source.emplace(group, m_job, m_needs);
+        source.emplace(group, m_job, m_needs, stop);
         const SourceKind kind = source->info().kind;
         if (kind == SourceKind::Still)
             still = runStill(*source, handlers, stop);
         else if (m_undecided && choose(*source, handlers, stop) && kind == SourceKind::Video &&
                  canBeReadAgain(group.front()))
-            source.emplace(group, m_job, m_needs); // Now the GPU may decode it too.
+            source.emplace(group, m_job, m_needs, stop); // Now the GPU may decode it too.
     } catch (const InputError& error) {
         if (!handlers.frames.failed)
             throw;

@@ -62,10 +62,11 @@ std::vector<std::vector<std::string>> groupInputs(const std::vector<std::string>
     return groups;
 }
 
-Selection::Selection(const std::vector<std::string>& group, Job job, const Needs& needs)
+Selection::Selection(const std::vector<std::string>& group, Job job, const Needs& needs, std::stop_token stop)
     : m_input(group.size() == 1 ? group.front() : ""), m_range(needs.frames) {
     job.input = group.at(0);
-    const SourceOptions options = sourceOptionsFor(job, needs);
+    SourceOptions options = sourceOptionsFor(job, needs);
+    options.stop = std::move(stop);
     m_source =
         group.size() == 1 ? openInput(m_input, options, job.algorithm->input) : openPictures(group, options);
 }

@@ -41,7 +41,7 @@ std::vector<std::vector<std::string>> groupInputs(const std::vector<std::string>
 class Selection final : public Source {
 public:
     /// Throws what openInput() throws.
-    Selection(const std::vector<std::string>& group, Job job, const Needs& needs);
+    Selection(const std::vector<std::string>& group, Job job, const Needs& needs, std::stop_token stop = {});
 
     /// `frames` counts the chosen ones.
     SourceInfo info() const override;

@@ -1,7 +1,8 @@
-// A webcam behind the V4L2 system calls, so that the real camera code, OpenCV's included, runs in tests.
+// A webcam behind the V4L2 system calls, so that the real camera code runs in tests.
 // Link or preload it, and point V4L2_EMULATOR_DIR at a folder. A file videoN in it is /dev/videoN, and holds
-// the device's state: "camera", "metadata", "denied", "busy" or "stalled". Deleting the file unplugs it.
-// MJPG frames are the folder's frame.jpg; YUYV frames are flat gray.
+// the device's state: "camera", "metadata", "controller", "denied", "busy", "no bandwidth" or "stalled".
+// Deleting the file unplugs it. MJPG frames are the folder's frame.jpg, YUYV frames are flat gray, and the
+// unlisted NV12 and NV21 frames are flat red.
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -9,7 +10,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/select.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,7 +45,8 @@ struct Mode {
 
 /// Like a USB 2 webcam, which has no bandwidth for raw 1080p.
 constexpr std::array modes{Mode{V4L2_PIX_FMT_YUYV, 640, 480, 30}, Mode{V4L2_PIX_FMT_YUYV, 1920, 1080, 6},
-                           Mode{V4L2_PIX_FMT_MJPEG, 1920, 1080, 30}};
+                           Mode{V4L2_PIX_FMT_MJPEG, 1920, 1080, 30}, Mode{V4L2_PIX_FMT_NV12, 320, 240, 30},
+                           Mode{V4L2_PIX_FMT_NV21, 320, 240, 30}};
 constexpr std::uint32_t bufferBytes = 4 << 20;
 
 /// One open descriptor, which is a memfd that holds the buffers, so mmap() needs no emulation.
@@ -75,7 +76,7 @@ public:
             return EBUSY;
         switch (request) {
         case VIDIOC_QUERYCAP:
-            return describe(*static_cast<v4l2_capability*>(argument), state == "metadata");
+            return describe(*static_cast<v4l2_capability*>(argument), state);
         case VIDIOC_ENUM_FMT:
             return list(*static_cast<v4l2_fmtdesc*>(argument));
         case VIDIOC_ENUM_FRAMESIZES:
@@ -104,6 +105,8 @@ public:
         case VIDIOC_DQBUF:
             return dequeue(*static_cast<v4l2_buffer*>(argument));
         case VIDIOC_STREAMON:
+            if (state == "no bandwidth")
+                return ENOSPC;
             m_streaming = true;
             m_nextFrame = Clock::now();
             return 0;
@@ -120,12 +123,23 @@ public:
 private:
     std::uint32_t rawBytes() const { return m_mode.width * m_mode.height * 2; }
 
-    static int describe(v4l2_capability& about, bool metadata) {
+    std::string frameBytes() const {
+        if (m_mode.format == V4L2_PIX_FMT_MJPEG)
+            return readControlFile("frame.jpg");
+        std::string frame(rawBytes(), m_mode.format == V4L2_PIX_FMT_YUYV ? '\x80' : '\x51');
+        // The rows of these planes are twice as long as they need to be.
+        while (m_mode.format != V4L2_PIX_FMT_YUYV && frame.size() < rawBytes() * 3 / 2)
+            frame += m_mode.format == V4L2_PIX_FMT_NV12 ? "\x5A\xF0" : "\xF0\x5A";
+        return frame;
+    }
+
+    static int describe(v4l2_capability& about, const std::string& state) {
         about = {.card = "Emulated Webcam",
                  .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_META_CAPTURE | V4L2_CAP_STREAMING |
                                  V4L2_CAP_DEVICE_CAPS,
                  .device_caps = V4L2_CAP_STREAMING};
-        about.device_caps |= metadata ? V4L2_CAP_META_CAPTURE : V4L2_CAP_VIDEO_CAPTURE;
+        about.device_caps |= state == "metadata" ? V4L2_CAP_META_CAPTURE : V4L2_CAP_VIDEO_CAPTURE;
+        about.device_caps |= state == "controller" ? V4L2_CAP_IO_MC : 0;
         return 0;
     }
 
@@ -176,8 +190,7 @@ private:
         buffer.index = m_filled.front();
         m_filled.pop_front();
         locate(buffer);
-        const std::string frame = m_mode.format == V4L2_PIX_FMT_MJPEG ? readControlFile("frame.jpg")
-                                                                      : std::string(rawBytes(), '\x80');
+        const std::string frame = frameBytes();
         buffer.bytesused = frame.size();
         return ::pwrite(m_descriptor, frame.data(), frame.size(), buffer.m.offset) < 0 ? EIO : 0;
     }
@@ -269,13 +282,6 @@ int ioctl(int descriptor, unsigned long request, ...) noexcept {
         return error == 0 ? 0 : failWith(error);
     }
     return real<int(int, unsigned long, ...)>("ioctl")(descriptor, request, argument);
-}
-
-int select(int count, fd_set* readable, fd_set* writable, fd_set* failed, timeval* timeout) {
-    if (const auto device = deviceOf(count - 1); device && timeout != nullptr)
-        return awaitFrame(*device, timeout->tv_sec * 1s + timeout->tv_usec * 1us) != 0 ? 1 : 0;
-    return real<int(int, fd_set*, fd_set*, fd_set*, timeval*)>("select")(count, readable, writable, failed,
-                                                                         timeout);
 }
 
 // glibc declares the array write-only, so GCC takes reading it for a mistake.

@@ -20,6 +20,8 @@ namespace {
 constexpr std::int64_t shortHop = 32;
 /// So many frames show whether each packet gives one, before packets are counted in their place.
 constexpr std::int64_t trialFrames = 8;
+/// Up to this long after a jump, a lost or flawed frame may be the fault of the jump and not of the file.
+constexpr std::int64_t settlingFrames = 64;
 
 int threadsFor(const AVCodecParameters& codec, const ReadSettings& settings) {
     // FFmpeg advises against more than 16 threads. Each holds a few frames, in YUV and in BGR.
@@ -103,7 +105,9 @@ public:
     }
 
     std::unique_ptr<Decoded> read(std::stop_token stop) override {
-        return m_held ? std::move(m_held) : decodeNext(stop);
+        auto frame = m_held ? std::move(m_held) : decodeNext(stop);
+        m_held.reset();
+        return frame;
     }
 
     void seek(std::int64_t index, std::stop_token stop) override {
@@ -159,9 +163,12 @@ private:
     std::unique_ptr<DecodedFrame> decodeNext(const std::stop_token& stop) {
         auto frame = m_decoder->next(stop);
         const Damage damage = m_decoder->damage();
+        if (m_jumpedTo && m_nextIndex < *m_jumpedTo + settlingFrames &&
+            (m_decoder->skippedPackets() || damage.lostFrames > 0 || damage.flawedFrames > 0))
+            return decodeAgain(m_nextIndex, stop);
         // The count at the end is the exact one, unless this pass has left out the start.
-        m_damage = {!frame && !m_jumped ? damage.lostFrames
-                                        : std::max(damage.lostFrames, m_damage.lostFrames),
+        m_damage = {!frame && !m_jumpedTo ? damage.lostFrames
+                                          : std::max(damage.lostFrames, m_damage.lostFrames),
                     std::max(damage.flawedFrames, m_damage.flawedFrames),
                     damage.inContainer || m_damage.inContainer, damage.cutOff || m_damage.cutOff};
         if (m_decoder->skippedPackets())
@@ -177,6 +184,14 @@ private:
         decoded->times = m_decoder->takeTimes();
         m_mostDecoded = std::max(m_mostDecoded, m_nextIndex);
         return decoded;
+    }
+
+    /// Gets to the frame from so far before it that the way there can be trusted. If the file ends before it,
+    /// the last frame is held.
+    std::unique_ptr<DecodedFrame> decodeAgain(std::int64_t index, const std::stop_token& stop) {
+        restartAt(keyBefore(index - settlingFrames, stop), stop);
+        decodeUpTo(index, stop);
+        return m_held && m_held->index == index ? std::move(m_held) : nullptr;
     }
 
     /// Holds frame `target`, or the last frame if the file ends before it.
@@ -205,8 +220,12 @@ private:
             decodeUpTo(trialFrames, stop);
         const auto key = keyBefore(target, stop);
         const std::int64_t position = m_held ? m_held->index : m_nextIndex;
-        if (position <= target && position >= (key ? key->index : 0))
-            return;
+        if (position > target || (key && position < key->index))
+            restartAt(key, stop);
+    }
+
+    /// Without a key frame, at the start.
+    void restartAt(const std::optional<KeyFrame>& key, const std::stop_token& stop) {
         try {
             if (key && jumpTo(*key, stop))
                 return;
@@ -223,7 +242,7 @@ private:
         if (!m_demuxer->jumpTo(key, stop))
             return false;
         m_decoder->restart(key.pts);
-        m_jumped = true;
+        m_jumpedTo = key.index;
         m_nextIndex = key.index;
         m_seconds = m_shiftSeconds = 0;
         const auto knownCount = m_exactCount;
@@ -237,7 +256,7 @@ private:
         m_decoder = std::make_unique<StreamDecoder>(*demuxer, m_threads);
         m_demuxer = std::move(demuxer);
         m_held.reset();
-        m_jumped = false;
+        m_jumpedTo.reset();
         m_nextIndex = 0;
         m_shiftSeconds = 0;
         m_originPts = m_canJump ? m_originPts : AV_NOPTS_VALUE;
@@ -263,7 +282,7 @@ private:
 
     std::optional<KeyIndex> m_index;
     bool m_canJump = false;
-    bool m_jumped = false;
+    std::optional<std::int64_t> m_jumpedTo;   ///< The frame at which this pass began, unless at the start.
     std::int64_t m_countedFrames = INT64_MAX; ///< Counting packets is known to go wrong from this frame on.
 };
 

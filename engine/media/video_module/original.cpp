@@ -140,12 +140,13 @@ void Original::advanceTo(double seconds, const Sink& sink) {
 double Original::finish(double usualEnd, const Sink& sink) {
     const bool wholeRest = m_laterFrames.empty();
     double end = wholeRest ? m_videoEnd : *m_laterFrames.begin();
-    // Only the stream's duration tells how long the last frame of an MP4 is shown.
+    // Where the stream has a duration, only that tells how long the last frame is shown.
     if (const AVStream& video = m_demuxer->video();
-        wholeRest && video.duration > 0 && video.start_time != AV_NOPTS_VALUE && !m_demuxer->endedEarly())
-        end = secondsOf(video.start_time + video.duration, video.index) - m_start;
+        wholeRest && video.duration > 0 && video.start_time != AV_NOPTS_VALUE)
+        end =
+            m_demuxer->endedEarly() ? 0 : secondsOf(video.start_time + video.duration, video.index) - m_start;
     if (end <= m_position + sameMoment)
-        end = usualEnd;
+        end = baseRate() > 0 ? m_position + 1 / baseRate() : usualEnd;
 
     // Sound may be stored some seconds after its frames.
     constexpr double longestLag = 10;
