@@ -208,7 +208,7 @@ bool Demuxer::findKey(const KeyFrame& key, const std::stop_token& stop) {
     while (auto packet = readVideo(stop)) {
         if ((packet->flags & AV_PKT_FLAG_KEY) == 0 || packet->pts < key.pts)
             continue;
-        if (packet->pts > key.pts || packet->size != key.bytes)
+        if (packet->pts > key.pts || packet->pos != key.position)
             return false;
         m_found = std::move(packet);
         return true;

@@ -11,8 +11,8 @@ namespace framerace::video {
 struct KeyFrame {
     std::int64_t pts = 0;
     std::int64_t dts = 0;
-    int bytes = 0;
-    std::int64_t index = 0; ///< Of its frame.
+    std::int64_t position = 0; ///< In the file. The stamps alone repeat where recordings were joined.
+    std::int64_t index = 0;    ///< Of its frame.
 };
 
 /// The packets of one file or address. It opens nothing else, whatever the content refers to.

@@ -29,7 +29,7 @@ private:
 };
 
 inline KeyFrame keyFrameOf(const AVPacket& packet, std::int64_t index) {
-    return {packet.pts, packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts, packet.size, index};
+    return {packet.pts, packet.dts != AV_NOPTS_VALUE ? packet.dts : packet.pts, packet.pos, index};
 }
 
 } // namespace framerace::video
