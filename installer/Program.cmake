@@ -3,6 +3,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 
 install(TARGETS framerace DESTINATION bin)
+install(TARGETS framerace_vips DESTINATION lib/framerace)
 if(FRAMERACE_VIDEO)
     install(TARGETS framerace_video DESTINATION lib/framerace COMPONENT video)
 endif()

@@ -8,12 +8,13 @@ class QImage;
 
 namespace framerace {
 
-/// Decodes a still image, or "sample:NAME", upright and as gray or BGR. Throws InputError.
+/// Decodes the first page of a picture file, or "sample:NAME", upright and as gray or BGR. Throws InputError.
 Frame readImage(const std::string& path);
 
 /// True for a sample, and for a path with a still image's extension.
 bool isImageName(const std::string& path);
-/// Also true for a file that begins like a still image. Throws InputError if it cannot be read.
+/// Also true for a file that begins like a picture, even one that is refused by its format. Throws InputError
+/// if it cannot be read.
 bool isImageFile(const std::string& path);
 
 /// True if writeImage() knows the path's extension.

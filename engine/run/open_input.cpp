@@ -68,6 +68,23 @@ Frame firstOf(Source& source, const std::string& input, std::stop_token stop) {
     throw InputError(input + ": there is no frame in it");
 }
 
+/// FFmpeg and OpenCV read numbered pictures by a name such as f_%04d.png, and a quoted f_*.png is not
+/// expanded.
+void refusePattern(const std::string& input) {
+    const std::string name = fs::path(input).filename();
+    const std::size_t percent = name.find('%');
+    const std::size_t letter =
+        percent == name.npos ? percent : name.find_first_not_of("0123456789", percent + 1);
+    const bool pattern = (letter != name.npos && name[letter] == 'd') || name.find('*') != name.npos;
+    if (std::error_code ignored;
+        pattern && isImageName(input) && input.find("://") == input.npos && !fs::exists(input, ignored)) {
+        const fs::path folder = fs::path(input).parent_path();
+        throw InputError(input +
+                         ": there is no such file; to read a series of pictures, name their folder: " +
+                         (folder.empty() ? "." : folder.string()));
+    }
+}
+
 bool holdsData(const std::string& input, std::optional<InputKind> kind) {
     std::error_code ignored;
     if (isDataSample(input))
@@ -86,6 +103,7 @@ std::unique_ptr<Source> openInput(const std::string& input, const SourceOptions&
                                   std::optional<InputKind> kind) {
     if (input == generatedInput)
         return std::make_unique<DataSource>(input);
+    refusePattern(input);
     if (!holdsData(input, kind))
         return openMedia(input, options);
     if (kind && kind != InputKind::Table)
@@ -98,7 +116,10 @@ Frame readFirstFrame(const std::string& input, std::stop_token stop) {
 }
 
 Frame readFirstFrame(const Job& job, std::stop_token stop) {
-    return firstOf(*openInput(job.input, {job.reading}, job.algorithm->input), job.input, std::move(stop));
+    SourceOptions options{job.reading};
+    if (job.reading.decoder == Decoder::Gpu)
+        options.gpus = job.resources.gpus;
+    return firstOf(*openInput(job.input, options, job.algorithm->input), job.input, std::move(stop));
 }
 
 bool isDataSet(const std::string& input) {

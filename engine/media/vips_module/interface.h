@@ -1,0 +1,66 @@
+#pragma once
+
+// What the program and its libvips module know of each other. The module gives a page's samples as they are
+// stored, and the program brings them to 8 bits.
+
+#include "kernels/core/geometry.h"
+
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace framerace::vips {
+
+/// Holds a zero of the samples' type.
+using SampleType = std::variant<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::uint32_t,
+                                std::int32_t, float, double>;
+
+struct Layout {
+    Size size;
+    SampleType type;
+    int bands = 1;       ///< The samples of a pixel.
+    int colours = 1;     ///< How many of the first bands are colours: 1 (gray), 3 (RGB) or 4 (CMYK).
+    int alphaBand = 0;   ///< 0 if there is none.
+    int white = 0;       ///< The highest value, where the file states one.
+    int orientation = 1; ///< As in EXIF.
+};
+
+class Page {
+public:
+    virtual ~Page() = default;
+    virtual const Layout& layout() const = 0;
+    /// Writes all samples, without padding. Returns false if the data is damaged. Throws Cancelled.
+    virtual bool read(std::uint8_t* samples, const std::stop_token& stop) = 0;
+};
+
+struct Contents {
+    int pages = 1;
+    /// Only one page may be open at a time, and each is quickest to read after the one before it.
+    bool sequential = false;
+    std::vector<int> delays; ///< For an animation, how many milliseconds each page is shown.
+    bool cameraRaw = false;  ///< The picture is a sensor's readings that have not been developed.
+    bool pagesLost = false;  ///< The file speaks of more pages than can be found.
+};
+
+/// Keeps no file open between pages, except on the way through a sequential one.
+class File {
+public:
+    virtual ~File() = default;
+    virtual const Contents& contents() const = 0;
+    /// Null if the page is damaged. It must not outlive the file.
+    virtual std::unique_ptr<Page> open(int page) = 0;
+};
+
+struct Module {
+    /// `loader` is libvips' name for it, such as "tiffload".
+    bool (*hasLoader)(const char* loader);
+    /// `path` must be absolute. A damaged file has one page, which cannot be opened.
+    std::unique_ptr<File> (*open)(const char* loader, const std::string& path);
+};
+
+inline constexpr const char* moduleSymbol = "frameraceVipsModule1";
+
+} // namespace framerace::vips

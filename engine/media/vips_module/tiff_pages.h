@@ -1,0 +1,34 @@
+#pragma once
+
+// What libvips does not tell about a TIFF file: which of its directories are pictures, and what their extra
+// bands mean.
+
+#include "engine/media/vips_module/interface.h"
+
+namespace framerace::vips {
+
+struct TiffPage {
+    int directory = 0;
+    int subDirectory = -1; ///< -1 for the directory itself.
+
+    struct Form {
+        std::uint32_t width = 0;
+        std::uint32_t height = 0;
+        std::uint16_t bits = 0;
+        std::uint16_t bands = 0;
+        std::uint16_t sampleFormat = 0;
+        std::uint16_t photometric = 0;
+        std::uint16_t compression = 0;
+        std::uint16_t orientation = 0;
+        int alphaFromEnd = 0; ///< 1 if alpha is the last band, and 0 if there is none.
+        bool premultiplied = false;
+
+        bool operator==(const Form&) const = default;
+    } form;
+};
+
+/// The pages at full size, without thumbnails and masks, or none if the file is damaged. Sets what `contents`
+/// says of raw pictures and lost pages.
+std::vector<TiffPage> findTiffPages(const std::string& path, Contents& contents);
+
+} // namespace framerace::vips
