@@ -1,5 +1,7 @@
 #include "engine/media/pictures/decode_queue.h"
 
+#include <utility>
+
 namespace framerace {
 
 DecodeQueue::DecodeQueue(Work work, int threads, std::size_t budget)
