@@ -1,9 +1,9 @@
 #include "engine/media/image_file.h"
 
-#include "engine/media/png_encoder.h"
 #include "engine/media/pictures/decoders.h"
 #include "engine/media/pictures/formats.h"
 #include "engine/media/pictures/picture_file.h"
+#include "engine/media/png_encoder.h"
 #include "engine/support/files.h"
 #include "kernels/core/error.h"
 

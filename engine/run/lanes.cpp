@@ -1,10 +1,7 @@
 #include "engine/run/lanes.h"
 
-#include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
-
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -18,12 +15,6 @@ constexpr int fewestGpuLanes = 2;
 constexpr std::size_t laneBytesPerPixel = 128;
 
 } // namespace
-
-std::size_t memoryForStage() {
-    rlimit addressSpace{RLIM_INFINITY, RLIM_INFINITY};
-    ::getrlimit(RLIMIT_AS, &addressSpace);
-    return std::min<std::size_t>(availableMemory(), addressSpace.rlim_cur) / 4;
-}
 
 std::size_t pixelsOf(const Frame& frame, const Job& job) {
     return std::max<std::int64_t>(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/media/memory_budget.h"
 #include "engine/run/runner.h"
 
 #include <condition_variable>
@@ -40,9 +41,6 @@ private:
     std::condition_variable_any m_returned;
     std::list<Lane*> m_free;
 };
-
-/// The host memory that one stage of a stream may fill: a quarter of what the process can still get.
-std::size_t memoryForStage();
 
 /// The pixels of the frame, or of what the job resizes it to if those are more. At least 1.
 std::size_t pixelsOf(const Frame& frame, const Job& job);
