@@ -23,6 +23,7 @@ framerace_layer(media USES model SOURCES ${gpu_jpeg}
     pictures/png.cpp
     pictures/pnm.cpp
     pictures/qt_formats.cpp
+    pictures/stored_samples.cpp
     pictures/vips_file.cpp
     source.cpp
     video_feed.cpp

@@ -4,7 +4,9 @@
 #include "engine/media/camera_source.h"
 #include "engine/media/image_file.h"
 #include "engine/media/picture_source.h"
+#include "engine/media/pictures/formats.h"
 #include "engine/media/video_source.h"
+#include "engine/support/files.h"
 
 #include <filesystem>
 
@@ -19,7 +21,11 @@ std::unique_ptr<Source> openMedia(const std::string& input, const SourceOptions&
     if (std::filesystem::is_directory(input, ignored))
         return openFolder(input, options);
     // A pipe cannot be read twice, so its start is not looked at.
-    if (std::filesystem::is_fifo(input, ignored) || isImageFile(input))
+    if (std::filesystem::is_fifo(input, ignored))
+        return openPictures({input}, options);
+    // An animated AVIF is a video in all but its name.
+    const bool film = extensionOf(input) == "avif" && isPictureSequence(readFile(input, signatureBytes));
+    if (!film && isImageFile(input))
         return openPictures({input}, options);
     return openVideo(input, options);
 }

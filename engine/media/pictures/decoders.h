@@ -12,9 +12,8 @@ Image decodeJpeg(std::string_view bytes, Decoding& decoding);
 bool isOrdinaryPng(std::string_view start);
 Image decodeOrdinaryPng(std::string_view bytes, Decoding& decoding);
 
-/// True for a file that starts like a binary PGM or PPM whose white is 255.
-bool isOrdinaryPnm(std::string_view start);
-Image decodeOrdinaryPnm(std::string_view bytes, Decoding& decoding);
+/// PBM, PGM and PPM.
+Image decodePnm(std::string_view bytes, Decoding& decoding);
 
 /// True for a file that starts like BMP or one of the rare formats that libvips lacks, such as ICO and TGA.
 bool isQtPicture(std::string_view start);

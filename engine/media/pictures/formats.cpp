@@ -64,7 +64,8 @@ constexpr PictureFormat pictureFormats[] = {
      true},
     {"WebP", "webp", [](Start s) { return s.starts_with("RIFF") && holdsAt(s, 8, "WEBP"); }, "webpload",
      true},
-    {"PNM", "pgm ppm pbm pnm pfm", startsLikePnm, "ppmload"},
+    {"PFM", "pfm", [](Start s) { return startsLikePnm(s) && (s[1] == 'f' || s[1] == 'F'); }, "ppmload"},
+    {"PNM", "pgm ppm pbm pnm", startsLikePnm},
     {"AVIF", "avif", startsLikeAvif, "heifload", true},
     {"HEIC", "heic heif hif",
      [](Start s) {

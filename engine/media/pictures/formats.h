@@ -12,7 +12,7 @@ struct PictureFormat {
     std::string_view name;
     std::string_view extensions; ///< Separated by spaces.
     bool (*startsLike)(std::string_view start) = nullptr;
-    const char* vipsLoader = nullptr; ///< Null for JPEG, and for a format that is not read.
+    const char* vipsLoader = nullptr; ///< Null if libvips is never needed for it.
     bool mayHavePages = false;
     std::string_view advice; ///< What to do with such a file, if the format is not read.
 };

@@ -92,11 +92,11 @@ Image PictureFile::decode(Decoding& decoding, DecodeTimes& times) const {
         decoding.notes.emplace_back(
             "only the first frame of this animation was read; convert it to GIF or WebP");
 
-    const auto decoder = format == nullptr               ? decodeWithQt
-                         : format->vipsLoader == nullptr ? decodeJpeg
-                         : isOrdinaryPng(start)          ? decodeOrdinaryPng
-                         : isOrdinaryPnm(start)          ? decodeOrdinaryPnm
-                                                         : nullptr;
+    const auto decoder = format == nullptr        ? decodeWithQt
+                         : format->name == "JPEG" ? decodeJpeg
+                         : isOrdinaryPng(start)   ? decodeOrdinaryPng
+                         : format->name == "PNM"  ? decodePnm
+                                                  : nullptr;
     if (decoder == nullptr) {
         VipsFile stored(*format, file, decoding);
         if (stored.contents().pages > 1)

@@ -1,58 +1,105 @@
+// libvips would misread a PBM as Netpbm writes it, and fill the rest of a file that is cut off.
+
 #include "engine/media/pictures/decoders.h"
+#include "engine/media/pictures/stored_samples.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace framerace {
 
 namespace {
 
-struct PnmHeader {
-    Size size;
-    int channels = 1;
-    std::string_view samples;
+class PnmReader {
+public:
+    PnmReader(std::string_view bytes, Decoding& decoding) : m_rest(bytes), m_decoding(decoding) {}
+
+    Image read() {
+        m_kind = take(2)[1] - '0';
+        SampleLayout layout{.size = {takeNumber(), takeNumber()}};
+        layout.bands = layout.colours = m_kind % 3 == 0 ? 3 : 1;
+        layout.white = isBitmap() ? 1 : takeNumber();
+        if (layout.white < 1 || layout.white > 0xFFFF)
+            m_decoding.refuseAsDamaged();
+        if (!isText())
+            take(1);
+        if (!isText() && layout.white == 255)
+            return readOrdinary(layout.size, layout.bands);
+
+        if (layout.white > 255)
+            layout.type = std::uint16_t();
+        makeRoom(layout, m_decoding);
+        const StoredSamples stored{layout, allocateHost(layout.bytes(), HostMemory::Pageable)};
+        if (layout.deep())
+            readSamples(layout, reinterpret_cast<std::uint16_t*>(stored.samples.get()));
+        else
+            readSamples(layout, stored.samples.get());
+        return toPicture(stored, nullptr, m_decoding);
+    }
+
+private:
+    bool isText() const { return m_kind <= 3; }
+    bool isBitmap() const { return m_kind % 3 == 1; }
+
+    std::string_view take(std::size_t count) {
+        if (count > m_rest.size())
+            m_decoding.refuseAsDamaged();
+        return std::exchange(m_rest, m_rest.substr(count)).substr(0, count);
+    }
+
+    /// Skips white space and comments first.
+    int takeNumber(std::size_t mostDigits = 20) {
+        for (take(m_rest.find_first_not_of(" \t\r\n")); m_rest.starts_with('#');
+             take(m_rest.find_first_not_of(" \t\r\n")))
+            take(m_rest.find_first_of("\r\n"));
+        const std::string_view start = m_rest.substr(0, mostDigits);
+        const auto number =
+            toNumber<int>(take(std::min(start.find_first_not_of("0123456789"), start.size())));
+        if (!number)
+            m_decoding.refuseAsDamaged();
+        return *number;
+    }
+
+    Image readOrdinary(Size size, int channels) {
+        m_decoding.makeRoom(size, channels, 0);
+        return m_decoding.fill(size, channels, [&](std::uint8_t* row, int /*y*/) {
+            const std::string_view samples = take(static_cast<std::size_t>(size.width) * channels);
+            std::copy_n(reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size(), row);
+            if (channels == 3)
+                for (std::size_t at = 0; at < samples.size(); at += 3)
+                    std::swap(row[at], row[at + 2]);
+        });
+    }
+
+    /// In a bitmap, 1 is black.
+    template <typename T>
+    void readSamples(const SampleLayout& layout, T* to) {
+        const std::size_t count = static_cast<std::size_t>(layout.size.width) * layout.bands;
+        const std::size_t rowBytes = isBitmap() ? (count + 7) / 8 : count * sizeof(T);
+        for (int y = 0; y < layout.size.height; ++y) {
+            throwIfStopped(m_decoding.request().stop);
+            const auto* row = reinterpret_cast<const std::uint8_t*>(take(isText() ? 0 : rowBytes).data());
+            for (std::size_t at = 0; at < count; ++at) {
+                const int value = m_kind == 1     ? 1 - takeNumber(1)
+                                  : isText()      ? takeNumber()
+                                  : isBitmap()    ? 1 - (row[at / 8] >> (7 - at % 8) & 1)
+                                  : layout.deep() ? row[2 * at] << 8 | row[2 * at + 1]
+                                                  : row[at];
+                *to++ = static_cast<T>(std::clamp(value, 0, layout.white));
+            }
+        }
+    }
+
+    int m_kind = 0; ///< The digit after the P.
+    std::string_view m_rest;
+    Decoding& m_decoding;
 };
-
-/// Removes white space, comments and a number from the start of the text. Returns 0 if there is no number.
-int takePnmNumber(std::string_view& text) {
-    const auto skipTo = [&](std::size_t at) { text.remove_prefix(std::min(at, text.size())); };
-    for (skipTo(text.find_first_not_of(" \t\r\n")); text.starts_with('#');
-         skipTo(text.find_first_not_of(" \t\r\n")))
-        skipTo(text.find_first_of("\r\n"));
-    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-    skipTo(digits.size());
-    return toNumber<int>(digits).value_or(0);
-}
-
-std::optional<PnmHeader> ordinaryPnmHeader(std::string_view text) {
-    if (!text.starts_with("P5") && !text.starts_with("P6"))
-        return std::nullopt;
-    const int channels = text[1] == '5' ? 1 : 3;
-    text.remove_prefix(2);
-    const Size size{takePnmNumber(text), takePnmNumber(text)};
-    if (takePnmNumber(text) != 255 || text.empty())
-        return std::nullopt;
-    return PnmHeader{size, channels, text.substr(1)};
-}
 
 } // namespace
 
-bool isOrdinaryPnm(std::string_view start) {
-    return ordinaryPnmHeader(start).has_value();
-}
-
-Image decodeOrdinaryPnm(std::string_view bytes, Decoding& decoding) {
-    const PnmHeader header = ordinaryPnmHeader(bytes).value_or(PnmHeader());
-    decoding.makeRoom(header.size, header.channels, 0);
-    const std::size_t rowBytes = static_cast<std::size_t>(header.size.width) * header.channels;
-    if (header.samples.size() < rowBytes * header.size.height)
-        decoding.refuseAsDamaged();
-    return decoding.fill(header.size, header.channels, [&](std::uint8_t* row, int y) {
-        std::copy_n(header.samples.data() + y * rowBytes, rowBytes, row);
-        if (header.channels == 3)
-            for (std::size_t at = 0; at < rowBytes; at += 3)
-                std::swap(row[at], row[at + 2]);
-    });
+Image decodePnm(std::string_view bytes, Decoding& decoding) {
+    return PnmReader(bytes, decoding).read();
 }
 
 } // namespace framerace

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "engine/media/pictures/decoding.h"
 #include "engine/media/pictures/formats.h"
-#include "engine/media/sample_range.h"
+#include "engine/media/pictures/stored_samples.h"
 #include "engine/media/vips_module/interface.h"
 
 #include <mutex>
@@ -23,7 +22,7 @@ public:
 private:
     /// The one scaling for all pages that have the sample type of the first, so that they stay comparable.
     struct StackScaling {
-        vips::SampleType type;
+        SampleType type;
         SampleScaling scaling;
     };
     const StackScaling& stackScaling(Decoding& decoding);

@@ -3,35 +3,20 @@
 // What the program and its libvips module know of each other. The module gives a page's samples as they are
 // stored, and the program brings them to 8 bits.
 
-#include "kernels/core/geometry.h"
+#include "engine/media/pictures/sample_layout.h"
 
 #include <cstdint>
 #include <memory>
 #include <stop_token>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace framerace::vips {
 
-/// Holds a zero of the samples' type.
-using SampleType = std::variant<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::uint32_t,
-                                std::int32_t, float, double>;
-
-struct Layout {
-    Size size;
-    SampleType type;
-    int bands = 1;       ///< The samples of a pixel.
-    int colours = 1;     ///< How many of the first bands are colours: 1 (gray), 3 (RGB) or 4 (CMYK).
-    int alphaBand = 0;   ///< 0 if there is none.
-    int white = 0;       ///< The highest value, where the file states one.
-    int orientation = 1; ///< As in EXIF.
-};
-
 class Page {
 public:
     virtual ~Page() = default;
-    virtual const Layout& layout() const = 0;
+    virtual const SampleLayout& layout() const = 0;
     /// Writes all samples, without padding. Returns false if the data is damaged. Throws Cancelled.
     virtual bool read(std::uint8_t* samples, const std::stop_token& stop) = 0;
 };

@@ -1,4 +1,4 @@
-#include "engine/media/vips_module/tiff_pages.h"
+#include "engine/media/vips_module/tiff_samples.h"
 #include "kernels/core/error.h"
 
 #include <tiffio.h>
@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 #include <optional>
 
 namespace framerace::vips {
@@ -22,18 +21,6 @@ Picture resultOf(int status, VipsImage* const& made) {
         return {made, g_object_unref};
     vips_error_clear();
     return nullptr;
-}
-
-int numberOf(const Picture& picture, const char* field, int otherwise) {
-    int value = 0;
-    double real = 0;
-    if (vips_image_get_typeof(picture.get(), field) == G_TYPE_DOUBLE &&
-        vips_image_get_double(picture.get(), field, &real) == 0)
-        return static_cast<int>(real);
-    return vips_image_get_typeof(picture.get(), field) != 0 &&
-                   vips_image_get_int(picture.get(), field, &value) == 0
-               ? value
-               : otherwise;
 }
 
 std::optional<SampleType> typeOf(VipsBandFormat format) {
@@ -70,23 +57,13 @@ Picture withPlainBands(Picture picture) {
     return picture;
 }
 
-/// libvips gives floats for a TIFF with premultiplied alpha.
-Picture withTypeOf(const TiffPage::Form& form, Picture picture) {
-    if (!picture || !form.premultiplied || form.sampleFormat != SAMPLEFORMAT_UINT || form.bits > 16)
-        return picture;
-    VipsImage* made = nullptr;
-    picture = resultOf(vips_round(picture.get(), &made, VIPS_OPERATION_ROUND_RINT, nullptr), made);
-    const VipsBandFormat format = form.bits > 8 ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR;
-    return picture ? resultOf(vips_cast(picture.get(), &made, format, nullptr), made) : nullptr;
-}
-
 /// The rows of a picture from `top` on. They are computed on the calling thread.
 class RowsOfPicture final : public Page {
 public:
-    RowsOfPicture(Picture picture, int top, const Layout& layout)
+    RowsOfPicture(Picture picture, int top, const SampleLayout& layout)
         : m_picture(std::move(picture)), m_top(top), m_layout(layout) {}
 
-    const Layout& layout() const override { return m_layout; }
+    const SampleLayout& layout() const override { return m_layout; }
 
     bool read(std::uint8_t* samples, const std::stop_token& stop) override {
         constexpr int stripRows = 16;
@@ -110,7 +87,7 @@ public:
 private:
     Picture m_picture;
     int m_top;
-    Layout m_layout;
+    SampleLayout m_layout;
 };
 
 class LoadedFile final : public File {
@@ -125,6 +102,8 @@ public:
     const Contents& contents() const override { return m_contents; }
 
     std::unique_ptr<Page> open(int page) override {
+        if (!m_tiffPages.empty() && needsLibtiff(m_tiffPages[page].form))
+            return openWithLibtiff(m_path, m_tiffPages[page]);
         if (!m_contents.sequential)
             return pageOf(load(page, 1), page, 0, 1);
         // libvips gives a run of pages as one tall picture, whose height is limited.
@@ -148,7 +127,7 @@ private:
         constexpr int longStack = 128;
         m_tiffPages = findTiffPages(m_path, m_contents);
         m_contents.pages = std::max(1, static_cast<int>(m_tiffPages.size()));
-        if (m_contents.pages < longStack)
+        if (m_contents.pages < longStack || needsLibtiff(m_tiffPages[0].form))
             return;
         m_pageHeight = static_cast<int>(std::clamp<std::uint32_t>(m_tiffPages[0].form.height, 1, INT_MAX));
         m_contents.sequential = m_tiffPages.back().directory == m_contents.pages - 1 &&
@@ -161,7 +140,7 @@ private:
         const Picture first = load(0, 1);
         if (!first)
             return;
-        m_contents.pages = std::max(1, numberOf(first, VIPS_META_N_PAGES, 1));
+        m_contents.pages = std::max(1, vips_image_get_n_pages(first.get()));
         m_contents.sequential = isAnimation() && m_contents.pages > 1;
         m_pageHeight = first->Ysize;
         int* delays = nullptr;
@@ -182,7 +161,7 @@ private:
         if (m_tiffPages.empty())
             return hasPages() ? call("page", page, "n", count) : call();
         const TiffPage& tiff = m_tiffPages[page];
-        return withTypeOf(tiff.form, call("page", tiff.directory, "n", count, "subifd", tiff.subDirectory));
+        return call("page", tiff.directory, "n", count, "subifd", tiff.subDirectory);
     }
 
     /// The page that is part `part` of the `parts` in the picture.
@@ -190,20 +169,14 @@ private:
         const auto type = picture ? typeOf(picture->BandFmt) : std::nullopt;
         if (!type)
             return nullptr;
-        Layout layout{.size = {picture->Xsize, picture->Ysize / parts},
-                      .type = *type,
-                      .bands = picture->Bands,
-                      .white = numberOf(picture, "ppm-max-value", 0),
-                      .orientation = vips_image_get_orientation(picture.get())};
+        SampleLayout layout{.size = {picture->Xsize, picture->Ysize / parts},
+                            .type = *type,
+                            .bands = picture->Bands,
+                            .orientation = vips_image_get_orientation(picture.get())};
         const bool cmyk = picture->Type == VIPS_INTERPRETATION_CMYK && layout.bands >= 4;
-        // libvips takes any band beyond the colours for alpha.
-        const int alphaFromEnd = !m_tiffPages.empty() ? m_tiffPages[page].form.alphaFromEnd
-                                 : m_loader == "fitsload"
-                                     ? 0
-                                     : layout.bands == (cmyk ? 5 : 4) || layout.bands == 2;
-        layout.alphaBand = alphaFromEnd > 0 ? std::max(0, layout.bands - alphaFromEnd) : 0;
-        const int before = layout.alphaBand > 0 ? layout.alphaBand : layout.bands;
-        layout.colours = cmyk ? 4 : before >= 3 ? 3 : 1;
+        // libvips takes any band beyond the colours for alpha, which it is not in every TIFF or in FITS.
+        const bool spare = m_loader != "fitsload" && (layout.bands == 2 || layout.bands == (cmyk ? 5 : 4));
+        assignBands(layout, cmyk, m_tiffPages.empty() ? int{spare} : m_tiffPages[page].form.alphaFromEnd);
         return std::make_unique<RowsOfPicture>(picture, part * layout.size.height, layout);
     }
 

@@ -1,7 +1,5 @@
 #include "engine/media/vips_module/tiff_pages.h"
 
-#include <tiffio.h>
-
 #include <cstdlib>
 #include <cstring>
 
@@ -9,33 +7,16 @@ namespace framerace::vips {
 
 namespace {
 
-using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
-
-template <typename T>
-T tag(TIFF* tiff, ttag_t id) {
-    T value = 0;
-    TIFFGetFieldDefaulted(tiff, id, &value);
-    return value;
-}
-
-template <typename T>
-std::vector<T> tagList(TIFF* tiff, ttag_t id) {
-    std::uint16_t count = 0;
-    T* values = nullptr;
-    return TIFFGetField(tiff, id, &count, &values) != 0 ? std::vector<T>(values, values + count)
-                                                        : std::vector<T>();
-}
-
 TiffPage::Form formOf(TIFF* tiff) {
     TiffPage::Form form{
         tag<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),    tag<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH),
         tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE), tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL),
         tag<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT),  tag<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC),
-        tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION),   tag<std::uint16_t>(tiff, TIFFTAG_ORIENTATION)};
+        tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION),   tag<std::uint16_t>(tiff, TIFFTAG_ORIENTATION),
+        tag<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG)};
     const auto extras = tagList<std::uint16_t>(tiff, TIFFTAG_EXTRASAMPLES);
     for (std::size_t at = 0; at < extras.size() && form.alphaFromEnd == 0; ++at) {
-        form.premultiplied = extras[at] == EXTRASAMPLE_ASSOCALPHA;
-        if (form.premultiplied || extras[at] == EXTRASAMPLE_UNASSALPHA)
+        if (extras[at] == EXTRASAMPLE_ASSOCALPHA || extras[at] == EXTRASAMPLE_UNASSALPHA)
             form.alphaFromEnd = static_cast<int>(extras.size() - at);
     }
     return form;
@@ -85,6 +66,12 @@ std::vector<TiffPage> findTiffPages(const std::string& path, Contents& contents)
     for (const TiffPage& page : pages)
         contents.cameraRaw |= page.form.photometric == PHOTOMETRIC_CFA || page.form.photometric == linearRaw;
     return pages.empty() ? std::vector{first} : pages;
+}
+
+void assignBands(SampleLayout& layout, bool cmyk, int alphaFromEnd) {
+    layout.alphaBand = alphaFromEnd > 0 ? std::max(0, layout.bands - alphaFromEnd) : 0;
+    const int before = layout.alphaBand > 0 ? layout.alphaBand : layout.bands;
+    layout.colours = cmyk ? 4 : before >= 3 ? 3 : 1;
 }
 
 } // namespace framerace::vips

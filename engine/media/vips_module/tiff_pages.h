@@ -5,7 +5,26 @@
 
 #include "engine/media/vips_module/interface.h"
 
+#include <tiffio.h>
+
 namespace framerace::vips {
+
+using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
+
+template <typename T>
+T tag(TIFF* tiff, ttag_t id) {
+    T value = 0;
+    TIFFGetFieldDefaulted(tiff, id, &value);
+    return value;
+}
+
+template <typename T>
+std::vector<T> tagList(TIFF* tiff, ttag_t id) {
+    std::uint16_t count = 0;
+    T* values = nullptr;
+    return TIFFGetField(tiff, id, &count, &values) != 0 ? std::vector<T>(values, values + count)
+                                                        : std::vector<T>();
+}
 
 struct TiffPage {
     int directory = 0;
@@ -20,8 +39,8 @@ struct TiffPage {
         std::uint16_t photometric = 0;
         std::uint16_t compression = 0;
         std::uint16_t orientation = 0;
+        std::uint16_t planarConfig = 0;
         int alphaFromEnd = 0; ///< 1 if alpha is the last band, and 0 if there is none.
-        bool premultiplied = false;
 
         bool operator==(const Form&) const = default;
     } form;
@@ -30,5 +49,8 @@ struct TiffPage {
 /// The pages at full size, without thumbnails and masks, or none if the file is damaged. Sets what `contents`
 /// says of raw pictures and lost pages.
 std::vector<TiffPage> findTiffPages(const std::string& path, Contents& contents);
+
+/// Says which of the layout's bands are colours and which is alpha.
+void assignBands(SampleLayout& layout, bool cmyk, int alphaFromEnd);
 
 } // namespace framerace::vips
