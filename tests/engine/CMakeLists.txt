@@ -1,3 +1,5 @@
+find_package(ZLIB REQUIRED)
+
 add_library(v4l2_emulator SHARED v4l2_emulator.cpp)
 target_link_libraries(v4l2_emulator PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(v4l2_emulator PRIVATE -U_FORTIFY_SOURCE)
@@ -5,7 +7,10 @@ target_compile_options(v4l2_emulator PRIVATE -U_FORTIFY_SOURCE)
 framerace_test(conformance_test LIBRARIES framerace_live framerace_test_catalog LABELS gpu)
 framerace_test(gpu_fault_test LIBRARIES framerace_live framerace_test_catalog framerace_gpu_faults LABELS gpu)
 framerace_test(job_test LIBRARIES framerace_run framerace_test_catalog)
-framerace_test(image_file_test LIBRARIES framerace_run TIFF::TIFF)
+framerace_test(image_file_test SOURCES picture_files.cpp LIBRARIES framerace_run OpenCV::imgproc TIFF::TIFF ZLIB::ZLIB)
+target_compile_definitions(image_file_test PRIVATE PICTURE_FILES="${CMAKE_CURRENT_SOURCE_DIR}/pictures/")
+framerace_test(picture_source_test SOURCES picture_files.cpp
+    LIBRARIES framerace_run OpenCV::imgproc TIFF::TIFF ZLIB::ZLIB framerace_free_memory LABELS tsan gpu)
 framerace_test(live_test LIBRARIES framerace_live framerace_test_catalog LABELS tsan gpu)
 if(FRAMERACE_VIDEO)
     framerace_test(video_test LIBRARIES framerace_run framerace_test_catalog)
