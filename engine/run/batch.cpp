@@ -152,6 +152,7 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
         handlers.opened(info);
 
     std::future<std::string> difference;
+    Frame previous;
     Pipeline::Handlers counting = handlers.frames;
     counting.result = [&](const Result& result) {
         const Frame& frame = result.input.frame;
@@ -160,8 +161,11 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
             summary.dropped = frame.index - m_needs.frames.first - summary.frames;
         }
         ++summary.frames;
+        // What holds for every page of a file is said once.
         for (const Message& note : frame.notes)
-            tell(handlers, note.after(frame.name + ": "));
+            if (frame.name != previous.name || std::ranges::count(previous.notes, note) == 0)
+                tell(handlers, note.after(frame.name + ": "));
+        previous = {.name = frame.name, .notes = frame.notes};
         if (m_job.reading.decoder == Decoder::Gpu && !m_decodersCompared && dependsOnDecoder(frame)) {
             m_decodersCompared = true;
             difference = std::async(std::launch::async, describeDecoderDifference, m_job, result, stop);

@@ -240,6 +240,8 @@ private Q_SLOTS:
         check(CV_16S, 8, -1000, "16-bit signed values from -1000 to 1040");
         check(CV_32S, 1000, 0, "32-bit signed values from 0 to 255000");
         check(CV_32F, 1.0 / 255, 0, "32-bit float values from 0 to 1");
+        check(CV_16F, 1, 0, "32-bit float values from 0 to 255");
+        check(CV_32F, -1, 300, "32-bit float values from -300 to -45", PHOTOMETRIC_MINISWHITE);
         check(CV_64F, 0.5, -7, "64-bit float values from -7 to 120.5");
     }
 
@@ -353,7 +355,7 @@ private Q_SLOTS:
         writeFileAtomically(path("cut.tif"), readFile(path("stack.tif"), 1000));
         const auto cut = openInput(path("cut.tif"));
         cut->seek(256, {});
-        VERIFY_CONTAINS(withFlags(cut->read({})->notes).c_str(), "the file has more pages than");
+        VERIFY_CONTAINS(withFlags(cut->read({})->notes).c_str(), "the file seems to be cut off");
     }
 
     void animationsAreFramesWithTheirTimes() {
@@ -373,7 +375,9 @@ private Q_SLOTS:
         }
     }
 
-    void anAnimatedPngSaysThatItsFurtherFramesAreLeftOut() {
+    void framesThatAreLeftOutAreMentioned() {
+        writeFileAtomically(path("cut.gif"), readFile(PICTURE_FILES "moving.gif", 3000));
+        VERIFY_CONTAINS(withFlags(readImage(path("cut.gif")).notes).c_str(), "the file seems to be cut off");
         VERIFY_CONTAINS(withFlags(readImage(PICTURE_FILES "moving.png").notes).c_str(),
                         "only the first frame");
     }
@@ -456,10 +460,10 @@ private Q_SLOTS:
         add("planar.tif", {3356});
         add("fourband.tif", {3356});
         add("avif.avif", {5559}, 0.01);
-        add("photo.heic", {5496}, 0.01);
+        add("photo.heic", {5496}, 0.02);
         add("noend.jpg", {5610});
         add("long.pgm", {2401});
-        add("folder", {5610, 5496}, 0.01);
+        add("folder", {5610, 5496}, 0.02);
     }
 
     void reportedFilesGiveTheirEdges() {

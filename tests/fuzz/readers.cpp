@@ -5,6 +5,7 @@
 #include "engine/data/confusion.h"
 #include "engine/data/data_file.h"
 #include "engine/data/model_file.h"
+#include "engine/media/picture_source.h"
 #include "engine/model/preset.h"
 #include "engine/run/report.h"
 #include "engine/support/text.h"
@@ -137,6 +138,12 @@ void readModel(std::string_view bytes) {
     classify(job);
 }
 
+void readPicture(std::string_view bytes) {
+    const auto source = openPictures({asFile(bytes)}, {.grayIsEnough = bytes.size() % 2 == 0});
+    for (int page = 0; page < 4 && page < source->info().frames; ++page)
+        require(source->read({}).value().hasPicture(), "a page is empty");
+}
+
 void readPreset(std::string_view bytes) {
     const Preset preset = loadPreset(asFile(bytes), catalog());
     const bench::Plan plan = bench::planOf(preset);
@@ -172,11 +179,9 @@ void readResults(std::string_view bytes) {
 } // namespace
 
 std::string feedReader(const std::string& reader, std::string_view bytes) {
-    static const std::map<std::string, void (*)(std::string_view)> readers{{"cascade", readCascade},
-                                                                           {"data", readData},
-                                                                           {"model", readModel},
-                                                                           {"preset", readPreset},
-                                                                           {"results", readResults}};
+    static const std::map<std::string, void (*)(std::string_view)> readers{
+        {"cascade", readCascade}, {"data", readData},     {"model", readModel},
+        {"picture", readPicture}, {"preset", readPreset}, {"results", readResults}};
     try {
         readers.at(reader)(bytes);
         return "";

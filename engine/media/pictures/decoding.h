@@ -48,6 +48,7 @@ public:
         : m_request(request), m_name(std::move(name)), m_format(std::move(format)) {}
 
     const DecodeRequest& request() const { return m_request; }
+    const std::string& name() const { return m_name; }
     void setFormat(std::string format) { m_format = std::move(format); }
 
     /// Checks the picture's size and waits until there is room for it, and for `workingBytes` beside it.

@@ -1,4 +1,5 @@
 #include "engine/media/pictures/decoders.h"
+#include "engine/support/files.h"
 
 #include <QBuffer>
 #include <QImage>
@@ -26,7 +27,8 @@ Image decodeWithQt(std::string_view bytes, Decoding& decoding) {
 
     QByteArray data = QByteArray::fromRawData(bytes.data(), std::ssize(bytes));
     QBuffer buffer(&data);
-    QImageReader reader(&buffer);
+    // A TGA has no signature, and starts like an ICO.
+    QImageReader reader(&buffer, extensionOf(decoding.name()) == "tga" ? "tga" : "");
     const std::string format = reader.format().toUpper().toStdString();
     if (format.empty())
         decoding.refuse("not an image in a known format");

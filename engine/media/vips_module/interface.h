@@ -27,7 +27,7 @@ struct Contents {
     bool sequential = false;
     std::vector<int> delays; ///< For an animation, how many milliseconds each page is shown.
     bool cameraRaw = false;  ///< The picture is a sensor's readings that have not been developed.
-    bool pagesLost = false;  ///< The file speaks of more pages than can be found.
+    bool pagesLost = false;  ///< The file ends early, or speaks of more pages than can be found.
 };
 
 /// Keeps no file open between pages, except on the way through a sequential one.

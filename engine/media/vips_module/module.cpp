@@ -93,16 +93,18 @@ private:
 class LoadedFile final : public File {
 public:
     LoadedFile(std::string loader, std::string path) : m_loader(std::move(loader)), m_path(std::move(path)) {
-        if (m_loader == "tiffload")
-            examineTiff();
-        else if (hasPages())
+        if (m_loader == "tiffload") {
+            m_tiffPages = findTiffPages(m_path, m_contents);
+            m_contents.pages = std::max(1, static_cast<int>(m_tiffPages.size()));
+        } else if (hasPages()) {
             examinePages();
+        }
     }
 
     const Contents& contents() const override { return m_contents; }
 
     std::unique_ptr<Page> open(int page) override {
-        if (!m_tiffPages.empty() && needsLibtiff(m_tiffPages[page].form))
+        if (!m_tiffPages.empty() && needsLibtiff(m_tiffPages[page].form, m_contents.pages))
             return openWithLibtiff(m_path, m_tiffPages[page]);
         if (!m_contents.sequential)
             return pageOf(load(page, 1), page, 0, 1);
@@ -122,26 +124,13 @@ private:
     bool isAnimation() const { return m_loader == "gifload" || m_loader == "webpload"; }
     bool hasPages() const { return isAnimation() || m_loader == "heifload"; }
 
-    void examineTiff() {
-        // Opening a page walks through all directories, which in a long stack takes longer than decoding it.
-        constexpr int longStack = 128;
-        m_tiffPages = findTiffPages(m_path, m_contents);
-        m_contents.pages = std::max(1, static_cast<int>(m_tiffPages.size()));
-        if (m_contents.pages < longStack || needsLibtiff(m_tiffPages[0].form))
-            return;
-        m_pageHeight = static_cast<int>(std::clamp<std::uint32_t>(m_tiffPages[0].form.height, 1, INT_MAX));
-        m_contents.sequential = m_tiffPages.back().directory == m_contents.pages - 1 &&
-                                std::ranges::all_of(m_tiffPages, [&](const TiffPage& page) {
-                                    return page.subDirectory < 0 && page.form == m_tiffPages[0].form;
-                                });
-    }
-
     void examinePages() {
         const Picture first = load(0, 1);
         if (!first)
             return;
         m_contents.pages = std::max(1, vips_image_get_n_pages(first.get()));
         m_contents.sequential = isAnimation() && m_contents.pages > 1;
+        m_contents.pagesLost = m_loader == "gifload" && !load(0, 1, VIPS_FAIL_ON_WARNING);
         m_pageHeight = first->Ysize;
         int* delays = nullptr;
         int count = 0;
@@ -150,12 +139,12 @@ private:
             m_contents.delays.assign(delays, delays + count);
     }
 
-    Picture load(int page, int count) const {
+    Picture load(int page, int count, VipsFailOn strictness = VIPS_FAIL_ON_ERROR) const {
         VipsImage* made = nullptr;
         const auto call = [&](auto... options) {
             return withPlainBands(
                 resultOf(vips_call(m_loader.c_str(), m_path.c_str(), &made, "access", VIPS_ACCESS_SEQUENTIAL,
-                                   "memory", TRUE, "fail_on", VIPS_FAIL_ON_ERROR, options..., nullptr),
+                                   "memory", TRUE, "fail_on", strictness, options..., nullptr),
                          made));
         };
         if (m_tiffPages.empty())
@@ -186,7 +175,7 @@ private:
     std::vector<TiffPage> m_tiffPages;
 
     int m_pageHeight = 1;
-    Picture m_run; ///< The pages of a sequential file from m_runStart on.
+    Picture m_run; ///< The frames of an animation from m_runStart on.
     int m_runStart = 0;
     int m_runPages = 0;
     int m_next = 0;

@@ -8,15 +8,20 @@ namespace framerace::vips {
 namespace {
 
 TiffPage::Form formOf(TIFF* tiff) {
-    TiffPage::Form form{
-        tag<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),    tag<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH),
-        tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE), tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL),
-        tag<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT),  tag<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC),
-        tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION),   tag<std::uint16_t>(tiff, TIFFTAG_ORIENTATION),
-        tag<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG)};
+    TiffPage::Form form{tag<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),
+                        tag<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH),
+                        tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE),
+                        tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL),
+                        tag<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT),
+                        tag<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC),
+                        tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION),
+                        tag<std::uint16_t>(tiff, TIFFTAG_ORIENTATION),
+                        tag<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE,
+                        TIFFIsTiled(tiff) != 0};
     const auto extras = tagList<std::uint16_t>(tiff, TIFFTAG_EXTRASAMPLES);
     for (std::size_t at = 0; at < extras.size() && form.alphaFromEnd == 0; ++at) {
-        if (extras[at] == EXTRASAMPLE_ASSOCALPHA || extras[at] == EXTRASAMPLE_UNASSALPHA)
+        form.premultiplied = extras[at] == EXTRASAMPLE_ASSOCALPHA;
+        if (form.premultiplied || extras[at] == EXTRASAMPLE_UNASSALPHA)
             form.alphaFromEnd = static_cast<int>(extras.size() - at);
     }
     return form;
@@ -44,18 +49,18 @@ std::vector<TiffPage> findTiffPages(const std::string& path, Contents& contents)
     if (!file)
         return {};
     TIFF* tiff = file.get();
-    const TiffPage first{.form = formOf(tiff)};
+    const TiffPage first{.offset = TIFFCurrentDirOffset(tiff), .form = formOf(tiff)};
     const long promised = pagesOfImageJ(tiff);
     std::vector<TiffPage> pages;
     for (int directory = 0; !contents.pagesLost; ++directory) {
         if (isFullPicture(tiff)) {
-            pages.push_back({directory, -1, formOf(tiff)});
+            pages.push_back({TIFFCurrentDirOffset(tiff), directory, -1, formOf(tiff)});
         } else if (const auto offsets = tagList<toff_t>(tiff, TIFFTAG_SUBIFD); !offsets.empty()) {
             // A DNG starts with a thumbnail, below which the picture lies.
             const Tiff below(TIFFOpen(path.c_str(), "rO"), TIFFClose);
             for (std::size_t at = 0; below && at < offsets.size(); ++at)
                 if (TIFFSetSubDirectory(below.get(), offsets[at]) != 0 && isFullPicture(below.get()))
-                    pages.push_back({directory, static_cast<int>(at), formOf(below.get())});
+                    pages.push_back({offsets[at], directory, static_cast<int>(at), formOf(below.get())});
         }
         if (TIFFLastDirectory(tiff) != 0)
             break;

@@ -27,6 +27,7 @@ std::vector<T> tagList(TIFF* tiff, ttag_t id) {
 }
 
 struct TiffPage {
+    toff_t offset = 0;
     int directory = 0;
     int subDirectory = -1; ///< -1 for the directory itself.
 
@@ -39,10 +40,10 @@ struct TiffPage {
         std::uint16_t photometric = 0;
         std::uint16_t compression = 0;
         std::uint16_t orientation = 0;
-        std::uint16_t planarConfig = 0;
+        bool planar = false;
+        bool tiled = false;
+        bool premultiplied = false;
         int alphaFromEnd = 0; ///< 1 if alpha is the last band, and 0 if there is none.
-
-        bool operator==(const Form&) const = default;
     } form;
 };
 

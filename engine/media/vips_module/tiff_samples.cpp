@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <cstring>
+#include <optional>
 
 namespace framerace::vips {
 
@@ -12,6 +14,50 @@ namespace {
 
 bool isYCbCr(const TiffPage::Form& form) {
     return form.photometric == PHOTOMETRIC_YCBCR && form.compression != COMPRESSION_JPEG;
+}
+
+bool isPacked(const TiffPage::Form& form) {
+    return form.sampleFormat == SAMPLEFORMAT_UINT && form.bits > 8 && form.bits < 16;
+}
+
+/// The type that holds the samples, if they are gray or RGB values that need no further conversion.
+std::optional<SampleType> plainTypeOf(const TiffPage::Form& form) {
+    if (form.photometric > PHOTOMETRIC_RGB || form.premultiplied)
+        return std::nullopt;
+    const bool isSigned = form.sampleFormat == SAMPLEFORMAT_INT;
+    if (form.sampleFormat == SAMPLEFORMAT_IEEEFP && (form.bits == 16 || form.bits == 32 || form.bits == 64))
+        return form.bits == 64 ? SampleType(double()) : float();
+    if (!isSigned && form.sampleFormat != SAMPLEFORMAT_UINT)
+        return std::nullopt;
+    if (form.bits == 8)
+        return isSigned ? SampleType(std::int8_t()) : std::uint8_t();
+    if (form.bits == 16 || isPacked(form))
+        return isSigned ? SampleType(std::int16_t()) : std::uint16_t();
+    if (form.bits == 32)
+        return isSigned ? SampleType(std::int32_t()) : std::uint32_t();
+    return std::nullopt;
+}
+
+float floatOfHalf(std::uint16_t half) {
+    const int exponent = half >> 10 & 31;
+    const auto fraction = static_cast<float>((half & 1023) + (exponent > 0 ? 1024 : 0));
+    const float size = exponent == 31 ? HUGE_VALF : std::ldexp(fraction, std::max(exponent, 1) - 25);
+    return half >> 15 != 0 ? -size : size;
+}
+
+/// Sample `at` of a row, which may be read two bytes beyond its end.
+template <typename T>
+T sampleOf(const std::uint8_t* row, std::size_t at, int bits) {
+    T value{};
+    if (bits == 8 * sizeof(T)) {
+        std::memcpy(&value, row + at * sizeof(T), sizeof(T));
+        return value;
+    }
+    if constexpr (std::is_same_v<T, float>)
+        return floatOfHalf(sampleOf<std::uint16_t>(row, at, bits));
+    const std::uint8_t* first = row + at * bits / 8;
+    return static_cast<T>((first[0] << 16 | first[1] << 8 | first[2]) >> (24 - bits - at * bits % 8) &
+                          ((1 << bits) - 1));
 }
 
 class LibtiffPage final : public Page {
@@ -24,10 +70,8 @@ public:
                    .orientation = form.orientation} {
         assignBands(m_layout, form.photometric == PHOTOMETRIC_SEPARATED && form.bands >= 4,
                     isYCbCr(form) ? 1 : form.alphaFromEnd);
-        if (isYCbCr(form))
-            return;
-        m_layout.type = form.bits == 64 ? SampleType(double()) : SampleType(std::uint16_t());
-        m_layout.white = form.bits == 64 ? 0 : (1 << form.bits) - 1;
+        m_layout.type = plainTypeOf(form).value_or(SampleType());
+        m_layout.white = isPacked(form) ? (1 << form.bits) - 1 : 0;
     }
 
     const SampleLayout& layout() const override { return m_layout; }
@@ -39,35 +83,34 @@ public:
             return TIFFReadRGBAImageOriented(tiff, m_form.width, m_form.height,
                                              reinterpret_cast<std::uint32_t*>(samples), m_form.orientation,
                                              1) != 0;
-        const bool inverted = m_form.photometric == PHOTOMETRIC_MINISWHITE;
-        if (m_form.bits == 64)
-            return readBlocks(reinterpret_cast<double*>(samples), stop,
-                              [&](const std::uint8_t* row, std::size_t at) {
-                                  double value = 0;
-                                  std::memcpy(&value, row + at * sizeof value, sizeof value);
-                                  return inverted ? -value : value;
-                              });
-        return readBlocks(
-            reinterpret_cast<std::uint16_t*>(samples), stop, [&](const std::uint8_t* row, std::size_t at) {
-                const std::size_t bit = at * m_form.bits;
-                const int around = row[bit / 8] << 16 | row[bit / 8 + 1] << 8 | row[bit / 8 + 2];
-                const int value = around >> (24 - m_form.bits - bit % 8) & m_layout.white;
-                return static_cast<std::uint16_t>(inverted ? m_layout.white - value : value);
-            });
+        return std::visit(
+            [&]<typename T>(T /*zero*/) { return readBlocks(reinterpret_cast<T*>(samples), stop); },
+            m_layout.type);
     }
 
 private:
+    template <typename T>
+    T sampleAt(const std::uint8_t* row, std::size_t at) const {
+        const T value = sampleOf<T>(row, at, m_form.bits);
+        if (m_form.photometric != PHOTOMETRIC_MINISWHITE)
+            return value;
+        if constexpr (std::is_floating_point_v<T>)
+            return -value;
+        else
+            return static_cast<T>(m_layout.white > 0 ? m_layout.white - value : ~value);
+    }
+
     /// Goes through the tiles or strips of every plane.
     template <typename T>
-    bool readBlocks(T* samples, const std::stop_token& stop, const auto& sampleAt) const {
+    bool readBlocks(T* samples, const std::stop_token& stop) const {
         TIFF* tiff = m_tiff.get();
-        const bool tiled = TIFFIsTiled(tiff) != 0;
+        const bool tiled = m_form.tiled;
         const std::size_t width = m_form.width;
         const std::size_t height = m_form.height;
         const std::size_t blockWidth = tiled ? tag<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH) : width;
         const std::size_t blockHeight =
             tag<std::uint32_t>(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-        const int planes = m_form.planarConfig == PLANARCONFIG_SEPARATE ? m_form.bands : 1;
+        const int planes = m_form.planar ? m_form.bands : 1;
         const int together = m_form.bands / planes;
         const std::size_t rowBytes = (blockWidth * together * m_form.bits + 7) / 8;
         constexpr std::size_t largestTile = 256 << 20;
@@ -89,7 +132,7 @@ private:
             for (std::size_t y = 0; y < rows; ++y) {
                 T* to = samples + ((top + y) * width + left) * m_form.bands + number / perPlane;
                 for (std::size_t at = 0; at < std::min(blockWidth, width - left) * together; ++at)
-                    to[at * planes] = sampleAt(&block[y * rowBytes], at);
+                    to[at * planes] = sampleAt<T>(&block[y * rowBytes], at);
             }
         }
         return true;
@@ -102,20 +145,18 @@ private:
 
 } // namespace
 
-bool needsLibtiff(const TiffPage::Form& form) {
-    return isYCbCr(form) || (form.sampleFormat == SAMPLEFORMAT_IEEEFP && form.bits == 64) ||
-           (form.sampleFormat == SAMPLEFORMAT_UINT && form.bits > 8 && form.bits < 16 &&
-            form.photometric <= PHOTOMETRIC_RGB);
+bool needsLibtiff(const TiffPage::Form& form, int pages) {
+    constexpr int longStack = 32;
+    const bool oddFloat = form.sampleFormat == SAMPLEFORMAT_IEEEFP &&
+                          (form.bits != 32 || form.photometric == PHOTOMETRIC_MINISWHITE);
+    return isYCbCr(form) || (plainTypeOf(form) && (oddFloat || isPacked(form) ||
+                                                   (form.planar && form.tiled) || pages >= longStack));
 }
 
 std::unique_ptr<Page> openWithLibtiff(const std::string& path, const TiffPage& page) {
     Tiff tiff(TIFFOpen(path.c_str(), "rm"), TIFFClose);
-    if (!tiff || TIFFSetDirectory(tiff.get(), page.directory) == 0 || page.form.bands == 0 ||
+    if (!tiff || TIFFSetSubDirectory(tiff.get(), page.offset) == 0 || page.form.bands == 0 ||
         std::max(page.form.width, page.form.height) > INT_MAX)
-        return nullptr;
-    if (const auto offsets = tagList<toff_t>(tiff.get(), TIFFTAG_SUBIFD);
-        page.subDirectory >= 0 && (page.subDirectory >= std::ssize(offsets) ||
-                                   TIFFSetSubDirectory(tiff.get(), offsets[page.subDirectory]) == 0))
         return nullptr;
     return std::make_unique<LibtiffPage>(std::move(tiff), page.form);
 }

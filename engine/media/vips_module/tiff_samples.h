@@ -1,13 +1,15 @@
 #pragma once
 
-// The TIFF pages that libvips refuses or misreads, for which libtiff is called directly.
+// The TIFF pages that libvips refuses, misreads or is slow to find, for which libtiff is called directly.
 
 #include "engine/media/vips_module/tiff_pages.h"
 
 namespace framerace::vips {
 
-/// True for 64-bit floats, for packed samples of 9 to 15 bits, and for YCbCr that is not in a JPEG.
-bool needsLibtiff(const TiffPage::Form& form);
+/// True for floats of 16 and 64 bits or with white as zero, packed samples of 9 to 15 bits, tiles in separate
+/// planes, and YCbCr that is not in a JPEG. Also for a long stack, since libvips walks through all its
+/// `pages` to open one.
+bool needsLibtiff(const TiffPage::Form& form, int pages);
 
 /// Null if the page is damaged.
 std::unique_ptr<Page> openWithLibtiff(const std::string& path, const TiffPage& page);
