@@ -24,16 +24,16 @@ std::string cpuName() {
 
 namespace {
 
-/// Drops what Qt says about a machine with no desktop, none of which matters to us.
+/// Drops what Qt says about a machine with no desktop, and about a bad TGA file, which we report ourselves.
 void hideDesktopRemarks() {
-    static const QtMessageHandler print = qInstallMessageHandler([](QtMsgType type,
-                                                                    const QMessageLogContext& context,
-                                                                    const QString& message) {
-        for (const char* remark : {"QStandardPaths: ", "This plugin does not support ", "Detected locale "})
-            if (message.startsWith(remark))
-                return;
-        print(type, context, message);
-    });
+    static const QtMessageHandler print =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
+            for (const char* remark :
+                 {"QStandardPaths: ", "This plugin does not support ", "Detected locale ", "QTgaHandler::"})
+                if (message.startsWith(remark))
+                    return;
+            print(type, context, message);
+        });
 }
 
 } // namespace
@@ -42,7 +42,7 @@ void configureProcess() {
     hideDesktopRemarks();
     // Failures are reported with their cause; the libraries' own logs would only repeat them.
     ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
-    QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false");
+    QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false\nqt.svg.warning=false");
     if (std::getenv("OPENCV_LOG_LEVEL") == nullptr)
         cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     // How long closing can be held up by a camera that never sends its first frame.

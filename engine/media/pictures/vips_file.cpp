@@ -1,7 +1,6 @@
 #include "engine/media/pictures/vips_file.h"
 
 #include "engine/support/files.h"
-#include "engine/support/text.h"
 
 #include <dlfcn.h>
 
@@ -81,8 +80,8 @@ Image VipsFile::decode(int page, Decoding& decoding) {
         decoding.refuseAsDamaged();
 
     if (contents().pagesLost && page == contents().pages - 1)
-        decoding.notes.emplace_back("the file seems to be cut off or to hold more than the " +
-                                    counted(page + 1, "page that was", "pages that were") + " found");
+        decoding.notes.emplace_back(
+            fmt::format("the file seems to be cut off, or to hold more pages than the {} found", page + 1));
     return toPicture(stored, stack != nullptr && stack->type == layout.type ? &stack->scaling : nullptr,
                      decoding);
 }

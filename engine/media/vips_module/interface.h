@@ -30,12 +30,12 @@ struct Contents {
     bool pagesLost = false;  ///< The file ends early, or speaks of more pages than can be found.
 };
 
-/// Keeps no file open between pages, except on the way through a sequential one.
+/// A folder may have more of these than a process may have open files, so few of them keep theirs open.
 class File {
 public:
     virtual ~File() = default;
     virtual const Contents& contents() const = 0;
-    /// Null if the page is damaged. It must not outlive the file.
+    /// Null if the page is damaged. It is for this thread, and must not outlive the file.
     virtual std::unique_ptr<Page> open(int page) = 0;
 };
 

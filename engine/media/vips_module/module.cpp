@@ -5,7 +5,9 @@
 #include <vips/vips.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
+#include <fstream>
 #include <optional>
 
 namespace framerace::vips {
@@ -57,6 +59,11 @@ Picture withPlainBands(Picture picture) {
     return picture;
 }
 
+/// libvips reads what there is of a GIF without a word.
+bool lacksGifTrailer(const std::string& path) {
+    return std::ifstream(path, std::ios::binary).seekg(-1, std::ios::end).get() != ';';
+}
+
 /// The rows of a picture from `top` on. They are computed on the calling thread.
 class RowsOfPicture final : public Page {
 public:
@@ -105,7 +112,7 @@ public:
 
     std::unique_ptr<Page> open(int page) override {
         if (!m_tiffPages.empty() && needsLibtiff(m_tiffPages[page].form, m_contents.pages))
-            return openWithLibtiff(m_path, m_tiffPages[page]);
+            return openWithLibtiff(tiffOfThread(), m_tiffPages[page]);
         if (!m_contents.sequential)
             return pageOf(load(page, 1), page, 0, 1);
         // libvips gives a run of pages as one tall picture, whose height is limited.
@@ -124,13 +131,25 @@ private:
     bool isAnimation() const { return m_loader == "gifload" || m_loader == "webpload"; }
     bool hasPages() const { return isAnimation() || m_loader == "heifload"; }
 
+    /// libtiff walks through all directories the first time that one is chosen, so each thread keeps the last
+    /// stack open that it has read from.
+    std::shared_ptr<TIFF> tiffOfThread() const {
+        thread_local std::pair<std::uint64_t, std::shared_ptr<TIFF>> last;
+        if (last.first == m_serial)
+            return last.second;
+        std::shared_ptr<TIFF> tiff = Tiff(TIFFOpen(m_path.c_str(), "rmO"), TIFFClose);
+        if (m_contents.pages > 1)
+            last = {m_serial, tiff};
+        return tiff;
+    }
+
     void examinePages() {
         const Picture first = load(0, 1);
         if (!first)
             return;
         m_contents.pages = std::max(1, vips_image_get_n_pages(first.get()));
         m_contents.sequential = isAnimation() && m_contents.pages > 1;
-        m_contents.pagesLost = m_loader == "gifload" && !load(0, 1, VIPS_FAIL_ON_WARNING);
+        m_contents.pagesLost = m_loader == "gifload" && lacksGifTrailer(m_path);
         m_pageHeight = first->Ysize;
         int* delays = nullptr;
         int count = 0;
@@ -139,12 +158,12 @@ private:
             m_contents.delays.assign(delays, delays + count);
     }
 
-    Picture load(int page, int count, VipsFailOn strictness = VIPS_FAIL_ON_ERROR) const {
+    Picture load(int page, int count) const {
         VipsImage* made = nullptr;
         const auto call = [&](auto... options) {
             return withPlainBands(
                 resultOf(vips_call(m_loader.c_str(), m_path.c_str(), &made, "access", VIPS_ACCESS_SEQUENTIAL,
-                                   "memory", TRUE, "fail_on", strictness, options..., nullptr),
+                                   "memory", TRUE, "fail_on", VIPS_FAIL_ON_ERROR, options..., nullptr),
                          made));
         };
         if (m_tiffPages.empty())
@@ -169,6 +188,8 @@ private:
         return std::make_unique<RowsOfPicture>(picture, part * layout.size.height, layout);
     }
 
+    static inline std::atomic<std::uint64_t> filesOpened = 0;
+    std::uint64_t m_serial = ++filesOpened;
     std::string m_loader;
     std::string m_path;
     Contents m_contents;

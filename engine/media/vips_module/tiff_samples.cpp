@@ -62,8 +62,9 @@ T sampleOf(const std::uint8_t* row, std::size_t at, int bits) {
 
 class LibtiffPage final : public Page {
 public:
-    LibtiffPage(Tiff tiff, const TiffPage::Form& form)
+    LibtiffPage(std::shared_ptr<TIFF> tiff, toff_t offset, const TiffPage::Form& form)
         : m_tiff(std::move(tiff)),
+          m_offset(offset),
           m_form(form),
           m_layout{.size = {static_cast<int>(form.width), static_cast<int>(form.height)},
                    .bands = isYCbCr(form) ? 4 : form.bands,
@@ -78,6 +79,8 @@ public:
 
     bool read(std::uint8_t* samples, const std::stop_token& stop) override {
         TIFF* tiff = m_tiff.get();
+        if (TIFFSetSubDirectory(tiff, m_offset) == 0)
+            return false;
         // Asking for the file's own orientation keeps the rows as they are stored.
         if (isYCbCr(m_form))
             return TIFFReadRGBAImageOriented(tiff, m_form.width, m_form.height,
@@ -138,7 +141,8 @@ private:
         return true;
     }
 
-    Tiff m_tiff;
+    std::shared_ptr<TIFF> m_tiff;
+    toff_t m_offset;
     TiffPage::Form m_form;
     SampleLayout m_layout;
 };
@@ -153,12 +157,10 @@ bool needsLibtiff(const TiffPage::Form& form, int pages) {
                                                    (form.planar && form.tiled) || pages >= longStack));
 }
 
-std::unique_ptr<Page> openWithLibtiff(const std::string& path, const TiffPage& page) {
-    Tiff tiff(TIFFOpen(path.c_str(), "rm"), TIFFClose);
-    if (!tiff || TIFFSetSubDirectory(tiff.get(), page.offset) == 0 || page.form.bands == 0 ||
-        std::max(page.form.width, page.form.height) > INT_MAX)
+std::unique_ptr<Page> openWithLibtiff(std::shared_ptr<TIFF> tiff, const TiffPage& page) {
+    if (!tiff || page.form.bands == 0 || std::max(page.form.width, page.form.height) > INT_MAX)
         return nullptr;
-    return std::make_unique<LibtiffPage>(std::move(tiff), page.form);
+    return std::make_unique<LibtiffPage>(std::move(tiff), page.offset, page.form);
 }
 
 } // namespace framerace::vips

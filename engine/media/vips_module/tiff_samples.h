@@ -11,7 +11,7 @@ namespace framerace::vips {
 /// `pages` to open one.
 bool needsLibtiff(const TiffPage::Form& form, int pages);
 
-/// Null if the page is damaged.
-std::unique_ptr<Page> openWithLibtiff(const std::string& path, const TiffPage& page);
+/// Null if `tiff` is, or if the page is damaged.
+std::unique_ptr<Page> openWithLibtiff(std::shared_ptr<TIFF> tiff, const TiffPage& page);
 
 } // namespace framerace::vips
