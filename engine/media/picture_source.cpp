@@ -80,8 +80,6 @@ public:
             m_gpu = makeGpuJpegDecoder(options.gpus, options.mayStayOnGpu);
         m_info.decodesOnGpu = m_gpu != nullptr;
         m_decodedOnGpu.resize(m_gpu ? m_info.frames : 0);
-        if (std::getenv("XT"))
-            m_info.decoders = atoi(std::getenv("XT"));
     }
 
     SourceInfo info() const override {

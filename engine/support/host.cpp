@@ -6,7 +6,9 @@
 #include "kernels/cuda/devices.h"
 
 #include <QLoggingCategory>
+#include <malloc.h>
 #include <opencv2/core/utils/logger.hpp>
+#include <sys/resource.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -40,6 +42,9 @@ void hideDesktopRemarks() {
 
 void configureProcess() {
     hideDesktopRemarks();
+    // The C library reserves 64 MB of addresses for each thread's heap, so many threads would use up a limit.
+    if (rlimit addresses{}; ::getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
+        ::mallopt(M_ARENA_MAX, 1);
     // Failures are reported with their cause; the libraries' own logs would only repeat them.
     ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
     QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false\nqt.svg.warning=false");

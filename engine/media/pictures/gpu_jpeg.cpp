@@ -110,8 +110,8 @@ public:
         const cuda::DeviceGuard guard(index);
         nvjpeg::Library* made = nullptr;
         // Older releases do not know the flag.
-        if (nvjpeg::api().createEx(std::getenv("XB") ? atoi(std::getenv("XB")) : nvjpeg::gpuHybridBackend,
-                                   nullptr, nullptr, nvjpeg::interpolateChroma, &made) != nvjpeg::success)
+        if (nvjpeg::api().createEx(nvjpeg::gpuHybridBackend, nullptr, nullptr, nvjpeg::interpolateChroma,
+                                   &made) != nvjpeg::success)
             checkNvjpeg(nvjpeg::api().createEx(nvjpeg::gpuHybridBackend, nullptr, nullptr, 0, &made));
         m_library.reset(made);
     }
