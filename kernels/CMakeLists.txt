@@ -11,6 +11,7 @@ endif()
 add_library(framerace_kernels STATIC
     core/image.cpp
     core/memory.cpp
+    core/sparse.cpp
     core/thread_pool.cpp)
 add_library(framerace::kernels ALIAS framerace_kernels)
 set_target_properties(framerace_kernels PROPERTIES EXPORT_NAME kernels)
@@ -18,7 +19,7 @@ set_target_properties(framerace_kernels PROPERTIES EXPORT_NAME kernels)
 target_sources(framerace_kernels PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES
     canny/canny.h cascade/cascade.h knn/knn.h primitives/primitives.h svm/svm.h window/window.h
     core/error.h core/execution.h core/facade.h core/geometry.h core/image.h core/matrix.h core/phases.h
-    cuda/devices.h opencl/devices.h)
+    core/sparse.h cuda/devices.h opencl/devices.h)
 target_compile_features(framerace_kernels PUBLIC cxx_std_20)
 target_compile_definitions(framerace_kernels PUBLIC FRAMERACE_WITH_CUDA=$<BOOL:${FRAMERACE_WITH_CUDA}>)
 target_link_libraries(framerace_kernels PUBLIC Threads::Threads PRIVATE hwy::hwy TBB::tbb fmt::fmt)

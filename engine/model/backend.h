@@ -63,6 +63,11 @@ struct BackendSpec {
     std::function<std::unique_ptr<Backend>(const Resources&)> create;
     /// Why it cannot run with these parameters, or "" if it can. Unset if it always can.
     std::function<std::string(const Params&)> whyUnsupported;
+    /// Why it cannot work on this operand, or "" if it can. Unset if it takes all. "auto" then passes it
+    /// over.
+    std::function<std::string(const Operand&)> whyRefused;
+
+    std::string refusalOf(const Operand& operand) const { return whyRefused ? whyRefused(operand) : ""; }
 };
 
 /// The specs of `serial`, `cpu` and `cuda`, for a Backend that wraps a class of the kernels library.

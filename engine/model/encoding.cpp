@@ -30,15 +30,31 @@ std::string Classes::nameOf(int label) const {
     return index >= 0 ? names[index] : std::to_string(label);
 }
 
-bool Encoding::scaled() const {
-    return std::ranges::any_of(features,
-                               [](const Feature& own) { return own.offset != 0 || own.divisor != 1; });
+void Encoding::resize(int count) {
+    features.resize(std::min<std::size_t>(features.size(), count));
+    unlisted = count - static_cast<int>(features.size());
 }
 
-std::string Encoding::featureName(int feature) const {
-    const Feature& own = features[feature];
+void Encoding::listAll() {
+    features.resize(dimensions(), plain);
+    unlisted = 0;
+}
+
+void Encoding::divideBy(double divisor) {
+    plain.divisor = divisor;
+    for (Feature& own : features)
+        own.divisor = divisor;
+}
+
+bool Encoding::scaled() const {
+    const auto scales = [](const Feature& own) { return own.offset != 0 || own.divisor != 1; };
+    return (unlisted > 0 && scales(plain)) || std::ranges::any_of(features, scales);
+}
+
+std::string Encoding::featureName(int index) const {
+    const Feature& own = feature(index);
     if (columns.empty())
-        return fmt::format("feature {}", feature + firstIndex);
+        return fmt::format("feature {}", index + firstIndex);
     const std::string name =
         columns[own.column].empty() ? fmt::format("column {}", own.column + 1) : columns[own.column];
     return own.category ? name + " = " + *own.category : name;

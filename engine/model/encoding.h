@@ -43,14 +43,25 @@ struct Encoding {
     /// Of the training file's columns that hold data; "" without a header. None for LIBSVM text or a model.
     std::vector<std::string> columns;
     int labelColumn = -1; ///< Among `columns`.
+    /// The first features. LIBSVM text may have millions, so those that need nothing of their own are only
+    /// counted.
     std::vector<Feature> features;
+    int unlisted = 0;   ///< How many features follow them,
+    Feature plain;      ///< and what each of those is. Only its divisor is ever set.
     int firstIndex = 1; ///< The LIBSVM index of the first feature: 1, or 0 if a file counts from there.
     Classes classes;
 
-    int dimensions() const { return static_cast<int>(features.size()); }
+    int dimensions() const { return static_cast<int>(features.size()) + unlisted; }
+    const Feature& feature(int index) const { return index < std::ssize(features) ? features[index] : plain; }
+    /// Cuts features off the end, or adds plain ones.
+    void resize(int count);
+    /// Gives every feature an entry in `features`.
+    void listAll();
+    /// Sets the divisor of every feature.
+    void divideBy(double divisor);
     bool scaled() const;
     /// Such as "petal_length", "island = Dream" or "feature 3".
-    std::string featureName(int feature) const;
+    std::string featureName(int index) const;
 };
 
 } // namespace framerace

@@ -23,17 +23,29 @@ struct Array : DataSummary {
     Matrix<float> numbers; ///< One row, or those of the picture that they come from.
 };
 
-/// Only the matrix of the algorithm's precision is filled. Every number is finite.
+/// Only one matrix is filled: that of the algorithm's precision, or `sparse` for doubles that are mostly 0.
+/// Every number is finite.
 struct Rows {
     Matrix<float> floats;
     Matrix<double> doubles;
     std::vector<int> labels; ///< See Classes. Queries may have none, or unknownLabel among them.
     std::vector<int> lines;  ///< Where each row stands in its file; empty if generated.
+    SparseMatrix sparse;
 
-    int count() const { return floats.rows() + doubles.rows(); }
+    int count() const { return floats.rows() + doubles.rows() + sparse.rows(); }
+    std::size_t bytes() const { return floats.bytes() + doubles.bytes() + sparse.bytes(); }
+    bool isSparse() const { return sparse.rows() > 0; }
+    /// The doubles, in whichever way they are held.
+    SparseView view() const { return isSparse() ? sparse.view() : SparseView::of(doubles.view()); }
     double at(int row, int feature) const {
-        return floats.rows() > 0 ? floats.row(row)[feature] : doubles.row(row)[feature];
+        return floats.rows() > 0 ? floats.row(row)[feature] : view().row(row).at(feature);
     }
+};
+
+/// The column of a file that holds the labels.
+struct LabelColumn {
+    int number = 0;   ///< From 1; 0 if no file gave labels.
+    std::string name; ///< From the header, if there is one.
 };
 
 /// The data of InputKind::Table: rows to learn from and rows to label. The window makes altered copies of a
@@ -47,6 +59,7 @@ struct Problem : DataSummary {
     bool dropped = false; ///< Rows of the queries' file were left out for their faults.
     Size picture;         ///< The shape of a row if it looks like a gray picture; else empty.
     std::shared_ptr<const svm::Training> model; ///< From a model file, which takes the place of `training`.
+    LabelColumn labelColumn; ///< In the training file, or with a model in the file of the queries.
 
     int dimensions() const { return encoding.dimensions(); }
 };

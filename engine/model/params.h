@@ -55,6 +55,7 @@ struct ParamSpec {
         false; ///< An Integer: the threads or blocks of each parallel back end, or 0 for all.
     /// The parameters that do not apply once this one is given. The window then resets them.
     std::vector<std::string> replaces;
+    bool repeatable = false; ///< A Text that is a list with commas. Each use of its flag adds to the list.
 
     ParamType type() const;
     bool numeric() const { return type() == ParamType::Integer || type() == ParamType::Real; }

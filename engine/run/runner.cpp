@@ -43,6 +43,15 @@ const BackendSpec& chooseBackend(const Job& job) {
     return spec;
 }
 
+const BackendSpec& chooseBackend(const Job& job, const Operand& operand) {
+    const BackendSpec* spec = &chooseBackend(job);
+    if (!spec->refusalOf(operand).empty() && job.resources.gpus == Resources().gpus)
+        spec = &backendOf(job, false);
+    if (const std::string why = spec->refusalOf(operand); !why.empty())
+        throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec->id, why));
+    return *spec;
+}
+
 std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources) {
     if (spec.kind == BackendKind::Gpu)
         for (const int index : resources.gpus)
@@ -54,7 +63,7 @@ std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources&
 
 Result Runner::run(const Job& job, Input input, Timing timing, std::stop_token stop) {
     check(job);
-    const BackendSpec& spec = chooseBackend(job);
+    const BackendSpec& spec = chooseBackend(job, input.operand());
     if (m_algorithm != job.algorithm)
         m_kept.clear();
     m_algorithm = job.algorithm;

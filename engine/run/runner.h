@@ -36,6 +36,10 @@ const BackendSpec& backendOf(const Job& job, bool useGpu);
 /// Throws UnavailableError with the reason; never falls back.
 const BackendSpec& chooseBackend(const Job& job);
 
+/// The same once the operand is known. "auto" goes to the CPU if the GPU's back end refuses the operand,
+/// unless the job names GPUs.
+const BackendSpec& chooseBackend(const Job& job, const Operand& operand);
+
 /// Makes a back end, and the contexts of its devices beforehand. Throws UnavailableError.
 std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources);
 

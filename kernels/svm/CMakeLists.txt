@@ -1,7 +1,7 @@
 target_sources(framerace_kernels PRIVATE
     svm.cpp model_file.cpp training.cpp tuned_model.cpp
     serial.cpp serial_train.cpp
-    cpu_kernels.cpp cpu_predict.cpp cpu_train.cpp)
+    column_index.cpp cpu_kernels.cpp cpu_lean_predict.cpp cpu_predict.cpp cpu_train.cpp)
 if(FRAMERACE_WITH_CUDA)
     target_sources(framerace_kernels PRIVATE
         gpu_predict.cpp gpu_coarse.cu gpu_vote.cu

@@ -160,6 +160,31 @@ void kernelRow(const Kernel& kernel, std::span<const double> x, const double* pa
     }
 }
 
+void kernelOfDots(const Kernel& kernel, double term, const double* terms, double* values, int count) {
+    const Doubles twoGamma = hn::Set(f64, 2 * kernel.gamma);
+    for (int at = 0; kernel.type == KernelType::Rbf && at < count; at += doubleLanes) {
+        const Doubles both = hn::Add(hn::Set(f64, term), loadDoubles(terms + at));
+        hn::Store(hn::MulAdd(twoGamma, hn::Load(f64, values + at), both), f64, values + at);
+    }
+    applyKernel(kernel, values, count);
+}
+
+void addRows(const MatrixView<double>& rows, const double* factors, double* sums) {
+    const int whole = rows.columns - rows.columns % doubleLanes;
+    for (int row = 0; row < rows.rows && whole > 0; ++row) {
+        const Doubles factor = hn::Set(f64, factors[row]);
+        const double* values = rows.row(row);
+        for (int at = 0; at < whole; at += doubleLanes)
+            hn::StoreU(hn::MulAdd(factor, loadDoubles(values + at), loadDoubles(sums + at)), f64, sums + at);
+    }
+    for (int at = whole; at < rows.columns; ++at) {
+        double sum = sums[at];
+        for (int row = 0; row < rows.rows; ++row)
+            sum += factors[row] * rows.row(row)[at];
+        sums[at] = sum;
+    }
+}
+
 /// The highest of the values offered, and the last row that had it.
 struct Best {
     Doubles values;
@@ -208,7 +233,8 @@ int choosePartner(const SolverArrays& a, int i, const float* rowI) {
 }
 
 const CpuKernels* kernelTable() {
-    static constexpr CpuKernels table{addPanel<float>, addPanel<double>, kernelRow, takeStep, choosePartner};
+    static constexpr CpuKernels table{addPanel<float>, addPanel<double>, kernelRow,    kernelOfDots,
+                                      addRows,         takeStep,         choosePartner};
     return &table;
 }
 

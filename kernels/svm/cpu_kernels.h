@@ -47,6 +47,11 @@ struct CpuKernels {
     /// The kernel values of `x` with each vector of `count` panels.
     void (*kernelRow)(const Kernel& kernel, std::span<const double> x, const double* panels, int count,
                       float* values);
+    /// Replaces dot products by kernel values. The terms are -gamma |x|² of the row and of each vector.
+    /// `values` is aligned like a Matrix, and `count` covers whole panels.
+    void (*kernelOfDots)(const Kernel& kernel, double term, const double* terms, double* values, int count);
+    /// Adds each row, times its factor, to `sums`.
+    void (*addRows)(const MatrixView<double>& rows, const double* factors, double* sums);
     /// Takes step * (rowI - rowJ) from the residuals.
     Extremes (*takeStep)(const SolverArrays& arrays, double step, const float* rowI, const float* rowJ);
     /// The row whose fall would gain the most as row i rises, or -1.

@@ -82,7 +82,7 @@ public:
           m_tallies(m_classes),
           m_discarded(m_pitch) {}
 
-    Predictor::Rechecks predict(const MatrixView<double>& queries, int* labels, const std::stop_token& stop) {
+    Predictor::Rechecks predict(const SparseView& queries, int* labels, const std::stop_token& stop) {
         m_sums.resize(static_cast<std::size_t>(queries.rows) * m_classes * m_pitch);
         m_slack.resize(static_cast<std::size_t>(queries.rows) * m_classes);
         m_floats.members.resize(queries.rows);
@@ -117,7 +117,7 @@ public:
             const VoteResult voteResult = vote(query);
             rechecks.exactly += voteResult.settled() ? 0 : 1;
             labels[query] = voteResult.settled() ? m_model.labels[voteResult.leader()]
-                                                 : exactLabel(m_model, queries, query);
+                                                 : exactLabel(m_model, queries.row(query));
         }
         return rechecks;
     }
@@ -146,20 +146,36 @@ private:
         return {m_tallies.data(), m_classes, 1};
     }
 
+    /// The model's columns in full. A sparse query's further values follow without gaps, since they count
+    /// only in its norm. Valid until the next call.
+    SparseRow withZeros(const SparseRow& query) {
+        if (query.indices == nullptr)
+            return query;
+        m_query.assign(m_tuned.centre.size(), 0);
+        for (int entry = 0; entry < query.size; ++entry) {
+            if (query.indices[entry] < std::ssize(m_tuned.centre))
+                m_query[query.indices[entry]] = query.values[entry];
+            else
+                m_query.push_back(query.values[entry]);
+        }
+        return SparseRow::of(m_query);
+    }
+
     template <typename T>
-    void load(QueryRows<T>& rows, const MatrixView<double>& queries, const Panels<T>& panels) const {
+    void load(QueryRows<T>& rows, const SparseView& queries, const Panels<T>& panels) {
         const std::size_t columns = m_tuned.centre.size();
         const std::size_t padded = roundUp<std::size_t>(rows.members.size(), groupSize);
-        const std::size_t given = queries.columns;
-        const std::size_t widest = std::max(columns, given);
         rows.values.assign(padded * columns, 0);
         rows.terms.assign(padded, 0);
         rows.bounds.clear();
         for (std::size_t slot = 0; slot < rows.members.size(); ++slot) {
-            const double* query = queries.row(rows.members[slot]);
+            const SparseRow query = withZeros(queries.row(rows.members[slot]));
+            const std::size_t given = query.size;
+            const std::size_t widest = std::max(columns, given);
             double squaredNorm = 0;
             for (std::size_t k = 0; k < widest; ++k) {
-                const double value = (k < given ? query[k] : 0) - (k < columns ? m_tuned.centre[k] : 0);
+                const double value =
+                    (k < given ? query.values[k] : 0) - (k < columns ? m_tuned.centre[k] : 0);
                 squaredNorm += value * value;
                 if (k < columns)
                     rows.values[slot * columns + k] = static_cast<T>(value);
@@ -199,6 +215,7 @@ private:
     int m_pitch;
     QueryRows<float> m_floats;
     QueryRows<double> m_doubles;
+    std::vector<double> m_query;
     std::vector<double> m_sums;
     std::vector<double> m_slack;
     std::vector<Tally> m_tallies;
@@ -223,11 +240,11 @@ public:
         const auto predictTile = [&](int task, int worker) {
             const int first = task * size;
             const Predictor::Rechecks rechecks = m_tiles[worker].predict(
-                m_queries.slice(first, std::min(size, m_queries.rows - first)), &m_labels[first], stop);
+                m_rows.slice(first, std::min(size, m_rows.rows - first)), &m_labels[first], stop);
             inDouble += rechecks.inDouble;
             exactly += rechecks.exactly;
         };
-        m_pool.forEach(divUp(m_queries.rows, size), predictTile, stop);
+        m_pool.forEach(divUp(m_rows.rows, size), predictTile, stop);
         m_rechecks = {inDouble, exactly};
     }
 
@@ -237,7 +254,7 @@ private:
         const std::size_t bytesPerQuery =
             sizeof(double) * m_model.classes() * m_coarse.pitch + sizeof(float) * m_tuned.centre.size();
         const int most = std::clamp(static_cast<int>(bytesPerTile / bytesPerQuery), groupSize, largestTile);
-        const int rows = std::max(m_queries.rows, 1);
+        const int rows = std::max(m_rows.rows, 1);
         return roundUp(divUp(rows, roundUp(divUp(rows, most), m_pool.threads())), groupSize);
     }
 
@@ -249,6 +266,15 @@ private:
 };
 
 } // namespace
+
+bool suitsPanels(const Model& model) {
+    // Each class takes whole panels, with a coefficient for every other class in two precisions, and each
+    // thread keeps classes² sums for each query of a group.
+    constexpr int fewClasses = 64;
+    constexpr int mostClasses = 256;
+    const bool wellFilled = model.vectors.rows() >= model.classes() * panelWidth / 2;
+    return model.supportVectors().isFull() && model.classes() <= (wellFilled ? mostClasses : fewClasses);
+}
 
 std::unique_ptr<Prediction> makeCpuPrediction(const Model& model, int threads, const std::stop_token& stop) {
     return std::make_unique<CpuPrediction>(model, threads, stop);

@@ -3,12 +3,14 @@
 #include "kernels/core/error.h"
 #include "kernels/core/portable.h"
 #include "kernels/core/thread_pool.h"
-#include "kernels/svm/cpu_kernels.h"
+#include "kernels/svm/column_index.h"
+#include "kernels/svm/prediction.h"
 #include "kernels/svm/row_cache.h"
 #include "kernels/svm/training.h"
 
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 namespace framerace::svm {
 
@@ -25,6 +27,75 @@ struct PairContext {
     long long iterations = 0;
 };
 
+/// Computes kernel values among some rows of a pair: from panels if they are full, else through an index.
+class KernelRows {
+public:
+    KernelRows(const PairContext& context, const std::vector<int>& rows)
+        : m_context(context), m_kernel(context.task.params().kernel) {
+        const Task& task = context.task;
+        for (const int row : rows)
+            m_rows.push_back(task.row(task.pairs()[context.index], row));
+        if (task.rows().isFull()) {
+            fillPanels(task.rows().columns);
+        } else {
+            m_index.emplace(m_rows, m_kernel, task.stop());
+            m_values = Matrix<double>(1, m_index->padded());
+        }
+    }
+
+    /// Row t with itself.
+    float diagonal(int t) const {
+        if (m_index)
+            return static_cast<float>(kernelValue(m_kernel, m_rows[t], m_rows[t]));
+        float values[panelWidth];
+        m_kernels.kernelRow(m_kernel, features(t), m_panels.row(t / panelWidth), 1, values);
+        return values[t % panelWidth];
+    }
+
+    /// Row t with every row, padded to whole panels.
+    void compute(int t, float* values) {
+        if (m_index) {
+            m_index->kernelRow(m_rows[t], m_values.data());
+            std::transform(m_values.data(), m_values.data() + m_values.size(), values,
+                           [](double value) { return static_cast<float>(value); });
+            return;
+        }
+        const int part = std::max(1, featuresPerRowPart / m_panels.columns());
+        const auto fillPart = [&](int task, int) {
+            const int first = task * part;
+            m_kernels.kernelRow(m_kernel, features(t), m_panels.row(first),
+                                std::min(part, m_panels.rows() - first), values + first * panelWidth);
+        };
+        m_context.rowPool.forEach(divUp(m_panels.rows(), part), fillPart, m_context.task.stop());
+    }
+
+private:
+    std::span<const double> features(int t) const {
+        return {m_rows[t].values, static_cast<std::size_t>(m_rows[t].size)};
+    }
+
+    void fillPanels(int columns) {
+        const int size = static_cast<int>(m_rows.size());
+        m_panels = Matrix<double>(divUp(size, panelWidth), columns * panelWidth);
+        for (int panel = 0; panel < m_panels.rows(); ++panel) {
+            throwIfStopped(m_context.task.stop());
+            for (int lane = 0; lane < panelWidth; ++lane) {
+                const std::span<const double> x = features(std::min(panel * panelWidth + lane, size - 1));
+                for (int k = 0; k < columns; ++k)
+                    m_panels.row(panel)[k * panelWidth + lane] = x[k];
+            }
+        }
+    }
+
+    const CpuKernels& m_kernels = cpuKernels();
+    const PairContext& m_context;
+    const Kernel& m_kernel;
+    std::vector<SparseRow> m_rows;
+    Matrix<double> m_panels;
+    std::optional<ColumnIndex> m_index;
+    Matrix<double> m_values; ///< What the index computes, before it is rounded to float.
+};
+
 /// Some rows of a pair, optimised while the others stay as they are.
 class Problem {
 public:
@@ -36,29 +107,17 @@ public:
           m_padded(roundUp(size(), panelWidth)),
           m_cacheBytes(cacheBytes / 2),
           m_cache(m_padded, m_cacheBytes),
-          m_panels(m_padded / panelWidth, columns() * panelWidth),
+          m_kernelRows(context, m_rows),
           m_beta(size()),
           m_residuals(m_padded),
           m_diagonal(m_padded),
           m_riseBar(m_padded, -HUGE_VAL),
           m_fallBar(m_padded, HUGE_VAL),
-          m_zeros(m_padded) {
-        for (int panel = 0; panel < m_panels.rows(); ++panel) {
-            throwIfStopped(context.task.stop());
-            const int first = panel * panelWidth;
-            for (int lane = 0; lane < panelWidth; ++lane) {
-                const std::span<const double> x = features(std::min(first + lane, size() - 1));
-                for (int k = 0; k < columns(); ++k)
-                    m_panels.row(panel)[k * panelWidth + lane] = x[k];
-            }
-        }
-    }
+          m_zeros(m_padded) {}
 
     void solveFromZero() {
         for (int t = 0; t < size(); ++t) {
-            float values[panelWidth];
-            m_kernels.kernelRow(m_params.kernel, features(t), m_panels.row(t / panelWidth), 1, values);
-            m_diagonal[t] = values[t % panelWidth];
+            m_diagonal[t] = m_kernelRows.diagonal(t);
             m_residuals[t] = positive(t) ? 1 : -1;
             setBeta(t, 0);
         }
@@ -68,11 +127,9 @@ public:
 
 private:
     int size() const { return static_cast<int>(m_rows.size()); }
-    int columns() const { return m_context.task.rows().columns; }
-    std::span<const double> features(int t) const { return m_context.task.row(m_pair, m_rows[t]); }
     bool positive(int t) const { return m_rows[t] < m_pair.positives; }
-    double ceiling(int t) const { return positive(t) ? m_params.cost : 0; }
-    double floor(int t) const { return positive(t) ? 0 : -m_params.cost; }
+    double ceiling(int t) const { return m_pair.ceiling(m_rows[t]); }
+    double floor(int t) const { return m_pair.floor(m_rows[t]); }
 
     SolverArrays arrays() {
         return {m_padded, m_residuals.data(), m_diagonal.data(), m_riseBar.data(), m_fallBar.data()};
@@ -85,15 +142,7 @@ private:
     }
 
     const float* kernelRow(int t) {
-        return m_cache.row(t, [&](float* values) {
-            const int part = std::max(1, featuresPerRowPart / m_panels.columns());
-            const auto fillPart = [&](int task, int) {
-                const int first = task * part;
-                m_kernels.kernelRow(m_params.kernel, features(t), m_panels.row(first),
-                                    std::min(part, m_panels.rows() - first), values + first * panelWidth);
-            };
-            m_context.rowPool.forEach(divUp(m_panels.rows(), part), fillPart, m_context.task.stop());
-        });
+        return m_cache.row(t, [&](float* values) { m_kernelRows.compute(t, values); });
     }
 
     Extremes extremes() { return m_kernels.takeStep(arrays(), 0, m_zeros.data(), m_zeros.data()); }
@@ -145,7 +194,9 @@ private:
             }
         }
         // A step costs little beside a new kernel row, so wide rows pay only once the steps have been many.
-        const bool pays = m_context.iterations >= static_cast<long long>(active.size()) * columns() / 64;
+        const SparseView& all = m_context.task.rows();
+        const std::size_t width = all.entries() / all.rows;
+        const bool pays = m_context.iterations >= static_cast<long long>(active.size() * width / 64);
         if (active.size() < 2 || 2 * active.size() > m_rows.size() || !pays)
             return;
 
@@ -172,7 +223,7 @@ private:
     int m_padded;
     std::size_t m_cacheBytes; ///< Its own; the problems inside it have as much between them.
     RowCache m_cache;
-    Matrix<double> m_panels;
+    KernelRows m_kernelRows;
     std::vector<double> m_beta;
     std::vector<double> m_residuals;
     std::vector<double> m_diagonal;

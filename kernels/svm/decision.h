@@ -126,6 +126,11 @@ FRAMERACE_HD Outcome opposite(Outcome outcome) {
     return static_cast<Outcome>(-static_cast<int>(outcome));
 }
 
+/// For the earlier class of a pair whose decision value is known to within `bound`.
+FRAMERACE_HD Outcome outcomeOf(double value, double bound) {
+    return static_cast<Outcome>(int{value > bound} - int{value < -bound});
+}
+
 /// One query's sums and their bounds, wherever they lie.
 struct DecisionValues {
     int classes;
@@ -143,7 +148,7 @@ struct DecisionValues {
         const int j = c < other ? other : c;
         const double value = sum(c, other) + sum(other, c) - rho[i * (2 * classes - i - 3) / 2 + j - 1];
         const double bound = slack[c * stride] + slack[other * stride];
-        const auto ofEarlier = static_cast<Outcome>(int{value > bound} - int{value < -bound});
+        const Outcome ofEarlier = outcomeOf(value, bound);
         return c == i ? ofEarlier : opposite(ofEarlier);
     }
 };

@@ -304,7 +304,9 @@ private:
         m_rechecks.exactly += count;
         m_pool.forEach(
             count,
-            [&](int task, int) { labels[doubtful[task]] = exactLabel(m_model, queries, doubtful[task]); },
+            [&](int task, int) {
+                labels[doubtful[task]] = exactLabel(m_model, SparseView::of(queries).row(doubtful[task]));
+            },
             stop);
     }
 

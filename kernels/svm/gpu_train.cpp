@@ -42,7 +42,7 @@ public:
 
 private:
     void load(const Task& task, const std::vector<double>& centre) {
-        const MatrixView<double>& rows = task.rows();
+        const MatrixView<double> rows = task.rows().full();
         m_squaredNorms.reserve(rows.rows);
         m_rows.reserve(rows.size());
         constexpr std::size_t valuesPerCopy = 16 << 20;
@@ -55,7 +55,6 @@ private:
             {task.params().kernel, uploadTo(m_centre, centre.data(), centre.size(), m_stream), rows.columns},
             {m_rows.data(), m_squaredNorms.data(), rows.rows, rows.columns},
             uploadTo(m_order, task.order().data(), task.order().size(), m_stream),
-            task.params().cost,
             task.params().tolerance};
         measureRows(m_work, m_stream.get());
     }
@@ -116,6 +115,8 @@ private:
                       pair.size,
                       static_cast<int>(lanes.size()),
                       rows};
+            lane.firstCost = pair.firstCost;
+            lane.secondCost = pair.secondCost;
             const bool direct = lane.whole() && m_work.matrix != nullptr;
             const std::size_t values = direct ? 0 : lane.setSize() * lane.setSize();
             if (!lanes.empty() &&
@@ -219,7 +220,7 @@ public:
         std::iota(bySize.begin(), bySize.end(), 0);
         std::stable_sort(bySize.begin(), bySize.end(),
                          [&](int a, int b) { return task.pairs()[a].size > task.pairs()[b].size; });
-        const std::vector<double> centre = centreOf(task.rows(), task.params().kernel);
+        const std::vector<double> centre = centreOf(task.rows().full(), task.params().kernel);
         const std::size_t workers = std::min(m_workers.size(), bySize.size());
         const auto solveShare = [&](std::size_t worker) {
             std::vector<int> share;

@@ -21,6 +21,8 @@ struct Lane {
     std::size_t state = 0; ///< Where its rows begin in `beta` and `residuals`.
     /// Where the kernel values of its working set lie in `scratch`; -1 if it reads the shared matrix.
     std::ptrdiff_t scratch = -1;
+    double firstCost = 0; ///< Of the two classes, with their weights.
+    double secondCost = 0;
 
     FRAMERACE_HD bool whole() const { return size <= workingSetSize; }
     FRAMERACE_HD int setSize() const { return whole() ? size : workingSetSize; }
@@ -44,7 +46,6 @@ struct Workspace {
     Space space;
     DeviceRows rows;
     const int* order = nullptr;
-    double cost = 0;
     double tolerance = 0;
 
     float* matrix = nullptr; ///< Kernel values by position, shared by all pairs; null if they do not fit.

@@ -22,8 +22,8 @@ struct Box {
     double ceiling;
 };
 
-__device__ __forceinline__ Box boxOf(bool positive, double cost) {
-    return positive ? Box{0, cost} : Box{-cost, 0};
+__device__ __forceinline__ Box boxOf(bool positive, const Lane& lane) {
+    return positive ? Box{0, lane.firstCost} : Box{-lane.secondCost, 0};
 }
 
 __global__ void __launch_bounds__(threads) start(Workspace work) {
@@ -76,7 +76,7 @@ __global__ void __launch_bounds__(threads) chooseMembers(Workspace work) {
 #pragma unroll
         for (int i = 0; i < ahead; ++i) {
             const int row = first + i * threads;
-            const Box box = boxOf(row < lane.positives, work.cost);
+            const Box box = boxOf(row < lane.positives, lane);
             if (row >= lane.size || row == kept[0] || row == kept[1] || row == kept[2] || row == kept[3])
                 continue;
             if (beta[i] < box.ceiling)
@@ -279,7 +279,7 @@ private:
         return e * threads < m_lane.size;
     }
     __device__ __forceinline__ Box box(int e) const {
-        return boxOf(m_positive >> e & 1, m_work.cost);
+        return boxOf(m_positive >> e & 1, m_lane);
     }
 
     __device__ __forceinline__ int rowOf(int e) const {

@@ -10,7 +10,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <deque>
+#include <filesystem>
 #include <map>
 #include <numeric>
 
@@ -20,10 +20,11 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r";
 
-/// Vectors are stored densely. A small file may not ask for much memory, however high its indices.
+/// A small file may not ask for much memory, however high its indices.
 constexpr double denseBytesForAnyFile = 256 << 20;
 constexpr double denseBytesPerFileByte = 512;
-constexpr int highestIndex = 1 << 24;
+constexpr int highestDenseIndex = 1 << 24;
+constexpr int highestIndex = 2'000'000'000;
 constexpr std::size_t largestFile = std::size_t{4} << 30;
 
 /// What is left of one line.
@@ -77,7 +78,7 @@ public:
         failHere(m_header.empty() ? "the file is empty" : "the file ends before its 'SV' line");
     }
 
-    Model read() {
+    Model read(Storage storage) {
         readHeader();
         Model model;
         model.nu = readType();
@@ -90,7 +91,7 @@ public:
         if (*std::min_element(model.counts.begin(), model.counts.end()) < 0 ||
             std::accumulate(model.counts.begin(), model.counts.end(), 0LL) != total)
             fail(header("nr_sv"), fmt::format("these are not counts that add up to total_sv, {}", total));
-        readVectors(model, total);
+        readVectors(model, total, storage);
         return model;
     }
 
@@ -175,19 +176,16 @@ private:
         return kernel;
     }
 
-    struct Entry {
-        int vector;
-        int index;
-        double value;
-    };
-
-    /// Memory follows what the file holds, not what its header claims, until every line has been checked.
-    void readVectors(Model& model, int total) {
+    /// Memory follows what the file holds, not what its header claims.
+    void readVectors(Model& model, int total, Storage storage) {
         const int columns = model.classes() - 1;
-        std::vector<double> coefficients;
-        std::deque<Entry> entries;
+        // A coefficient takes two bytes at least, so a file that claims more vectors fails before they
+        // overflow.
+        const std::size_t room = columns == 0 ? total : m_rest.size() / 2 / columns + 1;
+        model.coefficients = Matrix<double>(static_cast<int>(std::min<std::size_t>(total, room)), columns);
+        SparseMatrix::Entries entries;
+        entries.reserve(std::count(m_rest.begin(), m_rest.end(), ':'));
         int lastIndex = 0;
-        int lineOfLastIndex = 0;
         Line line;
         for (int vector = 0; vector < total; ++vector) {
             if (!nextLine(line))
@@ -196,35 +194,30 @@ private:
                 const std::string_view word = line.nextWord();
                 if (word.empty() || word.find(':') != std::string_view::npos)
                     fail(line, fmt::format("the vector has {} of its {} coefficients", column, columns));
-                coefficients.push_back(number<double>(word, line));
+                model.coefficients.row(vector)[column] = number<double>(word, line);
             }
-            if (const int index = readEntries(line, vector, entries); index > lastIndex) {
-                lastIndex = index;
-                lineOfLastIndex = line.number;
-            }
+            lastIndex = std::max(lastIndex, readEntries(line, entries));
         }
         while (nextLine(line)) // LIBSVM stops here, which leaves room for comments.
             if (!line.text.starts_with('#'))
                 fail(line, fmt::format("there are more vectors than total_sv, {}", total));
 
+        model.firstIndex = std::ranges::count(entries.indices, 0) > 0 ? 0 : 1;
+        for (int& index : entries.indices)
+            index -= model.firstIndex;
+        const SparseMatrix vectors(std::move(entries), lastIndex + 1 - model.firstIndex);
         const double bytes = static_cast<double>(total) * lastIndex * sizeof(double);
-        if (lastIndex > highestIndex ||
-            bytes > std::max(denseBytesForAnyFile, denseBytesPerFileByte * m_fileBytes))
-            fail({{}, lineOfLastIndex},
-                 fmt::format("index {} is too high: stored densely, the vectors would take {:.0f} MiB",
-                             lastIndex, bytes / (1 << 20)));
-
-        if (std::any_of(entries.begin(), entries.end(), [](const Entry& entry) { return entry.index == 0; }))
-            model.firstIndex = 0;
-        model.coefficients = Matrix<double>::copyOf(MatrixView<double>{coefficients.data(), total, columns});
-        model.vectors = Matrix<double>(total, lastIndex + 1 - model.firstIndex);
-        std::fill_n(model.vectors.data(), model.vectors.size(), 0.0);
-        for (const Entry& entry : entries)
-            model.vectors.row(entry.vector)[entry.index - model.firstIndex] = entry.value;
+        if (lastIndex > highestDenseIndex ||
+            bytes > std::max(denseBytesForAnyFile, denseBytesPerFileByte * m_fileBytes) ||
+            (storage == Storage::Compact &&
+             isMostlyZeros(total, vectors.columns(), vectors.view().entries())))
+            model.sparseVectors = vectors;
+        else
+            model.vectors = expanded(vectors.view());
     }
 
     /// Returns the last index.
-    int readEntries(Line& line, int vector, std::deque<Entry>& entries) const {
+    int readEntries(Line& line, SparseMatrix::Entries& entries) const {
         int previous = -1;
         for (auto word = line.nextWord(); !word.empty(); word = line.nextWord()) {
             const std::size_t colon = word.find(':');
@@ -233,9 +226,12 @@ private:
             const int index = number<int>(word.substr(0, colon), line);
             if (index <= previous)
                 fail(line, fmt::format("index {} is negative or not above the one before it", index));
-            entries.push_back({vector, index, number<double>(word.substr(colon + 1), line)});
+            if (index > highestIndex)
+                fail(line, fmt::format("index {} is too high; the limit is {}", index, highestIndex));
+            entries.add(index, number<double>(word.substr(colon + 1), line));
             previous = index;
         }
+        entries.endRow();
         return previous;
     }
 
@@ -249,14 +245,17 @@ private:
 
 } // namespace
 
-Model parseModel(std::string_view text, const std::string& name, std::stop_token stop) {
-    return Reader(text, name, std::move(stop)).read();
+Model parseModel(std::string_view text, const std::string& name, std::stop_token stop, Storage storage) {
+    return Reader(text, name, std::move(stop)).read(storage);
 }
 
 std::string readModelText(const std::string& path) {
     const auto close = [](std::FILE* opened) { std::fclose(opened); };
     const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
     std::string text;
+    std::error_code unknown;
+    if (const std::size_t size = std::filesystem::file_size(path, unknown); size <= largestFile)
+        text.reserve(size); // Growing by steps would hold much of it twice.
     std::vector<char> block(1 << 16);
     while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
         const std::size_t count = std::fread(block.data(), 1, block.size(), file.get());
@@ -276,6 +275,7 @@ std::string formatModel(const Model& model) {
     std::string text;
     const auto out = std::back_inserter(text);
     const Kernel& kernel = model.kernel;
+    const SparseView vectors = model.supportVectors();
     fmt::format_to(out, "svm_type {}\nkernel_type {}\n", model.nu ? "nu_svc" : "c_svc",
                    kernelNames.at(static_cast<int>(kernel.type)));
     if (kernel.type == KernelType::Polynomial)
@@ -285,15 +285,16 @@ std::string formatModel(const Model& model) {
     if (kernel.type == KernelType::Polynomial || kernel.type == KernelType::Sigmoid)
         fmt::format_to(out, "coef0 {}\n", kernel.coef0);
     fmt::format_to(out, "nr_class {}\ntotal_sv {}\nrho {}\nlabel {}\nnr_sv {}\nSV\n", model.classes(),
-                   model.vectors.rows(), fmt::join(model.rho, " "), fmt::join(model.labels, " "),
+                   vectors.rows, fmt::join(model.rho, " "), fmt::join(model.labels, " "),
                    fmt::join(model.counts, " "));
-    for (int vector = 0; vector < model.vectors.rows(); ++vector) {
+    for (int vector = 0; vector < vectors.rows; ++vector) {
         for (const double coefficient :
              std::span(model.coefficients.row(vector), model.coefficients.columns()))
             fmt::format_to(out, "{} ", coefficient);
-        for (int column = 0; column < model.vectors.columns(); ++column)
-            if (const double value = model.vectors.row(vector)[column]; value != 0)
-                fmt::format_to(out, "{}:{} ", column + model.firstIndex, value);
+        const SparseRow row = vectors.row(vector);
+        for (int entry = 0; entry < row.size; ++entry)
+            if (row.values[entry] != 0)
+                fmt::format_to(out, "{}:{} ", row.column(entry) + model.firstIndex, row.values[entry]);
         text += '\n';
     }
     return text;

@@ -9,20 +9,28 @@ namespace framerace::svm {
 
 namespace {
 
-double dot(std::span<const double> x, std::span<const double> v) {
+/// Adds up `term` for each column that either row has, in rising order.
+double sumOverColumns(const SparseRow& x, const SparseRow& v, const auto& term) {
     double sum = 0;
-    for (std::size_t i = 0; i < std::min(x.size(), v.size()); ++i)
-        sum += x[i] * v[i];
+    int i = 0;
+    int j = 0;
+    if (x.indices == nullptr && v.indices == nullptr)
+        for (; i < std::min(x.size, v.size); j = ++i)
+            sum += term(x.values[i], v.values[i]);
+    while (i < x.size || j < v.size) {
+        const bool inX = j == v.size || (i < x.size && x.column(i) <= v.column(j));
+        const bool inV = i == x.size || (j < v.size && v.column(j) <= x.column(i));
+        sum += term(inX ? x.values[i++] : 0, inV ? v.values[j++] : 0);
+    }
     return sum;
 }
 
-double squaredDistance(std::span<const double> x, std::span<const double> v) {
-    double sum = 0;
-    for (std::size_t i = 0; i < std::max(x.size(), v.size()); ++i) {
-        const double difference = (i < x.size() ? x[i] : 0) - (i < v.size() ? v[i] : 0);
-        sum += difference * difference;
-    }
-    return sum;
+double dot(const SparseRow& x, const SparseRow& v) {
+    return sumOverColumns(x, v, [](double a, double b) { return a * b; });
+}
+
+double squaredDistance(const SparseRow& x, const SparseRow& v) {
+    return sumOverColumns(x, v, [](double a, double b) { return (a - b) * (a - b); });
 }
 
 /// By repeated squaring, which rounds differently from std::pow.
@@ -39,16 +47,16 @@ public:
     using Prediction::Prediction;
 
     void compute(std::stop_token stop) override {
-        for (int query = 0; query < m_queries.rows; ++query) {
+        for (int query = 0; query < m_rows.rows; ++query) {
             throwIfStopped(stop);
-            m_labels[query] = exactLabel(m_model, m_queries, query);
+            m_labels[query] = exactLabel(m_model, m_rows.row(query));
         }
     }
 };
 
 } // namespace
 
-double kernelValue(const Kernel& kernel, std::span<const double> x, std::span<const double> v) {
+double kernelValue(const Kernel& kernel, const SparseRow& x, const SparseRow& v) {
     switch (kernel.type) {
     case KernelType::Polynomial:
         return power(kernel.gamma * dot(x, v) + kernel.coef0, kernel.degree);
@@ -62,15 +70,21 @@ double kernelValue(const Kernel& kernel, std::span<const double> x, std::span<co
 }
 
 std::vector<double> decisionValues(const Model& model, std::span<const double> query) {
-    std::vector<double> values(model.vectors.rows());
-    for (int vector = 0; vector < model.vectors.rows(); ++vector)
-        values[vector] = kernelValue(model.kernel, query, model.vectors.view().slice(vector, 1).values());
+    return decisionValues(model, SparseRow::of(query));
+}
+
+std::vector<double> decisionValues(const Model& model, const SparseRow& query) {
+    const SparseView vectors = model.supportVectors();
+    std::vector<double> values(vectors.rows);
+    for (int vector = 0; vector < vectors.rows; ++vector)
+        values[vector] = kernelValue(model.kernel, query, vectors.row(vector));
 
     std::vector<int> start{0};
     for (const int count : model.counts)
         start.push_back(start.back() + count);
 
     std::vector<double> decisions;
+    decisions.reserve(model.rho.size());
     for (int i = 0; i < model.classes(); ++i) {
         for (int j = i + 1; j < model.classes(); ++j) {
             double sum = 0;
@@ -84,8 +98,8 @@ std::vector<double> decisionValues(const Model& model, std::span<const double> q
     return decisions;
 }
 
-int exactLabel(const Model& model, const MatrixView<double>& queries, int query) {
-    const std::vector<double> decisions = decisionValues(model, queries.slice(query, 1).values());
+int exactLabel(const Model& model, const SparseRow& query) {
+    const std::vector<double> decisions = decisionValues(model, query);
     std::vector<int> votes(model.classes());
     auto decision = decisions.begin();
     for (int i = 0; i < model.classes(); ++i)

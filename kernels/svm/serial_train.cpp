@@ -10,21 +10,19 @@ namespace framerace::svm {
 
 namespace {
 
-void solvePair(Task& task, int index) {
+void solvePair(Task& task, int index, std::size_t cacheBytes) {
     const Pair& pair = task.pairs()[index];
     const Params& params = task.params();
     const auto kernel = [&](int a, int b) {
         return static_cast<float>(kernelValue(params.kernel, task.row(pair, a), task.row(pair, b)));
     };
-    RowCache cache(pair.size, task.hostCacheBytes());
+    RowCache cache(pair.size, cacheBytes);
     const auto kernelRow = [&](int row) {
         return cache.row(row, [&](float* values) {
             for (int t = 0; t < pair.size; ++t)
                 values[t] = kernel(row, t);
         });
     };
-    const auto ceiling = [&](int row) { return row < pair.positives ? params.cost : 0; };
-    const auto floor = [&](int row) { return row < pair.positives ? 0 : -params.cost; };
 
     std::vector<double> beta(pair.size);
     std::vector<double> residuals(pair.size);
@@ -39,7 +37,7 @@ void solvePair(Task& task, int index) {
         // The row that most wants to rise.
         int i = -1;
         for (int t = 0; t < pair.size; ++t)
-            if (beta[t] < ceiling(t) && (i < 0 || residuals[t] >= residuals[i]))
+            if (beta[t] < pair.ceiling(t) && (i < 0 || residuals[t] >= residuals[i]))
                 i = t;
         if (i < 0)
             break;
@@ -52,7 +50,7 @@ void solvePair(Task& task, int index) {
         double step = 0;
         for (int t = 0; t < pair.size; ++t) {
             const double slope = residuals[i] - residuals[t];
-            if (beta[t] <= floor(t) || slope <= 0)
+            if (beta[t] <= pair.floor(t) || slope <= 0)
                 continue;
             gap = std::max(gap, slope);
             const double curvature = std::max(diagonal[i] + diagonal[t] - 2.0 * rowI[t], leastCurvature);
@@ -66,11 +64,11 @@ void solvePair(Task& task, int index) {
             break;
         task.report(index, gap);
 
-        const double roomI = ceiling(i) - beta[i];
-        const double roomJ = beta[j] - floor(j);
+        const double roomI = pair.ceiling(i) - beta[i];
+        const double roomJ = beta[j] - pair.floor(j);
         step = std::min({step, roomI, roomJ});
-        beta[i] = step == roomI ? ceiling(i) : beta[i] + step;
-        beta[j] = step == roomJ ? floor(j) : beta[j] - step;
+        beta[i] = step == roomI ? pair.ceiling(i) : beta[i] + step;
+        beta[j] = step == roomJ ? pair.floor(j) : beta[j] - step;
         const float* rowJ = kernelRow(j);
         for (int t = 0; t < pair.size; ++t)
             residuals[t] -= step * (static_cast<double>(rowI[t]) - rowJ[t]);
@@ -80,8 +78,9 @@ void solvePair(Task& task, int index) {
 
 class SerialSolver : public PairSolver {
     void solve(Task& task) override {
+        const std::size_t cacheBytes = task.hostCacheBytes();
         for (int index = 0; index < static_cast<int>(task.pairs().size()); ++index)
-            solvePair(task, index);
+            solvePair(task, index, cacheBytes);
     }
 };
 

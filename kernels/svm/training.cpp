@@ -27,10 +27,10 @@ std::vector<int> classLabels(std::span<const int> labels) {
 }
 
 /// Solvers keep kernel values as float, as LIBSVM does.
-void checkRange(const MatrixView<double>& rows, const Kernel& kernel) {
+void checkRange(const SparseView& rows, const Kernel& kernel) {
     double longest = 0;
     for (int row = 0; row < rows.rows; ++row)
-        longest = std::max(longest, std::inner_product(rows.row(row), rows.row(row + 1), rows.row(row), 0.0));
+        longest = std::max(longest, rows.row(row).squaredNorm());
     double largest = kernel.type == KernelType::Linear ? longest : 1;
     if (kernel.type == KernelType::Polynomial)
         largest = std::pow(kernel.gamma * longest + std::fabs(kernel.coef0), kernel.degree);
@@ -40,7 +40,26 @@ void checkRange(const MatrixView<double>& rows, const Kernel& kernel) {
 
 } // namespace
 
-Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
+void setVectors(Model& model, const SparseView& rows, const std::vector<int>& chosen) {
+    if (rows.isFull()) {
+        model.vectors = Matrix<double>(static_cast<int>(chosen.size()), rows.columns);
+        for (int vector = 0; vector < model.vectors.rows(); ++vector)
+            std::copy_n(rows.row(chosen[vector]).values, rows.columns, model.vectors.row(vector));
+        return;
+    }
+    SparseMatrix::Entries entries;
+    entries.reserve(std::transform_reduce(chosen.begin(), chosen.end(), std::size_t{0}, std::plus(),
+                                          [&](int index) { return rows.row(index).size; }));
+    for (const int index : chosen) {
+        const SparseRow row = rows.row(index);
+        for (int entry = 0; entry < row.size; ++entry)
+            entries.add(row.indices[entry], row.values[entry]);
+        entries.endRow();
+    }
+    model.sparseVectors = {std::move(entries), rows.columns};
+}
+
+Task::Task(const SparseView& rows, std::span<const int> labels, const Params& params,
            const Progress& progress, std::stop_token stop)
     : m_rows(rows), m_params(params), m_progress(progress), m_stop(std::move(stop)), m_start{0} {
     if (m_params.kernel.gamma == 0)
@@ -58,12 +77,27 @@ Task::Task(const MatrixView<double>& rows, std::span<const int> labels, const Pa
         m_start.push_back(static_cast<int>(m_order.size()));
     }
     const auto sizeOf = [&](int c) { return start(c + 1) - start(c); };
+    const auto costOf = [&](int c) {
+        const auto weight = params.weights.find(model.labels[c]);
+        return weight == params.weights.end() ? params.cost : params.cost * weight->second;
+    };
     for (int i = 0; i < model.classes(); ++i)
         for (int j = i + 1; j < model.classes(); ++j)
-            m_pairs.push_back({i, j, sizeOf(i), sizeOf(i) + sizeOf(j)});
+            m_pairs.push_back({i, j, sizeOf(i), sizeOf(i) + sizeOf(j), costOf(i), costOf(j)});
     model.rho.resize(m_pairs.size());
     m_training.objectives.resize(m_pairs.size());
     m_shares.resize(m_pairs.size());
+}
+
+std::size_t Task::hostCacheBytes() const {
+    if (m_params.cacheBytes > 0)
+        return m_params.cacheBytes;
+    if (m_rows.isFull())
+        return 1 << 30;
+    // Sparse kernel rows are cheap to compute again, so all threads share what the largest pair could use.
+    constexpr double most = 128 << 20;
+    const double rows = std::ranges::max(m_pairs, {}, &Pair::size).size;
+    return static_cast<std::size_t>(std::clamp(2 * rows * rows * sizeof(float), most / 128, most));
 }
 
 void Task::advance(int pair, double share) {
@@ -93,8 +127,8 @@ void Task::submit(int index, std::span<const double> beta, std::span<const doubl
     int freeRows = 0;
     for (int row = 0; row < pair.size; ++row) {
         const bool positive = row < pair.positives;
-        const bool canRise = beta[row] < (positive ? m_params.cost : 0);
-        const bool canFall = beta[row] > (positive ? 0 : -m_params.cost);
+        const bool canRise = beta[row] < pair.ceiling(row);
+        const bool canFall = beta[row] > pair.floor(row);
         objective -= beta[row] * ((positive ? 1 : -1) + residuals[row]) / 2;
         if (canRise)
             highest = std::max(highest, residuals[row]);
@@ -135,10 +169,11 @@ Training Task::finish() {
     for (int c = 0; c < model.classes(); ++c)
         model.counts.push_back(before[start(c + 1)] - before[start(c)]);
 
-    model.vectors = Matrix<double>(before.back(), m_rows.columns);
+    std::vector<int> chosen;
     for (int at = 0; at < m_rows.rows; ++at)
         if (before[at + 1] > before[at])
-            std::copy_n(m_rows.row(m_order[at]), m_rows.columns, model.vectors.row(before[at]));
+            chosen.push_back(m_order[at]);
+    setVectors(model, m_rows, chosen);
     model.coefficients = Matrix<double>(before.back(), model.classes() - 1);
     std::fill_n(model.coefficients.data(), model.coefficients.size(), 0.0);
     for (const Coefficient& coefficient : m_coefficients)

@@ -3,8 +3,8 @@
 // What the solvers share: the division into pairs of classes, and the model made of their solutions.
 //
 // With y = +1 for the earlier class and -1 for the later, each pair minimises ½ βᵀKβ - yᵀβ under Σβ = 0 and
-// 0 ≤ yβ ≤ cost. Solvers keep the residuals y - Kβ. The gap is the highest residual of a row whose β can
-// rise, less the lowest of one whose β can fall; a pair is solved when it is below the tolerance.
+// 0 ≤ yβ ≤ the class's cost. Solvers keep the residuals y - Kβ. The gap is the highest residual of a row
+// whose β can rise, less the lowest of one whose β can fall; a pair is solved when it is below the tolerance.
 
 #include "kernels/svm/svm.h"
 
@@ -21,7 +21,12 @@ struct Pair {
     int second = 0;
     int positives = 0; ///< Rows of the class `first`.
     int size = 0;
+    double firstCost = 0; ///< The cost times the class's weight.
+    double secondCost = 0;
 
+    /// The limits of a row's β.
+    double ceiling(int row) const { return row < positives ? firstCost : 0; }
+    double floor(int row) const { return row < positives ? 0 : -secondCost; }
     long long iterationLimit() const { return std::max(10'000'000LL, 100LL * size); }
 };
 
@@ -36,16 +41,16 @@ struct PairOutcome {
 class Task {
 public:
     /// Throws InputError unless there are 2 to maxClasses classes.
-    Task(const MatrixView<double>& rows, std::span<const int> labels, const Params& params,
-         const Progress& progress, std::stop_token stop);
+    Task(const SparseView& rows, std::span<const int> labels, const Params& params, const Progress& progress,
+         std::stop_token stop);
 
     /// With the default gamma filled in.
     const Params& params() const { return m_params; }
     const std::stop_token& stop() const { return m_stop; }
     const std::vector<Pair>& pairs() const { return m_pairs; }
-    std::size_t hostCacheBytes() const { return m_params.cacheBytes > 0 ? m_params.cacheBytes : 1 << 30; }
+    std::size_t hostCacheBytes() const;
 
-    const MatrixView<double>& rows() const { return m_rows; }
+    const SparseView& rows() const { return m_rows; }
     /// Indices into rows(), grouped by class; class c begins at start(c).
     const std::vector<int>& order() const { return m_order; }
     int start(int classIndex) const { return m_start[classIndex]; }
@@ -53,9 +58,7 @@ public:
     int position(const Pair& pair, int row) const {
         return row < pair.positives ? start(pair.first) + row : start(pair.second) + row - pair.positives;
     }
-    std::span<const double> row(const Pair& pair, int index) const {
-        return m_rows.slice(m_order[position(pair, index)], 1).values();
-    }
+    SparseRow row(const Pair& pair, int index) const { return m_rows.row(m_order[position(pair, index)]); }
 
     /// Tells how far a pair has come. Throws Cancelled.
     void report(int pair, double gap);
@@ -69,7 +72,7 @@ public:
 private:
     void advance(int pair, double share);
 
-    MatrixView<double> m_rows;
+    SparseView m_rows;
     Params m_params;
     const Progress& m_progress;
     std::stop_token m_stop;
@@ -88,6 +91,9 @@ private:
     double m_done = 0; ///< The shares, weighted by the pairs' sizes.
     Training m_training;
 };
+
+/// Gives the model these rows as its support vectors, held in the same way.
+void setVectors(Model& model, const SparseView& rows, const std::vector<int>& chosen);
 
 /// What each target implements of Trainer.
 class PairSolver {

@@ -82,7 +82,7 @@ private Q_SLOTS:
         row(edited("3:-2", "-2"), "line 10: '-2' is not of the form index:value");
         row(edited("3:-2", "1:-2"), "line 10: index 1 is negative or not above");
         row(edited("3:-2", "3:nan"), "line 10: 'nan' is not a finite number");
-        row(edited("3:-2", "2000000000:1"), "line 10: index 2000000000 is too high");
+        row(edited("3:-2", "2000000001:1"), "line 10: index 2000000001 is too high");
     }
 
     void refusesBadFiles() {

@@ -130,7 +130,7 @@ public:
 private:
     svm::Training train(const Rows& rows, const svm::Params& params, const svm::Progress& progress,
                         std::stop_token stop) override {
-        svm::Task task(rows.doubles.view(), rows.labels, params, progress, stop);
+        svm::Task task(rows.view(), rows.labels, params, progress, stop);
         const int pairs = static_cast<int>(task.pairs().size());
         svm_parameter parameter = parameterOf(task.params().kernel);
         parameter.C = params.cost;
