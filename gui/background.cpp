@@ -31,8 +31,6 @@ void Background::start(const std::function<Answer(std::stop_token)>& task, const
             answer = task(m_stop.get_token());
         } catch (const Cancelled&) {
             return;
-        } catch (const std::bad_alloc&) {
-            answer = [failed] { failed("Out of memory"); };
         } catch (const std::exception& error) {
             answer = [failed, message = QString::fromStdString(withLabels(explain(error), nullptr))] {
                 failed(message);

@@ -217,8 +217,8 @@ std::vector<Point> Race::run(const Setting& setting) {
         return skipAll(contestants, SkipCause::Unsupported, reasonFor(error, job));
     } catch (const UnavailableError& error) {
         return skipAll(contestants, SkipCause::Failed, error.what());
-    } catch (const std::bad_alloc&) {
-        return skipAll(contestants, SkipCause::Failed, "out of memory");
+    } catch (const std::bad_alloc& error) {
+        return skipAll(contestants, SkipCause::Failed, messageOf(error));
     }
     collectAnswers(contestants);
     if (!checkAnswers(contestants, setting, context))

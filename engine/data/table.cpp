@@ -19,7 +19,7 @@ namespace {
 
 /// Gives the table its text: in UTF-8, without a byte-order mark, and with a line feed in every line break.
 /// It shares the file's bytes unless they have to change.
-void decodeText(Table& table, const DataFile& file) {
+void takeText(Table& table, const DataFile& file) {
     const auto adopt = [&](std::shared_ptr<const std::string> text) {
         table.storage = std::move(text);
         table.text = *table.storage;
@@ -187,7 +187,7 @@ void Table::refuse(int row, int column, const Message& problem) const {
 
 Table readTable(const DataFile& file, const Params& params, const std::stop_token& stop) {
     Table table{.name = file.name};
-    decodeText(table, file);
+    takeText(table, file);
     if (table.text.starts_with("svm_type "))
         throw ParamError(Message::of(
             {file.name + ": is a LIBSVM model, not a data set; give it to svm as ", ParamRef{"model"}}));

@@ -63,9 +63,11 @@ struct BackendSpec {
     std::function<std::unique_ptr<Backend>(const Resources&)> create;
     /// Why it cannot run with these parameters, or "" if it can. Unset if it always can.
     std::function<std::string(const Params&)> whyUnsupported;
-    /// Why it cannot work on this operand, or "" if it can. Unset if it takes all. "auto" then passes it
-    /// over.
+    /// Why it cannot work on this operand, or "" if it can. Unset if it takes all.
     std::function<std::string(const Operand&)> whyRefused;
+    /// True if it is sure to lose against the CPU on this operand, so that "auto" passes it over. May be
+    /// unset.
+    std::function<bool(const Operand&)> isSlowOn;
 
     std::string refusalOf(const Operand& operand) const { return whyRefused ? whyRefused(operand) : ""; }
 };

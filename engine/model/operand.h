@@ -59,7 +59,8 @@ struct Problem : DataSummary {
     bool dropped = false; ///< Rows of the queries' file were left out for their faults.
     Size picture;         ///< The shape of a row if it looks like a gray picture; else empty.
     std::shared_ptr<const svm::Training> model; ///< From a model file, which takes the place of `training`.
-    LabelColumn labelColumn; ///< In the training file, or with a model in the file of the queries.
+    LabelColumn labelColumn;   ///< In the training file, or with a model in the file of the queries.
+    int queryOnlyFeatures = 0; ///< How many of the last features the training file does not have.
 
     int dimensions() const { return encoding.dimensions(); }
 };

@@ -45,7 +45,8 @@ const BackendSpec& chooseBackend(const Job& job) {
 
 const BackendSpec& chooseBackend(const Job& job, const Operand& operand) {
     const BackendSpec* spec = &chooseBackend(job);
-    if (!spec->refusalOf(operand).empty() && job.resources.gpus == Resources().gpus)
+    const bool unfit = !spec->refusalOf(operand).empty() || (spec->isSlowOn && spec->isSlowOn(operand));
+    if (unfit && job.resources.gpus == Resources().gpus)
         spec = &backendOf(job, false);
     if (const std::string why = spec->refusalOf(operand); !why.empty())
         throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec->id, why));

@@ -36,8 +36,8 @@ const BackendSpec& backendOf(const Job& job, bool useGpu);
 /// Throws UnavailableError with the reason; never falls back.
 const BackendSpec& chooseBackend(const Job& job);
 
-/// The same once the operand is known. "auto" goes to the CPU if the GPU's back end refuses the operand,
-/// unless the job names GPUs.
+/// The same once the operand is known. "auto" goes to the CPU if the GPU's back end refuses the operand or is
+/// slow on it, unless the job names GPUs.
 const BackendSpec& chooseBackend(const Job& job, const Operand& operand);
 
 /// Makes a back end, and the contexts of its devices beforehand. Throws UnavailableError.

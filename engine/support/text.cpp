@@ -1,5 +1,9 @@
 #include "engine/support/text.h"
 
+#include "kernels/core/error.h"
+
+#include <QStringDecoder>
+
 namespace framerace {
 
 std::vector<std::string> split(std::string_view text, char separator) {
@@ -32,6 +36,28 @@ std::string csvText(std::string_view text) {
     for (const char letter : text)
         field.append(letter == '"' ? 2 : 1, letter);
     return field.find_first_of("\",;\t\r\n") == std::string::npos ? field : '"' + field + '"';
+}
+
+DecodedText decodeText(std::shared_ptr<const std::string> bytes, const std::string& encoding) {
+    // Stateless, so that a character that is cut off at the end counts as an error.
+    constexpr auto whole = QStringConverter::Flag::Stateless;
+    const std::string name = encoding.empty() ? "Windows-1252" : encoding;
+    if (!encoding.empty() && !QStringDecoder(name.c_str()).isValid())
+        throw InputError("there is no text encoding named '" + name + "'");
+    const QByteArrayView data(*bytes);
+    const auto marked = QStringConverter::encodingForData(data);
+    // UTF-16 of plain letters is valid UTF-8 too, but text holds no zero bytes.
+    const bool utf8 = data.isValidUtf8() && (encoding.empty() || !data.contains('\0'));
+    if (utf8 && !marked)
+        return {std::move(bytes)};
+    const bool unicode = marked && (utf8 || marked != QStringConverter::Utf8);
+    QStringDecoder decoder = unicode ? QStringDecoder(*marked) : QStringDecoder(name.c_str(), whole);
+    QString text = decoder.decode(data);
+    if (!unicode && decoder.hasError())
+        throw InputError("is not text in the encoding " + name);
+    while (text.startsWith(QChar::ByteOrderMark)) // Some programs add one at every saving.
+        text.remove(0, 1);
+    return {std::make_shared<const std::string>(text.toStdString()), !unicode && encoding.empty()};
 }
 
 } // namespace framerace

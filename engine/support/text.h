@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,5 +41,15 @@ std::string counted(std::int64_t count, std::string_view singular, std::string_v
 
 /// Text as a CSV field: quoted where needed, and never taken for a formula by a spreadsheet.
 std::string csvText(std::string_view text);
+
+struct DecodedText {
+    /// Without a byte-order mark. It is the bytes themselves unless they had to change.
+    std::shared_ptr<const std::string> utf8;
+    bool guessed = false; ///< Nothing named the encoding, and it was taken for Windows-1252.
+};
+
+/// The one way from a file's bytes to text. Bytes that are not UTF-8 and have no byte-order mark are read in
+/// `encoding`, or in Windows-1252 if that is empty. Throws InputError if it is unknown or does not fit.
+DecodedText decodeText(std::shared_ptr<const std::string> bytes, const std::string& encoding = {});
 
 } // namespace framerace

@@ -31,9 +31,22 @@ public:
     Cancelled() : Error("cancelled") {}
 };
 
+/// A std::bad_alloc that says how much of the host's memory was needed, and for what.
+class OutOfMemory : public std::bad_alloc {
+public:
+    /// `purpose` completes "... are needed for", or is empty.
+    explicit OutOfMemory(std::size_t bytes, const std::string& purpose = {});
+    const char* what() const noexcept override { return m_message.what(); }
+
+private:
+    std::runtime_error m_message; ///< Unlike a string, it is copied without allocating.
+};
+
 /// What to tell the user about any exception.
 inline std::string messageOf(const std::exception& error) {
-    return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what();
+    const bool bare = dynamic_cast<const std::bad_alloc*>(&error) != nullptr &&
+                      dynamic_cast<const OutOfMemory*>(&error) == nullptr;
+    return bare ? "out of memory" : error.what();
 }
 
 inline void throwIfStopped(const std::stop_token& stop) {

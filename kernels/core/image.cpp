@@ -28,8 +28,12 @@ std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory)
         return cuda::allocatePinned(bytes);
     requireMemory(bytes);
     static constexpr std::align_val_t alignment{64};
-    return {static_cast<std::uint8_t*>(::operator new(bytes, alignment)),
-            [](std::uint8_t* block) { ::operator delete(block, alignment); }};
+    try {
+        return {static_cast<std::uint8_t*>(::operator new(bytes, alignment)),
+                [](std::uint8_t* block) { ::operator delete(block, alignment); }};
+    } catch (const std::bad_alloc&) {
+        throw OutOfMemory(bytes);
+    }
 }
 
 Image::Image(Size size, int channels, HostMemory memory)

@@ -1,5 +1,7 @@
 #include "kernels/core/memory.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -32,7 +34,17 @@ constexpr Hierarchy hierarchies[] = {
     {"::/", "sys/fs/cgroup", "memory.max", "anon"},
     {":memory:/", "sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"}};
 
+std::string amountOf(std::size_t bytes) {
+    const double megabytes = static_cast<double>(bytes) / 1e6;
+    return megabytes < 1000 ? fmt::format("{:.0f} MB", std::max(megabytes, 1.0))
+                            : fmt::format("{:.1f} GB", megabytes / 1000);
+}
+
 } // namespace
+
+OutOfMemory::OutOfMemory(std::size_t bytes, const std::string& purpose)
+    : m_message(fmt::format("out of memory: {} {}", amountOf(bytes),
+                            purpose.empty() ? "more are needed" : "are needed for " + purpose)) {}
 
 std::size_t availableMemory(const std::string& rootFolder) {
     const std::filesystem::path root = rootFolder;
@@ -64,7 +76,7 @@ std::size_t availableMemory(const std::string& rootFolder) {
 void requireMemory(std::size_t bytes) {
     constexpr std::size_t worthAsking = 128 << 20;
     if (bytes >= worthAsking && bytes > availableMemory() / 10 * 9)
-        throw std::bad_alloc();
+        throw OutOfMemory(bytes);
 }
 
 } // namespace framerace

@@ -17,13 +17,15 @@ double SparseRow::squaredNorm() const {
 }
 
 void SparseMatrix::Entries::reserve(std::size_t count) {
-    requireMemory(count * (sizeof(int) + sizeof(double)));
-    indices.reserve(count);
-    values.reserve(count);
+    withMemory(count * (sizeof(int) + sizeof(double)), "the non-zero values of the rows", [&] {
+        indices.reserve(count);
+        values.reserve(count);
+    });
 }
 
 SparseMatrix SparseMatrix::copyOf(const SparseView& view, int shift) {
     Entries entries;
+    entries.reserve(view.isFull() ? 0 : view.entries());
     for (int index = 0; index < view.rows; ++index) {
         const SparseRow row = view.row(index);
         for (int entry = 0; entry < row.size; ++entry)
@@ -41,7 +43,9 @@ SparseView SparseMatrix::view() const {
 }
 
 Matrix<double> expanded(const SparseView& view) {
-    Matrix<double> full(view.rows, view.columns);
+    Matrix<double> full =
+        withMemory(sizeof(double) * view.rows * view.columns, "sparse rows with all their zeros",
+                   [&] { return Matrix<double>(view.rows, view.columns); });
     std::fill_n(full.data(), full.size(), 0.0);
     for (int index = 0; index < view.rows; ++index) {
         const SparseRow row = view.row(index);

@@ -65,7 +65,7 @@ public:
         std::vector<int> indices;
         std::vector<double> values;
 
-        /// Throws std::bad_alloc if the memory is not free.
+        /// Throws OutOfMemory if the memory is not free.
         void reserve(std::size_t count);
         void add(int column, double value) {
             indices.push_back(column);
@@ -85,6 +85,12 @@ public:
     int columns() const { return m_columns; }
     std::size_t bytes() const { return view().entries() * (sizeof(int) + sizeof(double)); }
     SparseView view() const;
+    /// The same rows with more columns of zeros.
+    SparseMatrix widened(int columns) const {
+        SparseMatrix wider = *this;
+        wider.m_columns = std::max(m_columns, columns);
+        return wider;
+    }
 
 private:
     int m_columns = 0;
