@@ -117,19 +117,33 @@ void JobOptions::addTo(CLI::App& command, const Catalog& catalog) {
         if (type.empty())
             option->expected(0)->default_str("");
     };
-    const std::string common = "Input and hardware";
-    add("backend", "NAME", "auto (default), serial, cpu, opencv, libsvm, cuda or opencl", common);
-    add("gpus", "all|0,1", "CUDA's GPU set; a device may be named twice (default 0)", common);
-    add("opencl-device", "N", "The device of the opencl back end, as `devices` lists them (default 0)",
-        common);
-    add("threads", "N", "CPU threads (default: every core)", common);
-    add("decode", "auto|cpu|gpu", "What decodes pictures and videos; auto never changes a pixel", common);
-    add("recursive", "", "Also enter the sub-folders of a folder", common);
-    add("range", "LOW..HIGH", "The values of a deep or float picture that become black and white", common);
-    add("size", "WxH", "Bring the input to this size", common);
-    add("fit", "resize|tile", "How --size is reached (default resize)", common);
-    add("region", "X,Y,W,H", "Work on this part of the picture only", common);
-    add("mirror", "", "Flip the picture left to right", common);
+    const std::string hardware = "Hardware";
+    std::vector<std::string> backends{"auto (default)"};
+    bool openCl = false;
+    bool pictures = false;
+    for (const AlgorithmPtr& algorithm : catalog.all()) {
+        for (const BackendSpec& backend : algorithm->backends)
+            if (std::ranges::count(backends, backend.id) == 0)
+                backends.push_back(backend.id);
+        openCl = openCl || algorithm->has(BackendKind::OpenCl);
+        pictures = pictures || algorithm->input != InputKind::Table;
+    }
+    add("backend", "NAME", join(backends, ", "), hardware);
+    add("gpus", "all|0,1", "CUDA's GPU set; a device may be named twice (default 0)", hardware);
+    if (openCl)
+        add("opencl-device", "N", "The device of the opencl back end, as `devices` lists them (default 0)",
+            hardware);
+    add("threads", "N", "CPU threads (default: every core)", hardware);
+    if (pictures) {
+        const std::string input = "Pictures and videos";
+        add("decode", "auto|cpu|gpu", "What decodes pictures and videos; auto never changes a pixel", input);
+        add("recursive", "", "Also enter the sub-folders of a folder", input);
+        add("range", "LOW..HIGH", "The values of a deep or float picture that become black and white", input);
+        add("size", "WxH", "Bring the input to this size", input);
+        add("fit", "resize|tile", "How --size is reached (default resize)", input);
+        add("region", "X,Y,W,H", "Work on this part of the picture only", input);
+        add("mirror", "", "Flip the picture left to right", input);
+    }
     for (const AlgorithmPtr& algorithm : catalog.all()) {
         for (const ParamSpec& spec : algorithm->params) {
             const FlagHelp flag(spec.id, catalog);
@@ -146,7 +160,9 @@ Job JobOptions::applyTo(Job base) const {
         const ParamSpec& spec = algorithm.param(id);
         if (spec.type() == ParamType::File && texts.size() > 1)
             throw InputError(fmt::format("{} takes one file, not {}", id, texts.size()));
-        base.params.set(id, spec.type() == ParamType::Files ? ParamValue(texts) : spec.parse(texts.back()));
+        base.params.set(id, spec.type() == ParamType::Files
+                                ? ParamValue(texts)
+                                : spec.parse(spec.repeatable ? join(texts, ",") : texts.back()));
     }
     check(base);
     return base;

@@ -10,6 +10,7 @@ framerace_layer(algorithms USES data SOURCES
     primitives/array_algorithms.cpp
     primitives/picture_algorithms.cpp
     sliding_window/sliding_window_algorithm.cpp
+    svm/class_weights.cpp
     svm/model_cache.cpp
     svm/svm_algorithm.cpp
     svm/svm_libsvm.cpp

@@ -1,14 +1,26 @@
 framerace_layer(data USES model SOURCES
     advice.cpp
+    archive.cpp
+    arff.cpp
+    array_table.cpp
     columns.cpp
     confusion.cpp
     data_file.cpp
     data_params.cpp
+    feature_reader.cpp
     fields.cpp
     generate.cpp
     labels.cpp
     layout.cpp
+    libsvm_export.cpp
     libsvm_text.cpp
     model_file.cpp
+    other_formats.cpp
     problem.cpp
+    query_columns.cpp
+    stored_array.cpp
     table.cpp)
+
+find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
+target_link_libraries(framerace_data PRIVATE LibArchive::LibArchive ZLIB::ZLIB)

@@ -16,7 +16,7 @@ constexpr double largestShareOfVariance = 0.95;
 std::vector<double> unscaledVariances(const Problem& problem, const Params& params) {
     const Rows& rows = problem.training;
     // Generated rows have no lines, and a model has no training rows.
-    if (rows.lines.empty() || params.choice("scale") != "none")
+    if (rows.lines.empty() || rows.isSparse() || params.choice("scale") != "none")
         return {};
     const int dimensions = problem.dimensions();
     const int stride = rows.count() / mostRowsRead + 1;

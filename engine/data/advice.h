@@ -8,8 +8,8 @@ namespace framerace {
 /// It changes nothing, since the defaults must give LIBSVM's and OpenCV's answers.
 Message scalingAdvice(const Problem& problem, const Params& params);
 
-/// The variance of each feature, estimated from evenly spaced training rows. Empty if the features are scaled
-/// or generated, or if there are no training rows.
+/// The variance of each feature, estimated from evenly spaced training rows. Empty if the features are
+/// scaled, sparse or generated, or if there are no training rows.
 std::vector<double> unscaledVariances(const Problem& problem, const Params& params);
 
 } // namespace framerace

@@ -10,7 +10,6 @@
 #include <strings.h>
 
 #include <numeric>
-#include <set>
 #include <utility>
 
 namespace framerace {
@@ -34,41 +33,6 @@ std::vector<int> findText(const Table& table) {
         for (int column = 0; column < table.columns(); ++column)
             first[column] = isText(table.cell(row, column)) ? row : first[column];
     return first;
-}
-
-std::vector<int> firstColumns(std::size_t count) {
-    std::vector<int> columns(count);
-    std::iota(columns.begin(), columns.end(), 0);
-    return columns;
-}
-
-/// All but the empty columns that a spreadsheet leaves, and the row numbers that pandas and R put first.
-std::vector<int> columnsWithData(Table& table) {
-    std::vector<int> columns;
-    for (int column = 0; column < table.columns(); ++column)
-        if ((!table.header.empty() && !table.header[column].empty()) ||
-            findRow(table, column, [](double cell) { return !isMissing(cell); }) >= 0)
-            columns.push_back(column);
-    if (table.header.empty() || columns.size() < 3 || !table.header[columns[0]].empty())
-        return columns;
-    std::set<std::string> names;
-    for (int row = 0; row < std::min(table.rows(), 1000); ++row)
-        if (!names.insert(table.field(row, columns[0])).second)
-            return columns;
-    table.notes.emplace_back(fmt::format("{}: left out {}, which has no name and numbers the rows",
-                                         table.name, table.columnName(columns[0])));
-    columns.erase(columns.begin());
-    return columns;
-}
-
-/// An exact match comes before one in another case.
-int findName(const Table& table, const std::string& name) {
-    auto found = std::ranges::find(table.header, name);
-    if (found == table.header.end())
-        found = std::ranges::find_if(table.header, [&](const std::string& own) {
-            return ::strcasecmp(own.c_str(), name.c_str()) == 0;
-        });
-    return found == table.header.end() ? -1 : static_cast<int>(found - table.header.begin());
 }
 
 /// A column by its number, from 1 or from -1 backwards, or by its name. `option` is where `text` comes from.
@@ -96,32 +60,15 @@ int findColumn(const Table& table, const std::vector<int>& columns, const std::s
                                  names.size() < table.header.size() ? ", …" : "")}));
 }
 
-int findLabel(Table& table, const std::vector<int>& columns, const std::string& given) {
-    if (given == "0")
-        table.notes.push_back(
-            Message::of({"columns count from 1; took ", ParamRef{"label-column", "0"}, " for the first"}));
-    if (given.empty() && columns.back() + 1 < table.columns())
-        table.notes.emplace_back(fmt::format("{}: the last column is empty; took {} for the labels",
-                                             table.name, table.columnName(columns.back())));
-    return given.empty() ? columns.back() : findColumn(table, columns, given, "label-column");
-}
-
-/// Reads a list such as "id,3,5-7".
-std::set<int> ignoredColumns(const Table& table, const std::vector<int>& columns, const std::string& list) {
-    std::set<int> ignored;
-    if (list.empty())
-        return ignored;
-    for (const std::string& item : findName(table, list) >= 0 ? std::vector{list} : split(list, ',')) {
-        const std::string name(trimmed(item));
-        std::vector<std::string> ends = split(name, '-');
-        if (ends.size() != 2 || !toNumber<int>(ends[0]) || !toNumber<int>(ends[1]))
-            ends = {name, name};
-        const int from = findColumn(table, columns, ends[0], "ignore-columns");
-        const int to = findColumn(table, columns, ends[1], "ignore-columns");
-        for (int column = std::min(from, to); column <= std::max(from, to); ++column)
-            ignored.insert(column);
-    }
-    return ignored;
+/// The column that is headed as labels usually are, or -1. Of several, the last column comes first.
+int findUsualLabel(const Table& table, const std::vector<int>& columns, const Params& params) {
+    const std::set<int> ignored = ignoredColumns(table, columns, params.text("ignore-columns"));
+    int found = -1;
+    for (const char* name : {"label", "class", "target"})
+        if (const int column = findName(table, name);
+            column >= 0 && !ignored.contains(column) && (found < 0 || column == columns.back()))
+            found = column;
+    return found;
 }
 
 /// The columns that are left out already stay out.
@@ -175,7 +122,95 @@ std::vector<std::string> categoriesOf(Table& table, const Params& params, int co
     return words;
 }
 
-/// Makes features of the columns that are neither the label nor left out.
+/// In a file that is sorted by class, such a feature gives the answer away.
+void noteRowNumbers(Table& table, const Params& params, int column) {
+    constexpr int fewestRows = 20;
+    bool counts = table.rows() >= fewestRows;
+    for (int row = 1; counts && row < table.rows(); ++row)
+        counts = table.cell(row, column) - table.cell(row - 1, column) == 1;
+    if (counts)
+        table.notes.push_back(
+            {fmt::format("{}: {} only numbers the rows", table.name, table.columnName(column)),
+             {ignoring(column, params, "leaves it out")}});
+}
+
+void refuseColumnOptions(const Table& table, const Params& params) {
+    if (!params.text("ignore-columns").empty())
+        throw ParamError(Message::of(
+            {table.name + ": is LIBSVM text, which has no columns for ", ParamRef{"ignore-columns"}}));
+    const std::string& label = params.text("label-column");
+    if (!label.empty() && label != "0" && label != "1" && label != "first")
+        throw ParamError(Message::of({table.name + ": is LIBSVM text, whose labels come first; leave out ",
+                                      ParamRef{"label-column"}}));
+}
+
+} // namespace
+
+std::vector<int> firstColumns(std::size_t count) {
+    std::vector<int> columns(count);
+    std::iota(columns.begin(), columns.end(), 0);
+    return columns;
+}
+
+std::vector<int> columnsWithData(Table& table) {
+    std::vector<int> columns;
+    for (int column = 0; column < table.columns(); ++column)
+        if ((!table.header.empty() && !table.header[column].empty()) ||
+            findRow(table, column, [](double cell) { return !isMissing(cell); }) >= 0)
+            columns.push_back(column);
+    if (table.header.empty() || columns.size() < 3 || !table.header[columns[0]].empty())
+        return columns;
+    std::set<std::string> names;
+    for (int row = 0; row < std::min(table.rows(), 1000); ++row)
+        if (!names.insert(table.field(row, columns[0])).second)
+            return columns;
+    table.notes.emplace_back(fmt::format("{}: left out {}, which has no name and numbers the rows",
+                                         table.name, table.columnName(columns[0])));
+    columns.erase(columns.begin());
+    return columns;
+}
+
+int findName(const Table& table, const std::string& name) {
+    auto found = std::ranges::find(table.header, name);
+    if (found == table.header.end())
+        found = std::ranges::find_if(table.header, [&](const std::string& own) {
+            return ::strcasecmp(own.c_str(), name.c_str()) == 0;
+        });
+    return found == table.header.end() ? -1 : static_cast<int>(found - table.header.begin());
+}
+
+int findLabel(Table& table, const std::vector<int>& columns, const Params& params) {
+    const std::string& given = params.text("label-column");
+    if (given == "0")
+        table.notes.push_back(
+            Message::of({"columns count from 1; took ", ParamRef{"label-column", "0"}, " for the first"}));
+    if (!given.empty())
+        return findColumn(table, columns, given, "label-column");
+    if (const int named = findUsualLabel(table, columns, params); named >= 0)
+        return named;
+    if (columns.back() + 1 < table.columns())
+        table.notes.emplace_back(fmt::format("{}: the last column is empty; took {} for the labels",
+                                             table.name, table.columnName(columns.back())));
+    return columns.back();
+}
+
+std::set<int> ignoredColumns(const Table& table, const std::vector<int>& columns, const std::string& list) {
+    std::set<int> ignored;
+    if (list.empty())
+        return ignored;
+    for (const std::string& item : findName(table, list) >= 0 ? std::vector{list} : split(list, ',')) {
+        const std::string name(trimmed(item));
+        std::vector<std::string> ends = split(name, '-');
+        if (ends.size() != 2 || !toNumber<int>(ends[0]) || !toNumber<int>(ends[1]))
+            ends = {name, name};
+        const int from = findColumn(table, columns, ends[0], "ignore-columns");
+        const int to = findColumn(table, columns, ends[1], "ignore-columns");
+        for (int column = std::min(from, to); column <= std::max(from, to); ++column)
+            ignored.insert(column);
+    }
+    return ignored;
+}
+
 void chooseFeatures(Sheet& sheet, const std::vector<int>& columns, const Params& params,
                     std::vector<Feature>& features) {
     Table& table = sheet.table;
@@ -209,138 +244,6 @@ void chooseFeatures(Sheet& sheet, const std::vector<int>& columns, const Params&
                                               {{"delimiter"}, "names what parts the columns"})});
 }
 
-/// In a file that is sorted by class, such a feature gives the answer away.
-void noteRowNumbers(Table& table, const Params& params, int column) {
-    constexpr int fewestRows = 20;
-    bool counts = table.rows() >= fewestRows;
-    for (int row = 1; counts && row < table.rows(); ++row)
-        counts = table.cell(row, column) - table.cell(row - 1, column) == 1;
-    if (counts)
-        table.notes.push_back(
-            {fmt::format("{}: {} only numbers the rows", table.name, table.columnName(column)),
-             {ignoring(column, params, "leaves it out")}});
-}
-
-void refuseColumnOptions(const Table& table, const Params& params) {
-    if (!params.text("ignore-columns").empty())
-        throw ParamError(Message::of(
-            {table.name + ": is LIBSVM text, which has no columns for ", ParamRef{"ignore-columns"}}));
-    const std::string& label = params.text("label-column");
-    if (!label.empty() && label != "0" && label != "1" && label != "first")
-        throw ParamError(Message::of({table.name + ": is LIBSVM text, whose labels come first; leave out ",
-                                      ParamRef{"label-column"}}));
-}
-
-/// Gives the encoding `before` more features at the front, and `total` in all.
-void widen(Encoding& encoding, Sheet* training, int before, int total) {
-    // Rows that were only divided by a constant stay that way.
-    const double divisor = encoding.features.empty() ? 1 : encoding.features.front().divisor;
-    const bool uniform = std::ranges::all_of(encoding.features, [&](const Feature& feature) {
-        return feature.divisor == divisor && feature.offset == 0;
-    });
-    const Feature added{.divisor = uniform ? divisor : 1};
-    encoding.features.insert(encoding.features.begin(), before, added);
-    encoding.features.resize(total, added);
-    encoding.firstIndex -= before;
-    if (training != nullptr) {
-        training->sources.insert(training->sources.begin(), before, -1);
-        training->sources.resize(total, -1);
-    }
-}
-
-void matchIndices(Sheet& sheet, Encoding& encoding, Sheet* training) {
-    const Table& table = sheet.table;
-    const int before = std::max(0, encoding.firstIndex - table.firstIndex);
-    const int end = table.firstIndex + table.columns() - 1;
-    const int total = std::max(encoding.dimensions() + before, end - encoding.firstIndex + before);
-    if (encoding.columns.empty())
-        widen(encoding, training, before, total);
-    else if (table.columns() - 1 > encoding.dimensions())
-        throw InputError(fmt::format("{}: has indices up to {}, and the training rows have {}", table.name,
-                                     end - 1, counted(encoding.dimensions(), "feature", "features")));
-    const int firstIndex = std::min(encoding.firstIndex, table.firstIndex);
-    for (int index = firstIndex; index < firstIndex + encoding.dimensions(); ++index)
-        sheet.sources.push_back(index >= table.firstIndex && index < end ? 1 + index - table.firstIndex : -1);
-    sheet.label = 0;
-}
-
-/// For training rows of which only the number of features is known.
-void matchCount(Sheet& sheet, const Params& params, Encoding& encoding, Sheet* training) {
-    Table& table = sheet.table;
-    // Among a few queries, a feature may be missing throughout. The label must not move up to fill its place.
-    const bool complete = table.header.empty() && table.columns() == encoding.dimensions() + 1;
-    const std::vector<int> columns = complete ? firstColumns(table.columns()) : columnsWithData(table);
-    if (columns.empty())
-        throw InputError(table.name + ": every value is missing");
-    const std::string& given = params.text("label-column");
-    const int count = static_cast<int>(columns.size() -
-                                       ignoredColumns(table, columns, params.text("ignore-columns")).size());
-    if (given != "none" && count > encoding.dimensions())
-        sheet.label = findLabel(table, columns, given);
-    std::vector<Feature> features;
-    chooseFeatures(sheet, columns, params, features);
-    const int found = static_cast<int>(features.size());
-    const std::string counts =
-        fmt::format("{}: has {}, and the {} {}", table.name, counted(found, "feature", "features"),
-                    training != nullptr ? "training rows have" : "model has", encoding.dimensions());
-    if (found < encoding.dimensions())
-        throw InputError(counts);
-    if (found > encoding.dimensions())
-        table.notes.emplace_back(counts + "; the others count as 0 there");
-    widen(encoding, training, 0, found);
-    for (int feature = 0; feature < found; ++feature)
-        encoding.features[feature].category = features[feature].category;
-}
-
-/// Returns false if the two files share no column names.
-bool matchNames(Sheet& sheet, const Encoding& encoding) {
-    const Table& table = sheet.table;
-    const std::set<std::string> names(encoding.columns.begin(), encoding.columns.end());
-    if (names.size() < encoding.columns.size() || names.contains("") ||
-        std::ranges::none_of(names, [&](const std::string& name) { return findName(table, name) >= 0; }))
-        return false;
-    for (const Feature& feature : encoding.features) {
-        const std::string& name = encoding.columns[feature.column];
-        const bool inPlace = feature.column < table.columns() && table.header[feature.column] == name;
-        sheet.sources.push_back(inPlace ? feature.column : findName(table, name));
-        if (sheet.sources.back() < 0)
-            throw InputError(fmt::format("{}: has no column '{}', which the training rows have", table.name,
-                                         excerpt(name)));
-    }
-    sheet.label = findName(table, encoding.columns[encoding.labelColumn]);
-    return true;
-}
-
-/// The file has the training file's columns, or all but the label, or only the features. `label` is empty
-/// unless the user has said where the labels are in this file.
-void matchPlaces(Sheet& sheet, const Encoding& encoding, const std::string& label) {
-    Table& table = sheet.table;
-    std::vector<int> expected = firstColumns(encoding.columns.size());
-    std::vector<int> columns = table.columns() == std::ssize(expected) ? expected : columnsWithData(table);
-    if (columns.size() == expected.size()) {
-        const bool placed = toNumber<int>(label) || label == "first" || label == "last";
-        sheet.label = placed ? findLabel(table, columns, label) : columns[encoding.labelColumn];
-        std::erase(columns, sheet.label);
-    }
-    std::erase(expected, encoding.labelColumn);
-    if (columns.size() != expected.size()) {
-        expected.clear();
-        for (const Feature& feature : encoding.features)
-            if (expected.empty() || expected.back() != feature.column)
-                expected.push_back(feature.column);
-    }
-    if (columns.size() != expected.size())
-        throw InputError(
-            fmt::format("{}: has {}; like the training rows, it needs {} with the label or {} without",
-                        table.name, counted(std::ssize(columns), "column", "columns"),
-                        encoding.columns.size(), encoding.columns.size() - 1));
-    for (const Feature& feature : encoding.features)
-        sheet.sources.push_back(
-            columns[std::ranges::lower_bound(expected, feature.column) - expected.begin()]);
-}
-
-} // namespace
-
 void noteLookalikes(Table& table, int column, const std::vector<std::string>& words) {
     QHash<QString, const std::string*> seen;
     for (const std::string& word : words) {
@@ -362,18 +265,19 @@ Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
     if (own.sparse) {
         refuseColumnOptions(own, params);
         encoding.firstIndex = own.firstIndex;
-        encoding.features.resize(own.columns() - 1);
-        sheet.sources.resize(own.columns() - 1);
-        std::iota(sheet.sources.begin(), sheet.sources.end(), 1);
+        encoding.resize(own.pairs.columns());
         return sheet;
     }
+    for (int row = 0; own.unlabelled && row < own.rows(); ++row)
+        own.cells.row(row)[own.columns() - 1] = 0;
     std::vector<int> columns = columnsWithData(own);
     if (columns.empty())
         throw InputError(own.name + ": every value is missing");
-    if (params.text("label-column") == "none")
+    if (params.text("label-column") == "none" && !own.unlabelled)
         throw ParamError(Message::of({own.name + ": training rows need labels; ",
                                       ParamRef{"label-column", "none"}, " is for a model's queries"}));
-    sheet.label = findLabel(own, columns, params.text("label-column"));
+    const bool apart = own.unlabelled || (own.labelsApart() && params.text("label-column").empty());
+    sheet.label = apart ? own.columns() - 1 : findLabel(own, columns, params);
     auto place = std::ranges::lower_bound(columns, sheet.label);
     if (place == columns.end() || *place != sheet.label)
         place = columns.insert(place, sheet.label);
@@ -382,17 +286,6 @@ Sheet arrangeTraining(Table table, const Params& params, Encoding& encoding) {
         encoding.columns.push_back(own.header.empty() ? "" : own.header[column]);
     chooseFeatures(sheet, columns, params, encoding.features);
     noteRowNumbers(own, params, sheet.sources.front());
-    return sheet;
-}
-
-Sheet arrangeQueries(Table table, const Params& params, Encoding& encoding, Sheet* training) {
-    Sheet sheet{.table = std::move(table)};
-    if (sheet.table.sparse)
-        matchIndices(sheet, encoding, training);
-    else if (encoding.columns.empty())
-        matchCount(sheet, params, encoding, training);
-    else if (!matchNames(sheet, encoding))
-        matchPlaces(sheet, encoding, training == nullptr ? params.text("label-column") : "");
     return sheet;
 }
 

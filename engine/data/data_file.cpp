@@ -1,5 +1,6 @@
 #include "engine/data/data_file.h"
 
+#include "engine/data/archive.h"
 #include "engine/support/files.h"
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
@@ -28,7 +29,8 @@ std::vector<std::string> dataSamples() {
 }
 
 DataFile readDataFile(const std::string& input, const std::stop_token& stop) {
-    return {input, std::make_shared<const std::string>(readFile(pathOf(input), std::string::npos, stop))};
+    return unpacked(
+        {input, std::make_shared<const std::string>(readFile(pathOf(input), std::string::npos, stop))}, stop);
 }
 
 } // namespace framerace

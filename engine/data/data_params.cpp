@@ -54,7 +54,8 @@ std::vector<ParamSpec> rowParams() {
              "The labelled rows to learn from; every row of the input is then a query. Without it, the input "
              "is split.",
          .defaultValue = ""s,
-         .files = {"Data sets (*.csv *.tsv *.tab *.txt *.data *.dat *.libsvm *.svm *.scale *.train *.test)",
+         .files = {"Data sets (*.csv *.tsv *.tab *.txt *.data *.dat *.libsvm *.svm *.scale *.train *.test "
+                   "*.arff *.npy *.npz *.fvecs *.gz *.bz2 *.xz *.zst *.zip)",
                    dataSamples, describeFile},
          .unset = "none"},
         choice(
@@ -68,11 +69,11 @@ std::vector<ParamSpec> readingParams() {
     return {
         {.id = "label-column",
          .label = "Label column",
-         .help =
-             "A name from the header, a number from 1, or one from -1 backwards. With a model, 'none' says "
-             "that there are only features.",
+         .help = "A name from the header, a number from 1, or one from -1 backwards. Unless given, it is the "
+                 "one headed label, class or target, or else the last. For a model's queries or an array, "
+                 "'none' says that there are only features.",
          .defaultValue = ""s,
-         .unset = "last"},
+         .unset = "auto"},
         {.id = "ignore-columns",
          .label = "Ignore columns",
          .help = "Names, numbers and ranges, such as id,3,5-7.",
@@ -95,6 +96,12 @@ std::vector<ParamSpec> readingParams() {
                {"auto", "comma", "semicolon", "tab", "space", "pipe"}),
         choice("decimal", "Decimal mark", "The other of the two may group thousands.",
                {"auto", "point", "comma"}),
+        {.id = "encoding",
+         .label = "Text encoding",
+         .help = "That of files which are not UTF-8 and have no byte-order mark, such as Shift_JIS or "
+                 "windows-1251. Unless given, they are read as Windows-1252, with a note.",
+         .defaultValue = ""s,
+         .unset = "auto"},
         {.id = "skip-rows",
          .label = "Skip lines",
          .help = "Lines to pass over at the top. Titles are mostly found without it.",

@@ -2,6 +2,8 @@
 
 #include "engine/support/text.h"
 
+#include <QString>
+
 #include <strings.h>
 
 #include <algorithm>
@@ -122,13 +124,13 @@ std::string_view trimmed(std::string_view text) {
 
 std::string excerpt(std::string_view text) {
     constexpr std::size_t longest = 40;
-    std::size_t size = std::min(text.size(), longest);
-    while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) // Within a UTF-8 character.
-        --size;
-    std::string shown(text.substr(0, size));
+    constexpr std::size_t mostBytes = 4 * (longest + 1);
+    const std::u32string letters =
+        QString::fromUtf8(QByteArrayView(text.substr(0, mostBytes))).toStdU32String();
+    std::string shown = QString::fromStdU32String(letters.substr(0, longest)).toStdString();
     std::ranges::replace_if(
         shown, [](unsigned char letter) { return letter < ' '; }, ' ');
-    return size < text.size() ? shown + "…" : shown;
+    return letters.size() > longest ? shown + "…" : shown;
 }
 
 double readCell(std::string_view field, bool decimalComma) {

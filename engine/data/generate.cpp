@@ -2,6 +2,7 @@
 
 #include "engine/data/table.h"
 #include "engine/support/random.h"
+#include "engine/support/text.h"
 
 #include <numbers>
 #include <numeric>
@@ -42,11 +43,15 @@ void fill(Matrix<T>& values, std::vector<int>& labels, std::uint64_t stream, int
 Rows allocateRows(int count, int dimensions, Precision precision, HostMemory memory,
                   const std::string& what) {
     const bool single = precision == Precision::Float;
-    requireRoom(static_cast<double>(count) * dimensions * (single ? sizeof(float) : sizeof(double)), what);
     if (count == 0)
         memory = HostMemory::Pageable;
-    return single ? Rows{.floats = {count, dimensions, memory}}
-                  : Rows{.doubles = {count, dimensions, memory}};
+    Rows rows;
+    withRoom((single ? sizeof(float) : sizeof(double)) * count * dimensions, what,
+             counted(count, "row", "rows") + " of " + counted(dimensions, "feature", "features"), [&] {
+                 rows = single ? Rows{.floats = {count, dimensions, memory}}
+                               : Rows{.doubles = {count, dimensions, memory}};
+             });
+    return rows;
 }
 
 void generateProblem(Problem& problem, const Params& params, const DataRequest& request,
@@ -56,7 +61,7 @@ void generateProblem(Problem& problem, const Params& params, const DataRequest& 
     };
     const int classes = given("classes", usualClasses);
     Encoding& encoding = problem.encoding;
-    const bool trains = encoding.features.empty();
+    const bool trains = encoding.dimensions() == 0;
     if (trains) {
         std::vector<int> labels(classes);
         std::iota(labels.begin(), labels.end(), 0);

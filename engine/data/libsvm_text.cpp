@@ -6,13 +6,14 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
+#include <utility>
 
 namespace framerace {
 
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr int highestIndex = 2'000'000'000;
 
 std::string_view withoutComment(std::string_view text) {
     return trimmed(text.substr(0, text.find('#')));
@@ -78,13 +79,13 @@ public:
 
 private:
     void add(int row, std::string_view digits, std::string_view value, int word) {
-        const int index = toNumber<int>(digits).value_or(maxDimensions + 1);
+        const int index = toNumber<int>(digits).value_or(highestIndex + 1);
         if (m_kept > 0 && index > m_kept)
             return;
-        if (index > maxDimensions)
+        if (index > highestIndex)
             refuse(row, word,
-                   {fmt::format("index {} is beyond the limit of {}, as rows are held in full",
-                                excerpt(digits), counted(maxDimensions, "feature", "features")),
+                   {fmt::format("index {} is beyond the limit of {}", excerpt(digits),
+                                counted(highestIndex, "feature", "features")),
                     {fewerFeatures()}});
         pairs.push_back({index, value, word});
     }
@@ -94,37 +95,33 @@ private:
     int m_kept;
 };
 
-/// The extremes of the indices, and where the highest stands first.
-struct Extent {
-    int lowest = 1;
-    int highest = 0;
-    int row = 0;
-    int word = 0;
+double readValue(std::string_view text) {
+    return text.find(',') == npos ? readCell(text, false) : INFINITY;
+}
 
-    void add(const Extent& other) {
-        const int low = std::min(lowest, other.lowest);
-        if (other.highest > highest || (other.highest == highest && other.row < row))
-            *this = other;
-        lowest = low;
-    }
-};
-
-Extent measure(const Table& table, const Params& params, const std::stop_token& stop) {
-    Extent whole;
-    std::mutex mutex;
-    const int rows = static_cast<int>(table.records.size());
-    forBlocks(rows, table.text.size() / rows / 8, stop, [&](int first, int end) {
+/// Reads each row's label into the table, and its pairs to the start of its place in `entries`. Returns how
+/// many pairs each has.
+std::vector<int> readLines(Table& table, SparseMatrix::Entries& entries, const Params& params,
+                           const std::stop_token& stop) {
+    std::vector<int> counts(table.rows());
+    forBlocks(table.rows(), entries.values.size() / counts.size(), stop, [&](int first, int end) {
         LineReader line(table, params);
-        Extent extent;
         for (int row = first; row < end; ++row) {
             line.read(row);
-            if (!line.pairs.empty())
-                extent.add({line.pairs.front().index, line.pairs.back().index, row, line.pairs.back().word});
+            *table.cells.row(row) = readValue(line.label);
+            for (const Pair& pair : line.pairs) {
+                const double value = readValue(pair.value);
+                if (isText(value) && params.choice("text") != "missing")
+                    line.refuse(
+                        row, pair.word,
+                        {fmt::format("'{}' is not a number", excerpt(pair.value)), {textAsMissing()}});
+                const std::size_t at = entries.starts[row] + counts[row]++;
+                entries.indices[at] = pair.index;
+                entries.values[at] = isText(value) ? NAN : value;
+            }
         }
-        const std::scoped_lock lock(mutex);
-        whole.add(extent);
     });
-    return whole;
+    return counts;
 }
 
 } // namespace
@@ -156,36 +153,55 @@ void readLibsvm(Table& table, const Params& params, const std::stop_token& stop)
     std::erase_if(table.records, [](const Record& record) { return record.text.empty(); });
 
     const int rows = static_cast<int>(table.records.size());
-    const Extent extent = measure(table, params, stop);
-    table.firstIndex = extent.lowest;
-    const int dimensions = std::max(1, extent.highest - extent.lowest + 1);
-    if (std::int64_t{rows} * dimensions > maxTableValues)
-        LineReader(table, params)
-            .refuse(extent.row, extent.word,
-                    {fmt::format("index {} in {} is beyond the limit of {}, as rows are held in full",
-                                 extent.highest, counted(rows, "row", "rows"),
-                                 counted(maxTableValues, "value", "values")),
-                     {fewerFeatures()}});
-    requireRoom(static_cast<double>(rows) * dimensions * sizeof(double), table.name);
-    table.cells = Matrix<double>(rows, dimensions + 1);
-
-    forBlocks(rows, dimensions, stop, [&](int first, int end) {
-        LineReader line(table, params);
-        for (int row = first; row < end; ++row) {
-            line.read(row);
-            double* cells = table.cells.row(row);
-            cells[0] = line.label.find(',') == npos ? readCell(line.label, false) : INFINITY;
-            std::fill_n(cells + 1, dimensions, 0.0);
-            for (const Pair& pair : line.pairs) {
-                const double value = pair.value.find(',') == npos ? readCell(pair.value, false) : INFINITY;
-                if (isText(value) && params.choice("text") != "missing")
-                    line.refuse(
-                        row, pair.word,
-                        {fmt::format("'{}' is not a number", excerpt(pair.value)), {textAsMissing()}});
-                cells[1 + pair.index - table.firstIndex] = isText(value) ? NAN : value;
-            }
-        }
+    allocateCells(table, rows, 1);
+    SparseMatrix::Entries entries;
+    for (const Record& record : table.records)
+        entries.starts.push_back(entries.starts.back() +
+                                 std::count(record.text.begin(), record.text.end(), ':'));
+    const std::size_t colons = entries.starts.back();
+    withRoom(colons * (sizeof(int) + sizeof(double)), table.name, counted(colons, "pair", "pairs"), [&] {
+        entries.indices.resize(colons);
+        entries.values.resize(colons);
     });
+    const std::vector<int> counts = readLines(table, entries, params, stop);
+
+    for (int row = 0; row < rows; ++row)
+        if (counts[row] > 0 && entries.indices[entries.starts[row]] == 0)
+            table.firstIndex = 0;
+    // Not every colon was a pair that is kept, so the rows move up.
+    std::size_t kept = 0;
+    int dimensions = 1;
+    for (int row = 0; row < rows; ++row) {
+        const std::size_t first = std::exchange(entries.starts[row], kept);
+        for (std::size_t at = first; at < first + counts[row]; ++at, ++kept) {
+            entries.indices[kept] = entries.indices[at] - table.firstIndex;
+            entries.values[kept] = entries.values[at];
+            dimensions = std::max(dimensions, entries.indices[kept] + 1);
+        }
+    }
+    entries.starts.back() = kept;
+    entries.indices.resize(kept);
+    entries.values.resize(kept);
+    table.pairs = {std::move(entries), dimensions};
+}
+
+void requireFullRows(const Table& table, bool couldBeSparse) {
+    const SparseView pairs = table.pairs.view();
+    const int highest = pairs.columns - 1 + table.firstIndex;
+    if (highest <= maxDimensions && std::int64_t{pairs.rows} * pairs.columns <= maxTableValues)
+        return;
+    int row = 0;
+    while (pairs.row(row).size == 0 || pairs.row(row).indices[pairs.row(row).size - 1] + 1 < pairs.columns)
+        ++row;
+    Message problem(
+        fmt::format("held in full, {} with this index would be beyond the limits of {} and {}; {}",
+                    counted(pairs.rows, "row", "rows"), counted(maxDimensions, "feature", "features"),
+                    counted(maxTableValues, "value", "values"),
+                    couldBeSparse ? "the scaling fills in their zeros" : "only the SVM keeps rows sparse"),
+        {fewerFeatures()});
+    if (couldBeSparse)
+        problem.remedies.push_back({{"scale", "none"}, "keeps them sparse"});
+    table.refuse(row, pairs.columns, problem);
 }
 
 } // namespace framerace

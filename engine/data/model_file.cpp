@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view trailerMark = "# framerace ";
 constexpr int trailerFormat = 1;
+constexpr int mostFeatures = 2'000'000'001;
 
 Json toJson(const Feature& feature) {
     Json json{{"column", feature.column}};
@@ -31,6 +32,8 @@ Encoding fromJson(const Json& json) {
     requireFormat(json, trailerFormat);
     Encoding encoding{.columns = field(json, "columns", std::vector<std::string>()),
                       .labelColumn = field(json, "label_column", -1),
+                      .unlisted = field(json, "more_features", 0),
+                      .plain = {.divisor = field(json, "more_divisor", 1.0)},
                       .firstIndex = field(json, "first_index", 1),
                       .classes = {field(json, "labels", std::vector<int>()),
                                   field(json, "names", std::vector<std::string>()),
@@ -56,7 +59,10 @@ bool holdsTogether(const Encoding& encoding) {
     };
     const Classes& classes = encoding.classes;
     const auto isPlace = [&](int label) { return label >= 0 && label < classes.count(); };
-    return isColumn(encoding.labelColumn) && std::ranges::all_of(encoding.features, isSound) &&
+    const bool restIsSound = encoding.unlisted >= 0 && encoding.plain.divisor > 0 &&
+                             encoding.unlisted + std::ssize(encoding.features) <= mostFeatures &&
+                             (encoding.unlisted == 0 || encoding.columns.empty());
+    return restIsSound && isColumn(encoding.labelColumn) && std::ranges::all_of(encoding.features, isSound) &&
            std::ranges::is_sorted(encoding.features, {}, &Feature::column) &&
            (encoding.firstIndex == 0 || encoding.firstIndex == 1) && std::ranges::is_sorted(classes.labels) &&
            classes.labels.size() == classes.names.size() &&
@@ -94,6 +100,8 @@ std::string modelTrailer(const Encoding& encoding) {
               {"features", Json::array()}};
     for (const Feature& feature : encoding.features)
         json["features"].push_back(toJson(feature));
+    if (encoding.unlisted > 0)
+        json.update({{"more_features", encoding.unlisted}, {"more_divisor", encoding.plain.divisor}});
     return fmt::format("{}{}\n", trailerMark, dumpJson(json));
 }
 
@@ -101,7 +109,7 @@ Encoding encodingOfModel(const std::string& path, std::string_view contents, int
                          const std::vector<int>& labels, int firstIndex) {
     const std::size_t start = contents.rfind("\n" + std::string(trailerMark));
     if (start == std::string_view::npos)
-        return {.features = std::vector<Feature>(std::max(dimensions, 1)),
+        return {.unlisted = std::max(dimensions, 1),
                 .firstIndex = firstIndex,
                 .classes = Classes::ofNumbers(labels)};
     try {

@@ -1,9 +1,11 @@
 #include "engine/data/problem.h"
 
 #include "engine/data/data_file.h"
+#include "engine/data/feature_reader.h"
 #include "engine/data/fields.h"
 #include "engine/data/generate.h"
 #include "engine/data/labels.h"
+#include "engine/data/query_columns.h"
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 
@@ -16,10 +18,6 @@ namespace framerace {
 namespace {
 
 constexpr double usualTestShare = 0.25;
-
-Remedy dropping() {
-    return {{"missing", "drop"}, "leaves such rows out"};
-}
 
 /// Rows of a sheet, with their labels if they have any.
 struct Selection {
@@ -71,6 +69,7 @@ public:
                 throw ParamError(Message::of(
                     {ParamRef{"scale"}, " does not go with generated rows, which lie in [0, 1)"}));
             generateProblem(m_problem, m_params, m_request, m_precision);
+            dropSingleClass();
             return;
         }
         m_problem.split = !model && trainFile.empty();
@@ -78,10 +77,13 @@ public:
             m_training = arrangeTraining(
                 readTable(m_problem.split ? *file : readDataFile(trainFile, m_stop), m_params, m_stop),
                 m_params, m_encoding);
+        const int trainedEnd = m_encoding.firstIndex + m_encoding.dimensions();
         if (!m_problem.split && file)
             m_queries = arrangeQueries(readTable(*file, m_params, m_stop), m_params, m_encoding,
                                        m_training ? &*m_training : nullptr);
         limitDimensions();
+        if (m_params.integer("dimensions") == 0)
+            m_problem.queryOnlyFeatures = m_encoding.firstIndex + m_encoding.dimensions() - trainedEnd;
         if (m_training)
             makeTraining(*m_training);
         if (m_queries)
@@ -93,7 +95,11 @@ public:
                 for (const Message& note : (*sheet)->table.notes)
                     if (std::ranges::count(m_problem.notes, note) == 0)
                         m_problem.notes.push_back(note);
+        dropSingleClass();
     }
+
+    /// Such as "column 1 (label)"; empty if no file gave labels.
+    const std::string& labelSource() const { return m_labelSource; }
 
 private:
     /// Nothing that the user asks for is passed over in silence.
@@ -120,8 +126,7 @@ private:
                 Message::of({ParamRef{"scale"},
                              " does not go with this model, which does not say how its rows were scaled"}));
         else if (divisor > 0)
-            for (Feature& feature : m_encoding.features)
-                feature.divisor = divisor;
+            m_encoding.divideBy(divisor);
     }
 
     /// How many of `available` to keep under the parameter `id`.
@@ -141,59 +146,10 @@ private:
         // LIBSVM text has every feature; those that it does not mention are 0.
         if (!m_training->table.sparse)
             limit("dimensions", m_encoding.dimensions(), *m_training, "features");
-        m_encoding.features.resize(wanted);
-        m_training->sources.resize(wanted, -1);
-        if (m_queries)
-            m_queries->sources.resize(wanted, -1);
-    }
-
-    /// The column that keeps a row from being used, or -1. Throws unless such rows are to be dropped.
-    int findGap(const Sheet& sheet, int row, bool needsLabel) const {
-        const Table& table = sheet.table;
-        if (needsLabel && isMissing(table.cell(row, sheet.label))) {
-            if (m_missing == "refuse")
-                table.refuse(row, sheet.label, {"the label is missing", {dropping()}});
-            return sheet.label;
-        }
-        for (int feature = 0; feature < m_encoding.dimensions(); ++feature) {
-            const int column = sheet.sources[feature];
-            const double cell = column < 0 ? 0 : table.cell(row, column);
-            if (std::isfinite(cell) || (isText(cell) && m_encoding.features[feature].category))
-                continue;
-            if (isText(cell) && m_params.choice("text") != "missing")
-                table.refuse(row, column,
-                             {fmt::format("'{}' is not a number", excerpt(table.field(row, column))),
-                              {textAsMissing()}});
-            if (m_missing == "refuse")
-                table.refuse(row, column,
-                             {"the value is missing",
-                              {dropping(),
-                               {{"missing", "mean"}, "fills in the mean"},
-                               {{"missing", "zero"}, "fills in 0"}}});
-            if (m_missing == "drop")
-                return column;
-        }
-        return -1;
-    }
-
-    std::vector<int> usableRows(Sheet& sheet, bool needsLabel) const {
-        Table& table = sheet.table;
-        std::vector<int> rows(table.rows());
-        forBlocks(table.rows(), m_encoding.dimensions(), m_stop, [&](int first, int end) {
-            for (int row = first; row < end; ++row)
-                rows[row] = findGap(sheet, row, needsLabel) < 0 ? row : -1;
-        });
-        if (const auto gone = static_cast<std::int64_t>(std::erase(rows, -1)); gone > 0) {
-            table.dropped = true;
-            table.notes.emplace_back(
-                fmt::format("{}: left out {} with missing values", table.name, counted(gone, "row", "rows")));
-        }
-        if (rows.empty())
-            table.refuse(0, findGap(sheet, 0, needsLabel),
-                         {"the value is missing, and every other row lacks one too",
-                          {{{"ignore-columns"}, "leaves out columns"},
-                           {{"label-column"}, "names that of the labels"}}});
-        return rows;
+        m_encoding.resize(wanted);
+        for (auto* sheet : {&m_training, &m_queries})
+            if (*sheet && !(*sheet)->table.sparse)
+                (*sheet)->sources.resize(wanted, -1);
     }
 
     /// Keeps the rows of the first --classes classes.
@@ -230,100 +186,44 @@ private:
                 all.pick({boundary, boundary + queries})};
     }
 
-    /// The feature before scaling; not finite if it is missing.
-    double rawValue(const Sheet& sheet, int row, int feature) const {
-        const int column = sheet.sources[feature];
-        const double cell = column < 0 ? 0 : sheet.table.cell(row, column);
-        const auto& category = m_encoding.features[feature].category;
-        if (!category || isMissing(cell) || sheet.table.sparse)
-            return cell;
-        return sheet.table.field(row, column) == *category ? 1 : 0;
-    }
-
-    double filledValue(const Sheet& sheet, int row, int feature) const {
-        const double value = rawValue(sheet, row, feature);
-        return std::isfinite(value) ? value : m_missing == "mean" ? m_encoding.features[feature].fill : 0;
-    }
-
-    /// Learns the means and the scaling of features `first` to `end`, from the training rows alone.
-    void fit(const Sheet& sheet, const std::vector<int>& rows, int first, int end) const {
-        struct Sums {
-            double total = 0;
-            double count = 0;
-            double squares = 0;
-            double low = INFINITY;
-            double high = -INFINITY;
-        };
-        std::vector<Sums> sums(end - first);
-        const auto forValues = [&](const auto& take) {
-            for (const int row : rows) {
-                throwIfStopped(m_stop);
-                for (int feature = first; feature < end; ++feature)
-                    take(sums[feature - first], row, feature);
-            }
-        };
-        forValues([&](Sums& sum, int row, int feature) {
-            const double value = rawValue(sheet, row, feature);
-            sum.total += std::isfinite(value) ? value : 0;
-            sum.count += std::isfinite(value) || m_missing == "zero" ? 1 : 0;
-        });
-        const auto mean = [](const Sums& sum) { return sum.total / std::max(sum.count, 1.0); };
-        for (int feature = first; feature < end && m_missing == "mean"; ++feature)
-            m_encoding.features[feature].fill = mean(sums[feature - first]);
-        const std::string& scale = m_params.choice("scale");
-        if (scale == "none")
-            return;
-        forValues([&](Sums& sum, int row, int feature) {
-            const double value = filledValue(sheet, row, feature);
-            sum.squares += (value - mean(sum)) * (value - mean(sum));
-            sum.low = std::min(sum.low, value);
-            sum.high = std::max(sum.high, value);
-        });
-        for (int index = first; index < end; ++index) {
-            const Sums& sum = sums[index - first];
-            Feature& feature = m_encoding.features[index];
-            const double range = sum.high - sum.low;
-            const double deviation = std::sqrt(sum.squares / static_cast<double>(rows.size()));
-            feature.offset = range == 0 || scale == "0..1" ? sum.low
-                             : scale == "standard"         ? mean(sum)
-                                                           : sum.low + range / 2;
-            const double divisor = scale == "standard" ? deviation : scale == "0..1" ? range : range / 2;
-            feature.divisor = range > 0 && divisor > 0 ? divisor : 1;
-        }
-    }
-
-    template <typename T>
-    void convert(Matrix<T>& values, const Sheet& sheet, const std::vector<int>& rows) const {
-        forBlocks(values.rows(), values.columns(), m_stop, [&](int first, int end) {
-            for (int at = first; at < end; ++at) {
-                for (int index = 0; index < values.columns(); ++index) {
-                    const Feature& feature = m_encoding.features[index];
-                    const double value =
-                        (filledValue(sheet, rows[at], index) - feature.offset) / feature.divisor;
-                    if (!(std::abs(value) <= std::numeric_limits<T>::max()))
-                        sheet.table.refuse(
-                            rows[at], sheet.sources[index],
-                            {"the number is too large to compute with", {{{"divide-by"}, "scales it down"}}});
-                    values.row(at)[index] = static_cast<T>(value);
-                }
-            }
-        });
-    }
-
-    Rows makeRows(const Sheet& sheet, const Selection& selection, HostMemory memory) const {
-        Rows rows =
-            allocateRows(selection.count(), m_encoding.dimensions(), m_precision, memory, sheet.table.name);
-        convert(rows.floats, sheet, selection.rows);
-        convert(rows.doubles, sheet, selection.rows);
+    Rows makeRows(const FeatureReader& reader, const Selection& selection, HostMemory memory) const {
+        Rows rows = reader.makeRows(selection.rows, m_precision, memory);
         rows.labels = selection.labels;
-        for (const int row : selection.rows)
-            rows.lines.push_back(sheet.table.records[row].line);
         return rows;
+    }
+
+    void nameLabelColumn(const Sheet& sheet) {
+        const Table& table = sheet.table;
+        if (table.unlabelled)
+            return;
+        const bool apart = table.labelsApart() && sheet.label + 1 == table.columns();
+        m_problem.labelColumn = {sheet.label + 1, apart                  ? table.labelArray
+                                                  : table.header.empty() ? ""
+                                                                         : table.header[sheet.label]};
+        m_labelSource = table.columnName(sheet.label);
+    }
+
+    /// With one class every answer would be right, whatever the features.
+    void dropSingleClass() {
+        const Classes& classes = m_encoding.classes;
+        if (classes.count() != 1)
+            return;
+        m_problem.queries.labels.clear();
+        Message note(fmt::format("every row has the label '{}', so there is no accuracy",
+                                 excerpt(classes.names.front())));
+        if (m_training && m_training->table.unlabelled)
+            note = Message(m_training->table.name + ": has no labels, so all its rows count as class 0");
+        else if (m_training && !m_training->table.sparse && m_params.integer("classes") == 0)
+            note = {fmt::format("{}: every label in {} is '{}', so there is no accuracy",
+                                m_training->table.name, m_labelSource, excerpt(classes.names.front())),
+                    {{{"label-column"}, "names another column"}}};
+        m_problem.notes.push_back(note);
     }
 
     void makeTraining(Sheet& sheet) {
         Classes& classes = m_encoding.classes;
-        Selection all{usableRows(sheet, true)};
+        FeatureReader reader(sheet, m_encoding, m_params, m_stop);
+        Selection all{reader.usableRows(true)};
         all.labels = learnLabels(sheet, all.rows, classes);
         const int kept = limit("classes", classes.count(), sheet, "classes");
         m_lastLabel = classes.labels[kept - 1];
@@ -332,23 +232,20 @@ private:
         classes.names.resize(kept);
         const auto [training, queries] = splitUp(ofKeptClasses(all), sheet);
 
-        const bool scale = m_params.choice("scale") != "none";
-        const double divisor = m_params.real("divide-by");
-        if (scale)
+        if (m_params.choice("scale") != "none")
             forbid({"divide-by"}, {ParamRef{"scale"}, ", which would undo it"});
-        if (scale || m_missing == "mean")
-            forBlocks(m_encoding.dimensions(), std::min(training.count(), 4096), m_stop,
-                      [&, &rows = training.rows](int first, int end) { fit(sheet, rows, first, end); });
-        if (divisor > 0)
-            for (Feature& feature : m_encoding.features)
-                feature.divisor = divisor;
-        m_problem.training = makeRows(sheet, training, HostMemory::Pageable);
-        m_problem.queries = makeRows(sheet, queries, m_request.memory);
+        reader.learnScaling(training.rows);
+        if (const double divisor = m_params.real("divide-by"); divisor > 0)
+            m_encoding.divideBy(divisor);
+        m_problem.training = makeRows(reader, training, HostMemory::Pageable);
+        m_problem.queries = queries.count() > 0 ? makeRows(reader, queries, m_request.memory) : Rows();
+        nameLabelColumn(sheet);
         m_problem.split = queries.count() > 0;
     }
 
     void makeQueries(Sheet& sheet) {
-        Selection all{usableRows(sheet, false)};
+        FeatureReader reader(sheet, m_encoding, m_params, m_stop);
+        Selection all{reader.usableRows(false)};
         all.labels =
             readLabels(sheet, all.rows, m_params.integer("classes") > 0 ? m_allClasses : m_encoding.classes);
         all = ofKeptClasses(all);
@@ -357,7 +254,9 @@ private:
                 {sheet.table.name + ": no row belongs to the classes that ", ParamRef{"classes"}, " keeps"}));
         std::vector<int> places = all.places();
         places.resize(limit("queries", all.count(), sheet, "queries"));
-        m_problem.queries = makeRows(sheet, all.pick(std::move(places)), m_request.memory);
+        m_problem.queries = makeRows(reader, all.pick(std::move(places)), m_request.memory);
+        if (!m_training && !all.labels.empty())
+            nameLabelColumn(sheet);
         m_problem.dropped = sheet.table.dropped || m_params.integer("classes") > 0;
     }
 
@@ -367,7 +266,7 @@ private:
     const Params& m_params;
     Precision m_precision;
     const std::stop_token& m_stop = m_request.stop;
-    const std::string& m_missing = m_params.choice("missing");
+    std::string m_labelSource;
     std::optional<Sheet> m_training;
     std::optional<Sheet> m_queries;
     Classes m_allClasses; ///< Before --classes.
@@ -400,13 +299,15 @@ std::string describe(const Problem& problem, bool generated) {
 Problem loadProblem(const DataRequest& request, const Params& params, Precision precision,
                     const std::optional<Encoding>& model) {
     Problem problem;
-    Loader(problem, request, params, precision).load(model);
-    if (request.file)
+    Loader loader(problem, request, params, precision);
+    loader.load(model);
+    if (request.file && !problem.queries.isSparse() && !problem.training.isSparse())
         problem.picture = pictureShape(problem.encoding);
     problem.description = describe(problem, !request.file);
+    if (!loader.labelSource().empty())
+        problem.description += ", labelled by " + loader.labelSource();
     problem.items = problem.queries.count();
-    for (const Rows* rows : {&problem.training, &problem.queries})
-        problem.bytes += rows->floats.bytes() + rows->doubles.bytes();
+    problem.bytes = problem.training.bytes() + problem.queries.bytes();
     return problem;
 }
 

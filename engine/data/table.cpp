@@ -1,14 +1,16 @@
 #include "engine/data/table.h"
 
+#include "engine/data/arff.h"
+#include "engine/data/array_table.h"
 #include "engine/data/fields.h"
 #include "engine/data/layout.h"
 #include "engine/data/libsvm_text.h"
+#include "engine/data/other_formats.h"
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
 
-#include <QStringDecoder>
 #include <fmt/format.h>
 
 #include <mutex>
@@ -17,31 +19,37 @@ namespace framerace {
 
 namespace {
 
-/// Gives the table its text: in UTF-8, without a byte-order mark, and with a line feed in every line break.
-/// It shares the file's bytes unless they have to change.
-void takeText(Table& table, const DataFile& file) {
-    const auto adopt = [&](std::shared_ptr<const std::string> text) {
-        table.storage = std::move(text);
-        table.text = *table.storage;
-    };
-    adopt(file.bytes);
+void adoptText(Table& table, std::shared_ptr<const std::string> text) {
+    table.storage = std::move(text);
+    table.text = *table.storage;
+}
+
+/// Gives the table its text: in UTF-8, and with a line feed in every line break. It shares the file's bytes
+/// unless they have to change.
+void takeText(Table& table, const DataFile& file, const std::string& encoding) {
+    DecodedText decoded;
+    try {
+        decoded = decodeText(file.bytes, encoding);
+    } catch (const InputError& error) {
+        throw ParamError({file.name + ": " + error.what(),
+                          {{{"encoding"}, "takes a name such as windows-1251, Shift_JIS or UTF-16LE"}}});
+    }
+    adoptText(table, decoded.utf8);
     std::string_view& text = table.text;
-    auto encoding = QStringConverter::encodingForData(text).value_or(QStringConverter::Utf8);
-    if (encoding == QStringConverter::Utf8 && !QByteArrayView(text).isValidUtf8())
-        encoding = QStringConverter::Latin1;
-    if (encoding != QStringConverter::Utf8)
-        adopt(std::make_shared<std::string>(
-            QString(QStringDecoder(encoding).decode(QByteArrayView(text))).toStdString()));
-    while (text.starts_with("\xEF\xBB\xBF"))
-        text.remove_prefix(3);
     if (text.ends_with('\x1A')) // The end-of-file mark of DOS.
         text.remove_suffix(1);
     if (text.find('\0') != std::string::npos)
-        throw InputError(file.name + ": is not text; a data set is CSV, TSV or LIBSVM text, not compressed");
+        throw ParamError({file.name +
+                              ": is not text, nor an array; a data set is CSV, TSV, ARFF or LIBSVM text, "
+                              "or a .npy, .npz or .fvecs file",
+                          {{{"encoding"}, "reads text such as UTF-16LE without a byte-order mark"}}});
+    if (decoded.guessed)
+        table.notes.push_back(
+            {file.name + ": is not UTF-8, and was read as Windows-1252", {{{"encoding"}, "names another"}}});
     if (text.find('\n') >= text.size() - 1) {
         auto mended = std::make_shared<std::string>(text);
         std::ranges::replace(*mended, '\r', '\n');
-        adopt(std::move(mended));
+        adoptText(table, std::move(mended));
     }
 }
 
@@ -117,14 +125,7 @@ bool isCommentedOut(std::string_view text) {
 
 void readCells(Table& table, const Layout& layout, const std::string& ragged, const std::stop_token& stop) {
     const int rows = static_cast<int>(table.records.size());
-    const double values = static_cast<double>(rows) * layout.columns;
-    if (layout.columns > maxDimensions + 1 || values > maxTableValues)
-        throw InputError(fmt::format(
-            "{}: has {} of {}; the limits are {} and {}", table.name, counted(rows, "row", "rows"),
-            counted(layout.columns, "column", "columns"), counted(maxDimensions, "feature", "features"),
-            counted(maxTableValues, "value", "values")));
-    requireRoom(values * sizeof(double), table.name);
-    table.cells = Matrix<double>(rows, layout.columns);
+    allocateCells(table, rows, layout.columns);
 
     enum Fate : char { Kept, Comment, Ragged };
     std::vector<Fate> fates(rows, Kept);
@@ -164,10 +165,37 @@ void readCells(Table& table, const Layout& layout, const std::string& ragged, co
     }
 }
 
+void readText(Table& table, const DataFile& file, Params params, const std::stop_token& stop) {
+    if (params.integer("skip-rows") == 0)
+        refuseOtherFormats(file.name, *file.bytes);
+    takeText(table, file, params.text("encoding"));
+    if (table.text.starts_with("svm_type "))
+        throw ParamError(Message::of(
+            {file.name + ": is a LIBSVM model, not a data set; give it to svm as ", ParamRef{"model"}}));
+    if (params.integer("skip-rows") == 0 && looksLikeArff(table.text)) {
+        adoptText(table, std::make_shared<const std::string>(arffAsCsv(file.name, table.text)));
+        for (const auto& [id, value] :
+             {std::pair("header", "yes"), {"delimiter", "comma"}, {"decimal", "point"}})
+            params.set(id, std::string(value));
+    }
+    table.records = findRecords(table, params.integer("skip-rows"), stop);
+    if (params.choice("delimiter") == "auto" && looksLikeLibsvm(table.records))
+        readLibsvm(table, params, stop);
+    else if (!table.records.empty())
+        readCells(table, takeLayout(table, params, stop), params.choice("ragged"), stop);
+}
+
 } // namespace
 
 std::string Table::field(int row, int column) const {
-    FieldReader reader(records[row].text, delimiter);
+    if (arrayField)
+        return arrayField(row, column);
+    const std::string_view record = records[row].text;
+    // The labels are mostly last, and counting is much quicker than walking over the fields.
+    if (column + 1 == columns() && delimiter != ' ' && record.find('"') == std::string_view::npos &&
+        std::count(record.begin(), record.end(), delimiter) == column)
+        return std::string(trimmed(record.substr(record.rfind(delimiter) + 1)));
+    FieldReader reader(record, delimiter);
     for (int skipped = 0; skipped < column && reader.more(); ++skipped)
         reader.next();
     return reader.more() ? unescaped(reader.next()) : "";
@@ -176,38 +204,48 @@ std::string Table::field(int row, int column) const {
 std::string Table::columnName(int column) const {
     if (sparse)
         return column == 0 ? "column 1" : fmt::format("index {}", column - 1 + firstIndex);
+    if (!labelArray.empty() && column + 1 == columns())
+        return "array " + labelArray;
     const bool named = column < std::ssize(header) && !header[column].empty();
     return fmt::format("column {}{}", column + 1, named ? " (" + excerpt(header[column]) + ")" : "");
 }
 
 void Table::refuse(int row, int column, const Message& problem) const {
-    throw ParamError(
-        problem.after(fmt::format("{}, line {}, {}: ", name, records[row].line, columnName(column))));
+    throw ParamError(problem.after(fmt::format("{}, {} {}, {}: ", name, arrayField ? "row" : "line",
+                                               records[row].line, columnName(column))));
 }
 
 Table readTable(const DataFile& file, const Params& params, const std::stop_token& stop) {
     Table table{.name = file.name};
-    takeText(table, file);
-    if (table.text.starts_with("svm_type "))
-        throw ParamError(Message::of(
-            {file.name + ": is a LIBSVM model, not a data set; give it to svm as ", ParamRef{"model"}}));
-    table.records = findRecords(table, params.integer("skip-rows"), stop);
-    if (params.choice("delimiter") == "auto" && looksLikeLibsvm(table.records))
-        readLibsvm(table, params, stop);
-    else if (!table.records.empty())
-        readCells(table, takeLayout(table, params, stop), params.choice("ragged"), stop);
+    if (!readArrays(table, file, params, stop))
+        readText(table, file, params, stop);
     if (table.rows() == 0)
         throw InputError(file.name + (table.text.empty() ? ": the file is empty" : ": has no rows of data"));
     return table;
 }
 
-void requireRoom(double bytes, const std::string& what) {
+void requireWithinLimits(const std::string& name, std::int64_t rows, std::int64_t columns) {
+    if (columns > maxDimensions + 1 || rows * columns > maxTableValues)
+        throw InputError(fmt::format("{}: has {} of {}; the limits are {} and {}", name,
+                                     counted(rows, "row", "rows"), counted(columns, "column", "columns"),
+                                     counted(maxDimensions, "feature", "features"),
+                                     counted(maxTableValues, "value", "values")));
+}
+
+void withRoom(std::size_t bytes, const std::string& name, const std::string& purpose,
+              const std::function<void()>& allocate) {
     try {
-        requireMemory(static_cast<std::size_t>(bytes));
-    } catch (const std::bad_alloc&) {
-        throw InputError(
-            fmt::format("{}: needs {:.1f} GB, which is more memory than is free", what, bytes / 1e9));
+        withMemory(bytes, purpose, allocate);
+    } catch (const OutOfMemory& error) {
+        throw InputError(name + ": " + error.what());
     }
+}
+
+void allocateCells(Table& table, int rows, int columns) {
+    requireWithinLimits(table.name, rows, columns);
+    withRoom(sizeof(double) * rows * columns, table.name,
+             "reading " + counted(rows, "row", "rows") + " of " + counted(columns, "column", "columns"),
+             [&] { table.cells = Matrix<double>(rows, columns); });
 }
 
 void forBlocks(int rows, std::size_t width, const std::stop_token& stop,

@@ -92,14 +92,16 @@ Problem flatten(const Problem& whole, const std::vector<int>& sample, const Regi
     Problem flat;
     flat.encoding = whole.encoding;
     flat.model = whole.model;
-    std::vector<double> means(map.slice ? whole.dimensions() : 2);
+    const bool sparse = map.slice && whole.queries.isSparse();
+    std::vector<double> means(sparse ? 0 : map.slice ? whole.dimensions() : 2);
     if (map.slice) {
         for (const int row : sample)
-            for (int feature = 0; feature < whole.dimensions(); ++feature)
+            for (int feature = 0; feature < std::ssize(means); ++feature)
                 means[feature] += whole.queries.at(row, feature) / static_cast<double>(sample.size());
     } else {
-        flat.encoding.features = {whole.encoding.features[map.x.feature],
-                                  whole.encoding.features[map.y.feature]};
+        flat.encoding.features = {whole.encoding.feature(map.x.feature),
+                                  whole.encoding.feature(map.y.feature)};
+        flat.encoding.unlisted = 0;
         flat.training = allocate(sample.size(), 2);
         for (int at = 0; at < std::ssize(sample); ++at) {
             put(flat.training, at, 0, whole.training.at(sample[at], map.x.feature));
@@ -111,6 +113,19 @@ Problem flatten(const Problem& whole, const std::vector<int>& sample, const Regi
     const auto along = [side](const RegionMap::Axis& axis, int step) {
         return std::lerp(axis.low, axis.high, (step + 0.5) / side);
     };
+    flat.items = static_cast<std::int64_t>(map.labels.size());
+    if (sparse) { // The other features stay 0.
+        SparseMatrix::Entries entries;
+        for (int place = 0; place < flat.items; ++place) {
+            for (const auto& [feature, value] :
+                 std::map{std::pair(map.x.feature, along(map.x, place % side)),
+                          {map.y.feature, along(map.y, side - 1 - place / side)}})
+                entries.add(feature, value);
+            entries.endRow();
+        }
+        flat.queries.sparse = {std::move(entries), flat.dimensions()};
+        return flat;
+    }
     flat.queries = allocate(map.labels.size(), flat.dimensions());
     for (int place = 0; place < flat.queries.count(); ++place) {
         throwIfStopped(stop);
@@ -119,7 +134,6 @@ Problem flatten(const Problem& whole, const std::vector<int>& sample, const Regi
         put(flat.queries, place, map.slice ? map.x.feature : 0, along(map.x, place % side));
         put(flat.queries, place, map.slice ? map.y.feature : 1, along(map.y, side - 1 - place / side));
     }
-    flat.items = flat.queries.count();
     return flat;
 }
 
@@ -148,12 +162,13 @@ std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& resul
         map.points.push_back(
             {map.x.share(rows.at(row, plane.x)), map.y.share(rows.at(row, plane.y)), rows.labels[row]});
 
-    const int side = std::clamp(static_cast<int>(std::sqrt(mostGridValues / (map.slice ? dimensions : 2))),
-                                shortestSide, longestSide);
+    const int side = std::clamp(
+        static_cast<int>(std::sqrt(mostGridValues / (map.slice && !rows.isSparse() ? dimensions : 2))),
+        shortestSide, longestSide);
     map.labels = Matrix<int>(side, side);
     const Input input{.data = flatten(whole, sample, map, stop)};
     // All back ends give the same answer, so the slow ones need not be waited for.
-    if (job.algorithm->backend(job.backend).kind != BackendKind::Gpu)
+    if (job.algorithm->backend(job.backend).kind != BackendKind::Gpu || rows.isSparse())
         job.backend = backendOf({.algorithm = job.algorithm}, false).id;
     // Classes overlap in two features, and an SVM can then take far longer than on all of them.
     const Deadline deadline(stop, longestMapTime);

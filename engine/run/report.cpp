@@ -50,6 +50,16 @@ Json rowsOf(const Matrix<T>& matrix) {
     return rows;
 }
 
+/// Keeps every digit. A whole number beyond 64 bits can do so only as text.
+Json numberNamed(const std::string& name) {
+    if (const auto whole = toNumber<std::int64_t>(name))
+        return *whole;
+    if (const auto large = toNumber<std::uint64_t>(name))
+        return *large;
+    const auto real = toNumber<double>(name);
+    return real && std::abs(*real) < 0x1p53 ? Json(*real) : Json(name);
+}
+
 void addFields(Json& json, const Result& result, const Labels& labels) {
     const auto& problem = result.input.data.problem();
     const Classes& classes = problem.encoding.classes;
@@ -57,6 +67,10 @@ void addFields(Json& json, const Result& result, const Labels& labels) {
     if (problem.training.count() > 0)
         json["training_rows"] = problem.training.count();
     json["split"] = problem.split;
+    if (problem.labelColumn.number > 0)
+        json["label_column"] = problem.labelColumn.number;
+    if (!problem.labelColumn.name.empty())
+        json["label_name"] = problem.labelColumn.name;
     if (labels.known > 0)
         json.update({{"correct", labels.correct}, {"accuracy", 1.0 * labels.correct / labels.known}});
     if (!problem.notes.empty())
@@ -69,7 +83,7 @@ void addFields(Json& json, const Result& result, const Labels& labels) {
         else if (const std::string name = classes.nameOf(label); !classes.numeric)
             given.push_back(name);
         else
-            given.push_back(toNumber<double>(name).value_or(label));
+            given.push_back(numberNamed(name));
     }
     if (problem.split || problem.dropped) // Otherwise they are the file's rows in order.
         json["lines"] = problem.queries.lines;

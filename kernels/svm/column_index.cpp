@@ -19,7 +19,12 @@ ColumnIndex::ColumnIndex(const std::vector<SparseRow>& vectors, const Kernel& ke
         entries += row.size;
         slots = std::max<std::size_t>(slots, row.size > 0 ? row.column(row.size - 1) + 1 : 0);
     }
-    requireMemory(entries * (sizeof(int) + sizeof(double)));
+    if (entries > std::numeric_limits<std::uint32_t>::max())
+        throw InputError("an SVM takes at most 4,294,967,295 non-zero values");
+    withMemory(entries * (sizeof(int) + sizeof(double)), "the SVM's index of the features", [&] {
+        m_vectors.resize(entries);
+        m_values.resize(entries);
+    });
     const auto forEntries = [&](const auto& take) {
         for (int vector = m_count - 1; vector >= 0; --vector) {
             throwIfStopped(stop);
@@ -32,6 +37,7 @@ ColumnIndex::ColumnIndex(const std::vector<SparseRow>& vectors, const Kernel& ke
         forEntries([&](int, int column, double) { m_columns.push_back(column); });
         std::sort(m_columns.begin(), m_columns.end());
         m_columns.erase(std::unique(m_columns.begin(), m_columns.end()), m_columns.end());
+        m_columns.shrink_to_fit();
         slots = m_columns.size();
     }
 
@@ -39,8 +45,6 @@ ColumnIndex::ColumnIndex(const std::vector<SparseRow>& vectors, const Kernel& ke
     m_starts.resize(slots + 1);
     forEntries([&](int, int column, double) { ++m_starts[slotOf(column)]; });
     std::partial_sum(m_starts.begin(), m_starts.end(), m_starts.begin());
-    m_vectors.resize(entries);
-    m_values.resize(entries);
     forEntries([&](int vector, int column, double value) {
         const std::size_t at = --m_starts[slotOf(column)];
         m_vectors[at] = vector;

@@ -27,8 +27,8 @@ private:
     std::vector<double> m_terms; ///< -gamma |v|².
     /// The columns that occur. Empty if they are low enough for each to be its own slot.
     std::vector<int> m_columns;
-    std::vector<std::size_t> m_starts; ///< The first entry of each slot, and then the end.
-    std::vector<int> m_vectors;        ///< Of each entry.
+    std::vector<std::uint32_t> m_starts; ///< The first entry of each slot, and then the end.
+    std::vector<int> m_vectors;          ///< Of each entry.
     std::vector<double> m_values;
 };
 

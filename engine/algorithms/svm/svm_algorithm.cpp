@@ -1,7 +1,10 @@
 #include "engine/algorithms/svm/svm_algorithm.h"
 
+#include "engine/algorithms/svm/class_weights.h"
 #include "engine/algorithms/svm/svm_backends.h"
 #include "engine/data/advice.h"
+#include "engine/data/table.h"
+#include "engine/support/text.h"
 
 #include <fmt/format.h>
 #include <numeric>
@@ -22,7 +25,7 @@ private:
     void load(const svm::Model& model, const std::stop_token& stop) override {
         m_predictor.setModel(model, stop);
     }
-    void setQueries(const MatrixView<double>& queries) override {
+    void setQueries(const SparseView& queries) override {
         m_predictor.prepare(queries);
         delegateTo(&m_predictor);
     }
@@ -38,16 +41,47 @@ public:
 private:
     svm::Training train(const Rows& rows, const svm::Params& params, const svm::Progress& progress,
                         std::stop_token stop) override {
-        return m_trainer.run(rows.doubles.view(), rows.labels, params, std::move(stop), progress);
+        return m_trainer.run(rows.view(), rows.labels, params, std::move(stop), progress);
     }
 
     svm::Trainer m_trainer;
 };
 
+/// The first of the problem's matrices that is sparse and passes the test.
+std::optional<SparseView> findSparse(const Problem& problem, bool (*test)(const SparseView&)) {
+    for (const SparseView& rows : {problem.training.view(), problem.queries.view(),
+                                   problem.model ? problem.model->model.supportVectors() : SparseView()})
+        if (!rows.isFull() && test(rows))
+            return rows;
+    return std::nullopt;
+}
+
+std::string whyNotOnGpu(const Operand& operand) {
+    const auto large = findSparse(operand.data.problem(), [](const SparseView& rows) {
+        return rows.columns > maxDimensions + 1 || std::int64_t{rows.rows} * rows.columns > maxTableValues;
+    });
+    return !large ? ""
+                  : fmt::format(
+                        "it holds rows with all their zeros, and {} of {} are too many for that; the CPU "
+                        "keeps them sparse",
+                        counted(large->rows, "row", "rows"), counted(large->columns, "feature", "features"));
+}
+
+/// The GPU multiplies every zero, while the CPU's work falls with the square of the share of non-zeros.
+bool isTooEmptyForGpu(const Operand& operand) {
+    const auto isNearlyEmpty = [](const SparseView& rows) {
+        constexpr std::size_t valuesPerEntry = 32;
+        return rows.entries() * valuesPerEntry < static_cast<std::size_t>(rows.rows) * rows.columns;
+    };
+    return findSparse(operand.data.problem(), isNearlyEmpty).has_value();
+}
+
 template <typename Own>
 std::vector<BackendSpec> backendsWith(const BackendSpec& peer, const auto&... arguments) {
     std::vector<BackendSpec> backends = ownBackends(
         [=](const Execution& execution) { return std::make_unique<Own>(execution, arguments...); });
+    backends.back().whyRefused = whyNotOnGpu;
+    backends.back().isSlowOn = isTooEmptyForGpu;
     backends.insert(backends.end() - 1, peer);
     return backends;
 }
@@ -95,6 +129,15 @@ std::vector<ParamSpec> trainingParams() {
          .max = 1e6,
          .step = 0.1,
          .advanced = true},
+        {.id = "weight",
+         .label = "Class weights",
+         .help = "LABEL=FACTOR multiplies the cost for the rows of that class, as LIBSVM's -w does. Give a "
+                 "rare class "
+                 "a higher one, such as 2=10. Several are parted by commas.",
+         .defaultValue = ""s,
+         .advanced = true,
+         .unset = "equal",
+         .repeatable = true},
         {.id = "tolerance",
          .label = "Tolerance",
          .help = "Training ends when no two rows violate the optimum by more; LIBSVM's epsilon.",
@@ -105,7 +148,8 @@ std::vector<ParamSpec> trainingParams() {
          .advanced = true},
         {.id = "cache-size",
          .label = "Kernel cache (MiB)",
-         .help = "The most memory for kernel values in training. Unless given, 1,024 on the CPU and half of "
+         .help = "The most memory for kernel values in training. Unless given, 1,024 on the CPU, or 128 for "
+                 "sparse rows, and half of "
                  "what is free on each GPU.",
          .defaultValue = 0,
          .max = 1 << 20,
@@ -127,10 +171,11 @@ std::vector<ParamSpec> predictionParams() {
     for (ParamSpec& spec : specs)
         if (!spec.activeWhen)
             spec.activeWhen = {"model", ""s};
-    const FileKind models{"LIBSVM models (*.model *.txt)",
-                          {},
-                          [](const std::string& path) { return describe(svm::readModel(path)); },
-                          [](std::string_view start) { return start.starts_with("svm_type"); }};
+    const FileKind models{
+        "LIBSVM models (*.model *.txt)",
+        {},
+        [](const std::string& path) { return describe(svm::readModel(path, svm::Storage::Compact)); },
+        [](std::string_view start) { return start.starts_with("svm_type"); }};
     specs.insert(specs.begin(),
                  {.id = "model",
                   .label = "Model",
@@ -183,6 +228,7 @@ Message advise(const Data& data, const Params& params) {
 void addSvmDataSets(Algorithm& algorithm) {
     addDataSets(algorithm, Precision::Double);
     algorithm.advise = advise;
+    algorithm.checkTogether = [](const Params& params) { parseWeights(params.text("weight")); };
     // LIBSVM's default gamma suits features near 1, and gets under half of the unscaled sample right.
     algorithm.sampleParams = {{"scale", "0..1"s}};
 }
@@ -204,6 +250,7 @@ RandomCase randomTraining(Params params, std::mt19937& random) {
     params.set("queries", between(1, 200, random));
     params.set("classes", between(2, 6, random));
     params.set("seed", between(0, 1 << 20, random));
+    params.set("weight", params.integer("seed") % 2 == 0 ? "0=2,1=0.5"s : ""s);
     return {params};
 }
 
@@ -256,7 +303,7 @@ Algorithm svmTrainAlgorithm() {
     algorithm.loadData = [](const DataRequest& request, const Params& params) {
         Problem problem = loadProblem(request, params, Precision::Double);
         problem.items = problem.training.count();
-        problem.bytes = problem.training.doubles.bytes();
+        problem.bytes = problem.training.bytes();
         return problem;
     };
     return algorithm;

@@ -19,14 +19,14 @@ public:
             m_training = std::move(training);
         }
         m_problem = operand.data.sharedProblem();
-        setQueries(m_problem->queries.doubles.view());
+        setQueries(m_problem->queries.view());
     }
 
     Output output() const final { return labelsOf(*m_problem, *m_training, labels()); }
 
 protected:
     virtual void load(const svm::Model& model, const std::stop_token& stop) = 0;
-    virtual void setQueries(const MatrixView<double>& queries) = 0;
+    virtual void setQueries(const SparseView& queries) = 0;
     virtual std::span<const int> labels() const = 0;
 
 private:
@@ -56,7 +56,7 @@ public:
         const auto& problem = m_data.problem();
         std::vector<int> labels;
         if (problem.queries.count() > 0)
-            labels = svm::predict(m_training.model, problem.queries.doubles.view(), m_judge, m_control.stop);
+            labels = svm::predict(m_training.model, problem.queries.view(), m_judge, m_control.stop);
         return labelsOf(problem, m_training, labels);
     }
 

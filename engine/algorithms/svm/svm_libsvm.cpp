@@ -17,15 +17,17 @@ namespace {
 /// Rows as LIBSVM takes them: without their zeros, each ended by index -1.
 class SparseRows {
 public:
-    void assign(const MatrixView<double>& rows) {
+    void assign(const SparseView& rows) {
         m_nodes.clear();
         m_rows.clear();
-        m_nodes.reserve(rows.rows + rows.size() - std::ranges::count(rows.values(), 0.0));
-        for (int row = 0; row < rows.rows; ++row) {
+        m_nodes.reserve(rows.rows + rows.entries() -
+                        (rows.isFull() ? std::ranges::count(rows.full().values(), 0.0) : 0));
+        for (int index = 0; index < rows.rows; ++index) {
+            const SparseRow row = rows.row(index);
             m_rows.push_back(m_nodes.data() + m_nodes.size());
-            for (int column = 0; column < rows.columns; ++column)
-                if (const double value = rows.row(row)[column]; value != 0)
-                    m_nodes.push_back({column + 1, value});
+            for (int entry = 0; entry < row.size; ++entry)
+                if (row.values[entry] != 0)
+                    m_nodes.push_back({row.column(entry) + 1, row.values[entry]});
             m_nodes.push_back({-1, 0});
         }
     }
@@ -61,17 +63,17 @@ public:
 private:
     void load(const svm::Model& model, const std::stop_token& /*stop*/) override {
         m_model = model;
-        m_vectors.assign(model.vectors.view());
-        m_coefficients = Matrix<double>(model.classes() - 1, model.vectors.rows());
+        m_vectors.assign(model.supportVectors());
+        m_coefficients = Matrix<double>(model.classes() - 1, model.coefficients.rows());
         m_columns.clear();
         for (int column = 0; column < model.classes() - 1; ++column) {
             m_columns.push_back(m_coefficients.row(column));
-            for (int vector = 0; vector < model.vectors.rows(); ++vector)
+            for (int vector = 0; vector < model.coefficients.rows(); ++vector)
                 m_columns.back()[vector] = model.coefficients.row(vector)[column];
         }
         m_peer = {.param = parameterOf(model.kernel),
                   .nr_class = model.classes(),
-                  .l = model.vectors.rows(),
+                  .l = model.coefficients.rows(),
                   .SV = m_vectors.rows(),
                   .sv_coef = m_columns.data(),
                   .rho = m_model.rho.data(),
@@ -79,7 +81,7 @@ private:
                   .nSV = m_model.counts.data()};
     }
 
-    void setQueries(const MatrixView<double>& queries) override {
+    void setQueries(const SparseView& queries) override {
         m_queries.assign(queries);
         m_labels.resize(queries.rows);
     }
@@ -124,7 +126,7 @@ public:
 
     void prepare(const Operand& operand, const Params& params, const Control& control) override {
         SvmTrainBackend::prepare(operand, params, control);
-        m_rows.assign(operand.data.problem().training.doubles.view());
+        m_rows.assign(operand.data.problem().training.view());
     }
 
 private:
@@ -133,7 +135,6 @@ private:
         svm::Task task(rows.view(), rows.labels, params, progress, stop);
         const int pairs = static_cast<int>(task.pairs().size());
         svm_parameter parameter = parameterOf(task.params().kernel);
-        parameter.C = params.cost;
         parameter.eps = params.tolerance;
         parameter.cache_size =
             static_cast<double>(task.hostCacheBytes()) / (1 << 20) / std::min(pairs, m_pool.threads());
@@ -142,7 +143,7 @@ private:
         return task.finish();
     }
 
-    void trainPair(svm::Task& task, int index, const svm_parameter& parameter) {
+    void trainPair(svm::Task& task, int index, svm_parameter parameter) {
         const svm::Pair& pair = task.pairs()[index];
         std::vector<svm_node*> x(pair.size);
         std::vector<double> y(pair.size);
@@ -150,6 +151,12 @@ private:
             x[row] = m_rows.rows()[task.order()[task.position(pair, row)]];
             y[row] = row < pair.positives ? 1 : -1;
         }
+        std::array sides{1, -1};
+        std::array costs{pair.firstCost, pair.secondCost};
+        parameter.C = 1;
+        parameter.nr_weight = 2;
+        parameter.weight_label = sides.data();
+        parameter.weight = costs.data();
         const svm_problem problem{pair.size, y.data(), x.data()};
         std::vector<double> beta(pair.size);
         listener = {task.stop()};

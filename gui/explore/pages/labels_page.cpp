@@ -197,7 +197,8 @@ void LabelsPage::showPlane(const Scene& scene, const Problem& problem) {
     m_y->setCurrentIndex(map.y.feature);
     const bool allRows = std::ssize(map.points) == problem.training.count();
     setCaption(m_mapCaption,
-               map.slice ? QString("A cut through the model, the other features at their mean.")
+               map.slice ? QString("A cut through the model, the other features at %1.")
+                               .arg(problem.queries.isSparse() ? "0" : "their mean")
                          : QString("Learnt from %1 of %2 rows.")
                                .arg(problem.dimensions() > 2 ? "only these two features" : "both features",
                                     allRows ? "all training" : QString("%L1").arg(map.points.size())));

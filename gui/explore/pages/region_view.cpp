@@ -62,7 +62,7 @@ QRectF RegionView::plot() const {
 
 /// In the file's own units, whatever the scaling.
 void RegionView::drawTicks(QPainter& painter, const RegionMap::Axis& axis, Qt::Orientation along) const {
-    const Feature& feature = problemOf(*m_scene).encoding.features[axis.feature];
+    const Feature& feature = problemOf(*m_scene).encoding.feature(axis.feature);
     const double low = axis.low * feature.divisor + feature.offset;
     const double range = (axis.high - axis.low) * feature.divisor;
     const QRectF area = plot();

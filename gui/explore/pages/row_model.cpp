@@ -34,7 +34,7 @@ int RowModel::columnCount(const QModelIndex& parent) const {
 }
 
 double RowModel::valueOf(const Entry& entry, int feature) const {
-    const Feature& own = m_problem->encoding.features[feature];
+    const Feature& own = m_problem->encoding.feature(feature);
     const double value = rowsOf(entry).at(entry.row, feature) * own.divisor + own.offset;
     return std::abs(value) < std::abs(own.offset) * 1e-6 ? 0 : value; // What rounding left of a 0.
 }
