@@ -1,13 +1,12 @@
 // Data sets as people have them, from the file to the problem.
 
 #include "engine/data/confusion.h"
-#include "engine/data/data_file.h"
+#include "engine/data/libsvm_export.h"
 #include "engine/data/model_file.h"
-#include "engine/data/problem.h"
 #include "engine/run/open_input.h"
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
-#include "tests/support/support.h"
+#include "tests/data/loading.h"
 
 #include <QProcess>
 #include <QStringEncoder>
@@ -18,82 +17,24 @@
 #include <set>
 
 using namespace framerace;
-
-namespace {
-
-/// `flags` is such as "missing=drop scale=0..1".
-Params paramsOf(const QString& flags) {
-    Algorithm algorithm;
-    addDataSets(algorithm, Precision::Double);
-    Params params = algorithm.defaults();
-    for (const QString& flag : flags.split(' ', Qt::SkipEmptyParts)) {
-        const std::string id = flag.section('=', 0, 0).toStdString();
-        params.set(id, algorithm.param(id).parse(flag.section('=', 1).toStdString()));
-    }
-    return params;
-}
-
-/// Such as "1.5 2 a|3 4 b".
-QString textOf(const Problem& problem, const Rows& rows) {
-    QStringList lines;
-    for (int row = 0; row < rows.count(); ++row) {
-        QStringList words;
-        for (int feature = 0; feature < problem.dimensions(); ++feature)
-            words += QString::number(rows.at(row, feature), 'g', 10);
-        if (!rows.labels.empty())
-            words += rows.labels[row] == unknownLabel
-                         ? "?"
-                         : problem.encoding.classes.nameOf(rows.labels[row]).c_str();
-        lines += words.join(' ');
-    }
-    return lines.join('|');
-}
-
-QString notesOf(const Problem& problem) {
-    QStringList notes;
-    for (const Message& note : problem.notes)
-        notes += withFlags(note).c_str();
-    return notes.join('\n');
-}
-
-struct Options {
-    Precision precision = Precision::Float;
-    std::optional<Encoding> model;
-    bool trainingOnly = false;
-    std::stop_token stop;
-};
-
-} // namespace
+using namespace framerace::test;
 
 class DataTest : public QObject {
     Q_OBJECT
     QTemporaryDir m_folder;
-
-    static std::string write(const QString& name, const QByteArray& contents) {
-        QFile file(name);
-        if (!file.open(QIODevice::WriteOnly) || file.write(contents) != contents.size())
-            qFatal("Cannot write %s", qPrintable(name));
-        return name.toStdString();
-    }
-
-    static auto load(const std::string& input, const QString& flags = {},
-                     const Options& options = {Precision::Double}) {
-        DataRequest request{.trainingOnly = options.trainingOnly, .stop = options.stop};
-        if (input != generatedInput)
-            request.file = readDataFile(input);
-        return std::make_shared<Problem>(
-            loadProblem(request, paramsOf(flags), options.precision, options.model));
-    }
-
-    static auto train(const QByteArray& contents, const QString& flags = {}) {
-        return load(write("d", contents), flags, {.precision = Precision::Double, .trainingOnly = true});
-    }
 
     static QByteArray numbered(int rows) {
         QByteArray text;
         for (int row = 0; row < rows; ++row)
             text += QString("%1,%2,%3\n").arg(row).arg(row % 7).arg(row % 4).toUtf8();
         return text;
+    }
+
+    static QByteArray pairsUpTo(int last) {
+        QByteArray line = "2";
+        for (int index = 1; index <= last; ++index)
+            line += ' ' + QByteArray::number(index) + ":1";
+        return line + '\n';
     }
 
 private Q_SLOTS:
@@ -118,6 +59,29 @@ private Q_SLOTS:
         row("UTF-16", QStringEncoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom)(
                           QString("x\ty\tz\r\n" + QByteArray(plain).replace(',', '\t'))));
         row("Latin-1", "1,caf\xE9\n2,th\xE9\n", "", "1 café|2 thé");
+        row("Windows-1252", "1,5\x96\x80\n2,b\x9Cuf\n", "", "1 5–€|2 bœuf");
+        row("a named encoding", "1,\xE4\xE0\n2,\xED\xE5\xF2\n", "encoding=windows-1251", "1 да|2 нет");
+        row("a named encoding of two bytes", "1,\x95\x5C\n2,\x94\x4C\n", "encoding=Shift_JIS", "1 表|2 猫");
+        row("UTF-8 beside a named encoding", "1,да\n2,нет\n", "encoding=windows-1251", "1 да|2 нет");
+        row("UTF-16 without its mark", QStringEncoder(QStringEncoder::Utf16LE)(QString(plain)),
+            "encoding=UTF-16LE");
+        row("two BOMs", "\xEF\xBB\xBF\xEF\xBB\xBF" + plain);
+        row("a header like a signature", "PAR1,PAR2,kind\n" + plain);
+        row("ARFF",
+            "% note\r\n@RELATION r\n@attribute 'x 1' real\n@attribute y real\n@attribute k {a,b}\n@data\n"
+            "1.5, -2, 'a'\n% 7,7,b\n3,4000.25,b % why\n0,6,\"a\"\r\n");
+        row("ARFF's quotes",
+            "@relation r\n@attribute x real\n@attribute k string\n@data\n1,'a, \\'b\\''\n2,'5\"'\n", "",
+            "1 a, 'b'|2 5\"");
+        for (const char* name : {"label", "Class", "TARGET"})
+            row(name, name + QByteArray(",x,y\na,1.5,-2\nb,3,4000.25\na,0,6\n"));
+        row("the last of two usual names", "class,target\n1,a\n2,b\n", "", "1 a|2 b");
+        row("a usual name that is ignored", "class,x,kind\np,1,a\nq,2,b\n", "ignore-columns=class",
+            "1 a|2 b");
+        row("a usual name overruled", "label,kind\n1,a\n2,b\n", "label-column=last", "1 a|2 b");
+        row("labels beyond a double",
+            "1,9007199254740993\n2,9007199254740992\n3,+09007199254740993\n4,1e16\n", "",
+            "1 9007199254740993|2 9007199254740992|3 9007199254740993|4 10000000000000000");
         row("spaces", "  1.5   -2 a\n3 4000.25\tb \n0 6 a\n");
         row("space after commas", QByteArray(plain).replace(',', ", "));
         row("decimal commas", "x;y;kind\n1,5;-2;a\n3;4.000,25;b\n0;6;a\n");
@@ -219,13 +183,21 @@ private Q_SLOTS:
         row("index twice", "1 1:1 1:2\n", "sort-indices=true", "d, line 1, column 3:", "twice");
         row("no pair", "1 1:1 2:1\n1 1:1 2:1\n1 1:1 x\n", "", "d, line 3, column 3:", "not a pair");
         row("text value", "1 1:1 2:x\n", "", "d, line 1, column 3:", "--text missing");
-        row("huge index", "1 1:1\n1 2000000000:1\n", "", "d, line 2, column 2:", "--dimensions");
+        row("huge index", "1 1:1\n1 2000000001:1\n", "", "d, line 2, column 2:", "--dimensions");
         row("index beyond int", "1 99999999999999999999:1\n", "", "d, line 1, column 2:", "--dimensions");
-        row("too many values", QByteArray("1 1:1\n").repeated(2000) + "1 1000000:1\n", "",
-            "d, line 2001, column 2:", "--dimensions");
+        row("too many values once they are centred",
+            QByteArray("1 1:1\n").repeated(2000) + pairsUpTo(600'000), "scale=standard",
+            "d, line 2001, index 600000:", "--scale none");
+        row("too many features to scale", "1 1:1\n2 2000000:1\n", "scale=0..1", "d: --scale", "--dimensions");
+        row("an unknown encoding", "1,a\n", "encoding=klingon", "d:", "no text encoding named 'klingon'");
+        row("the wrong encoding", "1,caf\xE9\n", "encoding=UTF-8", "d:", "not text in the encoding UTF-8");
+        row("a gap in ARFF", "@relation r\n@attribute x real\n@attribute k {a}\n\n@data\n1,a\n?,a\n", "",
+            "d, line 7, column 1 (x):", "--missing");
+        row("sparse ARFF", "@relation r\n@attribute x real\n@data\n{0 1}\n", "",
+            "d, line 4:", "save it as CSV");
         row("empty", "", "", "d:", "empty");
         row("only a header", "x,y,z\n", "", "d:", "no rows");
-        row("binary", QByteArray("PK\3\4\0\0", 6), "", "d:", "not text");
+        row("binary", QByteArray("\7\7\7\7\0\0", 6), "", "d:", "not text");
         row("a model", "svm_type c_svc\n", "", "d:", "--model");
         row("no such column", "x,y\n1,a\n", "label-column=z", "d:", "x, y");
         row("one column", "1\n2\n", "", "d:", "--delimiter");
@@ -302,6 +274,63 @@ private Q_SLOTS:
         QCOMPARE(notesOf(*load(write("q", "1,low\n2,high.\n3,HIGH\n"), "train=t")),
                  "q: 2 rows have a label that no training row has, such as 'high.'");
         QCOMPARE(notesOf(*train("x,kind\n1,a\n2,b\n")), "");
+        QCOMPARE(notesOf(*train("1,caf\xE9\n2,b\n")),
+                 "d: is not UTF-8, and was read as Windows-1252; --encoding names another");
+        QCOMPARE(notesOf(*train("1,caf\xE9\n2,b\n", "encoding=latin1")), "");
+        VERIFY_CONTAINS(notesOf(*train("1,007\n2,7\n3,1.10\n4,1.1\n")), "'007' and '7', '1.10' and '1.1'");
+        VERIFY_CONTAINS(notesOf(*train("+1 1:1\n1 1:2\n-1 1:3\n")), "'+1' and '1'");
+    }
+
+    void namesTheLabelColumn() {
+        const auto problem = train("x,label,y\n1,a,0\n2,b,0\n");
+        VERIFY_CONTAINS(problem->description.c_str(), "labelled by column 2 (label)");
+        QVERIFY(problem->labelColumn.number == 2 && problem->labelColumn.name == "label");
+        QCOMPARE(load(generatedInput)->labelColumn.number, 0);
+    }
+
+    void oneClassHasNoAccuracy() {
+        const auto problem = load(write("d", "digit,x,y\n1,5,0\n2,6,0\n3,7,0\n4,8,0\n"));
+        QVERIFY(problem->queries.count() == 1 && problem->queries.labels.empty());
+        VERIFY_CONTAINS(notesOf(*problem), "every label in column 3 (y) is '0', so there is no accuracy");
+        QVERIFY(load(generatedInput, "classes=1")->queries.labels.empty());
+        write("t", "1,a\n2,b\n");
+        QCOMPARE(load(write("q", "1,a\n"), "train=t")->queries.labels, std::vector{0});
+    }
+
+    void sparseRowsStaySparse() {
+        write("t", "1 1:2 1999999999:4\n2 7:1\n");
+        const auto wide = load(write("q", "1 0:5 7:? 2000000000:8\n"), "train=t missing=zero divide-by=2");
+        QCOMPARE(wide->dimensions(), 2'000'000'001);
+        QCOMPARE(wide->queryOnlyFeatures, 1);
+        QVERIFY(wide->bytes < 100 && wide->picture.empty());
+        QCOMPARE(wide->training.at(0, 1'999'999'999), 2.0);
+        QCOMPARE(formatQueries(*wide), "1 0:2.5 2000000000:4\n");
+        const Encoding saved = encodingOfModel("m", "\n" + modelTrailer(wide->encoding), 2, {1, 2}, 0);
+        QVERIFY(saved.dimensions() == wide->dimensions() && saved.feature(12345).divisor == 2);
+        VERIFY_CONTAINS(test::thrownBy<InputError>([] { load("t", {}, {}); }),
+                        "only the SVM keeps rows sparse");
+    }
+
+    /// Floats are always held in full, so they are the reference.
+    void sparseRowsAreScaledLikeFullOnes() {
+        write("t", "1 1:1 2:-2 5:4 200000:1\n2 1:3 2:2\n1 1:2 5:? 9:8\n");
+        write("q", "1 2:1 5:? 200001:2\n2 1:5 9:4\n");
+        for (const char* flags :
+             {"missing=mean", "missing=drop", "missing=mean scale=0..1", "missing=zero scale=-1..1",
+              "missing=mean scale=standard", "missing=zero dimensions=150000"}) {
+            const auto sparse = load("q", flags + QString(" train=t"));
+            const auto full = load("q", flags + QString(" train=t"), {});
+            for (const auto part : {&Problem::training, &Problem::queries}) {
+                const Rows& rows = *sparse.*part;
+                QVERIFY2(rows.isSparse(), flags);
+                QVERIFY2(
+                    std::ranges::equal(Matrix<float>::copyOf(expanded(rows.view()).view()).view().values(),
+                                       (*full.*part).floats.view().values()),
+                    flags);
+            }
+        }
+        const auto scaled = load("q", "train=t missing=mean scale=0..1");
+        QCOMPARE(formatQueries(*scaled), "1 1:-0.5 2:0.75 5:0.5 200001:2\n2 1:2 2:0.5 9:0.5\n");
     }
 
     void keepsEveryBitInDoubleAndRefusesWhatAFloatCannotHold() {
@@ -344,6 +373,9 @@ private Q_SLOTS:
         row("the training rows' mean", named, "1,?\n5,100\n", "label-column=1 missing=mean", "1 4|5 100");
         row("a new word", "red,1,a\nblue,2,b\n", "green,3\nred,4\n", "text=one-hot", "0 0 3|0 1 4");
         row("without ignored columns", "7,1,2,a\n8,3,4,b\n", "5,6\n", "ignore-columns=1", "5 6");
+        row("Windows-1252 and UTF-8", "1,b\x9Cuf\n2,\x80\n", "3,€\n4,bœuf\n", "", "3 €|4 bœuf");
+        row("large labels", "1,9007199254740993\n2,9007199254740992\n", "3,9007199254740993\n", "",
+            "3 9007199254740993");
         row("one feature", "1,a\n2,b\n", "1.5\n2.5\n", "", "1.5|2.5");
         row("more indices", "1 1:1\n2 2:1\n", "1 0:7 3:5\n", "", "7 0 0 5 1");
         row("fewer indices", "1 1:1\n2 3:1\n", "1:4\n2:5\n", "", "4 0 0|0 5 0");
@@ -375,7 +407,8 @@ private Q_SLOTS:
         const std::string file = write("d", numbered(100));
         const auto problem = load(file, "scale=0..1");
         QVERIFY(problem->split);
-        QCOMPARE(problem->description, "split into 75 training rows and 25 queries of 2 features");
+        QCOMPARE(problem->description,
+                 "split into 75 training rows and 25 queries of 2 features, labelled by column 3");
         std::set<int> lines(problem->training.lines.begin(), problem->training.lines.end());
         lines.insert(problem->queries.lines.begin(), problem->queries.lines.end());
         QCOMPARE(lines.size(), 100U);
@@ -403,9 +436,10 @@ private Q_SLOTS:
             QVERIFY(std::ranges::count(large->training.labels, label) > 5000);
         QCOMPARE(small->training.at(9, 4) * 0x1p24, 7257386.0);
         QVERIFY(large->queries.at(0, 0) != large->training.at(0, 0));
-        VERIFY_CONTAINS(test::thrownBy<InputError>(
-                            [] { load(generatedInput, "references=1000000000 dimensions=1000000"); }),
-                        "GB");
+        VERIFY_CONTAINS(
+            test::thrownBy<InputError>(
+                [] { load(generatedInput, "references=1000000000 dimensions=1000000"); }),
+            "out of memory: 8000000.0 GB are needed for 1,000,000,000 rows of 1,000,000 features");
         VERIFY_CONTAINS(test::thrownBy<InputError>([] { load(generatedInput, "scale=standard"); }),
                         "--scale");
     }

@@ -14,7 +14,7 @@ extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, st
 
 namespace {
 
-/// Rows are held in full, so a high index that is still allowed only takes long.
+/// k-NN holds rows in full, so a high index that is still allowed only takes long.
 bool isMerelyWide(std::string_view text) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         long number = 0;
@@ -91,7 +91,8 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     static const char* const reader = std::getenv("FRAMERACE_FUZZ");
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-    if (!isMerelyWide(bytes))
-        framerace::test::feedReader(reader != nullptr ? reader : "", bytes);
+    const std::string name = reader != nullptr ? reader : "";
+    if (name == "sparse" || name == "model" || !isMerelyWide(bytes))
+        framerace::test::feedReader(name, bytes);
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "engine/bench/documents.h"
 #include "engine/data/confusion.h"
 #include "engine/data/data_file.h"
+#include "engine/data/libsvm_export.h"
 #include "engine/data/model_file.h"
 #include "engine/media/picture_source.h"
 #include "engine/model/preset.h"
@@ -93,11 +94,13 @@ Job jobOfFlags(const std::string& algorithm, std::string_view& text) {
 std::shared_ptr<const Problem> classify(Job job) {
     const Input input = makeInput({.content = readDataFile(job.input), .name = job.input}, job);
     auto problem = input.data.sharedProblem();
-    const auto finite = [](const auto& matrix) {
-        return std::ranges::all_of(matrix.view().values(), [](double x) { return std::isfinite(x); });
+    const auto finite = [](const auto& values) {
+        return std::ranges::all_of(values, [](double x) { return std::isfinite(x); });
     };
     for (const Rows* rows : {&problem->training, &problem->queries})
-        require(finite(rows->floats) && finite(rows->doubles), "a feature is not finite");
+        require(finite(rows->floats.view().values()) &&
+                    finite(std::span(rows->view().values, rows->view().entries())),
+                "a feature is not finite");
     job.resources.threads = 1;
     job.backend = "serial";
     const Result result = Runner().run(job, input);
@@ -106,22 +109,43 @@ std::shared_ptr<const Problem> classify(Job job) {
             "the back ends disagree");
     toJsonLine(result);
     toCsvRows(result);
+    formatQueries(*problem);
     if (problem->encoding.classes.count() < 50)
         Confusion(*problem, std::get<Labels>(result.output)).toCsv();
     return problem;
 }
 
-void readData(std::string_view bytes) {
-    Job job = jobOfFlags("knn", bytes);
-    job.input = asFile(takeUpTo('\f', bytes));
-    if (!bytes.empty())
-        job.params.set("train", std::exchange(job.input, asFile(bytes, 1)));
+void classifyFiles(Job job, std::string_view rows, std::string_view queries) {
+    job.input = asFile(rows);
+    if (!queries.empty())
+        job.params.set("train", std::exchange(job.input, asFile(queries, 1)));
     const auto problem = classify(job);
     const Encoding& encoding = problem->encoding;
     requireAccepted([&] {
         encodingOfModel("the trailer", "\n" + modelTrailer(encoding), encoding.dimensions(),
                         problem->training.labels, encoding.firstIndex);
     });
+}
+
+void readData(std::string_view bytes) {
+    const Job job = jobOfFlags("knn", bytes);
+    const std::string_view rows = takeUpTo('\f', bytes);
+    classifyFiles(job, rows, bytes);
+}
+
+/// Any byte may occur in these, so there is no file of queries.
+void readBinary(std::string_view bytes) {
+    const Job job = jobOfFlags("knn", bytes);
+    classifyFiles(job, bytes, {});
+}
+
+/// The SVM keeps rows sparse, and reads class weights. Its model is made at random, since training can take
+/// long.
+void readSparse(std::string_view bytes) {
+    Job job = jobOfFlags("svm", bytes);
+    job.params.set("model-from", std::string("random"));
+    const std::string_view rows = takeUpTo('\f', bytes);
+    classifyFiles(job, rows, bytes);
 }
 
 void readModel(std::string_view bytes) {
@@ -180,8 +204,8 @@ void readResults(std::string_view bytes) {
 
 std::string feedReader(const std::string& reader, std::string_view bytes) {
     static const std::map<std::string, void (*)(std::string_view)> readers{
-        {"cascade", readCascade}, {"data", readData},     {"model", readModel},
-        {"picture", readPicture}, {"preset", readPreset}, {"results", readResults}};
+        {"binary", readBinary},   {"cascade", readCascade}, {"data", readData},       {"model", readModel},
+        {"picture", readPicture}, {"preset", readPreset},   {"results", readResults}, {"sparse", readSparse}};
     try {
         readers.at(reader)(bytes);
         return "";

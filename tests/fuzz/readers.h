@@ -5,8 +5,8 @@
 
 namespace framerace::test {
 
-/// Gives `bytes` to one of our readers (cascade, data, model, picture, preset or results), and uses what it
-/// returns. Returns the message with which it refused them, or "". Any other outcome is a fault.
+/// Gives `bytes` to one of our readers (a folder in inputs/ names each), and uses what it returns.
+/// Returns the message with which it refused them, or "". Any other outcome is a fault.
 ///
 /// A data set or model may start with a line of flags such as "--scale=0..1", and may be followed by a form
 /// feed and a file of queries.

@@ -27,8 +27,8 @@ QByteArray describe(const svm::Model& model, const Execution& execution) {
     return QString("kernel %1, %2 classes, %3 x %4 vectors, target %5 on %6 GPUs")
         .arg(static_cast<int>(model.kernel.type))
         .arg(model.classes())
-        .arg(model.vectors.rows())
-        .arg(model.vectors.columns())
+        .arg(model.supportVectors().rows)
+        .arg(model.supportVectors().columns)
         .arg(static_cast<int>(execution.target))
         .arg(execution.gpus.size())
         .toUtf8();
@@ -40,7 +40,7 @@ std::vector<double> dualObjectives(const svm::Model& model) {
     int vector = 0;
     for (int c = 0; c < model.classes(); ++c) {
         for (int member = 0; member < model.counts[c]; ++member, ++vector) {
-            const auto decisions = svm::decisionValues(model, model.vectors.view().slice(vector, 1).values());
+            const auto decisions = svm::decisionValues(model, model.supportVectors().row(vector));
             for (int i = 0, pair = 0; i < model.classes(); ++i) {
                 for (int j = i + 1; j < model.classes(); ++j, ++pair) {
                     const double beta =
@@ -54,11 +54,13 @@ std::vector<double> dualObjectives(const svm::Model& model) {
 }
 
 /// Each classifier's coefficients have their class's sign, stay within the cost and add up to 0.
-bool feasible(const svm::Model& model, double cost) {
+bool feasible(const svm::Model& model, const svm::Params& params) {
     const int classes = model.classes();
     std::vector<double> sums(classes * classes);
     int vector = 0;
     for (int c = 0; c < classes; ++c) {
+        const int label = model.labels[c];
+        const double cost = params.cost * (params.weights.contains(label) ? params.weights.at(label) : 1);
         for (int member = 0; member < model.counts[c]; ++member, ++vector) {
             for (int column = 0; column < classes - 1; ++column) {
                 const double beta = model.coefficients.row(vector)[column];
@@ -69,7 +71,8 @@ bool feasible(const svm::Model& model, double cost) {
             }
         }
     }
-    return std::all_of(sums.begin(), sums.end(), [&](double sum) { return std::abs(sum) < 1e-9 * cost; });
+    return std::all_of(sums.begin(), sums.end(),
+                       [&](double sum) { return std::abs(sum) < 1e-9 * params.cost; });
 }
 
 double percentRight(const svm::Model& model, const DataSet& data, int first) {
@@ -97,6 +100,17 @@ DataSet clouds(int rows, int columns, int classes, unsigned seed, double offset)
             data.rows.row(row)[k] =
                 offset + (between(0, 9, random) == 0 ? 0 : noise(random) + 0.3 * std::sin(c * (k + 1.7)));
     }
+    return data;
+}
+
+DataSet sparseClouds(int rows, int columns, int entries, int classes, unsigned seed) {
+    constexpr int telling = 3;
+    DataSet data = clouds(rows, columns, classes, seed);
+    std::mt19937 random(seed);
+    for (int row = 0; row < rows; ++row)
+        for (int k = telling; k < columns; ++k)
+            data.rows.row(row)[k] *= between(1, columns, random) <= entries - telling ? 1 : 0;
+    data.sparse = true;
     return data;
 }
 
@@ -172,6 +186,12 @@ std::string libsvmTrain(const MatrixView<double>& rows, std::span<const int> lab
     std::vector<double> y(labels.begin(), labels.begin() + rows.rows);
     const svm_problem problem{rows.rows, y.data(), x.data()};
     const svm::Kernel& kernel = params.kernel;
+    std::vector<int> weighted;
+    std::vector<double> weights;
+    for (const auto& [label, weight] : params.weights) {
+        weighted.push_back(label);
+        weights.push_back(weight);
+    }
     const svm_parameter parameter{.svm_type = nu ? NU_SVC : C_SVC,
                                   .kernel_type = static_cast<int>(kernel.type),
                                   .degree = kernel.degree,
@@ -180,6 +200,9 @@ std::string libsvmTrain(const MatrixView<double>& rows, std::span<const int> lab
                                   .cache_size = 100,
                                   .eps = params.tolerance,
                                   .C = params.cost,
+                                  .nr_weight = static_cast<int>(weights.size()),
+                                  .weight_label = weighted.data(),
+                                  .weight = weights.data(),
                                   .nu = 0.4,
                                   .shrinking = 1,
                                   .probability = probability};
@@ -309,17 +332,20 @@ void checkTraining(const DataSet& data, int rows, svm::Params params,
     const std::span<const int> labels(data.labels.data(), rows);
     const svm::Model expected = svm::parseModel(libsvmTrain(training, labels, params), "LIBSVM's model");
     const std::vector<double> objectives = dualObjectives(expected);
+    const SparseMatrix compact =
+        data.sparse ? SparseMatrix::copyOf(SparseView::of(training)) : SparseMatrix();
     const double accuracy = percentRight(expected, data, rows);
     for (const Execution& execution : executions) {
         svm::Trainer trainer(execution);
         for (const std::size_t cacheBytes : cacheSizes) {
             params.cacheBytes = cacheBytes;
-            const svm::Training trained = trainer.run(training, labels, params);
+            const svm::Training trained =
+                trainer.run(data.sparse ? compact.view() : SparseView::of(training), labels, params);
             const QByteArray what =
                 describe(trained.model, execution) + ", cache " + QByteArray::number(cacheBytes);
             QCOMPARE(trained.model.labels, expected.labels);
             QCOMPARE(trained.unconverged, 0);
-            QVERIFY2(feasible(trained.model, params.cost), what);
+            QVERIFY2(feasible(trained.model, params), what);
             const std::vector<double> reached = dualObjectives(trained.model);
             for (std::size_t pair = 0; pair < objectives.size(); ++pair) {
                 QVERIFY2(std::abs(reached[pair] / objectives[pair] - 1) < 1e-3, what);
@@ -347,6 +373,39 @@ void checkTrainingOfAwkwardData(const std::vector<Execution>& executions) {
     std::copy_n(twins.rows.row(50), 50 * 2, twins.rows.row(0));
     std::for_each(twins.labels.begin(), twins.labels.end(), [](int& label) { label = label > 0 ? -1 : 1; });
     checkTraining(twins, 100, {rbf}, executions);
+}
+
+void checkTrainingWithWeights(const std::vector<Execution>& executions) {
+    // The classes of clouds() are 7, -1, 9 and -3.
+    checkTraining(clouds(2200, 4, 4, 1), 200,
+                  {.kernel = {KernelType::Rbf, 1}, .cost = 2, .weights = {{7, 0.1}, {-1, 10}, {-3, 3}}},
+                  executions);
+}
+
+void checkSparseRows(const std::vector<Execution>& executions) {
+    const DataSet data = sparseClouds(1150, 300, 9, 3, 1);
+    for (const svm::Kernel& kernel : everyKernelType(9)) {
+        checkTraining(data, 150, {.kernel = kernel, .tolerance = 1e-5, .weights = {{-1, 2}}}, executions,
+                      {0});
+
+        svm::Model full = randomModel(kernel, {40, 0, 33, 20}, 300, 2);
+        full.vectors = sparseClouds(93, 300, 9, 3, 3).rows;
+        full.rho = svm::decisionValues(full, data.rows.view().slice(0, 1).values());
+        svm::Model compact = full;
+        compact.sparseVectors = SparseMatrix::copyOf(full.supportVectors());
+        compact.vectors = {};
+        const Matrix<double> close = closeQueries(full, data.rows.view(), 2);
+        QVERIFY(close.rows() > 0);
+        checkPrediction(compact, close.view(), executions);
+        for (const Matrix<double>& queries : {close, sparseClouds(60, 350, 9, 3, 4).rows}) {
+            const std::vector<int> expected = libsvmPredict(svm::formatModel(full), queries.view()).labels;
+            const SparseMatrix entries = SparseMatrix::copyOf(SparseView::of(queries.view()));
+            for (const Execution& execution : executions)
+                for (const svm::Model& model : {full, compact})
+                    QVERIFY2(svm::predict(model, entries.view(), execution) == expected,
+                             describe(model, execution));
+        }
+    }
 }
 
 void checkProgressAndCancelling(const Execution& execution) {

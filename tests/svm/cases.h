@@ -10,10 +10,14 @@ namespace framerace::test {
 struct DataSet {
     Matrix<double> rows;
     std::vector<int> labels;
+    bool sparse = false; ///< checkTraining() hands the rows over without their zeros.
 };
 
 /// Overlapping clouds in about [0, 1) + offset, with unsorted labels and some features exactly `offset`.
 DataSet clouds(int rows, int columns, int classes, unsigned seed, double offset = 0);
+
+/// Like clouds(), with about `entries` features of each row set and the others 0.
+DataSet sparseClouds(int rows, int columns, int entries, int classes, unsigned seed);
 
 /// UCI letter recognition, with features / 15; no rows if it is not installed.
 DataSet letters();
@@ -52,6 +56,9 @@ void checkTraining(const DataSet& data, int rows, svm::Params params,
                    const std::vector<std::size_t>& cacheSizes = {0, 1});
 void checkTrainingOfAllKernels(const std::vector<Execution>& executions);
 void checkTrainingOfAwkwardData(const std::vector<Execution>& executions);
+void checkTrainingWithWeights(const std::vector<Execution>& executions);
+/// Training and prediction, with the model and the queries held in either way.
+void checkSparseRows(const std::vector<Execution>& executions);
 void checkProgressAndCancelling(const Execution& execution);
 
 } // namespace framerace::test

@@ -131,6 +131,94 @@ private Q_SLOTS:
         QCOMPARE(read("expected"), "0\n1\n");
     }
 
+    void weighsClassesLikeLibsvm() {
+        if (QStandardPaths::findExecutable("svm-predict").isEmpty())
+            QSKIP("needs libsvm-tools");
+        write("train", sparseRows(120, 1, 2));
+        write("test", sparseRows(200, 1, 2));
+        QCOMPARE(run("svm-train -e 1e-6 -w-1 8 -w5 0.5 train model"), 0);
+        QCOMPARE(run("svm-predict test model expected"), 0);
+        for (const QString backend : {"serial", "cpu", "libsvm"}) {
+            QCOMPARE(run("framerace train svm train -o model --tolerance 1e-6 --weight -1=8 --weight +5=0.5 "
+                         "--backend " +
+                         backend),
+                     0);
+            QCOMPARE(labelsOf("test --model model"), read("expected"));
+        }
+        QCOMPARE(labelsOf("test --train train --tolerance 1e-6 --weight=-1=8,5=0.5"), read("expected"));
+        QVERIFY(labelsOf("test --train train") != read("expected"));
+
+        write("words.csv", "x,kind\n1,\"a,b=c\"\n1,d\n1,d\n");
+        QCOMPARE(labelsOf("words.csv --train words.csv --weight a,b=c=9"), "a,b=c\na,b=c\na,b=c\n");
+    }
+
+    void sparseRowsOfAnyWidthAgreeWithLibsvm() {
+        if (QStandardPaths::findExecutable("svm-predict").isEmpty())
+            QSKIP("needs libsvm-tools");
+        write("train", sparseRows(120, 1, 6).replace(" 6:", " 1999999999:"));
+        write("test", sparseRows(200, 1, 7).replace(" 6:", " 1999999999:").replace(" 7:", " 2000000000:"));
+        for (const char* kernel : {"linear", "rbf --gamma 0.5"}) {
+            QCOMPARE(run(QString("framerace train svm train -o model --kernel ") + kernel), 0);
+            VERIFY_CONTAINS(m_out, "on cpu");
+            QCOMPARE(run("svm-predict test model expected"), 0);
+            QCOMPARE(labelsOf("test --model model"), read("expected"));
+        }
+        QCOMPARE(run("framerace verify svm test --model model"), 0);
+        VERIFY_CONTAINS(m_out, "libsvm  identical");
+        QCOMPARE(run("framerace verify svm-train train --kernel linear"), 0);
+        VERIFY_CONTAINS(m_out, "libsvm  agrees");
+    }
+
+    void aScaledModelServesSvmPredict() {
+        if (QStandardPaths::findExecutable("svm-scale").isEmpty())
+            QSKIP("needs libsvm-tools");
+        write("train", sparseRows(120, 1, 6));
+        write("test", sparseRows(200, 1, 6));
+        for (const QString scaling : {"--scale standard", "--scale -1..1", "--divide-by 3"}) {
+            QCOMPARE(run("framerace train svm train -o model --save-range range " + scaling), 0);
+            VERIFY_CONTAINS(m_err, "svm-predict needs its rows scaled");
+            const QByteArray expected = labelsOf("test --model model -o ours.svm");
+            QCOMPARE(run("svm-scale -r range test"), 0);
+            write("theirs.svm", m_out);
+            for (const QString rows : {"ours.svm", "theirs.svm"}) {
+                QCOMPARE(run("svm-predict " + rows + " model labels"), 0);
+                QCOMPARE(read("labels"), expected);
+            }
+        }
+        QCOMPARE(run("framerace train svm train -o model"), 0);
+        QVERIFY(!m_err.contains("svm-predict"));
+    }
+
+    void helpListsOnlyWhatTrainingTakes() {
+        QCOMPARE(run("framerace train --help"), 0);
+        for (const char* own : {"--weight", "--encoding", "--gpus"})
+            VERIFY_CONTAINS(m_out, own);
+        for (const char* other : {"--k ", "--model", "--cascade", "--size", "--decode", "opencl"})
+            QVERIFY2(!m_out.contains(other), other);
+    }
+
+    /// The files of users' reports, which lie beside the real test data.
+    void reportedFiles() {
+        REQUIRE_DATA("../cases/skew.svm");
+        QVERIFY(QFile::link(test::dataFile("../cases").c_str(), m_folder.filePath("c")));
+        const std::pair<const char*, const char*> cases[] = {
+            {"run knn c/labelfirst.csv", "column 1 (label), 75 labels, 98.67 %"},
+            {"run knn c/labels.csv --train c/labels.csv --k 1 --json", "9007199254740993,9007199254740992"},
+            {"run knn c/ansi-queries.csv --train c/ansi.csv --k 1", "12 labels, 100.00 %"},
+            {"run knn c/packed.svm.bz2", "83.33 %"},
+            {"run knn c/array.npy", "83.33 %"},
+            {"run knn c/vectors.fvecs --train c/array.npy", "120 labels"},
+            {"run knn c/weka.arff", "83.33 %"},
+            {"run knn c/sheet.xlsx", "is an Excel workbook"},
+            {"run svm c/skew-queries.svm --train c/skew.svm --weight 2=10", "90.00 %"},
+            {"train svm c/sparse.svm --kernel linear -o sparse.model", "1,000,000 features"},
+            {"run svm c/sparse.svm --model sparse.model", "40 labels, 100.00 %"}};
+        for (const auto& [arguments, result] : cases) {
+            run(QString("framerace ") + arguments);
+            VERIFY_CONTAINS(m_out + m_err, result);
+        }
+    }
+
     void trainingIsVerifiedAndMeasured() {
         QCOMPARE(run("framerace verify svm-train sample:digits --scale 0..1 --references 500"), 0);
         VERIFY_CONTAINS(m_out, "libsvm  agrees within the tolerance");
@@ -154,6 +242,11 @@ private Q_SLOTS:
             {"train svm rows", "--output"},
             {"train knn rows -o m", "only svm"},
             {"train svm rows -o m --cost 0", "cost"},
+            {"train svm rows -o m --weight 2", "LABEL=FACTOR"},
+            {"train svm rows -o m --weight 2=0", "above 0"},
+            {"train svm rows -o m --weight 3=2", "the classes are -1, 2, 5"},
+            {"train svm rows -o m --weight 2=2 --weight 2.0=3", "twice"},
+            {"train svm rows -o m --save-range ./m", "both"},
             {"train svm one -o m", "classes"},
             {"run svm rows --model rows", "rows: line 1"},
             {"run svm rows --model svr.model", "epsilon_svr"}};

@@ -88,6 +88,14 @@ private Q_SLOTS:
 
     void trainsAllKernels() { checkTrainingOfAllKernels(gpuSets()); }
     void trainsAwkwardData() { checkTrainingOfAwkwardData({oneGpu}); }
+    void takesSparseRows() { checkSparseRows({oneGpu}); }
+
+    void trainsWithWeights() {
+        checkTrainingWithWeights(gpuSets());
+        // A pair that is larger than a working set.
+        checkTraining(clouds(7000, 5, 2, 1), 3000,
+                      {.kernel = {KernelType::Rbf, 3}, .weights = {{7, 0.5}, {-1, 4}}}, {oneGpu});
+    }
 
     void trainsPairsLargerThanAWorkingSet() {
         checkTraining(clouds(9000, 5, 2, 1), 5000, {{KernelType::Rbf, 3}, 4}, {oneGpu});

@@ -42,6 +42,20 @@ private Q_SLOTS:
     void predictsExtremeNumbers() { checkPredictionOfExtremeNumbers(hostTargets); }
     void trainsAllKernels() { checkTrainingOfAllKernels(hostTargets); }
     void trainsAwkwardData() { checkTrainingOfAwkwardData(hostTargets); }
+    void trainsWithWeights() { checkTrainingWithWeights(hostTargets); }
+    void takesSparseRows() { checkSparseRows(hostTargets); }
+
+    void predictsWithVeryManyClasses() {
+        const Model model = randomModel({KernelType::Rbf, 1}, std::vector(100, 2), 5, 1);
+        const DataSet seeds = clouds(30, 5, 6, 2);
+        checkPrediction(model, seeds.rows.view(), {{Target::Cpu}});
+        checkPrediction(model, closeQueries(model, seeds.rows.view(), 1).view(), {{Target::Cpu}});
+    }
+
+    void refusesSparseRowsThatAreOutOfOrder() {
+        const SparseMatrix rows({{0, 2, 2}, {1, 0}, {1, 1}}, 2);
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { train(rows.view(), std::array{1, 2}, {}); }), "must rise");
+    }
 
     void everyInstructionSetAgrees() {
         const auto restore = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });
