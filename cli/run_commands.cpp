@@ -220,6 +220,9 @@ private:
     std::string verdict(const BackendSpec& spec, const Result& reference, const std::stop_token& stop) {
         if (const std::string why = whyUnavailable(spec, m_job.params, m_job.resources); !why.empty())
             return "skipped: " + why;
+        if (const std::string why = spec.refusalOf(reference.input.operand());
+            !why.empty() && spec.id != m_required)
+            return "skipped: " + why;
         try {
             const Result result = m_runner.run(on(spec.id), reference.input, Timing::EndToEnd, stop);
             const Agreement agreement = m_algorithm.compare(reference.output, result.output);
@@ -279,7 +282,8 @@ void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action) {
     const auto request = addRequest(command, catalog, action, run);
     command
         .add_option("-o,--output", request->outputs,
-                    "A picture, a folder/, a video, or a .csv or .jsonl file; repeatable")
+                    "A picture, a folder/, a video, a .csv or .jsonl file, or .svm for the scaled queries; "
+                    "repeatable")
         ->type_name("PATH")
         ->allow_extra_args(false);
     command.add_flag("--overwrite", request->overwrite,

@@ -134,6 +134,8 @@ double Contestant::createAndPrepare() {
 void Contestant::answer(std::optional<double> limitMs) {
     if (m_output)
         return;
+    if (const std::string why = m_spec.refusalOf(m_context.operand); running() && !why.empty())
+        skip(SkipCause::Unsupported, why);
     attempt([&] {
         m_firstPrepareMs = createAndPrepare();
         const Deadline deadline(m_context.stop, std::optional<Deadline::Milliseconds>(limitMs));

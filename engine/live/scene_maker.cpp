@@ -10,12 +10,14 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
     const LiveSetup& setup = *task.setup;
     Job job = setup.job;
     check(job);
-    job.backend = chooseBackend(job).id;
+    chooseBackend(job); // Throws before the input is read.
+    const Input input = inputFor(task, job);
+    job.backend = chooseBackend(job, input.operand()).id;
     if (task.gpu)
         job.resources.gpus = {*task.gpu};
     const Algorithm& algorithm = *job.algorithm;
 
-    Scene scene{.result = run(m_runner, job, inputFor(task, job), task)};
+    Scene scene{.result = run(m_runner, job, input, task)};
     if (setup.comparison) {
         Job other = *setup.comparison;
         other.framing = job.framing;

@@ -102,9 +102,12 @@ Result runWhereSooner(Runner& runner, Job job, const Frame& frame, const std::st
     });
 
     const Input input = makeInput(frame, job, HostMemory::Pageable, stop);
+    const bool cpuOnly = !suits(backendOf(job, true), input.operand());
+    if (cpuOnly)
+        starter.request_stop();
     job.backend = backendOf(job, false).id;
     try {
-        return runner.run(job, input, Timing::EndToEnd, cpuStop.get_token());
+        return runner.run(job, input, Timing::EndToEnd, cpuOnly ? stop : cpuStop.get_token());
     } catch (const Cancelled&) {
         throwIfStopped(stop);
     }

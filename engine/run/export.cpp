@@ -1,5 +1,6 @@
 #include "engine/run/export.h"
 
+#include "engine/data/libsvm_export.h"
 #include "engine/media/image_file.h"
 #include "engine/run/batch.h"
 #include "engine/run/picture_writer.h"
@@ -23,7 +24,7 @@ OutputKind outputKindOf(const std::string& path) {
     const std::string extension = extensionOf(path);
     if (std::error_code ignored; path.ends_with('/') || fs::is_directory(path, ignored))
         return OutputKind::Folder;
-    if (extension == "csv" || extension == "jsonl")
+    if (extension == "csv" || extension == "jsonl" || extension == "svm")
         return OutputKind::Table;
     if (extension == "mp4" || extension == "avi" || extension == "mkv" || extension == "mov")
         return OutputKind::Video;
@@ -32,12 +33,12 @@ OutputKind outputKindOf(const std::string& path) {
     throw InputError(path.empty()
                          ? "the output's name is empty"
                          : path + ": the extension names no known output; use .png, .pgm, .jpg, .csv, "
-                                  ".jsonl, .mp4, .avi, .mkv or .mov, or end a folder's name with /");
+                                  ".jsonl, .svm, .mp4, .avi, .mkv or .mov, or end a folder's name with /");
 }
 
 class TableWriter final : public ResultWriter {
 public:
-    explicit TableWriter(const std::string& path) : m_file(path), m_csv(extensionOf(path) == "csv") {}
+    explicit TableWriter(const std::string& path) : m_file(path), m_path(path), m_format(extensionOf(path)) {}
 
     void write(const Result& result) override { format(result)(); }
     void finish() override { m_file.commit(); }
@@ -46,9 +47,16 @@ public:
     }
 
 private:
+    std::string rowsOf(const Result& result) const {
+        if (m_format != "svm")
+            return m_format == "csv" ? toCsvRows(result) : toJsonLine(result) + "\n";
+        if (!std::holds_alternative<Labels>(result.output))
+            throw InputError(m_path + ": only the queries of a data set can be written as LIBSVM text");
+        return formatQueries(result.input.data.problem());
+    }
+
     Delivery format(const Result& result) {
-        return [this, header = m_csv ? csvHeader(result) : "",
-                rows = m_csv ? toCsvRows(result) : toJsonLine(result) + "\n"] {
+        return [this, header = m_format == "csv" ? csvHeader(result) : "", rows = rowsOf(result)] {
             if (header != m_header) // A recording can see the algorithm change.
                 m_file.append(m_header = header);
             m_file.append(rows);
@@ -56,7 +64,8 @@ private:
     }
 
     PendingFile m_file;
-    bool m_csv;
+    std::string m_path;
+    std::string m_format;
     std::string m_header;
 };
 

@@ -7,6 +7,8 @@
 #include "engine/media/video_source.h"
 #include "engine/support/files.h"
 
+#include <QStringConverter>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -44,18 +46,20 @@ private:
     bool m_read = false;
 };
 
-/// The reader of data sets has the better words for why it cannot take these.
+/// The reader of data sets takes these, or has the better words for why it cannot.
 bool isTableName(const std::string& path) {
-    constexpr std::array extensions{"csv", "tsv", "xlsx", "xls", "ods",    "gz",
-                                    "bz2", "xz",  "zip",  "npy", "parquet"};
+    constexpr std::array extensions{"csv",     "tsv", "arff", "npy",  "npz", "fvecs", "ivecs",
+                                    "bvecs",   "gz",  "tgz",  "bz2",  "xz",  "zst",   "lz4",
+                                    "z",       "zip", "tar",  "xlsx", "xls", "ods",   "parquet",
+                                    "feather", "h5",  "hdf5", "mat",  "pkl", "rds"};
     return std::ranges::count(extensions, extensionOf(path)) > 0;
 }
 
 /// Data sets often have no extension, so any text that is not named as something else counts.
 bool isText(const std::string& path) {
     const std::string start = readFile(path, 4096);
-    const bool utf16 = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
-    return !isVideoName(path) && (utf16 || start.find('\0') == std::string::npos);
+    return !isVideoName(path) &&
+           (QStringConverter::encodingForData(start) || start.find('\0') == std::string::npos);
 }
 
 bool isDataSample(const std::string& input) {
@@ -94,7 +98,8 @@ bool holdsData(const std::string& input, std::optional<InputKind> kind) {
     // A pipe cannot be read twice, so its start is not looked at.
     if (fs::is_fifo(input, ignored))
         return kind == InputKind::Table;
-    return !isImageFile(input) && (isText(input) || isTableName(input));
+    return !isImageFile(input) &&
+           (isText(input) || isTableName(input) || (kind == InputKind::Table && !isVideoName(input)));
 }
 
 } // namespace
@@ -125,11 +130,13 @@ Frame readFirstFrame(const Job& job, std::stop_token stop) {
 bool isDataSet(const std::string& input) {
     if (isDataSample(input))
         return true;
-    if (std::error_code ignored; !fs::is_regular_file(input, ignored) || isImageFile(input) || !isText(input))
+    if (std::error_code ignored; !fs::is_regular_file(input, ignored) || isImageFile(input))
         return false;
+    if (isTableName(input))
+        return true;
     const std::string start = readFile(input, 4096);
-    return std::ranges::count_if(start, [](char letter) { return std::strchr("0123456789,;\t", letter); }) >
-           3;
+    return isText(input) && std::ranges::count_if(
+                                start, [](char letter) { return std::strchr("0123456789,;\t", letter); }) > 3;
 }
 
 } // namespace framerace

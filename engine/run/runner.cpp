@@ -43,10 +43,13 @@ const BackendSpec& chooseBackend(const Job& job) {
     return spec;
 }
 
+bool suits(const BackendSpec& spec, const Operand& operand) {
+    return spec.refusalOf(operand).empty() && !(spec.isSlowOn && spec.isSlowOn(operand));
+}
+
 const BackendSpec& chooseBackend(const Job& job, const Operand& operand) {
     const BackendSpec* spec = &chooseBackend(job);
-    const bool unfit = !spec->refusalOf(operand).empty() || (spec->isSlowOn && spec->isSlowOn(operand));
-    if (unfit && job.resources.gpus == Resources().gpus)
+    if (!suits(*spec, operand) && job.resources.gpus == Resources().gpus)
         spec = &backendOf(job, false);
     if (const std::string why = spec->refusalOf(operand); !why.empty())
         throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec->id, why));

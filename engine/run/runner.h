@@ -36,8 +36,11 @@ const BackendSpec& backendOf(const Job& job, bool useGpu);
 /// Throws UnavailableError with the reason; never falls back.
 const BackendSpec& chooseBackend(const Job& job);
 
-/// The same once the operand is known. "auto" goes to the CPU if the GPU's back end refuses the operand or is
-/// slow on it, unless the job names GPUs.
+/// False if the back end refuses the operand, or is known to be slow on it.
+bool suits(const BackendSpec& spec, const Operand& operand);
+
+/// The choice once the operand is known. "auto" goes to the CPU if the operand does not suit the GPU's back
+/// end, unless the job names GPUs.
 const BackendSpec& chooseBackend(const Job& job, const Operand& operand);
 
 /// Makes a back end, and the contexts of its devices beforehand. Throws UnavailableError.

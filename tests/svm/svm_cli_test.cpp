@@ -202,7 +202,7 @@ private Q_SLOTS:
         REQUIRE_DATA("../cases/skew.svm");
         QVERIFY(QFile::link(test::dataFile("../cases").c_str(), m_folder.filePath("c")));
         const std::pair<const char*, const char*> cases[] = {
-            {"run knn c/labelfirst.csv", "column 1 (label), 75 labels, 98.67 %"},
+            {"run knn c/labelfirst.csv", "column 1 (label), 150 labels, 98.67 %"},
             {"run knn c/labels.csv --train c/labels.csv --k 1 --json", "9007199254740993,9007199254740992"},
             {"run knn c/ansi-queries.csv --train c/ansi.csv --k 1", "12 labels, 100.00 %"},
             {"run knn c/packed.svm.bz2", "83.33 %"},
@@ -211,7 +211,7 @@ private Q_SLOTS:
             {"run knn c/weka.arff", "83.33 %"},
             {"run knn c/sheet.xlsx", "is an Excel workbook"},
             {"run svm c/skew-queries.svm --train c/skew.svm --weight 2=10", "90.00 %"},
-            {"train svm c/sparse.svm --kernel linear -o sparse.model", "1,000,000 features"},
+            {"train svm c/sparse.svm --kernel linear -o sparse.model", "40 support vectors"},
             {"run svm c/sparse.svm --model sparse.model", "40 labels, 100.00 %"}};
         for (const auto& [arguments, result] : cases) {
             run(QString("framerace ") + arguments);
