@@ -20,9 +20,11 @@ struct FlagHelp {
                 continue;
             type = owners.empty() || type == typeName(*spec) ? typeName(*spec) : "VALUE";
             owners.push_back(algorithm->id);
-            helps.push_back(spec->type() == ParamType::Flag ? spec->label
-                                                            : fmt::format("{} (default {})", spec->label,
-                                                                          spec->show(spec->defaultValue)));
+            // The form of a list's items is not plain from its label.
+            helps.push_back(spec->repeatable                  ? spec->help
+                            : spec->type() == ParamType::Flag ? spec->label
+                                                              : fmt::format("{} (default {})", spec->label,
+                                                                            spec->show(spec->defaultValue)));
         }
         group = parameterGroup + join(owners, ", ");
         if (std::ranges::count(helps, helps.front()) == std::ssize(helps))

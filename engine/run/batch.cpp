@@ -107,7 +107,9 @@ std::optional<Result> Batch::runStill(Selection& source, const Handlers& handler
     }
     announce(result.backend,
              result.onGpu ? "the GPU was ready before the CPU was done"
-                          : "the job was done before the GPU could have taken it over",
+             : !suits(backendOf(m_job, true), result.input.operand())
+                 ? "this input does not suit the GPU"
+                 : "the job was done before the GPU could have taken it over",
              handlers);
     return result;
 }

@@ -1,6 +1,7 @@
 #include "engine/support/files.h"
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 
 #include <fmt/format.h>
 
@@ -73,7 +74,8 @@ std::string readFile(const std::string& path, std::size_t limit, std::stop_token
         fail(path, "read", EFBIG);
 
     std::string contents;
-    contents.reserve(unknown ? 0 : size);
+    if (!unknown)
+        withMemory(size, "reading " + path, [&] { contents.reserve(size); });
     std::array<char, 1 << 16> block{};
     while (const std::size_t got =
                std::fread(block.data(), 1, std::min(block.size(), limit - contents.size()), file.get())) {

@@ -1,5 +1,6 @@
 // Divides the queries over the threads, and the references too if the queries are few.
 
+#include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/knn/cpu_panels.h"
 #include "kernels/knn/implementation.h"
@@ -35,7 +36,9 @@ public:
         m_panels.centre = std::move(scaling.centre);
         m_panels.order = visitingOrder(references, stop);
         const int count = divUp(static_cast<int>(m_panels.order.size()), m_kernels.panelRows);
-        m_panels.values = Matrix<float>(count, m_kernels.panelRows * references.columns);
+        const int width = m_kernels.panelRows * references.columns;
+        m_panels.values = withMemory(sizeof(float) * count * width, "k-NN's copy of the training rows",
+                                     [&] { return Matrix<float>(count, width); });
         m_panels.terms.resize(static_cast<std::size_t>(count) * m_kernels.panelRows);
         m_pool.forEach(
             count, [&](int panel, int) { fillPanel(panel); }, stop);

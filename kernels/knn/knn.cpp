@@ -81,10 +81,12 @@ void HostImplementation::prepare(MatrixView<float> queries, const Params& params
     m_queries = queries;
     m_k = params.k;
     const std::size_t neighbours = static_cast<std::size_t>(queries.rows) * m_k;
-    if (neighbours > m_distances.capacity())
-        requireMemory(neighbours * (sizeof(int) + sizeof(float)));
-    m_rows.resize(neighbours);
-    m_distances.resize(neighbours);
+    const std::size_t bytes =
+        neighbours > m_distances.capacity() ? neighbours * (sizeof(int) + sizeof(float)) : 0;
+    withMemory(bytes, "the neighbours", [&] {
+        m_rows.resize(neighbours);
+        m_distances.resize(neighbours);
+    });
     m_votes.resize(m_labels.empty() ? 0 : queries.rows);
 }
 

@@ -1,6 +1,7 @@
 // Prediction with SIMD and threads: in float, then in double for the classes that a close vote hangs on.
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/svm/cpu_kernels.h"
 #include "kernels/svm/prediction.h"
@@ -25,9 +26,12 @@ struct Panels {
         const int columns = model.vectors.columns();
         for (const int count : model.counts)
             start.push_back(start.back() + divUp(count, panelWidth));
-        vectors = {start.back(), columns * panelWidth};
-        terms = {start.back(), panelWidth};
-        coefficients = {start.back(), pitch * panelWidth};
+        withMemory(sizeof(T) * start.back() * (columns + 1 + pitch) * panelWidth,
+                   "the SVM's copy of the model", [&] {
+                       vectors = {start.back(), columns * panelWidth};
+                       terms = {start.back(), panelWidth};
+                       coefficients = {start.back(), pitch * panelWidth};
+                   });
         pool.forEach(
             start.back(), [&](int panel, int) { fill(panel, model, tuned); }, stop);
         // Besides the sums' own roundings, those of converting the factors and of a product that is not

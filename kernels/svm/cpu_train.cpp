@@ -1,6 +1,7 @@
 // Training with SIMD and threads: pairs side by side, or the kernel rows of a few large pairs in parts.
 
 #include "kernels/core/error.h"
+#include "kernels/core/memory.h"
 #include "kernels/core/portable.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/svm/column_index.h"
@@ -76,7 +77,9 @@ private:
 
     void fillPanels(int columns) {
         const int size = static_cast<int>(m_rows.size());
-        m_panels = Matrix<double>(divUp(size, panelWidth), columns * panelWidth);
+        m_panels = withMemory(sizeof(double) * roundUp(size, panelWidth) * columns,
+                              "the SVM's copy of the training rows",
+                              [&] { return Matrix<double>(divUp(size, panelWidth), columns * panelWidth); });
         for (int panel = 0; panel < m_panels.rows(); ++panel) {
             throwIfStopped(m_context.task.stop());
             for (int lane = 0; lane < panelWidth; ++lane) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernels/core/error.h"
+
 #include <algorithm>
 #include <list>
 #include <vector>
@@ -19,7 +21,7 @@ public:
         auto& place = m_places[index];
         if (place == m_rows.end()) {
             if (m_rows.size() < m_capacity)
-                m_rows.push_back({index, std::vector<float>(m_places.size())});
+                addRow(index);
             else
                 m_places[m_rows.back().index] = m_rows.end();
             place = std::prev(m_rows.end());
@@ -31,6 +33,16 @@ public:
     }
 
 private:
+    void addRow(int index) {
+        try {
+            m_rows.push_back({index, std::vector<float>(m_places.size())});
+        } catch (const std::bad_alloc&) {
+            const std::size_t rows = std::min(m_capacity, m_places.size());
+            throw OutOfMemory(rows * m_places.size() * sizeof(float),
+                              "the SVM's kernel cache, which may be set smaller");
+        }
+    }
+
     struct Row {
         int index;
         std::vector<float> values;

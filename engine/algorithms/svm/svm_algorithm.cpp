@@ -131,9 +131,7 @@ std::vector<ParamSpec> trainingParams() {
          .advanced = true},
         {.id = "weight",
          .label = "Class weights",
-         .help = "LABEL=FACTOR multiplies the cost for the rows of that class, as LIBSVM's -w does. Give a "
-                 "rare class "
-                 "a higher one, such as 2=10. Several are parted by commas.",
+         .help = "LABEL=FACTOR, such as 2=10, multiplies a class's cost. Several may be given, with commas.",
          .defaultValue = ""s,
          .advanced = true,
          .unset = "equal",
