@@ -27,9 +27,9 @@ framerace_layer(media USES model SOURCES ${gpu_jpeg}
     pictures/vips_file.cpp
     source.cpp
     video_feed.cpp
-    video_gpu/gpu_feed.cpp
-    video_gpu/segment_decoding.cpp
     video_loader.cpp
+    video_segments/segment_decoding.cpp
+    video_segments/segment_feed.cpp
     video_source.cpp)
 target_link_libraries(framerace_media PUBLIC Qt6::Gui PRIVATE OpenCV::imgproc ${CMAKE_DL_LIBS})
 target_link_libraries(framerace_media PRIVATE JPEG::JPEG PNG::PNG PkgConfig::EXIF)
@@ -40,9 +40,9 @@ add_dependencies(framerace_media framerace_vips)
 if(FRAMERACE_VIDEO AND FRAMERACE_WITH_CUDA)
     find_path(NVDEC_INCLUDE_DIR ffnvcodec/dynlink_nvcuvid.h REQUIRED)
     target_include_directories(framerace_media SYSTEM PRIVATE ${NVDEC_INCLUDE_DIR})
-    target_sources(framerace_media PRIVATE video_gpu/convert.cu video_gpu/nvdec.cpp)
+    target_sources(framerace_media PRIVATE video_segments/convert.cu video_segments/nvdec.cpp)
 else()
-    target_sources(framerace_media PRIVATE video_gpu/nvdec_absent.cpp)
+    target_sources(framerace_media PRIVATE video_segments/nvdec_absent.cpp)
 endif()
 
 if(FRAMERACE_VIDEO)

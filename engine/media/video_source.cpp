@@ -1,8 +1,8 @@
 #include "engine/media/video_source.h"
 
 #include "engine/media/video_feed.h"
-#include "engine/media/video_gpu/gpu_feed.h"
 #include "engine/media/video_loader.h"
+#include "engine/media/video_segments/segment_feed.h"
 #include "engine/support/files.h"
 #include "kernels/core/memory.h"
 #include "kernels/core/thread_pool.h"
@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
+/// Takes frames from several decoders while the video can be split, and else from the one reader, which copes
+/// with anything.
 class VideoSource final : public Source {
 public:
     VideoSource(std::string path, std::unique_ptr<video::FileReader> reader, const SourceOptions& options)
@@ -26,7 +28,7 @@ public:
           m_pool(options.memory),
           m_reader(std::move(reader)),
           m_info{.kind = SourceKind::Video, .name = fs::path(m_path).filename(), .fps = m_reader->fps()} {
-        tryGpu(options.stop);
+        trySegments(options.stop);
         updateInfo();
     }
 
@@ -36,7 +38,7 @@ public:
     }
 
     std::optional<Frame> read(std::stop_token stop) override {
-        auto frame = m_gpu ? readOnGpu(stop) : readOnCpu(stop);
+        auto frame = m_segments ? readFromSegments(stop) : readInTurn(stop);
         if (frame) {
             frame->captured = Clock::now();
             frame->name = m_path;
@@ -47,55 +49,66 @@ public:
 
     void seek(std::int64_t index, std::stop_token stop) override {
         m_ahead.reset();
-        m_gpu.reset();
+        m_segments.reset();
         m_reader->seek(index, stop);
         m_next = std::clamp<std::int64_t>(index, 0, std::max<std::int64_t>(m_reader->frameCount(), 1) - 1);
-        if (m_next == index && !m_gpuRefused)
-            tryGpu(stop);
+        if (m_next == index && m_canSplit)
+            trySegments(stop);
         updateInfo();
     }
 
 private:
     bool gpuAskedFor() const { return m_options.reading.decoder == Decoder::Gpu; }
 
-    void tryGpu(const std::stop_token& stop) {
+    void trySegments(const std::stop_token& stop) {
         try {
-            m_gpu = video::GpuFeed::open(*m_reader, m_next, m_options, stop);
+            m_segments = tryGpu(stop);
+            if (!m_segments)
+                m_segments = video::SegmentFeed::onCpu(*m_reader, m_next, m_options, stop);
         } catch (const Cancelled&) {
             throw;
         } catch (const UnavailableError&) {
-            if (gpuAskedFor())
-                throw;
+            throw;
         } catch (const Error& error) {
-            leaveGpu(error.what());
+            leaveSegments(error.what());
         }
     }
 
-    void leaveGpu(const std::string& reason) {
-        m_gpu.reset();
-        m_gpuRefused = true;
-        if (gpuAskedFor())
+    std::unique_ptr<video::SegmentFeed> tryGpu(const std::stop_token& stop) {
+        try {
+            return video::SegmentFeed::onGpu(*m_reader, m_next, m_options, stop);
+        } catch (const UnavailableError&) {
+            if (gpuAskedFor())
+                throw;
+            return nullptr;
+        }
+    }
+
+    void leaveSegments(const std::string& reason) {
+        m_segments.reset();
+        m_canSplit = false;
+        if (gpuAskedFor() && !m_options.gpus.empty())
             m_gpuNote = fmt::format("the CPU decoded the video{}, since {}",
                                     m_next > 0 ? fmt::format(" from frame {} on", m_next) : "", reason);
     }
 
-    std::optional<Frame> readOnGpu(const std::stop_token& stop) {
-        if (auto frame = m_gpu->read(stop))
+    std::optional<Frame> readFromSegments(const std::stop_token& stop) {
+        if (auto frame = m_segments->read(stop))
             return frame;
-        const std::string failure = m_gpu->failure();
+        const std::string failure = m_segments->failure();
         if (failure.empty()) {
             const std::scoped_lock lock(m_infoMutex);
             m_info.frames = m_next;
             return std::nullopt;
         }
         m_reader->seek(m_next, stop);
-        leaveGpu(failure);
-        // If the GPU gave every frame that there is, the seek has stopped at the last one.
-        auto frame = readOnCpu(stop);
-        return frame && frame->index < m_next ? readOnCpu(stop) : frame;
+        leaveSegments(failure);
+        // If the segments gave every frame that there is, the seek has stopped at the last one.
+        auto frame = readInTurn(stop);
+        return frame && frame->index < m_next ? readInTurn(stop) : frame;
     }
 
-    std::optional<Frame> readOnCpu(const std::stop_token& stop) {
+    std::optional<Frame> readInTurn(const std::stop_token& stop) {
         const int channels = m_options.grayIsEnough ? 1 : 3;
         if (!m_options.readAhead) {
             const auto decoded = decode(stop);
@@ -117,8 +130,8 @@ private:
     void updateInfo() {
         const std::scoped_lock lock(m_infoMutex);
         m_info.frames = m_reader->frameCount();
-        m_info.decoders = m_gpu ? m_gpu->decoders() : m_reader->threads();
-        m_info.decodesOnGpu = m_gpu != nullptr;
+        m_info.decoders = m_segments ? m_segments->decoders() : m_reader->threads();
+        m_info.decodesOnGpu = m_segments && m_segments->usesGpu();
         m_info.notes = m_reader->notes();
         if (!m_gpuNote.empty())
             m_info.notes.push_back(m_gpuNote);
@@ -131,17 +144,16 @@ private:
     mutable std::mutex m_infoMutex;
     SourceInfo m_info;
     std::int64_t m_next = 0; ///< The frame that read() gives.
-    bool m_gpuRefused = false;
+    bool m_canSplit = true;
     Message m_gpuNote;
-    std::unique_ptr<video::GpuFeed> m_gpu;
+    std::unique_ptr<video::SegmentFeed> m_segments;
     std::optional<video::ReadAhead> m_ahead; // Last, since its threads use the other members.
 };
 
 std::unique_ptr<video::FileReader> openVideoReader(const std::string& path, const SourceOptions& options) {
-    const int threads =
-        options.threads > 0 ? std::min(options.threads, availableThreads()) : availableThreads();
+
     try {
-        return videoModule().openFile(path, {threads, availableMemory() / 4, options.reading.range});
+        return videoModule().openFile(path, {options.threads, availableMemory() / 4, options.reading.range});
     } catch (const UnavailableError& error) {
         if (isVideoName(path))
             throw UnavailableError(fmt::format("{}: {}", path, error.what()));
@@ -151,7 +163,10 @@ std::unique_ptr<video::FileReader> openVideoReader(const std::string& path, cons
 
 } // namespace
 
-std::unique_ptr<Source> openVideo(const std::string& path, const SourceOptions& options) {
+std::unique_ptr<Source> openVideo(const std::string& path, const SourceOptions& given) {
+    constexpr int mostThreads = 128;
+    SourceOptions options = given;
+    options.threads = std::min(given.threads > 0 ? given.threads : availableThreads(), mostThreads);
     if (auto reader = openVideoReader(path, options))
         return std::make_unique<VideoSource>(path, std::move(reader), options);
     if (isVideoName(path))

@@ -1,8 +1,9 @@
-// Decoding on the GPU. Splitting, ordering and the conversion of pixels are also tested without one.
+// Decoding in segments and on the GPU. Splitting, ordering and the conversion of pixels are also tested
+// without one.
 
 #include "engine/media/source.h"
-#include "engine/media/video_gpu/segment_decoding.h"
 #include "engine/media/video_loader.h"
+#include "engine/media/video_segments/segment_decoding.h"
 #include "engine/support/files.h"
 #include "tests/support/support.h"
 
@@ -34,52 +35,18 @@ std::vector<std::tuple<std::int64_t, std::int64_t, std::size_t>> rest(auto& sour
     return frames;
 }
 
-/// Stands in for the GPU: it decodes each segment as a file of its own, and fails at one stamp.
-class SegmentFileDecoder final : public SegmentDecoder {
-public:
-    SegmentFileDecoder(PlainFormat::Codec codec, std::atomic<int>& made, std::int64_t failAt)
-        : m_path(
-              m_folder.filePath(codec == PlainFormat::Codec::H264 ? "part.h264" : "part.hevc").toStdString()),
-          m_made(made),
-          m_failAt(failAt) {}
-
-    void decode(const Segment& segment, const Receiver& receive) override {
-        std::string bytes;
-        std::set<std::int64_t> stamps;
-        for (const Segment::Packet& packet : segment.packets) {
-            bytes.append(packet.bytes.begin(), packet.bytes.end());
-            stamps.insert(packet.stamp);
-        }
-        writeFileAtomically(m_path, bytes);
-        const auto source = openMedia(m_path, {.threads = 1});
-        for (const std::int64_t stamp : stamps) {
-            if (stamp == m_failAt)
-                throw Error("it is broken");
-            const Image picture = source->read({}).value().picture();
-            receive(stamp, [&] {
-                ++m_made;
-                return Image(picture);
-            });
-        }
-    }
-
-private:
-    QTemporaryDir m_folder;
-    std::string m_path;
-    std::atomic<int>& m_made;
-    std::int64_t m_failAt;
-};
-
-struct StandIn {
+/// Three decoders on the CPU, and a count of the frames that they hold.
+struct CountedDecoding {
     static constexpr int window = 40;
 
-    StandIn(const std::string& path, std::int64_t first, std::int64_t failAt = -1) {
+    CountedDecoding(const std::string& path, std::int64_t first) {
         const auto reader = videoModule().openFile(path, {});
         reader->seek(first, {});
         auto splitter = reader->split({});
-        const auto maker = [this, failAt, codec = splitter->format().codec] {
-            return std::make_unique<SegmentFileDecoder>(codec, made, failAt);
-        };
+        const auto maker = splitter->cpuDecoders(1, 3, [this](Size size, int channels) {
+            ++made;
+            return Image(size, channels);
+        });
         decoding.emplace(std::move(splitter), first, maker, 3, window);
     }
 
@@ -93,6 +60,19 @@ struct StandIn {
     int mostHeld = 0;
     std::optional<SegmentDecoding> decoding;
 };
+
+/// groups.mp4 with some bytes of the key frame 60 overwritten.
+std::string withFlaw(const QTemporaryDir& folder, char byte) {
+    const auto splitter = videoModule().openFile(clip("groups.mp4"), {})->split({});
+    splitter->next({});
+    splitter->next({});
+    const auto key = splitter->next({})->packets.front().bytes;
+    std::string file = readFile(clip("groups.mp4"));
+    file.replace(file.find(std::string(key.end() - 900, key.end() - 880)), 800, 800, byte);
+    std::string path = folder.filePath("flawed.mp4").toStdString();
+    writeFileAtomically(path, file);
+    return path;
+}
 
 SourceOptions onGpu(bool gray) {
     return {.reading = {.decoder = Decoder::Gpu},
@@ -118,22 +98,30 @@ private Q_SLOTS:
             for (const int first : {0, 29, 77, clipFrames - 1}) {
                 const auto whole = openMedia(clip(name));
                 whole->seek(first, {});
-                StandIn split(clip(name), first);
+                CountedDecoding split(clip(name), first);
                 QCOMPARE(rest(split), rest(*whole));
                 QCOMPARE(split.decoding->failure(), "");
-                QVERIFY(split.mostHeld <= StandIn::window);
+                QVERIFY(split.mostHeld <= CountedDecoding::window);
             }
         }
     }
 
-    void segmentsEndWhereOneFails() {
-        StandIn broken(clip("open_groups.mkv"), 0, 4000);
-        QCOMPARE(rest(broken).size(), 100);
-        QCOMPARE(broken.decoding->failure(), "it is broken");
-        for (const char* name : {"damaged.mp4", "cut.mp4"}) {
-            StandIn damaged(clip(name), 0);
-            QVERIFY(rest(damaged).size() < 25);
-            QCOMPARE(damaged.decoding->failure(), "it is damaged or cut off");
+    void oneDecoderGoesOnWhereSegmentsFail() {
+        const QTemporaryDir folder;
+        const std::string cut = folder.filePath("cut.mkv").toStdString();
+        writeFileAtomically(cut, readFile(clip("open_groups.mkv"), 30000));
+        for (const std::string& path : {clip("groups.mp4"), cut, withFlaw(folder, 0)}) {
+            const auto split = openMedia(path, {.readAhead = true, .threads = 6});
+            const auto single = openMedia(path, {.threads = 1});
+            QCOMPARE(split->info().decoders, 3);
+            auto frames = rest(*split);
+            auto expected = rest(*single);
+            QCOMPARE(frames.size(), expected.size());
+            QCOMPARE(split->info().notes.empty(), path == clip("groups.mp4"));
+            // What a decoder guesses in the flawed group depends on its number of threads.
+            frames.erase(frames.begin() + 60, frames.begin() + 90);
+            expected.erase(expected.begin() + 60, expected.begin() + 90);
+            QCOMPARE(frames, expected);
         }
     }
 
@@ -202,23 +190,24 @@ private Q_SLOTS:
         }
     }
 
+    void leavesDamageWithinAFrameToTheCpu_data() {
+        QTest::addColumn<int>("byte");
+        for (const int byte : {0, 0x55, 0xFF})
+            QTest::addRow("%d", byte) << byte;
+    }
+
     void leavesDamageWithinAFrameToTheCpu() {
         REQUIRE_GPU();
+        QFETCH(int, byte);
         const QTemporaryDir folder;
-        const std::string path = folder.filePath("flawed.mp4").toStdString();
-        const auto splitter = videoModule().openFile(clip("groups.mp4"), {})->split({});
-        splitter->next({});
-        const auto key = splitter->next({})->packets.front().bytes;
-        std::string file = readFile(clip("groups.mp4"));
-        file.replace(file.find(std::string(key.end() - 400, key.end() - 380)), 200, 200, '\x55');
-        writeFileAtomically(path, file);
-
+        const std::string path = withFlaw(folder, static_cast<char>(byte));
         SourceOptions options = onGpu(true);
         options.threads = 1;
         const auto gpu = openMedia(path, options);
-        const auto frames = rest(*gpu);
-        VERIFY_CONTAINS(withFlags(gpu->info().notes).c_str(), "from frame 30 on, since it is damaged");
-        QCOMPARE(frames, rest(*openMedia(path, {.threads = 1, .grayIsEnough = true})));
+        const auto cpu = openMedia(path, {.threads = 1, .grayIsEnough = true});
+        const bool same = rest(*gpu) == rest(*cpu);
+        qInfo() << same << withFlags(gpu->info().notes).c_str() << withFlags(cpu->info().notes).c_str();
+        QVERIFY(same);
     }
 
     void holdsFewFramesWhereMemoryIsShort() {

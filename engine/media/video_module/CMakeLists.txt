@@ -14,6 +14,7 @@ add_library(framerace_video MODULE
     module.cpp
     network_camera.cpp
     original.cpp
+    segment_decoder.cpp
     sound_encoder.cpp
     splitter.cpp
     tone_mapping.cpp

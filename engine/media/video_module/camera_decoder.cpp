@@ -35,15 +35,6 @@ AVPixelFormat rawFormatOf(std::uint32_t code) {
     }
 }
 
-/// FFmpeg may read a little past the end of its input, so it gets a padded copy.
-Owned<AVPacket> paddedCopy(std::span<const std::uint8_t> buffer) {
-    auto packet = own(av_packet_alloc());
-    if (av_new_packet(packet.get(), static_cast<int>(buffer.size())) < 0)
-        throw std::bad_alloc();
-    std::ranges::copy(buffer, packet->data);
-    return packet;
-}
-
 Image cameraPicture(Owned<AVFrame> frame, const FrameAllocator& allocate) {
     frame->sample_aspect_ratio = {1, 1};
     return DecodedFrame(std::move(frame), std::make_shared<ClipLook>()).toPicture(allocate, 3);

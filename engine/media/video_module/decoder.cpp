@@ -78,7 +78,7 @@ void StreamDecoder::account(const AVFrame& frame) {
     // What comes before the first frame is not counted by anyone.
     m_skippedPackets = m_skippedPackets || (m_frames > 0 && answered != 1);
     ++m_frames;
-    m_flawed += frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0 ? 1 : 0;
+    m_flawed += isFlawed(frame) ? 1 : 0;
 }
 
 Owned<AVFrame> StreamDecoder::next(const std::stop_token& stop) {

@@ -64,6 +64,11 @@ private:
     bool m_sawBrokenPacket = false;
 };
 
+/// True if the decoder had to guess parts of the frame.
+inline bool isFlawed(const AVFrame& frame) {
+    return frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+}
+
 /// False for a packet that is only decoded for others to refer to.
 bool isShown(const AVPacket& packet, AVCodecID codec);
 

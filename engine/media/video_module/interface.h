@@ -59,11 +59,27 @@ struct PlainFormat {
     Orientation orientation;
 };
 
+/// Decodes one segment after another. It is made, used and destroyed on one thread.
+class SegmentDecoder {
+public:
+    /// Gets each packet's stamp in the order of showing, and calls `picture` if it wants that frame.
+    using Receiver = std::function<void(std::int64_t stamp, const std::function<Image()>& picture)>;
+
+    virtual ~SegmentDecoder() = default;
+    /// Throws Error with the reason if the frames might not be the FileReader's, and passes on what `receive`
+    /// throws.
+    virtual void decode(const Segment& segment, const Receiver& receive) = 0;
+};
+
+using DecoderMaker = std::function<std::unique_ptr<SegmentDecoder>()>;
+
 /// Cuts a video into segments.
 class Splitter {
 public:
     virtual ~Splitter() = default;
     virtual PlainFormat format() const = 0;
+    /// For decoders on the CPU with `threads` threads each. It may outlive the splitter.
+    virtual DecoderMaker cpuDecoders(int threads, int channels, const FrameAllocator& allocate) const = 0;
     /// Nothing at the end. Throws Error with the reason if the rest cannot be split, as at damage.
     virtual std::optional<Segment> next(std::stop_token stop) = 0;
 };

@@ -1,5 +1,6 @@
 #include "engine/media/video_module/libav.h"
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -22,6 +23,14 @@ void Release::operator()(AVFormatContext* format) const {
         avformat_close_input(&format);
     else
         avformat_free_context(format);
+}
+
+Owned<AVPacket> paddedCopy(std::span<const std::uint8_t> buffer) {
+    auto packet = own(av_packet_alloc());
+    if (av_new_packet(packet.get(), static_cast<int>(buffer.size())) < 0)
+        throw std::bad_alloc();
+    std::ranges::copy(buffer, packet->data);
+    return packet;
 }
 
 std::string errorText(int code) {

@@ -16,6 +16,7 @@ extern "C" {
 }
 
 #include <memory>
+#include <span>
 #include <string>
 
 namespace framerace::video {
@@ -24,6 +25,7 @@ struct Release {
     void operator()(AVAudioFifo* fifo) const { av_audio_fifo_free(fifo); }
     void operator()(AVBSFContext* filter) const { av_bsf_free(&filter); }
     void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+    void operator()(AVCodecParameters* parameters) const { avcodec_parameters_free(&parameters); }
     void operator()(AVFormatContext* format) const;
     void operator()(AVFrame* frame) const { av_frame_free(&frame); }
     void operator()(AVIOContext* bytes) const { avio_close(bytes); }
@@ -42,6 +44,9 @@ Owned<T> own(T* made) {
         throw std::bad_alloc();
     return Owned<T>(made);
 }
+
+/// FFmpeg may read a little past the end of its input, so it gets a padded copy.
+Owned<AVPacket> paddedCopy(std::span<const std::uint8_t> buffer);
 
 /// The words for one of FFmpeg's negative results.
 std::string errorText(int code);

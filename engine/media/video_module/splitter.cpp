@@ -4,6 +4,7 @@
 #include "engine/media/video_module/splitter.h"
 
 #include "engine/media/video_module/decoder.h"
+#include "engine/media/video_module/segment_decoder.h"
 #include "engine/media/video_module/tone_mapping.h"
 
 #include <algorithm>
@@ -69,6 +70,12 @@ public:
     }
 
     PlainFormat format() const override { return m_format; }
+
+    DecoderMaker cpuDecoders(int threads, int channels, const FrameAllocator& allocate) const override {
+        const AVStream& stream = m_demuxer->video();
+        return cpuDecoderMaker(*stream.codecpar, {m_format.orientation, stream.sample_aspect_ratio}, threads,
+                               channels, allocate);
+    }
 
     std::optional<Segment> next(std::stop_token stop) override {
         const auto start = Clock::now();

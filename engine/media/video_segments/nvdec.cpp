@@ -1,6 +1,6 @@
-#include "engine/media/video_gpu/nvdec.h"
+#include "engine/media/video_segments/nvdec.h"
 
-#include "engine/media/video_gpu/convert.h"
+#include "engine/media/video_segments/convert.h"
 
 // clang-format off
 #include <ffnvcodec/dynlink_cuda.h>
@@ -271,8 +271,7 @@ NvdecAbilities askNvdec(int gpu, const PlainFormat& format) {
             std::min(cuda::freeMemory(gpu), cuda::memoryUnderLimit())};
 }
 
-SegmentDecoding::DecoderMaker nvdecMaker(int gpu, const PlainFormat& format, int channels,
-                                         const FrameAllocator& allocate) {
+DecoderMaker nvdecMaker(int gpu, const PlainFormat& format, int channels, const FrameAllocator& allocate) {
     return [task = std::make_shared<NvdecTask>(gpu, format, channels, allocate)] {
         return std::make_unique<NvdecDecoder>(task);
     };

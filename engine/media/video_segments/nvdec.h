@@ -2,7 +2,7 @@
 
 // NVIDIA's video decoding engines. The driver's libnvcuvid is loaded on first use.
 
-#include "engine/media/video_gpu/segment_decoding.h"
+#include "engine/media/video_segments/segment_decoding.h"
 
 namespace framerace::video {
 
@@ -15,7 +15,6 @@ struct NvdecAbilities {
 NvdecAbilities askNvdec(int gpu, const PlainFormat& format);
 
 /// For the decoders of one video. `allocate` gives images on that GPU.
-SegmentDecoding::DecoderMaker nvdecMaker(int gpu, const PlainFormat& format, int channels,
-                                         const FrameAllocator& allocate);
+DecoderMaker nvdecMaker(int gpu, const PlainFormat& format, int channels, const FrameAllocator& allocate);
 
 } // namespace framerace::video

@@ -1,4 +1,4 @@
-#include "engine/media/video_gpu/convert.h"
+#include "engine/media/video_segments/convert.h"
 
 namespace framerace::video {
 

@@ -1,4 +1,4 @@
-#include "engine/media/video_gpu/nvdec.h"
+#include "engine/media/video_segments/nvdec.h"
 
 namespace framerace::video {
 
@@ -14,8 +14,8 @@ NvdecAbilities askNvdec(int /*gpu*/, const PlainFormat& /*format*/) {
     throwNoNvdec();
 }
 
-SegmentDecoding::DecoderMaker nvdecMaker(int /*gpu*/, const PlainFormat& /*format*/, int /*channels*/,
-                                         const FrameAllocator& /*allocate*/) {
+DecoderMaker nvdecMaker(int /*gpu*/, const PlainFormat& /*format*/, int /*channels*/,
+                        const FrameAllocator& /*allocate*/) {
     throwNoNvdec();
 }
 

@@ -9,23 +9,9 @@
 
 namespace framerace::video {
 
-/// Decodes one segment after another. It is made, used and destroyed on one thread.
-class SegmentDecoder {
-public:
-    /// Gets each packet's stamp in the order of showing, and calls `picture` if it wants that frame.
-    using Receiver = std::function<void(std::int64_t stamp, const std::function<Image()>& picture)>;
-
-    virtual ~SegmentDecoder() = default;
-    /// Throws Error with the reason if the frames might not be the CPU's, and passes on what `receive`
-    /// throws.
-    virtual void decode(const Segment& segment, const Receiver& receive) = 0;
-};
-
 /// Runs several decoders on successive segments of a video, and gives their frames in order.
 class SegmentDecoding {
 public:
-    using DecoderMaker = std::function<std::unique_ptr<SegmentDecoder>()>;
-
     /// Only the `window` frames from the next one to be read are ever held. All decoders have work while
     /// that is as many as their segments have together.
     SegmentDecoding(std::unique_ptr<Splitter> splitter, std::int64_t firstIndex, DecoderMaker makeDecoder,

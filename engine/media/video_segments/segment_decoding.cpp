@@ -1,4 +1,4 @@
-#include "engine/media/video_gpu/segment_decoding.h"
+#include "engine/media/video_segments/segment_decoding.h"
 
 namespace framerace::video {
 
@@ -96,7 +96,7 @@ void SegmentDecoding::decode(SegmentDecoder& decoder, const Segment& segment, st
         since = Clock::now();
     });
     if (wanted != segment.frames.end())
-        throw Error("the GPU's decoder left out a frame");
+        throw Error("the decoder left out a frame");
 }
 
 } // namespace framerace::video
