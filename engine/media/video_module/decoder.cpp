@@ -26,7 +26,7 @@ StreamDecoder::StreamDecoder(Demuxer& demuxer, int threads)
     if (m_codec) {
         m_codec->pkt_timebase = demuxer.video().time_base;
         m_codec->thread_count = threads;
-        m_codec->opaque = this;
+        m_codec->opaque = static_cast<LoggedDamage*>(this);
         m_codec->get_buffer2 = allocateFrame;
 #if LIBAVCODEC_VERSION_MAJOR < 60
 #pragma GCC diagnostic push
@@ -42,7 +42,7 @@ StreamDecoder::StreamDecoder(Demuxer& demuxer, int threads)
 
 /// The only code of ours that FFmpeg's threads run, once for each frame. So their work is measured here.
 int StreamDecoder::allocateFrame(AVCodecContext* codec, AVFrame* frame, int flags) {
-    auto& self = *static_cast<StreamDecoder*>(codec->opaque);
+    auto& self = *static_cast<StreamDecoder*>(static_cast<LoggedDamage*>(codec->opaque));
     if (std::this_thread::get_id() != self.m_caller) {
         thread_local std::int64_t counted = 0;
         timespec used{};
@@ -88,7 +88,9 @@ Owned<AVFrame> StreamDecoder::next(const std::stop_token& stop) {
     while (!m_ended) {
         const int code = avcodec_receive_frame(m_codec.get(), frame.get());
         if (code == 0 && frame->pts >= m_firstPts) {
-            m_firstPts = AV_NOPTS_VALUE;
+            // After a jump, the frames before this one lacked what they refer to.
+            if (std::exchange(m_firstPts, AV_NOPTS_VALUE) != AV_NOPTS_VALUE)
+                m_errors = count = 0;
             account(*frame);
             m_times.decode += millisecondsBetween(start, Clock::now());
             return frame;
@@ -110,7 +112,7 @@ void StreamDecoder::restart(std::int64_t firstPts) {
     m_firstPts = firstPts;
     m_awaited.clear();
     m_draining = m_ended = m_skippedPackets = m_sawBrokenPacket = false;
-    m_packets = m_frames = m_errors = m_flawed = 0;
+    m_packets = m_frames = m_errors = m_flawed = count = 0;
 }
 
 Damage StreamDecoder::damage() const {
@@ -120,7 +122,7 @@ Damage StreamDecoder::damage() const {
                                 codec.field_order <= AV_FIELD_PROGRESSIVE;
     return {.lostFrames =
                 m_ended && framePerPacket ? std::max<std::int64_t>(m_packets - m_frames, 0) : m_errors,
-            .flawedFrames = m_flawed,
+            .flawedFrames = std::max<std::int64_t>(m_flawed, count),
             .inContainer = m_demuxer.sawDamage() || m_sawBrokenPacket,
             .cutOff = m_ended && m_demuxer.endedEarly()};
 }

@@ -25,7 +25,7 @@ struct Damage {
 };
 
 /// The frames of a demuxer's video. It goes on past packets that it cannot decode.
-class StreamDecoder {
+class StreamDecoder : LoggedDamage {
 public:
     /// Throws UnknownCodec.
     StreamDecoder(Demuxer& demuxer, int threads);

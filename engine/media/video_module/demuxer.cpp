@@ -174,7 +174,7 @@ Owned<AVPacket> Demuxer::readAny() {
         if (code == AVERROR_EOF || code == AVERROR_EXIT)
             break;
         if (code < 0) {
-            m_errors += code != AVERROR(EAGAIN) ? 1 : 0;
+            m_errors.count += code != AVERROR(EAGAIN) ? 1 : 0;
             continue;
         }
         m_packets += packet->stream_index == m_video->index ? 1 : 0;

@@ -44,7 +44,7 @@ public:
     /// False if the packet is known to be damaged, without decoding it.
     bool isIntact(const AVPacket& packet) const;
     /// True if the container was damaged in the part read so far.
-    bool sawDamage() const { return m_errors > 0; }
+    bool sawDamage() const { return m_errors.count > 0; }
     /// After the end was reached: true if the container promised more.
     bool endedEarly() const;
 
@@ -56,7 +56,7 @@ private:
                   const AVInputFormat*& format);
     bool findKey(const KeyFrame& key, const std::stop_token& stop);
 
-    int m_errors = 0;
+    LoggedDamage m_errors;
     Owned<AVIOContext> m_bytes;
     Owned<AVFormatContext> m_container;
     AVStream* m_video = nullptr;

@@ -8,12 +8,15 @@ namespace framerace::video {
 
 namespace {
 
-void countLoggedError(void* sender, int level, const char* /*text*/, va_list /*arguments*/) {
-    if (level > AV_LOG_ERROR || sender == nullptr ||
-        *static_cast<const AVClass**>(sender) != avformat_get_class())
-        return;
-    if (auto* count = static_cast<int*>(static_cast<AVFormatContext*>(sender)->opaque))
-        ++*count;
+void countLoggedDamage(void* sender, int level, const char* text, va_list /*arguments*/) {
+    const AVClass* kind = sender != nullptr ? *static_cast<const AVClass**>(sender) : nullptr;
+    void* damage = nullptr;
+    if (kind == avformat_get_class() && level <= AV_LOG_ERROR)
+        damage = static_cast<AVFormatContext*>(sender)->opaque;
+    else if (kind == avcodec_get_class() && std::string_view(text).starts_with("concealing"))
+        damage = static_cast<AVCodecContext*>(sender)->opaque;
+    if (damage != nullptr)
+        ++static_cast<LoggedDamage*>(damage)->count;
 }
 
 } // namespace
@@ -41,7 +44,7 @@ std::string errorText(int code) {
 
 void captureLog() {
     static std::once_flag once;
-    std::call_once(once, [] { av_log_set_callback(countLoggedError); });
+    std::call_once(once, [] { av_log_set_callback(countLoggedDamage); });
 }
 
 } // namespace framerace::video

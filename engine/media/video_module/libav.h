@@ -15,6 +15,7 @@ extern "C" {
 #include <libswscale/swscale.h>
 }
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -51,8 +52,14 @@ Owned<AVPacket> paddedCopy(std::span<const std::uint8_t> buffer);
 /// The words for one of FFmpeg's negative results.
 std::string errorText(int code);
 
-/// Keeps FFmpeg from printing. Demuxers tell of some damage only in their log, so each error that one logs is
-/// counted in the int that its context's `opaque` points to.
+/// What FFmpeg tells reliably only in its log. The `opaque` of a demuxer's or decoder's context is null, or
+/// points to one of these.
+struct LoggedDamage {
+    /// For a demuxer its errors, and for a decoder the frames of which it had to guess parts.
+    std::atomic<int> count = 0;
+};
+
+/// Keeps FFmpeg from printing, and counts LoggedDamage.
 void captureLog();
 
 } // namespace framerace::video

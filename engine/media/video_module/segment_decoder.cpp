@@ -18,6 +18,7 @@ public:
         av_freep(static_cast<void*>(&m_codec->extradata));
         m_codec->extradata_size = 0;
         m_codec->thread_count = threads;
+        m_codec->opaque = &m_damage;
         requireWhole(avcodec_open2(m_codec.get(), nullptr, nullptr) >= 0);
     }
 
@@ -44,12 +45,13 @@ private:
             const int code = avcodec_receive_frame(m_codec.get(), frame.get());
             if (code == AVERROR(EAGAIN) || code == AVERROR_EOF)
                 return;
-            requireWhole(code >= 0 && !isFlawed(*frame));
+            requireWhole(code >= 0 && !isFlawed(*frame) && m_damage.count == 0);
             const DecodedFrame decoded(std::move(frame), m_look);
             receive(decoded.frame().pts, [&] { return decoded.toPicture(m_allocate, m_channels); });
         }
     }
 
+    LoggedDamage m_damage;
     Owned<AVCodecContext> m_codec;
     std::shared_ptr<const ClipLook> m_look;
     int m_channels;
