@@ -40,7 +40,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # program still runs, and says what is off.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-image-formats-plugins, fonts-dejavu-core, opencv-data")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1, qt6-wayland")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda1, pocl-opencl-icd | opencl-icd, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda1, libnvcuvid1, pocl-opencl-icd | opencl-icd, bash-completion")
 include(CPack)
 
 add_custom_target(deb

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # bundle.sh BUILD_DIR QT_PLUGIN_DIR OUTPUT.tar.xz [SUITE...]
 # Packs the program for a server with no Qt, OpenCV or fonts. The C and C++ run-time libraries stay out, since
-# the GPU driver needs the host's own; so does the video module with its codecs.
+# the GPU driver needs the host's own.
 set -euo pipefail
 build=$1 qt_plugins=$2 output=$3
 shift 3
@@ -14,7 +14,9 @@ plugins=$root/lib/framerace/qt-plugins
 licences=$root/share/doc/licences
 mkdir -p "$plugins"/{platforms,imageformats} "$licences"
 
-cmake --install "$build" --prefix "$stage/installed" --component program --strip >/dev/null
+for component in program video; do
+    cmake --install "$build" --prefix "$stage/installed" --component $component --strip >/dev/null
+done
 cp -rL "$stage/installed/." "$root/"
 cp "$source_dir/LICENSE" "$root/"
 install -Dm644 -t "$root/share/framerace/fonts" /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf \
@@ -26,10 +28,18 @@ for suite in "$@"; do
     printf '[Paths]\nPlugins = ../lib/framerace/qt-plugins\n' >"$root/tests/qt.conf"
 done
 
-mapfile -t programs < <(find "$root" -type f \( -name '*.so' -o -perm -u+x \))
 # OpenCV links BLAS for functions that we never call. Take the small reference one, whichever the system prefers.
 system=/usr/lib/$(g++ -print-multiarch)
-mapfile -t libraries < <(LD_LIBRARY_PATH=$system/blas:$system/lapack ldd "${programs[@]}" |
+smaller=$system/blas:$system/lapack
+packages=(fonts-dejavu-core opencv-data)
+if [[ -e $root/lib/framerace/libframerace_video.so ]]; then
+    "$source_dir/installer/small-ffmpeg.sh" "$build/small-ffmpeg"
+    smaller+=:$build/small-ffmpeg/lib
+    packages+=(libavcodec-dev)
+fi
+
+mapfile -t programs < <(find "$root" -type f \( -name '*.so' -o -perm -u+x \))
+mapfile -t libraries < <(LD_LIBRARY_PATH=$smaller ldd "${programs[@]}" |
     awk '/=> \// { print $3 }' | sort -u | grep -Ev '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so')
 cp -L "${libraries[@]}" "$root/lib/"
 
@@ -40,7 +50,7 @@ done
 # Each library travels with its licence. dpkg knows some files by their path without /usr.
 {
     realpath "${libraries[@]}" | sed 'p; s|^/usr||' | xargs dpkg-query -S 2>/dev/null || true
-    printf '%s\n' fonts-dejavu-core opencv-data
+    printf '%s\n' "${packages[@]}"
 } | cut -d: -f1 | sort -u | while read -r package; do
     if [[ -e /usr/share/doc/$package/copyright ]]; then
         cp -L "/usr/share/doc/$package/copyright" "$licences/$package.txt"

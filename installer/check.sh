@@ -67,8 +67,10 @@ try_program() {
     grep -qF 'filter\-size' out || fail "the man page lacks the parameters"
     desktop-file-validate "$1/share/applications/framerace.desktop"
     if [[ -e $1/lib/framerace/libframerace_video.so ]]; then
-        expect '' run canny sample:camera -o clip.avi
-        expect '"edge_pixels"' run canny clip.avi --json
+        for clip in clip.{avi,mp4}; do
+            expect '' run canny sample:camera -o "$clip"
+            expect '"edge_pixels"' run canny "$clip" --json
+        done
     fi
 }
 
@@ -133,6 +135,7 @@ check_bundle() {
     find framerace/bin framerace/lib -type f -exec ldd {} + | grep -e '=>' | grep -v "=> $work/" >out || true
     ! grep -Ev 'lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so' out || fail "the bundle needs the host's libraries"
     local hidden=("${hidden[@]}" /etc/fonts /usr/share/{fonts,fontconfig,opencv4} /usr/lib/*/qt6)
+    [[ -e framerace/lib/framerace/libframerace_video.so ]] || fail "the bundle lacks the video module"
     try_program "$work/framerace"
 }
 

@@ -4,32 +4,9 @@
 # They stand in for the system's own in the bundle, since those need over 200 MB of other libraries.
 # Nothing is done if FOLDER already holds that version.
 set -euo pipefail
-folder=$(readlink -m "$1")
-version=$(dpkg-query -W -f '${source:Version}' libavcodec-dev)
-recipe="$version $(sha256sum <"$0")"
-[[ $(cat "$folder/recipe" 2>/dev/null) != "$recipe" ]] || exit 0
+# shellcheck source=installer/small-library.sh
+. "$(dirname "$0")/small-library.sh" "$1" ffmpeg libavcodec-dev
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-# The system's package sources are read as lists of source packages, without changing the system's settings.
-mkdir -p sources lists/partial
-for list in /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}; do
-    if grep -qsE 'debian|ubuntu' "$list"; then
-        sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"sources/$(basename "$list")"
-    fi
-done
-apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$work/sources"
-    -o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)")
-"${apt[@]}" update || echo "Some source lists could not be fetched; trying with the others." >&2
-if ! "${apt[@]}" source "ffmpeg=$version" >/dev/null; then
-    echo "The source of FFmpeg $version is not available. Upgrade libavcodec-dev and try again." >&2
-    exit 1
-fi
-
-echo "Building a small FFmpeg $version, which takes a few minutes" >&2
-cd ffmpeg-*/
 video=h264,hevc,vp8,vp9,libdav1d,mpeg1video,mpeg2video,mpeg4,msmpeg4v3,h263,flv,wmv2,wmv3,vc1,theora,mjpeg,prores,ffv1,rawvideo
 sound=aac,ac3,eac3,mp2,mp3,opus,vorbis,flac,wmav2,pcm_s16le,pcm_s16be,pcm_s24le,pcm_f32le,pcm_u8,pcm_alaw,pcm_mulaw
 {
@@ -44,9 +21,5 @@ sound=aac,ac3,eac3,mp2,mp3,opus,vorbis,flac,wmav2,pcm_s16le,pcm_s16be,pcm_s24le,
         --enable-bsf=h264_mp4toannexb,hevc_mp4toannexb,aac_adtstoasc,extract_extradata \
         --enable-protocol=file,http,tcp,udp,rtp &&
         make -j"${JOBS:-$(nproc)}" install-libs
-} >"$work/log" 2>&1 || { tail -n 30 "$work/log" >&2 && exit 1; }
-
-rm -rf "$folder/lib"
-mkdir -p "$folder"
-cp -a "$work/made/lib" "$folder/"
-echo "$recipe" >"$folder/recipe"
+} >"$work/log" 2>&1 || fail_with_log
+keep_libraries
