@@ -77,7 +77,10 @@ public:
             m_info.decoders = static_cast<int>(std::min<std::int64_t>(threads, m_info.frames));
         m_ahead = options.readAhead && m_info.frames > 1;
         if (options.reading.decoder == Decoder::Gpu && !options.gpus.empty())
-            m_gpu = makeGpuJpegDecoder(options.gpus, options.mayStayOnGpu);
+            m_gpu = makeGpuJpegDecoder(options.gpus, options.mayStayOnGpu,
+                                       m_ahead && options.threads == 0 ? m_info.frames : 1);
+        if (m_gpu)
+            m_info.decoders = std::max(m_info.decoders, m_gpu->callersWanted());
         m_info.decodesOnGpu = m_gpu != nullptr;
         m_decodedOnGpu.resize(m_gpu ? m_info.frames : 0);
     }

@@ -209,6 +209,25 @@ private Q_SLOTS:
         }
     }
 
+    /// A server's GPU decodes so many files in batches.
+    void aLongFolderOnTheGpuKeepsItsOrder() {
+        REQUIRE_GPU();
+        for (int width = 300; width < 309; ++width)
+            addTurnedJpegs({width, 201});
+        add("tiny.jpg", {3, 2}, 3);
+        SourceOptions options{.readAhead = true, .gpus = {0}, .mayStayOnGpu = true};
+        const auto exact = openFolder(path(), options);
+        options.reading.decoder = Decoder::Gpu;
+        const auto source = openFolder(path(), options);
+        qInfo("%d files at once", source->info().decoders);
+        while (const auto frame = source->read({})) {
+            const double difference = distance(frame->picture(), exact->read({})->picture());
+            QVERIFY2(difference < (frame->picture().width() > 3 ? 3 : 20),
+                     fmt::format("{}: {}", frame->name, difference).c_str());
+        }
+        QVERIFY(!exact->read({}) && source->info().notes.empty());
+    }
+
     void theGpuKeepsToItsMemory() {
         REQUIRE_GPU();
         constexpr std::size_t limit = 12 << 20;

@@ -5,7 +5,8 @@
 
 namespace framerace {
 
-std::unique_ptr<GpuJpegDecoder> makeGpuJpegDecoder(const std::vector<int>& /*gpus*/, bool /*stayOnGpu*/) {
+std::unique_ptr<GpuJpegDecoder> makeGpuJpegDecoder(const std::vector<int>& /*gpus*/, bool /*stayOnGpu*/,
+                                                   std::int64_t /*files*/) {
     throw UnavailableError("CUDA is off: " + cuda::platform().whyOff);
 }
 

@@ -44,10 +44,21 @@ Api load() {
     find(found.decodeJpegHost, "nvjpegDecodeJpegHost");
     find(found.decodeJpegTransferToDevice, "nvjpegDecodeJpegTransferToDevice");
     find(found.decodeJpegDevice, "nvjpegDecodeJpegDevice");
+    find(found.jpegStreamParseHeader, "nvjpegJpegStreamParseHeader");
+    find(found.getHardwareDecoderInfo, "nvjpegGetHardwareDecoderInfo");
+    find(found.jpegStateCreate, "nvjpegJpegStateCreate");
+    find(found.decodeBatchedSupported, "nvjpegDecodeBatchedSupported");
+    find(found.decodeBatchedInitialize, "nvjpegDecodeBatchedInitialize");
+    find(found.decodeBatched, "nvjpegDecodeBatched");
     return found;
 }
 
 } // namespace
+
+void check(int status) {
+    if (status != success)
+        throw UnavailableError(fmt::format("nvJPEG failed to start, with status {}", status));
+}
 
 const Api& api() {
     static const Api loaded = load();
