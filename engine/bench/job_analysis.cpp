@@ -141,7 +141,7 @@ std::string gpuJobVerdict(const Results& results, Audience audience) {
                 ? ", with the same answers"
                 : ", but that changes the answer for " + counted(decoded.changedFrames, "frame", "frames"));
     }
-    return phrase({upperCaseStart(text) + ".", describeStartUp(results, *point, *speedup.over)}, " ");
+    return text;
 }
 
 std::string adviceOnJob(const Results& results) {
@@ -150,9 +150,10 @@ std::string adviceOnJob(const Results& results) {
         return "";
     const WholeJob& job = *point->wholeJob;
     const double rate = framesPerSecond(results, point->endToEnd);
+    const Speedup speedup = speedupOf(results, *point);
     const std::string pace =
-        point->onGpu() && speedupOf(results, *point).factor.known()
-            ? ""
+        point->onGpu() && speedup.factor.known()
+            ? describeStartUp(results, *point, *speedup.over)
             : upperCaseStart(fmt::format("{}the job runs at {}\u00A0frames/s on {}, and {} of it.",
                                          atSetting(results, *point), formatNumber(rate),
                                          describeBackend(results, point->backend), describeBottleneck(job)));

@@ -27,11 +27,10 @@ double framesPerSecond(const Results& results, const Timings& endToEnd);
 /// The frames of the whole input: the most that any back end ran.
 std::int64_t framesOf(const Results& results);
 
-/// How much sooner the GPU finishes, what sets its pace, and when its start-up is repaid. Empty if it has no
-/// speedup.
+/// How much sooner the GPU finishes, and what sets its pace. Empty if it has no speedup.
 std::string gpuJobVerdict(const Results& results, Audience audience);
 
-/// What sets the pace of the subjectOf() the run, unless gpuJobVerdict() has said so, and what would help.
+/// When the GPU's start-up is repaid, or without a GPU what sets the pace; and what would help.
 std::string adviceOnJob(const Results& results);
 
 /// Which back ends keep up with the frame rate of a video or camera; empty for other inputs.

@@ -169,6 +169,12 @@ void JobContestant::timeStages(bool mayBeTooSlow) {
     });
 }
 
+bool JobContestant::leavesGpuDecoderUnused() {
+    const Results& results = m_context.results;
+    return m_job.reading.decoder == Decoder::Auto && !results.camera && !decoding().onGpu &&
+           (results.frameRate > 0 || std::ranges::any_of(decoding().samples, dependsOnDecoder));
+}
+
 void JobContestant::limitToTimeCap() {
     const double frames = m_context.results.plan.stopRule().capMs / m_point.wholeJob->stages.call();
     m_mostFrames = std::clamp<std::int64_t>(static_cast<std::int64_t>(frames), 1, m_mostFrames);
@@ -195,7 +201,7 @@ void JobContestant::runPass() {
             if (!m_point.answer.empty())
                 return;
             m_point.size = result.input.region.size();
-            m_point.answer = summarise(result.output) + " in the first frame";
+            m_point.answer = summarise(result.output);
         };
         const auto source = open();
         m_pipeline->run(*source,

@@ -38,6 +38,8 @@ public:
     /// Times the start-up, and each stage while nothing else runs. If it `mayBeTooSlow`, it is skipped where
     /// one call outlasts the time cap.
     void timeStages(bool mayBeTooSlow);
+    /// After timeStages(): true if "auto" has the CPU decode a video or JPEG files for it.
+    bool leavesGpuDecoderUnused();
     /// Gives it only as many frames as it can compute within the time cap.
     void limitToTimeCap();
     bool wantsPass() const;

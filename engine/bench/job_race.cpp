@@ -104,14 +104,13 @@ std::vector<Point> JobRace::run(const Setting& setting) {
         racing.push_back(&contestant);
 
     std::optional<JobContestant> variant;
-    const JobContestant* gpu = runningOfKind(contestants, BackendKind::Gpu);
-    if (gpu != nullptr && !m_results.camera && job.reading.decoder == Decoder::Auto &&
-        !gpu->point().wholeJob->decodesOnGpu) {
+    JobContestant* gpu = runningOfKind(contestants, BackendKind::Gpu);
+    if (gpu != nullptr && gpu->leavesGpuDecoderUnused()) {
         Job decoded = job;
         decoded.reading.decoder = Decoder::Gpu;
         variant.emplace(gpu->spec(), setting, decoded, context).timeStages(false);
         if (variant->running() && !variant->point().wholeJob->decodesOnGpu)
-            variant->skip(SkipCause::Unsupported, "the GPU has no decoder for these files");
+            variant->skip(SkipCause::Unsupported, "the GPU has no decoder for this input");
         racing.push_back(&*variant);
     }
     takeTurns(racing);

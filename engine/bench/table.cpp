@@ -181,7 +181,7 @@ void writeJob(RowWriter& row, const Results& results, const JobVariant& variant,
             number(upperCaseStart(stage.id) + " (ms)", time > 0 ? formatNumber(time) : "",
                    "For each frame, when this stage runs alone");
     if (detail == Detail::Full)
-        number("Answer", variant.isExact() ? point.answer : "", "");
+        number("First frame", variant.isExact() ? point.answer : "", "Its answer");
 }
 
 /// In characters of UTF-8.

@@ -233,21 +233,31 @@ std::string gigabytes(std::int64_t bytes) {
 
 } // namespace
 
-std::string verdictOf(const Results& results, Audience audience) {
+std::string headlineOf(const Results& results, Audience audience) {
     const std::string subject = subjectOf(results);
     if (subject.empty())
         return results.points.empty() ? "Nothing has been measured yet."
                                       : sentence("Nothing could be measured: " + results.points[0].skipped);
-    const bool whole = results.plan.wholeJob;
-    std::string text = whole && results.gpuRaced() ? gpuJobVerdict(results, audience) : "";
+    std::string text = results.plan.wholeJob && results.gpuRaced() ? gpuJobVerdict(results, audience) : "";
     if (text.empty())
         text = results.gpuRaced() ? gpuVerdict(results, subject) : cpuVerdict(results, subject);
     if (std::any_of(results.points.begin(), results.points.end(),
                     [](const Point& point) { return point.measured() && !point.agrees; }))
-        text += (text.ends_with('.') ? " " : "; ") + describeAgreement(results);
-    return phrase({sentence(text), sentence(tuningVerdict(results)),
-                   whole ? adviceOnJob(results) : noteOnDecoding(results, audience),
+        text += "; " + describeAgreement(results);
+    return phrase({sentence(text), sentence(tuningVerdict(results))}, " ");
+}
+
+std::string adviceOf(const Results& results, Audience audience) {
+    if (subjectOf(results).empty())
+        return "";
+    const bool whole = results.plan.wholeJob;
+    return phrase({whole ? adviceOnJob(results) : noteOnDecoding(results, audience),
                    whole || results.camera ? keepingUp(results) : ""},
+                  " ");
+}
+
+std::string verdictOf(const Results& results) {
+    return phrase({headlineOf(results, Audience::CommandLine), adviceOf(results, Audience::CommandLine)},
                   " ");
 }
 

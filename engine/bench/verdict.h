@@ -9,9 +9,12 @@ namespace framerace::bench {
 /// The window shows no flags.
 enum class Audience { CommandLine, Window };
 
-/// Whether the GPU pays, copies included; without a GPU, how the CPU back ends compare. For a whole job, also
-/// what sets its pace and what would help.
-std::string verdictOf(const Results& results, Audience audience = Audience::CommandLine);
+/// Whether the GPU pays, copies included; without a GPU, how the CPU back ends compare.
+std::string headlineOf(const Results& results, Audience audience);
+/// What the race leaves out, or for a whole job what would help; and which back ends keep up. May be empty.
+std::string adviceOf(const Results& results, Audience audience);
+/// The two together, for the command line and files.
+std::string verdictOf(const Results& results);
 
 /// The plan's title, or such as "Canny edges over image size".
 std::string titleOf(const Results& results);

@@ -28,6 +28,7 @@ struct ResultsView::Presentation {
     bench::Table table;
     std::string title;
     std::string verdict;
+    std::string advice;
     std::string notes;
     std::string facts;
 
@@ -35,7 +36,8 @@ struct ResultsView::Presentation {
         : figure(bench::figureOf(runs, options)),
           table(bench::tableOf(runs[0], bench::Detail::Full, options.baseline)),
           title(bench::titleOf(runs[0])),
-          verdict(bench::verdictOf(runs[0], bench::Audience::Window)) {
+          verdict(bench::headlineOf(runs[0], bench::Audience::Window)),
+          advice(bench::adviceOf(runs[0], bench::Audience::Window)) {
         const bench::Results& run = runs[0];
         if (run.points.empty())
             return;
@@ -63,19 +65,23 @@ ResultsView::ResultsView(QWidget* welcome, QMenu* menu)
     : m_pages(new QStackedWidget),
       m_title(new ElidedLabel),
       m_verdict(new QLabel),
+      m_advice(new QLabel),
       m_notes(new StatusLabel),
       m_chart(new charts::ChartView) {
     m_title->setObjectName("runTitle");
     m_verdict->setObjectName("verdict");
-    m_verdict->setTextFormat(Qt::PlainText);
-    m_verdict->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_verdict->setWordWrap(true);
-    m_verdict->setMinimumWidth(1);
+    m_advice->setObjectName("advice");
+    for (QLabel* label : {m_verdict, m_advice}) {
+        label->setTextFormat(Qt::PlainText);
+        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        label->setWordWrap(true);
+        label->setMinimumWidth(1);
+    }
     m_verdict->setFont(scaledFont(font(), 1.2, true));
     m_notes->hide();
     m_chart->setObjectName("chart");
 
-    QBoxLayout* head = column({m_title, m_verdict, m_notes}, 4);
+    QBoxLayout* head = column({m_title, m_verdict, m_advice, m_notes}, 4);
     head->addSpacing(4);
     head->addLayout(makeControls(menu));
     head->setContentsMargins(panelMargin, panelMargin - 4, panelMargin, 8);
@@ -239,6 +245,8 @@ void ResultsView::display(const Presentation& presentation) {
     const bench::Figure& figure = presentation.figure;
     m_title->setText(qs(presentation.title));
     m_verdict->setText(qs(presentation.verdict));
+    m_advice->setText(qs(presentation.advice));
+    m_advice->setVisible(!presentation.advice.empty());
     m_notes->setStatus(Tone::Bad, qs(presentation.notes));
     m_notes->setVisible(!presentation.notes.empty());
     m_logXBox->setChecked(figure.logX);

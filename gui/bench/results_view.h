@@ -61,6 +61,7 @@ private:
     QStackedWidget* m_pages;
     QLabel* m_title;
     QLabel* m_verdict;
+    QLabel* m_advice;
     StatusLabel* m_notes;
     QComboBox* m_kind = nullptr;
     QComboBox* m_baseline = nullptr;

@@ -193,7 +193,7 @@ private Q_SLOTS:
             "The GPU computes 6.0× as fast as cpu, copies included, but decoding takes 97 % of this job, so "
             "it finishes 1.05× sooner; with --decode gpu, 5.0× sooner, but that changes the answer for 199 "
             "frames. Starting the GPU adds 0.6 s, more than it saves on this input.");
-        QVERIFY(!q(verdictOf(results, Audience::Window)).contains("--"));
+        QVERIFY(!q(headlineOf(results, Audience::Window)).contains("--"));
 
         results.points.back().gpuDecoding = {.skipped = "nvJPEG is absent"};
         VERIFY_CONTAINS(q(verdictOf(results)),

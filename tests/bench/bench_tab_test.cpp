@@ -267,7 +267,7 @@ private Q_SLOTS:
         click("startSweep");
         QTRY_COMPARE_WITH_TIMEOUT(rows(), 4, patience);
         VERIFY_CONTAINS(q(figure().caption), "camera:63, 40×30");
-        VERIFY_CONTAINS(the<QLabel>("verdict").text(), "At the camera's 0.01");
+        VERIFY_CONTAINS(the<QLabel>("advice").text(), "At the camera's 0.01");
 
         the<QComboBox>("scope").setCurrentIndex(1);
         click("startSweep");
@@ -292,7 +292,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(rows(), 4, patience);
         QCOMPARE(figure().kind, bench::ChartKind::Phases);
         VERIFY_CONTAINS(q(figure().caption), "photos (3 frames)");
-        VERIFY_CONTAINS(the<QLabel>("verdict").text(), " takes ");
+        VERIFY_CONTAINS(the<QLabel>("verdict").text() + the<QLabel>("advice").text(), " takes ");
 
         the<QComboBox>("scope").setCurrentIndex(0);
         QCOMPARE(the<QComboBox>("axis1").currentText(), "Image size");
