@@ -151,7 +151,7 @@ std::string adviceOnJob(const Results& results) {
     const WholeJob& job = *point->wholeJob;
     const double rate = framesPerSecond(results, point->endToEnd);
     const Speedup speedup = speedupOf(results, *point);
-    const std::string pace =
+    std::string pace =
         point->onGpu() && speedup.factor.known()
             ? describeStartUp(results, *point, *speedup.over)
             : upperCaseStart(fmt::format("{}the job runs at {}\u00A0frames/s on {}, and {} of it.",

@@ -189,7 +189,7 @@ void JobContestant::runPass() {
         std::map<std::int64_t, FrameAnswer> answers;
         std::vector<std::string> badFiles;
         double pixels = 0;
-        const Preparation prepare = [&](const Result& result) -> Delivery {
+        Preparation prepare = [&](const Result& result) -> Delivery {
             toJsonLine(result);
             return [&, answer = answerOf(result.output)] { answers[result.input.frame.index] = answer; };
         };

@@ -97,7 +97,8 @@ Result runWhereSooner(Runner& runner, Job job, const Frame& frame, const std::st
         std::mutex mutex;
         std::unique_lock lock(mutex);
         std::condition_variable_any().wait_for(lock, done, patience, [] { return false; });
-        if (!done.stop_requested() && !(gpuBackend = startGpus(job)).empty())
+        gpuBackend = done.stop_requested() ? "" : startGpus(job);
+        if (!gpuBackend.empty())
             cpuStop.request_stop();
     });
 
