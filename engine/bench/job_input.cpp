@@ -60,9 +60,11 @@ std::unique_ptr<Source> replay(std::vector<Frame> frames, std::int64_t count) {
 std::vector<Frame> probeInput(Results& results, const std::stop_token& stop) {
     const Job& job = results.job;
     const bool whole = results.plan.wholeJob;
-    SourceOptions options{.reading = job.reading};
+    SourceOptions options{.reading = job.reading, .stop = stop};
     if (whole) // What the GPU's decoder takes to start is measured later.
         options.reading.decoder = Decoder::Cpu;
+    else if (job.reading.decoder == Decoder::Gpu)
+        options.gpus = job.resources.gpus;
     const auto source = openInput(job.input, options, job.algorithm->input);
     const SourceInfo info = source->info();
     results.camera = info.kind == SourceKind::Camera;

@@ -86,11 +86,6 @@ bool givesBarePictures(Job job) {
 
 } // namespace
 
-ResultWriter::Step ResultWriter::plan(const Frame& /*frame*/) {
-    return {
-        .prepare = [this](const Result& result) -> Delivery { return [this, &result] { write(result); }; }};
-}
-
 std::unique_ptr<ResultWriter> makeWriter(const std::string& path, const WriterOptions& options) {
     const OutputKind kind = outputKindOf(path);
     if (kind == OutputKind::Folder)

@@ -22,7 +22,7 @@ public:
         Preparation prepare;
     };
     /// write() in parts, so that a Pipeline can do the slow one for many frames at once.
-    virtual Step plan(const Frame& frame);
+    virtual Step plan(const Frame& frame) = 0;
 };
 
 struct WriterOptions {

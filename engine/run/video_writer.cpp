@@ -22,6 +22,14 @@ public:
 
     void write(const Result& result) override { add(annotate(result, m_options.style), result.input.frame); }
 
+    Step plan(const Frame& /*frame*/) override {
+        return {.prepare = [this](const Result& result) -> Delivery {
+            return [this, &result, picture = annotate(result, m_options.style)] {
+                add(picture, result.input.frame);
+            };
+        }};
+    }
+
     void finish() override {
         if (!m_video)
             throw InputError(m_path + ": there was no frame to write");

@@ -222,6 +222,35 @@ private Q_SLOTS:
         QCOMPARE(named[1]["frame"].toInt(-1), 0);
     }
 
+    void anOutputFolderMirrorsTheTreeAndNumbersPages() {
+        copyCamera({"tree/a.bmp", "tree/day 1/a.bmp", "tree/day 1/late/b.bmp"});
+        QVERIFY(QFile::copy(ANIMATION, m_folder.filePath("tree/day 1/m.gif")));
+        VERIFY_CONTAINS(framerace("run canny tree -o flat/").err, "--recursive");
+        const Outcome outcome = framerace("run canny tree/ --recursive -o mirror/ --json");
+        QCOMPARE(outcome.status, 0);
+        QStringList outputs;
+        for (const QJsonObject& line : outcome.lines()) {
+            outputs += line["outputs"][0].toString();
+            QVERIFY(!QImage(m_folder.filePath(outputs.back())).isNull());
+        }
+        outputs.sort();
+        QCOMPARE(outputs.join(','),
+                 "mirror/a.png,mirror/day 1/a.png,mirror/day 1/late/b.png,mirror/day 1/m-000000.png,"
+                 "mirror/day 1/m-000001.png,mirror/day 1/m-000002.png,mirror/day 1/m-000003.png");
+    }
+
+    void aPngHoldsTheSamePixelsAsABitmap() {
+        for (const QString algorithm : {"canny", "equalize", "cascade"}) { // A mask, gray and colour.
+            QCOMPARE(framerace("run " + algorithm + " sample:astronaut --size 131x67 -o same.png -o same.bmp")
+                         .status,
+                     0);
+            const QImage png(m_folder.filePath("same.png"));
+            QCOMPARE(png.size(), QSize(131, 67));
+            QCOMPARE(png.convertToFormat(QImage::Format_RGB32),
+                     QImage(m_folder.filePath("same.bmp")).convertToFormat(QImage::Format_RGB32));
+        }
+    }
+
     void aDerivedNameReplacesNothingBesideAnInput() {
         copyCamera({"own/a.bmp", "own/a.png", "own/x-000000.png", "elsewhere/a.png"});
         const QByteArray original = contentsOf("own/a.png");
