@@ -1,10 +1,12 @@
 framerace_layer(gui USES live bench SOURCES
     application.cpp
     background.cpp
+    batch_export.cpp
     exporter.cpp
     file_dialogs.cpp
     flat_style.cpp
     fonts.cpp
+    frame_range_menu.cpp
     icons.cpp
     main_window.cpp
     notice.cpp
@@ -32,8 +34,11 @@ framerace_layer(gui USES live bench SOURCES
     explore/controls/overlay_panel.cpp
     explore/controls/param_editors.cpp
     explore/controls/param_panel.cpp
+    explore/controls/reading_bar.cpp
     explore/controls/remedy_panel.cpp
     explore/controls/run_panel.cpp
+    explore/controls/thumbnail_model.cpp
+    explore/controls/thumbnail_strip.cpp
     explore/controls/transport_bar.cpp
     explore/controls/work_bar.cpp
     explore/pages/confusion_view.cpp

@@ -5,43 +5,35 @@
 #include "engine/media/image_file.h"
 #include "engine/run/export.h"
 #include "engine/support/files.h"
+#include "gui/batch_export.h"
 #include "gui/explore/pages/result_stack.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/explore/viewer/viewer.h"
 #include "gui/file_dialogs.h"
+#include "gui/frame_range_menu.h"
 #include "gui/icons.h"
 #include "gui/widgets.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QFileInfo>
 #include <QGuiApplication>
-#include <QProgressBar>
-#include <QToolButton>
 
 namespace framerace::ui {
 namespace {
 
-constexpr double progressIntervalMs = 50;
 const QStringList pictureFilters{"PNG (*.png)", "JPEG (*.jpg *.jpeg)"};
 const QStringList videoFilters{"MP4 (*.mp4)", "Matroska (*.mkv)", "AVI (*.avi)", "QuickTime (*.mov)"};
 const QStringList tableFilters{"CSV (*.csv)", "JSON Lines (*.jsonl)"};
-
-QString exportReport(const QString& path, const std::vector<std::string>& skipped) {
-    QString report = "Saved " + path;
-    if (!skipped.empty())
-        report +=
-            QString(" without %1 unreadable file(s). The first: ").arg(skipped.size()) + qs(skipped.front());
-    return report;
-}
 
 } // namespace
 
 Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, ResultStack& stack,
                    Settings& settings)
-    : m_model(model),
+    : QObject(owner),
+      m_owner(owner),
+      m_model(model),
       m_live(live),
       m_stack(stack),
       m_viewer(stack.viewer()),
@@ -51,26 +43,21 @@ Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Resu
       m_mask(makeAction(owner, "saveMask", "Save mask…")),
       m_confusion(makeAction(owner, "saveConfusion", "Save confusion matrix…")),
       m_trained(makeAction(owner, "saveModel", "Save trained model…")),
+      m_eachPicture(makeAction(owner, "exportPictures", "Export a picture for each frame…")),
+      m_eachMask(makeAction(owner, "exportMasks", "Export a mask for each frame…")),
       m_video(makeAction(owner, "exportVideo", "Export annotated video…", {QKeySequence("Ctrl+Shift+E")})),
       m_table(makeAction(owner, "exportTable", "Export CSV or JSON Lines…")),
       m_record(makeAction(owner, "record", "Record…", {QKeySequence("Ctrl+R")}, symbol("record"))),
-      m_count(secondaryLabel()),
-      m_progress(new QProgressBar) {
+      m_range(new FrameRangeMenu(owner, m_viewer)),
+      m_batch(new BatchExport) {
     QAction* copy = makeAction(owner, "copyCommand", "Copy as command line", {QKeySequence("Ctrl+Shift+C")});
     const auto separator = [this] {
         auto* action = new QAction(this);
         action->setSeparator(true);
         return action;
     };
-    m_actions = {m_snapshot, m_view,  m_mask,   m_confusion, m_trained, separator(),
-                 m_video,    m_table, m_record, separator(), copy};
-    QAction* cancel =
-        makeAction(this, "cancelExport", "Cancel the export", {Qt::Key_Escape}, symbol("close"));
-    m_progress->setObjectName("exportProgress");
-    m_progress->setTextVisible(false);
-    m_progress->setFixedSize(90, 6);
-    setLayout(row({m_count, m_progress, toolButton(cancel)}));
-    hide();
+    m_actions = {m_snapshot, m_view,  m_mask,  m_confusion,           m_trained, separator(), m_eachPicture,
+                 m_eachMask, m_video, m_table, m_range->menuAction(), m_record,  separator(), copy};
 
     connect(m_snapshot, &QAction::triggered, this, &Exporter::saveSnapshot);
     connect(m_view, &QAction::triggered, this, &Exporter::saveView);
@@ -81,20 +68,28 @@ Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Resu
             [this] { exportEveryFrame("Export annotated video", videoFilters); });
     connect(m_table, &QAction::triggered, this, [this] { exportEveryFrame("Export results", tableFilters); });
     connect(m_record, &QAction::triggered, this, &Exporter::toggleRecording);
-    connect(cancel, &QAction::triggered, this, [this] { m_cancel.request_stop(); });
-    connect(copy, &QAction::triggered, this, [this] {
-        const QString line = qs(toCommandLine(m_model.job()));
-        QGuiApplication::clipboard()->setText(line);
-        Q_EMIT announced(Tone::Good, "Copied: " + line);
-    });
+    connect(m_eachPicture, &QAction::triggered, this,
+            [this] { exportToFolder("Export pictures to a folder", false); });
+    connect(m_eachMask, &QAction::triggered, this,
+            [this] { exportToFolder("Export masks to a folder", true); });
+    connect(copy, &QAction::triggered, this, &Exporter::copyCommand);
+    connect(m_range, &FrameRangeMenu::chosen, this,
+            [this](const QString& range) { Q_EMIT announced(Tone::Neutral, range); });
+    connect(m_batch, &BatchExport::finished, this, &Exporter::sync);
+    connect(m_batch, &BatchExport::finished, this, &Exporter::announced);
     connect(&live, &LiveController::statusChanged, this, &Exporter::sync);
     connect(&live, &LiveController::recordingChanged, this, &Exporter::followRecording);
     connect(&m_viewer, &Viewer::shownChanged, this, &Exporter::sync);
     sync();
 }
 
-Exporter::~Exporter() {
-    m_cancel.request_stop();
+void Exporter::copyCommand() {
+    QString line = qs(toCommandLine(m_model.job()));
+    if (const FrameRange& range = m_range->range(); range != FrameRange())
+        line += QString(" --frames %1..").arg(range.first) +
+                (range.last == FrameRange::endless ? "" : QString::number(range.last));
+    QGuiApplication::clipboard()->setText(line);
+    Q_EMIT announced(Tone::Good, "Copied: " + line);
 }
 
 QString Exporter::suggestedStem() const {
@@ -106,13 +101,13 @@ void Exporter::saveFile(const QString& title, const QString& suffix, const QStri
                         const std::function<void(const std::string& path)>& write) {
     std::vector<std::string> inputs = filesOf(m_model.job());
     inputs.insert(inputs.end(), {m_viewer.shown()->input, m_viewer.shown()->frame.name});
-    askToSave(window(), m_settings, title, filters, suggestedStem() + suffix,
+    askToSave(m_owner->window(), m_settings, title, filters, suggestedStem() + suffix,
               [this, write, inputs](const QString& path) {
                   m_pictures.run(
                       [write, inputs, path](std::stop_token) {
                           checkOutputPath(path.toStdString(), inputs);
                           write(path.toStdString());
-                          return exportReport(path, {});
+                          return "Saved " + path;
                       },
                       [this](const QString& report) { Q_EMIT announced(Tone::Good, report); },
                       [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
@@ -163,65 +158,34 @@ void Exporter::saveModel() {
 }
 
 void Exporter::exportEveryFrame(const QString& title, const QStringList& filters) {
-    askToSave(window(), m_settings, title, filters, suggestedStem(),
+    askToSave(m_owner->window(), m_settings, title, filters, suggestedStem(),
               [this](const QString& path) { startExport(path); });
 }
 
-void Exporter::startExport(const QString& path) {
+void Exporter::exportToFolder(const QString& title, bool bareMasks) {
+    askForFolder(m_owner->window(), m_settings, title,
+                 [this, bareMasks](const QString& folder) { startExport(folder + '/', bareMasks); });
+}
+
+void Exporter::startExport(const QString& path, bool bareMasks) {
     m_live.session().setPlaying(false); // It would slow the export, and the export would spoil its timings.
-    m_cancel = {};
-    showProgress(0, 0);
-    show();
+    m_batch->start(
+        {m_model.job(), path, m_model.look().overlay, {.bareMasks = bareMasks, .frames = m_range->range()}});
     sync();
-    const auto work = [this, path, job = m_model.job(), style = m_model.look().overlay,
-                       cancel = m_cancel.get_token()](std::stop_token) -> std::pair<Tone, QString> {
-        Clock::time_point reported;
-        const auto progress = [&](std::int64_t done, std::int64_t total) {
-            if (millisecondsBetween(reported, Clock::now()) < progressIntervalMs)
-                return;
-            reported = Clock::now();
-            QMetaObject::invokeMethod(this, [this, done, total] { showProgress(done, total); });
-        };
-        try {
-            const auto skipped = exportAll(job, path.toStdString(), style, progress, cancel);
-            return {skipped.empty() ? Tone::Good : Tone::Bad, exportReport(path, skipped)};
-        } catch (const Cancelled&) {
-            return {Tone::Neutral, "Export cancelled; nothing was written"};
-        } catch (const ParamError& error) {
-            return {Tone::Bad, qs(withLabels(error.message(), job.algorithm.get()))};
-        }
-    };
-    m_frames.run(
-        work,
-        [this](const std::pair<Tone, QString>& outcome) { finishExport(outcome.first, outcome.second); },
-        [this](const QString& message) { finishExport(Tone::Bad, message); });
-}
-
-void Exporter::showProgress(qint64 done, qint64 total) {
-    m_progress->setRange(0, static_cast<int>(total));
-    m_progress->setValue(static_cast<int>(done));
-    m_count->setText(total > 0  ? QString("%L1 of %L2").arg(done).arg(total)
-                     : done > 0 ? QString("%L1 frames").arg(done)
-                                : "Exporting");
-}
-
-void Exporter::finishExport(Tone tone, const QString& message) {
-    hide();
-    sync();
-    Q_EMIT announced(tone, message);
 }
 
 void Exporter::toggleRecording() {
     if (m_live.recording().active)
         return m_live.session().stopRecording();
-    askToSave(window(), m_settings, "Record", videoFilters + tableFilters, suggestedStem() + "-recording",
+    askToSave(m_owner->window(), m_settings, "Record", videoFilters + tableFilters,
+              suggestedStem() + "-recording",
               [this](const QString& path) { m_live.startRecording(path.toStdString()); });
 }
 
 void Exporter::sync() {
     const Scene* scene = m_viewer.shown() ? m_viewer.shown()->scene.get() : nullptr;
     const SourceKind kind = m_live.source().info.kind;
-    const bool canExport = scene && isHidden() && kind != SourceKind::Camera;
+    const bool canExport = scene && !m_batch->running() && kind != SourceKind::Camera;
     const Labels* labels = scene ? std::get_if<Labels>(&scene->result.output) : nullptr;
     const bool picture = m_viewer.shown() && m_viewer.shown()->frame.hasPicture();
     for (QAction* action : {m_snapshot, m_mask, m_video, m_record})
@@ -232,7 +196,16 @@ void Exporter::sync() {
     m_snapshot->setEnabled(scene);
     m_view->setEnabled(scene);
     m_mask->setEnabled(scene && std::holds_alternative<Mask>(scene->result.output));
-    m_video->setEnabled(canExport && kind != SourceKind::Still);
+    const bool several = kind == SourceKind::Folder || kind == SourceKind::Video;
+    const QString item = kind == SourceKind::Folder ? "photo" : "frame";
+    m_eachPicture->setText("Export a picture for each " + item + "…");
+    m_eachMask->setText("Export a mask for each " + item + "…");
+    m_eachPicture->setVisible(several);
+    m_eachMask->setVisible(several);
+    m_eachPicture->setEnabled(canExport);
+    m_eachMask->setEnabled(canExport && m_mask->isEnabled());
+    m_range->setOffered(several && picture);
+    m_video->setEnabled(canExport && several);
     m_table->setEnabled(canExport);
     m_record->setEnabled(m_live.recording().active || (scene && kind != SourceKind::Still));
 }
@@ -245,7 +218,7 @@ void Exporter::followRecording() {
     if (!recording.error.empty())
         Q_EMIT announced(Tone::Bad, qs(recording.error));
     else if (!recording.active)
-        Q_EMIT announced(Tone::Good, exportReport(qs(recording.path), {}));
+        Q_EMIT announced(Tone::Good, "Saved " + qs(recording.path));
 }
 
 } // namespace framerace::ui

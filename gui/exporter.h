@@ -5,29 +5,28 @@
 
 #include <QWidget>
 
-class QLabel;
-class QProgressBar;
-
 namespace framerace::ui {
 
+class BatchExport;
+class FrameRangeMenu;
 class LiveController;
 class SetupModel;
 class Settings;
 class ResultStack;
 class Viewer;
 
-/// Everything that the Explore tab writes. As a widget, it is the progress bar and Cancel button of a running
-/// export, and hidden otherwise.
-class Exporter : public QWidget {
+/// Everything that the Explore tab writes.
+class Exporter : public QObject {
     Q_OBJECT
 public:
     /// `owner` gets the actions, whose shortcuts work while it is visible.
     Exporter(QWidget* owner, SetupModel& model, LiveController& live, ResultStack& stack, Settings& settings);
-    ~Exporter() override;
 
     /// For the Export menu, separators included.
     QList<QAction*> exportActions() const { return m_actions; }
     QAction* recordAction() const { return m_record; }
+    /// The caller gives this widget its place.
+    BatchExport& batch() const { return *m_batch; }
 
     /// A name for a file that is made from the current input, without an extension.
     QString suggestedStem() const;
@@ -44,13 +43,14 @@ private:
     void saveConfusion();
     void saveModel();
     void exportEveryFrame(const QString& title, const QStringList& filters);
-    void startExport(const QString& path);
-    void showProgress(qint64 done, qint64 total);
-    void finishExport(Tone tone, const QString& message);
+    void exportToFolder(const QString& title, bool bareMasks);
+    void startExport(const QString& path, bool bareMasks = false);
+    void copyCommand();
     void toggleRecording();
     void followRecording();
     void sync();
 
+    QWidget* m_owner;
     SetupModel& m_model;
     LiveController& m_live;
     ResultStack& m_stack;
@@ -62,14 +62,14 @@ private:
     QAction* m_mask;
     QAction* m_confusion;
     QAction* m_trained;
+    QAction* m_eachPicture;
+    QAction* m_eachMask;
     QAction* m_video;
     QAction* m_table;
     QAction* m_record;
-    QLabel* m_count;
-    QProgressBar* m_progress;
-    std::stop_source m_cancel;
+    FrameRangeMenu* m_range;
+    BatchExport* m_batch;
     Background m_pictures;
-    Background m_frames; ///< Apart, so that a snapshot need not wait for a video.
 };
 
 } // namespace framerace::ui

@@ -2,6 +2,7 @@
 
 #include "engine/model/preset.h"
 #include "engine/support/files.h"
+#include "gui/batch_export.h"
 #include "gui/bench/bench_tab.h"
 #include "gui/explore/controls/transport_bar.h"
 #include "gui/explore/explore_tab.h"
@@ -56,6 +57,7 @@ MainWindow::~MainWindow() {
     // The widgets refer to the members, which QWidget's destructor would outlive.
     m_live.disconnect();
     m_tabs->disconnect();
+    delete &m_exporter->batch();
     delete m_exporter;
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly))
         delete child;
@@ -78,7 +80,8 @@ QWidget* MainWindow::makeHeader() {
     QBoxLayout* bar = row({});
     bar->addLayout(row({new OpenMenus(m_model.catalog(), m_opener, m_settings, save), nullptr}), 1);
     bar->addWidget(makeTabSwitch());
-    bar->addLayout(row({nullptr, m_exporter, makeExportButton(), toolButton(theme), toolButton(help)}, 2), 1);
+    bar->addLayout(
+        row({nullptr, &m_exporter->batch(), makeExportButton(), toolButton(theme), toolButton(help)}, 2), 1);
     bar->setContentsMargins(8, 7, 8, 7);
     auto* header = new QWidget;
     header->setLayout(bar);
@@ -153,7 +156,7 @@ BenchTab& MainWindow::benchTab() {
         connect(m_bench, &BenchTab::runningChanged, m_exporter, [this](bool running) {
             m_sweeping = running;
             pauseHiddenLiveView();
-            if (running && m_exporter->isVisible())
+            if (running && m_exporter->batch().running())
                 m_notice->announce(Tone::Bad, "An export is still running, and will distort these timings");
         });
     }

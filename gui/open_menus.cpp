@@ -1,5 +1,6 @@
 #include "gui/open_menus.h"
 
+#include "engine/media/camera_address.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
 #include "engine/media/source.h"
@@ -14,6 +15,7 @@
 #include <QBoxLayout>
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QInputDialog>
 #include <QMenu>
 #include <QToolButton>
 
@@ -67,9 +69,12 @@ OpenMenus::OpenMenus(const Catalog& catalog, Opener& opener, Settings& settings,
       m_opener(opener),
       m_settings(settings),
       m_cameras(makeMenu("Camera", this)),
-      m_presets(makeMenu("Presets", this)) {
+      m_presets(makeMenu("Presets", this)),
+      m_network(makeAction(this, "openNetworkCamera", "Open network camera…")) {
     QMenu* open = makeOpenMenu();
     m_cameras->addAction("Looking for cameras…")->setEnabled(false);
+    m_cameras->addAction(m_network);
+    connect(m_network, &QAction::triggered, this, &OpenMenus::askForAddress);
     connect(m_cameras, &QMenu::aboutToShow, this, &OpenMenus::findCameras);
     QAction* openPreset = makeAction(this, "openPreset", "Open preset…");
     connect(openPreset, &QAction::triggered, this, [this] { browse("Open preset", {presetFilter}); });
@@ -173,6 +178,24 @@ void OpenMenus::showCameras(const std::vector<Camera>& cameras) {
     }
     if (cameras.empty())
         m_cameras->addAction("No camera found")->setEnabled(false);
+    m_cameras->addSeparator();
+    m_cameras->addAction(m_network);
+}
+
+void OpenMenus::askForAddress() {
+    auto* dialog = new QInputDialog(window());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle("Open network camera");
+    dialog->setLabelText("The camera's address, such as rtsp://user:password@192.168.1.20/stream\n"
+                         "A password is used until the window closes, and is never saved.");
+    dialog->setOkButtonText("Open");
+    connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& typed) {
+        if (isNetworkAddress(typed.trimmed().toStdString()))
+            m_opener.open({typed.trimmed()});
+        else
+            Q_EMIT m_opener.failed("A camera's address begins with rtsp:// or http://");
+    });
+    dialog->open();
 }
 
 void OpenMenus::addEntry(QMenu* menu, const QString& text, const QString& name, const QString& tip) {

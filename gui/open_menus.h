@@ -31,6 +31,7 @@ private:
     void showStock(const Stock& stock);
     void fillRecent(QMenu* menu);
     void findCameras();
+    void askForAddress();
     void addEntry(QMenu* menu, const QString& text, const QString& name, const QString& tip = {});
     void browse(const QString& title, const QStringList& filters);
 
@@ -41,6 +42,7 @@ private:
     QMenu* m_samples = nullptr;
     QMenu* m_cameras;
     QMenu* m_presets;
+    QAction* m_network;
     QString m_cameraList; ///< What the Camera menu shows, to leave it alone if nothing has changed.
     Background m_background;
 };

@@ -60,6 +60,7 @@ std::vector<Bar> barsOf(const std::vector<Results>& runs) {
 
 std::string oneOffCosts(const Results& run) {
     std::vector<std::string> costs;
+    costs.reserve(run.machine.gpus.size());
     for (const GpuRecord& gpu : run.machine.gpus)
         costs.push_back(
             fmt::format("creating the context of GPU {}, {} ms", gpu.index, formatNumber(gpu.contextMs)));

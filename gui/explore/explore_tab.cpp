@@ -3,8 +3,10 @@
 #include "gui/charts/live_charts.h"
 #include "gui/explore/controls/overlay_panel.h"
 #include "gui/explore/controls/param_panel.h"
+#include "gui/explore/controls/reading_bar.h"
 #include "gui/explore/controls/remedy_panel.h"
 #include "gui/explore/controls/run_panel.h"
+#include "gui/explore/controls/thumbnail_strip.h"
 #include "gui/explore/controls/transport_bar.h"
 #include "gui/explore/controls/work_bar.h"
 #include "gui/explore/pages/result_stack.h"
@@ -70,6 +72,8 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
       m_work(new WorkBar(live)),
       m_notice(new Notice(m_stack, Qt::TopEdge)),
       m_transport(new TransportBar(live)),
+      m_thumbnails(new ThumbnailStrip(live)),
+      m_reading(new ReadingBar(model, live, hardware)),
       m_funnel(new FunnelChart),
       m_comparison(new StatusLabel),
       m_summary(new QLabel),
@@ -124,7 +128,7 @@ QVariantMap ExploreTab::layoutSettings() const {
 }
 
 QWidget* ExploreTab::makeCentre(const Hardware& hardware, QWidget* charts) {
-    QBoxLayout* parts = column({m_stack, m_transport}, 0);
+    QBoxLayout* parts = column({m_stack, m_thumbnails, m_transport, m_reading}, 0);
     parts->insertLayout(0, row({new ViewerBar(m_model, hardware, *m_viewer), m_work}));
     parts->setStretch(1, 1);
     m_rows->addWidget(holding(parts));
@@ -160,6 +164,8 @@ void ExploreTab::showFrame() {
     const DisplayFrame& display = *m_viewer->shown();
     const Scene* scene = display.scene.get();
     m_transport->showPosition(display.frame);
+    m_thumbnails->showPosition(display.frame);
+    m_reading->showFrame(display.frame);
     m_summary->setText(scene ? m_viewer->rendering().summary + " on " + qs(scene->result.backend)
                              : QString());
 
@@ -190,9 +196,10 @@ void ExploreTab::showStatus() {
     if (m_live.suspended())
         m_notice->setState(Tone::Neutral, "Paused while the benchmark measures");
     else if (source.state == SourceState::Reconnecting)
-        m_notice->setState(Tone::Bad, qs(source.message) + "; waiting for it to come back");
+        m_notice->setState(Tone::Bad,
+                           qs(withLabels(source.message, nullptr)) + "; waiting for it to come back");
     else if (!source.message.empty())
-        m_notice->setState(Tone::Bad, qs(source.message));
+        m_notice->setState(Tone::Bad, qs(withLabels(source.message, nullptr)));
     else if (!m_live.error().empty())
         m_notice->setState(Tone::Bad, qs(withLabels(m_live.error(), m_live.sent().job.algorithm.get(),
                                                     offersButtons ? Remedies::AsButtons : Remedies::InText)));
@@ -220,8 +227,6 @@ void ExploreTab::showStatus() {
             parts += "brought to " + extent;
         else if (!parts.at(1).contains(extent))
             parts += extent;
-        for (const Message& note : frame.notes)
-            parts += qs(withLabels(note, nullptr));
     }
     parts.removeAll(QString());
     m_source->setText(parts.join(separator));

@@ -53,6 +53,7 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
 
     m_programs.resize(m_schedule.programs.size());
     std::vector<GpuCode> codes;
+    codes.reserve(m_programs.size());
     for (std::size_t index = 0; index < m_programs.size(); ++index)
         codes.push_back(upload(m_programs[index], m_schedule.programs[index]));
     for (std::size_t index = 0; index < m_schedule.sweeps.size(); ++index)

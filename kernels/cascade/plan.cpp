@@ -176,6 +176,7 @@ Plan makePlan(Size image, const std::vector<Cascade>& cascades, const Params& pa
 
 std::vector<int> assignSweeps(const Plan& plan, int workers) {
     std::vector<double> perWindow;
+    perWindow.reserve(plan.cascades.size());
     for (const Cascade& cascade : plan.cascades)
         perWindow.push_back(costPerWindow(cascade.model()));
     const bool byCascade = std::ssize(plan.cascades) >= workers;

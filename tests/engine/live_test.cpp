@@ -335,6 +335,7 @@ private Q_SLOTS:
                 [&] { session.seek(pick(50)); },
                 [&] { session.step(pick(3) - 1); }};
             for (int step = 0; step < 100; ++step) {
+                // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the commands change `setup`.
                 const LiveSetup before = setup;
                 commands.at(pick(7))();
                 if (setup != before)

@@ -6,7 +6,11 @@
 #include "tests/support/catalog.h"
 
 #include <QAction>
+#include <QCheckBox>
+#include <QLineEdit>
+#include <QListView>
 #include <QProgressBar>
+#include <QPushButton>
 #include <QSlider>
 #include <QSpinBox>
 
@@ -82,6 +86,106 @@ private Q_SLOTS:
         QVERIFY(app.pick(m_box->path("table")));
         EVENTUALLY_CONTAINS(app.notice(), "without 1 unreadable");
         QCOMPARE(lineCount(m_box->path("table.csv")), 1 + 3);
+    }
+
+    void thumbnailsShowAFolderAndChooseItsPicture() {
+        Driver app;
+        auto& strip = app.find<QListView>("thumbnails");
+        QVERIFY(app.settle() && strip.isHidden() && app.find<QWidget>("readingBar").isHidden());
+        const QString folder = m_box->album("album", 4);
+        m_box->write("album/001.bmp", "BM, but no more");
+        QVERIFY(app.open(folder));
+        EVENTUALLY(strip.isVisible() && strip.model()->rowCount() == 4);
+        const auto thumbnail = [&](int row) { return strip.model()->index(row, 0).data(Qt::DecorationRole); };
+        EVENTUALLY(thumbnail(3).isValid() && thumbnail(1).isValid());
+        QCOMPARE(thumbnail(3).value<QImage>(), QImage(m_box->path("album/003.bmp")));
+        QVERIFY(thumbnail(1).value<QImage>().isNull());
+
+        QTest::mouseClick(strip.viewport(), Qt::LeftButton, {},
+                          strip.visualRect(strip.model()->index(2, 0)).center());
+        EVENTUALLY_CONTAINS(app.text("source"), "002.bmp");
+        app.press(Qt::Key_Period);
+        EVENTUALLY(strip.currentIndex().row() == 3);
+        QVERIFY(app.open("sample:camera"));
+        EVENTUALLY(strip.isHidden());
+    }
+
+    void subFoldersAreCountedEnteredAndMirrored() {
+        Driver app;
+        m_box->album("album/trip", 3);
+        QVERIFY(app.open(m_box->album("album", 2)));
+        EVENTUALLY_CONTAINS(app.text("readingNotes"), "3 pictures");
+        QVERIFY(!app.text("readingNotes").contains("--"));
+        app.find<QCheckBox>("recursive").click();
+        EVENTUALLY(app.find<QListView>("thumbnails").model()->rowCount() == 5);
+        QVERIFY(app.settle() && QDir().mkpath(m_box->path("masks")));
+        app.trigger("exportMasks");
+        QVERIFY(app.pick(m_box->path("masks")));
+        EVENTUALLY_CONTAINS(app.notice(), "Saved");
+        QCOMPARE(QDir(m_box->path("masks/trip")).entryList(QDir::Files),
+                 QStringList({"000.png", "001.png", "002.png"}));
+        Job one = app.job();
+        one.input = m_box->path("album/trip/002.bmp").toStdString();
+        const Image saved = loadPicture(m_box->path("masks/trip/002.png").toStdString(), 1);
+        QVERIFY(
+            std::ranges::equal(std::span(saved.data(), saved.bytes()),
+                               std::span(std::get<Mask>(expectedOutput(one)).pixels.data(), saved.bytes())));
+
+        m_box->album("nested/only", 2);
+        QVERIFY(app.open(m_box->path("nested")));
+        QVERIFY(app.job().reading.recursive);
+    }
+
+    void anExportAsksBeforeItReplacesAFileBesideItsInput() {
+        const QString clip = m_box->clip("clip.avi", 2);
+        if (clip.isEmpty())
+            QSKIP("needs the video module");
+        Driver app;
+        const QString other = m_box->write("clip-000001.png", "someone's work");
+        QVERIFY(app.open(clip));
+        app.trigger("exportMasks");
+        QVERIFY(app.pick(m_box->path(".")));
+        EVENTUALLY_CONTAINS(app.notice(), "clip-000001.png");
+        QCOMPARE(readFile(other.toStdString()), "someone's work");
+        app.find<QPushButton>("overwrite").click();
+        EVENTUALLY_CONTAINS(app.notice(), "Saved");
+        QCOMPARE(QImage(other).size(), QSize(160, 120));
+    }
+
+    void exportsTheChosenRangeOfFrames() {
+        Driver app;
+        QVERIFY(app.open(m_box->album("album", 6)));
+        for (const auto& [frame, key] : {std::pair(1, Qt::Key_I), std::pair(3, Qt::Key_O)}) {
+            app.find<QSlider>("position").setValue(frame);
+            EVENTUALLY(frameShown(app) == frame);
+            app.press(key);
+        }
+        QCOMPARE(app.notice(), "Frames to export: 1 to 3");
+        QVERIFY(QDir().mkpath(m_box->path("out")));
+        app.trigger("exportPictures");
+        QVERIFY(app.pick(m_box->path("out")));
+        EVENTUALLY_CONTAINS(app.notice(), "Saved");
+        QCOMPARE(QDir(m_box->path("out")).entryList(QDir::Files),
+                 QStringList({"001.png", "002.png", "003.png"}));
+        QCOMPARE(timeLeftText(0.2), "about 1 s left");
+        QCOMPARE(timeLeftText(170), "about 3 min left");
+    }
+
+    void aDeepPictureOffersItsRangeOfValues() {
+        Driver app;
+        // Two 16-bit samples, 1,000 and 3,000.
+        QVERIFY(app.open(m_box->write("deep.pgm", QByteArray("P5 2 1 65535\n\x03\xe8\x0b\xb8"))));
+        auto& range = app.find<QLineEdit>("range");
+        EVENTUALLY(range.isVisible());
+        app.type(range, "1000..3000");
+        EVENTUALLY(app.viewer().shown()->frame.picture().data()[0] == 0);
+        QCOMPARE(
+            app.viewer().shown()->frame.picture().row(0)[app.viewer().shown()->frame.picture().channels()],
+            255);
+        app.type(range, "9..1");
+        VERIFY_CONTAINS(app.text("readingNotes"), "LOW below HIGH");
+        QVERIFY(app.open("sample:camera"));
+        QVERIFY(!app.job().reading.range);
     }
 
     void playsPausesSeeksAndRerunsAVideo() {
@@ -241,4 +345,5 @@ std::unique_ptr<QObject> makePlaybackSuite() {
 
 } // namespace framerace::test
 
+#include "gui/batch_export.h"
 #include "playback_suite.moc"

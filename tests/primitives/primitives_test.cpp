@@ -32,9 +32,11 @@ QString checkArrays(const Execution& execution, const std::vector<float>& input)
     Scan scan(execution);
     const Floats sums = scan.run(input);
     double total = 0;
-    for (std::size_t at = 0; at < input.size(); ++at)
-        if (!near(sums[at], total += input[at]))
+    for (std::size_t at = 0; at < input.size(); ++at) {
+        total += input[at];
+        if (!near(sums[at], total))
             return QString("scan at %1").arg(at);
+    }
     Reduce reduce(execution);
     for (const ReduceMethod method : {ReduceMethod::Cub, ReduceMethod::Tree}) {
         if (!near(reduce.run(input, {Reduction::Sum, method})[0], total))

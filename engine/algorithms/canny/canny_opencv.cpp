@@ -39,7 +39,7 @@ public:
         configureOpenCv(m_threads);
         try {
             throwIfStopped(stop);
-            const cv::Mat& smoothed = smooth(convert());
+            const cv::Mat smoothed = smooth(convert());
             throwIfStopped(stop);
             cv::Canny(smoothed, m_edges, m_params.low, m_params.high, m_params.aperture,
                       m_params.norm == canny::Norm::L2);
@@ -58,7 +58,7 @@ private:
         return m_gray;
     }
 
-    const cv::Mat& smooth(const cv::Mat& image) {
+    cv::Mat smooth(const cv::Mat& image) {
         if (m_params.filterSize == 1)
             return image;
         const cv::Size size(m_params.filterSize, m_params.filterSize);

@@ -26,8 +26,11 @@ LiveController::LiveController(SetupModel& model, const Hardware& hardware)
 }
 
 void LiveController::open(const std::string& input) {
-    if (input == m_model.job().input && input == m_sent.job.input)
+    if (input == m_model.job().input && input == m_sent.job.input) {
         m_session.reopen();
+        m_source = {};
+        Q_EMIT statusChanged();
+    }
     m_model.setInput(input);
 }
 
@@ -64,7 +67,7 @@ void LiveController::schedule() {
 void LiveController::send() {
     m_holdBack.stop();
     LiveSetup next = toLiveSetup(m_model.setup(), m_hardware.state(), !m_hardware.openCl().devices.empty());
-    if (next.job.input != m_sent.job.input) {
+    if (next.job.input != m_sent.job.input || next.job.reading != m_sent.job.reading) {
         m_session.stopRecording();
         m_source = {};
         m_inputOpened = false;
@@ -104,8 +107,10 @@ void LiveController::display(const LiveUpdate& update) {
     const Frame& frame = update.scene ? update.scene->result.input.frame : *update.bareFrame;
     const bool fresh = std::exchange(m_lastCapture, frame.captured) != frame.captured;
     const bool streamed = fresh && m_source.playing;
-    if (streamed)
-        m_streamed += std::ranges::count(update.timedRuns, false, &TimedRun::rival);
+    // Several runs in one update come from a stream too, even if it has ended meanwhile.
+    if (const auto runs = std::ranges::count(update.timedRuns, false, &TimedRun::rival);
+        streamed || (fresh && runs > 1))
+        m_streamed += runs;
     const auto [own, other] = sideNames(m_sent);
     Q_EMIT frameReady(std::make_shared<DisplayFrame>(DisplayFrame{.frame = frame,
                                                                   .scene = update.scene,
@@ -125,12 +130,17 @@ void LiveController::followSource() {
             Q_EMIT inputOpened(QString::fromStdString(m_sent.job.input));
     }
     const bool refused = m_source.state == SourceState::Failed && m_sent.job.input != m_lastOpened.input;
-    if (refused && m_model.job().input == m_sent.job.input) {
-        const QString message = QString::fromStdString(m_source.message);
-        m_model.takeDataSets(m_lastOpened.algorithm->input == InputKind::Table);
-        m_model.setInput(m_lastOpened.input, m_lastOpened.framing);
-        Q_EMIT inputRefused(message);
+    if (!refused || m_model.job().input != m_sent.job.input)
+        return;
+    if (Reading reading = m_sent.job.reading; !reading.recursive && m_source.message.mentions("recursive")) {
+        reading.recursive = true; // All the pictures are in sub-folders.
+        return m_model.setReading(reading);
     }
+    const QString message = QString::fromStdString(withLabels(m_source.message, nullptr));
+    m_model.takeDataSets(m_lastOpened.algorithm->input == InputKind::Table);
+    m_model.setInput(m_lastOpened.input, m_lastOpened.framing);
+    m_model.setReading(m_lastOpened.reading);
+    Q_EMIT inputRefused(message);
 }
 
 } // namespace framerace::ui

@@ -73,7 +73,7 @@ private:
     Clock::time_point m_lastCapture;
     std::int64_t m_streamed = 0;
     bool m_inputOpened = false;
-    Job m_lastOpened; ///< Only its algorithm, input and framing count.
+    Job m_lastOpened; ///< Only its algorithm, input, framing and reading count.
     LiveSession m_session;
 };
 

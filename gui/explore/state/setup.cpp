@@ -44,6 +44,7 @@ void applyLookJson(const Json& view, Look& look) {
 LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
     const Algorithm& algorithm = *setup.job.algorithm;
     LiveSetup live{.job = setup.job, .view = setup.view};
+    live.job.reading.decoder = Decoder::Auto; // The live view draws every frame, so it decodes on the CPU.
     if (algorithm.input == InputKind::Table)
         live.plane = setup.plane;
     if (live.job.backend == "auto")

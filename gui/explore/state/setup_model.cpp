@@ -126,9 +126,14 @@ void SetupModel::setInput(const std::string& input) {
 void SetupModel::setInput(const std::string& input, const Framing& framing) {
     edit([&](Setup& setup) {
         setup.plane = {};
-        setup.job.input = input;
+        if (std::exchange(setup.job.input, input) != input)
+            setup.job.reading = {.decoder = setup.job.reading.decoder};
         setup.job.framing = framing;
     });
+}
+
+void SetupModel::setReading(const Reading& reading) {
+    edit([&](Setup& setup) { setup.job.reading = reading; });
 }
 
 void SetupModel::setRegion(const std::optional<Box>& region) {

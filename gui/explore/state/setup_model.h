@@ -40,9 +40,11 @@ public:
     /// Replaces everything, as a preset does.
     void load(const Setup& setup);
 
-    /// Another input starts with no region and at its own size.
+    /// Another input starts with no region, at its own size, with its own range of values and without its
+    /// sub-folders.
     void setInput(const std::string& input);
     void setInput(const std::string& input, const Framing& framing);
+    void setReading(const Reading& reading);
     void setRegion(const std::optional<Box>& region);
     /// Keeps the region on the same part of a picture that is `pictureWidth` wide.
     void setMirror(bool mirror, int pictureWidth);
