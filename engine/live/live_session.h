@@ -47,7 +47,7 @@ enum class SourceState { Opening, Ready, Reconnecting, Failed };
 struct SourceStatus {
     SourceState state = SourceState::Opening;
     SourceInfo info;
-    std::string message; ///< Why it is reconnecting or has failed, or which file of a folder was skipped.
+    Message message; ///< Why it is reconnecting or has failed, or which file of a folder was skipped.
     bool playing = false;
     double measuredFps = 0;   ///< Frames delivered per second, lately.
     std::int64_t dropped = 0; ///< Frames that were overtaken before being taken, since the source was opened.

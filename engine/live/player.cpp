@@ -177,7 +177,7 @@ bool Player::readAhead(const std::stop_token& interrupted) {
     } catch (const InputError& error) {
         if (m_status.info.kind != SourceKind::Folder)
             throw;
-        m_status.message = std::string("Skipped ") + error.what();
+        m_status.message = explain(error).after("Skipped ");
         report();
         return true;
     }
@@ -222,7 +222,7 @@ void Player::fail(const std::exception& error, bool lost) {
     if (m_status.state == SourceState::Reconnecting)
         return; // The first message says more than that the camera is still absent.
     m_status.state = lost ? SourceState::Reconnecting : SourceState::Failed;
-    m_status.message = messageOf(error);
+    m_status.message = explain(error);
     m_status.playing = false;
     report();
 }

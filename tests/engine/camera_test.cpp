@@ -110,7 +110,7 @@ private Q_SLOTS:
 
         m_cameras.set(0, state);
         QVERIFY(watcher.until([&] { return watcher.last.source.state == SourceState::Reconnecting; }));
-        VERIFY_CONTAINS(watcher.last.source.message.c_str(), message);
+        VERIFY_CONTAINS(withFlags(watcher.last.source.message).c_str(), message);
 
         m_cameras.set(0, "camera");
         watcher.shown.clear();
@@ -181,7 +181,7 @@ private Q_SLOTS:
 
         server.setState(test::CameraServer::State::Off);
         QVERIFY(watcher.until([&] { return watcher.last.source.state == SourceState::Reconnecting; }));
-        QCOMPARE(watcher.last.source.message,
+        QCOMPARE(withFlags(watcher.last.source.message),
                  "the camera at " + server.address("ann@") + " was disconnected");
         server.setState(test::CameraServer::State::Sending);
         watcher.shown.clear();

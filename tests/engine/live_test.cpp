@@ -282,7 +282,7 @@ private Q_SLOTS:
         Watcher watcher{session};
         session.configure(setupFor("missing"));
         QVERIFY(watcher.until([&] { return watcher.last.source.state == SourceState::Failed; }));
-        QCOMPARE(watcher.last.source.message, "missing: no such file");
+        QCOMPARE(withFlags(watcher.last.source.message), "missing: no such file");
         QVERIFY(!watcher.last.busy);
 
         LiveSetup setup = setupFor("still");
