@@ -30,8 +30,9 @@ done
 
 # OpenCV links BLAS for functions that we never call. Take the small reference one, whichever the system prefers.
 system=/usr/lib/$(g++ -print-multiarch)
-smaller=$system/blas:$system/lapack
-packages=(fonts-dejavu-core opencv-data)
+"$source_dir/installer/small-libvips.sh" "$build/small-libvips"
+smaller=$system/blas:$system/lapack:$build/small-libvips/lib
+packages=(fonts-dejavu-core opencv-data libvips-dev)
 if [[ -e $root/lib/framerace/libframerace_video.so ]]; then
     "$source_dir/installer/small-ffmpeg.sh" "$build/small-ffmpeg"
     smaller+=:$build/small-ffmpeg/lib

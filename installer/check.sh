@@ -59,6 +59,7 @@ try_program() {
     expect '"edge_pixels":[1-9]' run canny-filter-sizes sample:camera --size 320x240 --json -o edges.jpg
     expect '"edge_pixels"' run canny edges.jpg --json -o edges.tiff
     expect '"edge_pixels"' run canny edges.tiff --json -o edges.webp
+    expect '"edge_pixels"' run canny edges.webp --json
     expect '"boxes":\[\{' run cascade sample:astronaut --cascade lbpcascade_frontalface --json
     expect '"labels"' run knn sample:digits --json
     expect '' chart "$1/share/framerace/results/recorded-canny-sizes.json" -o chart.png -o chart.pdf

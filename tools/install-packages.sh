@@ -15,7 +15,7 @@ packages=(
 )
 case ${1:-app} in
 app) ;;
-bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make nasm libx264-dev libdav1d-dev) ;;
+bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make meson nasm libx264-dev libdav1d-dev) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
 test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck python3-venv) ;;
