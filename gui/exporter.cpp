@@ -214,7 +214,8 @@ void Exporter::followRecording() {
     const RecordingStatus& recording = m_live.recording();
     m_record->setText(recording.active ? "Stop recording" : "Record…");
     m_record->setToolTip(m_record->text() + " (Ctrl+R)");
-    m_record->setIcon(symbol("record", recording.active ? toneColour(Tone::Bad, palette()) : QColor()));
+    m_record->setIcon(
+        symbol("record", recording.active ? toneColour(Tone::Bad, m_owner->palette()) : QColor()));
     if (!recording.error.empty())
         Q_EMIT announced(Tone::Bad, qs(recording.error));
     else if (!recording.active)
