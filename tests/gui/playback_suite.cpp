@@ -1,6 +1,7 @@
 #include "engine/media/image_file.h"
 #include "engine/run/open_input.h"
 #include "engine/support/files.h"
+#include "gui/batch_export.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
 #include "tests/support/catalog.h"
