@@ -17,9 +17,7 @@ function(framerace_layer name)
     list(REMOVE_DUPLICATES allowed)
     set_target_properties(${target} PROPERTIES FRAMERACE_FOLDERS "${allowed}")
 
-    file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h)
-    list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
-    list(APPEND files ${sources})
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h *.cpp *.cu)
     set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CheckIncludes.cmake)
     add_custom_command(OUTPUT includes.checked
         COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" "-DALLOWED=${allowed}" -P ${script}

@@ -165,7 +165,7 @@ void Opener::applyPreset(const Preset& preset, const QString& name) {
     try {
         applyViewJson(preset.view, setup, look);
     } catch (const InputError& error) {
-        Q_EMIT failed(name + ": " + error.what());
+        Q_EMIT failed(name + ": " + qs(withLabels(explain(error), preset.job.algorithm.get())));
         return;
     }
     remember(name);

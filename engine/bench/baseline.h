@@ -22,8 +22,8 @@ std::vector<const Point*> baselinesOf(const Results& results, const Point& point
 /// True if every point at this setting is its own baseline.
 bool isOwnBaseline(const Results& results, const Setting& setting, const std::string& baseline);
 
-/// Such as "serial" or "cpu on 4 threads", for a baseline that is not "". A held value at which the back end
-/// has no time gives way to the nearest lower one that has, and this names the one in use.
+/// Such as "serial" or "cpu on 4 threads", for a baseline that is not "". If the baseline was not measured at
+/// the chosen value, the next lower value is used, and this names it.
 std::string describeBaseline(const Results& results, const std::string& baseline);
 /// A sentence if that happened, else "".
 std::string noteOnBaseline(const Results& results, const std::string& baseline);

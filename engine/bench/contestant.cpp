@@ -29,11 +29,11 @@ std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Job& job, Rig&
 
 } // namespace
 
-std::string reasonFor(const InputError& error, const Job& job) {
-    return withLabels(explain(error), job.algorithm.get());
+std::string worded(const Message& message, const Results& results) {
+    return results.audience == Audience::Window ? withLabels(message, results.job.algorithm.get()) : withFlags(message);
 }
 
-std::string failureOf(const std::function<void()>& step, const Job& job, std::exception_ptr& inputError) {
+std::string failureOf(const std::function<void()>& step, const Results& results, std::exception_ptr& inputError) {
     std::string reason;
     try {
         step();
@@ -42,7 +42,7 @@ std::string failureOf(const std::function<void()>& step, const Job& job, std::ex
         throw;
     } catch (const InputError& error) {
         inputError = std::current_exception();
-        reason = reasonFor(error, job);
+        reason = worded(explain(error), results);
     } catch (const std::exception& error) {
         reason = messageOf(error);
     }
@@ -80,7 +80,7 @@ std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Point& point, 
     try {
         job.algorithm->check(job.params);
     } catch (const InputError& error) {
-        return unsupported(error.what());
+        return unsupported(worded(explain(error), results));
     }
     if (auto obstacle = obstacleTo(spec, job, rig))
         return obstacle;
@@ -110,7 +110,7 @@ void Contestant::attempt(const std::function<void()>& step) {
     if (!running())
         return;
     const measure::TraceRange range(m_spec.id);
-    if (const std::string reason = failureOf(step, m_context.job, m_inputError); !reason.empty())
+    if (const std::string reason = failureOf(step, m_context.results, m_inputError); !reason.empty())
         skip(SkipCause::Failed, reason);
 }
 
@@ -187,7 +187,7 @@ void Contestant::start(const StopRule& rule) {
     m_rule = rule;
     m_spentMs = m_callMs;
     m_output.reset();
-    if (!m_context.plan.firstCall)
+    if (!m_context.results.plan.firstCall)
         m_point.prepare.add(m_firstPrepareMs);
     if (!m_point.hasPhases() && m_callMs >= longCallMs && leastBudgetMs() > rule.capMs)
         record(m_firstPrepareMs, m_callMs);
@@ -198,7 +198,7 @@ bool Contestant::wantsSamples() const {
 }
 
 void Contestant::flushIfAsked() {
-    if (m_context.plan.flushCache)
+    if (m_context.results.plan.flushCache)
         m_context.rig.flushCaches(m_point.cards());
 }
 
@@ -211,7 +211,7 @@ void Contestant::warmUp() {
 /// On the CPU there is nothing to copy, so one call gives both the whole and the computing.
 void Contestant::record(double prepareMs, double processMs) {
     m_callMs = processMs;
-    if (m_context.plan.firstCall) {
+    if (m_context.results.plan.firstCall) {
         m_point.prepare.add(prepareMs);
         m_callMs += prepareMs;
     }
@@ -222,12 +222,12 @@ void Contestant::record(double prepareMs, double processMs) {
 
 void Contestant::sampleEndToEnd() {
     flushIfAsked();
-    const double prepareMs = m_context.plan.firstCall ? createAndPrepare() : 0;
+    const double prepareMs = m_context.results.plan.firstCall ? createAndPrepare() : 0;
     record(prepareMs, time("end to end", [&] { m_backend->process(m_context.stop); }));
 }
 
 void Contestant::samplePhases() {
-    if (m_context.plan.firstCall)
+    if (m_context.results.plan.firstCall)
         createAndPrepare();
     flushIfAsked();
     m_point.upload.add(time("upload", [&] { m_backend->upload(); }));
@@ -268,7 +268,7 @@ void Contestant::measureEnergy() {
         double spentMs = 0;
         const Power power = rig.powerDuring(m_point.cards(), [&] {
             for (const double begin = rig.now(); spentMs < energySpanMs; ++frames) {
-                if (m_context.plan.firstCall)
+                if (m_context.results.plan.firstCall)
                     createAndPrepare();
                 time("energy", [&] { m_backend->process(m_context.stop); });
                 spentMs = rig.now() - begin;

@@ -7,7 +7,7 @@ namespace framerace::bench {
 
 /// What all back ends share at one setting.
 struct RaceContext {
-    const Plan& plan;
+    const Results& results;
     const Job& job;
     Rig& rig;
     std::stop_token stop;
@@ -20,11 +20,11 @@ struct RefereeAnswer {
     Output output;
 };
 
-/// Why a point is skipped. The window shows it too, so it names no flags.
-std::string reasonFor(const InputError& error, const Job& job);
+/// A reason for skipping or a warning, in the words for the run's audience.
+std::string worded(const Message& message, const Results& results);
 
 /// Runs `step`, and returns why it failed or else "". An InputError is also stored; Cancelled is passed on.
-std::string failureOf(const std::function<void()>& step, const Job& job, std::exception_ptr& inputError);
+std::string failureOf(const std::function<void()>& step, const Results& results, std::exception_ptr& inputError);
 
 /// A point with the processors that the back end would use, and nothing measured yet.
 Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine);

@@ -112,7 +112,7 @@ void JobContestant::attempt(const std::function<void()>& step) {
     if (!running())
         return;
     const measure::TraceRange range(m_spec.id);
-    if (const std::string reason = failureOf(step, m_job, m_inputError); !reason.empty())
+    if (const std::string reason = failureOf(step, m_context.results, m_inputError); !reason.empty())
         skip(SkipCause::Failed, reason);
 }
 
@@ -227,7 +227,7 @@ void JobContestant::runPass() {
             warn(fmt::format("{} left out ({}{})", counted(std::ssize(badFiles), "file was", "files were"),
                              badFiles.front(), badFiles.size() > 1 ? ", and so on" : ""));
         for (const Message& note : source->info().notes)
-            warn(withLabels(note, m_job.algorithm.get()));
+            warn(worded(note, m_context.results));
     });
 }
 

@@ -152,7 +152,7 @@ Plan planOf(const Preset& preset) {
             plan.title = preset.name;
         return plan;
     } catch (const InputError& error) {
-        throw InputError("preset " + preset.id + ": " + error.what());
+        throw ParamError(explain(error).after("preset " + preset.id + ": "));
     }
 }
 

@@ -200,7 +200,7 @@ std::vector<Point> Race::run(const Setting& setting) {
     const measure::TraceRange range(describeSetting(m_results, setting));
     const Job job = jobAt(m_results.job, m_results.plan, setting);
     dropStaleAnswer(job);
-    RaceContext context{m_results.plan, job, m_rig, m_stop};
+    RaceContext context{m_results, job, m_rig, m_stop};
     Contestants contestants;
     enter(contestants, setting, context);
     for (Contestant& contestant : contestants)
@@ -214,7 +214,7 @@ std::vector<Point> Race::run(const Setting& setting) {
     } catch (const InputError& error) {
         if (!m_answered)
             throw;
-        return skipAll(contestants, SkipCause::Unsupported, reasonFor(error, job));
+        return skipAll(contestants, SkipCause::Unsupported, worded(explain(error), m_results));
     } catch (const UnavailableError& error) {
         return skipAll(contestants, SkipCause::Failed, error.what());
     } catch (const std::bad_alloc& error) {

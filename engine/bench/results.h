@@ -117,6 +117,9 @@ inline bool alongAxis(const Point& a, const Point& b, std::size_t axis) {
     return a.setting.size() == 1 || a.setting[1 - axis] == b.setting[1 - axis];
 }
 
+/// The window shows no flags.
+enum class Audience { CommandLine, Window };
+
 /// A benchmark run, finished or not: what a result file holds.
 struct Results {
     Job job;
@@ -133,6 +136,7 @@ struct Results {
     // Not saved:
     std::string name; ///< Tells runs apart on a chart.
     bool fromFile = false;
+    Audience audience = Audience::CommandLine; ///< Who reads the warnings and the reasons for skipping.
 
     /// The points of one setting; none if it is yet to be measured.
     std::span<const Point> at(const Setting& setting) const;

@@ -376,7 +376,7 @@ Results loadResults(const std::string& path, const Catalog& catalog) {
         results.fromFile = true;
         return results;
     } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}", path, error.what()));
+        throw ParamError(explain(error).after(path + ": "));
     }
 }
 

@@ -6,8 +6,7 @@
 
 namespace framerace::bench {
 
-/// The window shows no flags.
-enum class Audience { CommandLine, Window };
+
 
 /// Whether the GPU pays, copies included; without a GPU, how the CPU back ends compare.
 std::string headlineOf(const Results& results, Audience audience);

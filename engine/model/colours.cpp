@@ -11,7 +11,7 @@ Colour backendColour(const std::string& backend) {
         return 0xD55E00;
     if (backend == "cpu")
         return 0x0072B2;
-    if (backend == "opencv")
+    if (backend == "opencv" || backend == "libsvm")
         return 0xE69F00;
     if (backend == "serial")
         return 0xCC79A7;

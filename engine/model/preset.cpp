@@ -61,7 +61,7 @@ Preset loadPreset(const std::string& pathOrId, const Catalog& catalog) {
         resolvePaths(preset.job, path.parent_path());
         return preset;
     } catch (const InputError& error) {
-        throw InputError(path.string() + ": " + error.what());
+        throw ParamError(explain(error).after(path.string() + ": "));
     }
 }
 

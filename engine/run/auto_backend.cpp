@@ -49,7 +49,7 @@ double timeWarmRun(const Job& job, const Input& input, const std::stop_token& st
 
 bool leavesGpuOpen(const Job& job) {
     return job.backend == "auto" && backendOf(job, true).kind == BackendKind::Gpu &&
-           job.resources.gpus == Resources().gpus && job.reading.decoder != Decoder::Gpu;
+           !namesGpus(job) && job.reading.decoder != Decoder::Gpu;
 }
 
 bool seemsToHaveGpu() {

@@ -17,6 +17,10 @@ double timed(const auto& work) {
 
 } // namespace
 
+bool namesGpus(const Job& job) {
+    return job.resources.gpus != Resources().gpus;
+}
+
 bool asksForOpenCl(const Job& job) {
     return job.resources.openClDevice != Resources().openClDevice && job.algorithm->has(BackendKind::OpenCl);
 }
@@ -34,9 +38,7 @@ const BackendSpec& backendOf(const Job& job, bool useGpu) {
 }
 
 const BackendSpec& chooseBackend(const Job& job) {
-    // Naming GPUs is asking for them, so that their absence is an error and not a quiet run on the CPU.
-    const bool useGpu =
-        job.backend == "auto" && (job.resources.gpus != Resources().gpus || cuda::available());
+    const bool useGpu = job.backend == "auto" && (namesGpus(job) || cuda::available());
     const BackendSpec& spec = backendOf(job, useGpu);
     if (const std::string why = whyUnavailable(spec, job.params, job.resources); !why.empty())
         throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec.id, why));
@@ -49,7 +51,7 @@ bool suits(const BackendSpec& spec, const Operand& operand) {
 
 const BackendSpec& chooseBackend(const Job& job, const Operand& operand) {
     const BackendSpec* spec = &chooseBackend(job);
-    if (!suits(*spec, operand) && job.resources.gpus == Resources().gpus)
+    if (!suits(*spec, operand) && !namesGpus(job))
         spec = &backendOf(job, false);
     if (const std::string why = spec->refusalOf(operand); !why.empty())
         throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec->id, why));

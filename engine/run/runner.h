@@ -25,6 +25,9 @@ struct Result {
     std::vector<std::string> files; ///< The outputs that it goes into.
 };
 
+/// Naming GPUs is asking for them, so their absence is an error and not a quiet run on the CPU.
+bool namesGpus(const Job& job);
+
 /// True if the algorithm has an OpenCL back end and the job names a device for it.
 bool asksForOpenCl(const Job& job);
 

@@ -170,7 +170,7 @@ void BenchTab::openPreset(const Preset& preset) {
     try {
         m_form->setSweep(preset.job, bench::planOf(preset));
     } catch (const InputError& error) {
-        complain(error.what());
+        complain(qs(withLabels(explain(error), preset.job.algorithm.get())));
         return;
     }
     start();
@@ -201,7 +201,7 @@ void BenchTab::checkForm() {
         m_plan = m_form->plan();
         m_formProblem.clear();
     } catch (const InputError& error) {
-        m_formProblem = capitalised(error.what());
+        m_formProblem = capitalised(qs(withLabels(explain(error), job().algorithm.get())));
     }
     refreshControls();
 }
@@ -237,7 +237,7 @@ void BenchTab::start() {
         if (m_view->runs().empty() || m_view->runs().front().points.empty())
             showRun(planned);
     } catch (const InputError& error) {
-        complain(error.what());
+        complain(qs(withLabels(explain(error), job().algorithm.get())));
     }
 }
 

@@ -64,6 +64,7 @@ void SweepRunner::tell(const std::stop_token& stop, const std::function<void()>&
 
 void SweepRunner::measure(bench::Results results, const std::optional<Frame>& frame,
                           const std::stop_token& stop) {
+    results.audience = bench::Audience::Window;
     const int total = static_cast<int>(results.plan.settings().size());
     std::string current;
     const auto working = [&](const std::string& step) {

@@ -86,6 +86,11 @@ private Q_SLOTS:
         QCOMPARE(QImage(m_folder.filePath("sweep.png")).size(), QSize(1800, 1200));
     }
 
+    void aSkippedPointNamesTheFlag() {
+        QCOMPARE(framerace("bench knn sample:digits --sweep references=100,99999 --backends cpu --quick -o rows.json"), 0);
+        VERIFY_CONTAINS(json("rows.json")["points"][1]["skipped"].toString(), "--references asks for");
+    }
+
     void aWholeJobIsRacedSavedAndRepeated() {
         QVERIFY(QDir(m_folder.path()).mkdir("photos"));
         for (const char* name : {"photos/1.png", "photos/2.png", "photos/3.png"})

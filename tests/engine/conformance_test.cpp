@@ -105,7 +105,7 @@ private Q_SLOTS:
         const bool gpu = backend.kind == BackendKind::Gpu;
         if (gpu)
             REQUIRE_GPU();
-        if (job.backend == "opencl")
+        if (backend.kind == BackendKind::OpenCl)
             REQUIRE_OPENCL();
         const Frame sample = readFirstFrame("sample:astronaut");
         std::mt19937 random(qChecksum(QTest::currentDataTag()));
@@ -119,7 +119,7 @@ private Q_SLOTS:
                 !whyUnavailable(backend, job.params, job.resources).empty())
                 continue;
             Job reference = job;
-            reference.backend = "serial";
+            reference.backend = algorithm.findBackend(BackendKind::Reference)->id;
             const Output expected = runner.run(reference, input).output;
             const Output actual =
                 runner.run(job, input, number % 2 == 0 ? Timing::Phases : Timing::EndToEnd).output;
@@ -149,6 +149,7 @@ private Q_SLOTS:
     void backendsCancelAndRecover() {
         constexpr int mostAttempts = 300;
         constexpr int attemptsAtAtomicWork = 6;
+        constexpr int stopsWanted = 3; // One alone may have come before the work began.
         QFETCH(Job, job);
         const BackendSpec& spec = job.algorithm->backend(job.backend);
         if (spec.kind == BackendKind::Gpu)
@@ -162,20 +163,22 @@ private Q_SLOTS:
 
         // A peer's call, and a kernel that has been launched, run to their end.
         const bool mustStop = spec.kind == BackendKind::Reference || spec.kind == BackendKind::Cpu;
-        bool stopped = false;
-        for (int attempt = 0; attempt < (mustStop ? mostAttempts : attemptsAtAtomicWork) && !stopped;
+        int stops = 0;
+        for (int attempt = 0; attempt < (mustStop ? mostAttempts : attemptsAtAtomicWork) && stops < stopsWanted;
              ++attempt) {
             const Deadline deadline({}, Deadline::Milliseconds(callMs / (3 + attempt % 6)));
-            try {
+            if (deadline.token().stop_requested())
+ continue;
+try {
                 backend->process(deadline.token());
             } catch (const Cancelled&) {
-                stopped = true;
+                ++stops;
                 backend->prepare(input.operand(), job.params, {});
                 backend->process();
             }
             QVERIFY(job.algorithm->compare(before, backend->output()).identical());
         }
-        QVERIFY2(stopped || !mustStop, "the work goes on to its end after a stop");
+        QVERIFY2(stops == stopsWanted || !mustStop, "the work goes on to its end after a stop");
 
         std::stop_source stop;
         stop.request_stop();

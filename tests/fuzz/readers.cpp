@@ -63,17 +63,17 @@ void readCascade(std::string_view bytes) {
     std::generate_n(noise.data(), noise.bytes(), std::minstd_rand());
     const Execution serial{Target::Serial};
     const Execution cpu{Target::Cpu, 1};
-    const CascadeOptions options{.scaleFactor = 1.5,
+    const cascade::Params options{.scaleFactor = 1.5,
                                  .minNeighbors = 0,
                                  .scaling = bytes.size() / 2 % 2 == 0 ? Scaling::Image : Scaling::Features,
                                  .followStageTree = bytes.size() % 2 == 0};
     require(cascade.detect(noise.view(), options, serial) == cascade.detect(noise.view(), options, cpu),
             "the back ends disagree");
-    const WindowOptions ensemble{
+    const window::Params ensemble{
         .features = stumpCount(cascade), .threshold = 0, .stride = 4, .scaleFactor = 2, .minNeighbors = 0};
     if (ensemble.features > 0 && whyNoEnsemble(cascade, ensemble.features).empty())
-        require(WindowDetector(serial).detect(noise.view(), cascade, ensemble) ==
-                    WindowDetector(cpu).detect(noise.view(), cascade, ensemble),
+        require(window::Detector(serial).detect(noise.view(), cascade, ensemble) ==
+                    window::Detector(cpu).detect(noise.view(), cascade, ensemble),
                 "the sliding window's back ends disagree");
 }
 

@@ -27,8 +27,8 @@ QString factorText(double factor) {
 
 QString headingFor(std::size_t runs) {
     if (runs > 2)
-        return QString("Speed, median of %1").arg(runs);
-    return runs == 2 ? "Speed, better of 2" : runs == 1 ? "Speed, single run" : "Speed";
+        return QString("Median of %1 runs").arg(runs);
+    return runs == 2 ? "Fastest of 2 runs" : runs == 1 ? "A single run" : "Speed";
 }
 
 QLabel* addFigure(QBoxLayout* list, const QString& name, const QString& label, const QString& tip) {
