@@ -189,8 +189,7 @@ class Verifier {
 public:
     explicit Verifier(Job job) : m_job(std::move(job)), m_algorithm(*m_job.algorithm) {
         // A back end or GPU set that was asked for must run; of the others, those that can.
-        const bool asked =
-            m_job.backend != "auto" || namesGpus(m_job) || asksForOpenCl(m_job);
+        const bool asked = m_job.backend != "auto" || namesGpus(m_job) || asksForOpenCl(m_job);
         m_required = asked ? chooseBackend(m_job).id : "";
         for (const BackendSpec& spec : m_algorithm.backends) {
             if (spec.kind == BackendKind::Reference)

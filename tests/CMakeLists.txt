@@ -32,7 +32,7 @@ endforeach()
 
 add_library(framerace_free_memory OBJECT support/free_memory.cpp)
 target_include_directories(framerace_free_memory PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_options(framerace_free_memory INTERFACE LINKER:--wrap=_ZN9framerace13requireMemoryEm)
+target_link_options(framerace_free_memory INTERFACE LINKER:--wrap=_ZN9framerace13requireMemoryEmPKc)
 
 add_custom_target(tests_tsan)
 

@@ -30,10 +30,12 @@ std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Job& job, Rig&
 } // namespace
 
 std::string worded(const Message& message, const Results& results) {
-    return results.audience == Audience::Window ? withLabels(message, results.job.algorithm.get()) : withFlags(message);
+    return results.audience == Audience::Window ? withLabels(message, results.job.algorithm.get())
+                                                : withFlags(message);
 }
 
-std::string failureOf(const std::function<void()>& step, const Results& results, std::exception_ptr& inputError) {
+std::string failureOf(const std::function<void()>& step, const Results& results,
+                      std::exception_ptr& inputError) {
     std::string reason;
     try {
         step();

@@ -24,7 +24,8 @@ struct RefereeAnswer {
 std::string worded(const Message& message, const Results& results);
 
 /// Runs `step`, and returns why it failed or else "". An InputError is also stored; Cancelled is passed on.
-std::string failureOf(const std::function<void()>& step, const Results& results, std::exception_ptr& inputError);
+std::string failureOf(const std::function<void()>& step, const Results& results,
+                      std::exception_ptr& inputError);
 
 /// A point with the processors that the back end would use, and nothing measured yet.
 Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine);

@@ -3,6 +3,7 @@
 #include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
+#include <QString>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -184,9 +185,8 @@ void writeJob(RowWriter& row, const Results& results, const JobVariant& variant,
         number("First frame", variant.isExact() ? point.answer : "", "Its answer");
 }
 
-/// In characters of UTF-8.
 std::size_t widthOf(const std::string& text) {
-    return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
+    return QString::fromStdString(text).size();
 }
 
 } // namespace

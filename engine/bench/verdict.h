@@ -6,8 +6,6 @@
 
 namespace framerace::bench {
 
-
-
 /// Whether the GPU pays, copies included; without a GPU, how the CPU back ends compare.
 std::string headlineOf(const Results& results, Audience audience);
 /// What the race leaves out, or for a whole job what would help; and which back ends keep up. May be empty.

@@ -21,9 +21,8 @@ namespace {
 
 constexpr std::string_view gzipMagic = "\x1F\x8B";
 
-[[noreturn]] void refusePacked(const DataFile& file, const char* cause) {
-    throw InputError(fmt::format("{}: cannot be unpacked, as it is damaged, cut off or encrypted{}",
-                                 file.name, cause != nullptr ? fmt::format(" ({})", cause) : ""));
+[[noreturn]] void refusePacked(const DataFile& file) {
+    throw InputError(file.name + ": cannot be unpacked, as it is damaged, cut off or encrypted");
 }
 
 /// Calls `read(buffer, size)` until it gives no more bytes. `used` counts them over all members of a file.
@@ -60,9 +59,9 @@ std::shared_ptr<const std::string> gunzipped(const DataFile& file, const std::st
         while (!ended && stream.avail_out > 0) {
             const int status = ::inflate(&stream, Z_NO_FLUSH);
             if (status != Z_OK && status != Z_STREAM_END)
-                refusePacked(file, stream.msg);
-            if (status ==
-                Z_STREAM_END) { // Another stream may follow, as bgzip and `cat a.gz b.gz` make them.
+                refusePacked(file);
+            // Another stream may follow, as bgzip and `cat a.gz b.gz` make them.
+            if (status == Z_STREAM_END) {
                 ended = file.bytes->find_first_not_of('\0', file.bytes->size() - stream.avail_in) ==
                         std::string::npos;
                 inflateReset(&stream);
@@ -110,12 +109,12 @@ std::vector<DataFile> membersOf(const DataFile& file, const std::function<bool(c
           archive_read_support_format_zip, archive_read_support_format_tar, archive_read_support_format_raw})
         support(reader);
     if (archive_read_open_memory(reader, file.bytes->data(), file.bytes->size()) != ARCHIVE_OK)
-        refusePacked(file, archive_error_string(reader));
+        refusePacked(file);
 
     const auto read = [&](char* buffer, std::size_t size) {
         const auto count = archive_read_data(reader, buffer, size);
         if (count < 0)
-            refusePacked(file, nullptr);
+            refusePacked(file);
         return static_cast<std::size_t>(count);
     };
     std::vector<DataFile> members;
@@ -124,7 +123,7 @@ std::vector<DataFile> membersOf(const DataFile& file, const std::function<bool(c
     for (int status = 0; (status = archive_read_next_header(reader, &entry)) != ARCHIVE_EOF;) {
         throwIfStopped(stop);
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN) // It warns of names that the locale cannot spell.
-            refusePacked(file, nullptr);
+            refusePacked(file);
         const bool stream = archive_format(reader) == ARCHIVE_FORMAT_RAW;
         if (stream && archive_filter_code(reader, 0) == ARCHIVE_FILTER_NONE)
             return {};

@@ -105,7 +105,11 @@ bool readArrays(Table& table, const DataFile& file, const Params& params, const 
     const StoredArray& values = arrays->values;
     const std::optional<StoredArray>& labels = arrays->labels;
     const std::string& labelColumn = params.text("label-column");
-    table.unlabelled = labelColumn == "none" || (!labels && arrays->onlyFeatures && labelColumn.empty());
+    table.unlabelled = labelColumn == "none" ||
+                       (!labels && (arrays->onlyFeatures || values.ofPictures) && labelColumn.empty());
+    if (values.followed)
+        table.notes.emplace_back(file.name + ": holds more than one array, and only the first was read; "
+                                             "numpy.savez() keeps rows and labels together");
     allocateCells(table, values.rows, values.columns() + (labels || table.unlabelled ? 1 : 0));
     table.records.resize(values.rows);
     forBlocks(values.rows, values.columns(), stop, [&](int first, int end) {

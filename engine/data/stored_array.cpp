@@ -121,6 +121,9 @@ StoredArray openNpy(const DataFile& file) {
         refuseArray(file, "the file is cut off: it ends before its array does");
     requireWithinLimits(file.name, static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns));
     array.rows = static_cast<int>(rows);
+    array.ofPictures = shape.size() > 2;
+    array.followed =
+        isNpy(bytes.substr(dataAt + static_cast<std::size_t>(rows * columns) * array.valueBytes));
 
     // In Fortran's order the first axis has the shortest step, and in that of C the last.
     const bool fortran = header.contains("'fortran_order': True");

@@ -13,6 +13,8 @@ struct StoredArray {
     bool bigEndian = false;
     int rows = 0;
     std::size_t rowBytes = 0;
+    bool ofPictures = false; ///< A row has several axes, so none of its values is a label.
+    bool followed = false;   ///< Another array comes after it in the file.
     /// Where each value of the first row is in the file. All axes after the first make up the row.
     std::vector<std::size_t> offsets;
 

@@ -38,10 +38,13 @@ public:
     explicit RangeFinder(std::size_t count, int bits = sizeof(T) * 8)
         : m_tail(static_cast<std::size_t>(std::sqrt(count) / 4) + 1), m_bits(bits) {}
 
-    void add(std::span<const T> samples) {
+    /// Samples that are `missing` do not count.
+    void add(std::span<const T> samples, const std::optional<double>& missing = {}) {
         for (const T sample : samples) {
             // Beside NaN and infinity, maps mark missing values with the largest float.
             if (std::is_floating_point_v<T> && !(std::abs(static_cast<double>(sample)) < 1e38))
+                continue;
+            if (missing && (std::is_same_v<T, float> ? static_cast<float>(*missing) : *missing) == sample)
                 continue;
             keep(m_lowest, sample, std::less<T>());
             keep(m_highest, sample, std::greater<T>());

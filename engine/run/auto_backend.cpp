@@ -48,8 +48,8 @@ double timeWarmRun(const Job& job, const Input& input, const std::stop_token& st
 } // namespace
 
 bool leavesGpuOpen(const Job& job) {
-    return job.backend == "auto" && backendOf(job, true).kind == BackendKind::Gpu &&
-           !namesGpus(job) && job.reading.decoder != Decoder::Gpu;
+    return job.backend == "auto" && backendOf(job, true).kind == BackendKind::Gpu && !namesGpus(job) &&
+           job.reading.decoder != Decoder::Gpu;
 }
 
 bool seemsToHaveGpu() {

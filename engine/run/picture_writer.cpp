@@ -35,9 +35,9 @@ public:
             const auto id = idOf(input);
             if (id && fs::is_directory(input, ignored)) {
                 m_folders.insert(id);
+                addLinksIn(input);
             } else if (id) {
-                m_files.insert(id);
-                m_homes.insert(idOf(fs::absolute(input).parent_path()));
+                addFile(input);
             }
         }
     }
@@ -58,6 +58,26 @@ public:
     }
 
 private:
+    void addFile(const fs::path& file) {
+        std::error_code ignored;
+        m_files.insert(idOf(file));
+        m_homes.insert(
+            {idOf(fs::absolute(file).parent_path()), idOf(fs::canonical(file, ignored).parent_path())});
+    }
+
+    /// The pictures that the folder's links lead to are inputs too, wherever they lie.
+    void addLinksIn(const fs::path& folder) {
+        std::error_code error;
+        for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
+                                                    error);
+             !error && entry != end(entry); entry.increment(error)) {
+            if (!m_recursive)
+                entry.disable_recursion_pending();
+            if (std::error_code ignored; entry->is_symlink(ignored) && entry->is_regular_file(ignored))
+                addFile(entry->path());
+        }
+    }
+
     /// True if every picture in the folder is an input.
     bool isRead(fs::path folder) const {
         while (m_recursive && !m_folders.contains(idOf(folder)) && folder.has_relative_path())

@@ -41,7 +41,7 @@ public:
         m_hysteresis.prepare(m_kernels, m_size, stripHeightFor(m_plan, m_size, m_pool.threads()),
                              m_pool.threads());
         if (const std::size_t bytes = maskStride() * m_size.height; bytes > m_maskCapacity) {
-            m_mask = allocateHost(bytes, HostMemory::Pageable);
+            m_mask = allocateHost(bytes, HostMemory::Pageable, "the mask of edges");
             m_maskCapacity = bytes;
         }
     }

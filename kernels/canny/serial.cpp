@@ -87,7 +87,7 @@ public:
             m_taps = params.smoothing == Smoothing::Box ? std::vector<int>(params.filterSize, 1)
                                                         : gaussianTaps(params.filterSize, params.sigma);
         if (image.size() != m_image.size())
-            requireMemory(image.size().area() * (sizeof(Slope) + 5));
+            requireMemory(image.size().area() * (sizeof(Slope) + 5), "the gradients of the picture");
         m_image = image;
         m_params = params;
         m_plane.resize(image.size());

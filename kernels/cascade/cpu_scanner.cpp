@@ -27,7 +27,7 @@ class HostBuffer {
 public:
     T* reserve(std::size_t count) {
         if (count > m_capacity) {
-            m_storage = allocateHost(count * sizeof(T), HostMemory::Pageable);
+            m_storage = allocateHost(count * sizeof(T), HostMemory::Pageable, "the integral images");
             m_capacity = count;
         }
         return data();

@@ -87,7 +87,7 @@ Image resize(const Image& gray, Size size, const std::stop_token& stop) {
 Integrals::Integrals(const Image& gray, bool withTilted, const std::stop_token& stop)
     : m_columns(gray.width() + 1) {
     const std::size_t entries = at(0, gray.height() + 1);
-    requireMemory(entries * (withTilted ? 16 : 12));
+    requireMemory(entries * (withTilted ? 16 : 12), "the integral images");
     m_sums.reserve(entries);
     m_squares.reserve(entries);
     for (int y = 0; y < gray.height(); ++y) {

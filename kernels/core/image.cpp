@@ -23,16 +23,16 @@ void validate(const ImageView& view, Target target) {
                                      view.stride, view.rowBytes()));
 }
 
-std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory) {
+std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory, const char* purpose) {
+    requireMemory(bytes, purpose);
     if (memory == HostMemory::Pinned)
         return cuda::allocatePinned(bytes);
-    requireMemory(bytes);
     static constexpr std::align_val_t alignment{64};
     try {
         return {static_cast<std::uint8_t*>(::operator new(bytes, alignment)),
                 [](std::uint8_t* block) { ::operator delete(block, alignment); }};
     } catch (const std::bad_alloc&) {
-        throw OutOfMemory(bytes);
+        throw OutOfMemory(bytes, purpose);
     }
 }
 

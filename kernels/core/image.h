@@ -48,8 +48,9 @@ enum class HostMemory {
     Pinned, ///< Page-locked: slow to allocate, fastest to copy to and from a GPU. Needs CUDA.
 };
 
-/// Uninitialised host memory, aligned to 64 bytes.
-std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory);
+/// Uninitialised host memory, aligned to 64 bytes. An OutOfMemory names the `purpose`.
+std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory,
+                                           const char* purpose = "the pixels of a picture");
 
 /// 8-bit pixels with no padding between rows. Copies share the pixels.
 class Image {

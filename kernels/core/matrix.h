@@ -28,7 +28,7 @@ public:
     Matrix() = default;
     /// The numbers are not initialised.
     Matrix(int rows, int columns, HostMemory memory = HostMemory::Pageable)
-        : m_rows(rows), m_columns(columns), m_storage(allocateHost(bytes(), memory)) {}
+        : m_rows(rows), m_columns(columns), m_storage(allocateHost(bytes(), memory, "a table of numbers")) {}
 
     /// Converts each number to T.
     template <typename Other>

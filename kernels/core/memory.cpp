@@ -73,10 +73,10 @@ std::size_t availableMemory(const std::string& rootFolder) {
     return available;
 }
 
-void requireMemory(std::size_t bytes) {
+void requireMemory(std::size_t bytes, const char* purpose) {
     constexpr std::size_t worthAsking = 128 << 20;
     if (bytes >= worthAsking && bytes > availableMemory() / 10 * 9)
-        throw OutOfMemory(bytes);
+        throw OutOfMemory(bytes, purpose);
 }
 
 } // namespace framerace

@@ -13,7 +13,8 @@ std::size_t availableMemory(const std::string& rootFolder = "/");
 /// Throws OutOfMemory if the machine, or the process's container, has less than this left. Linux would
 /// grant the memory and then kill the process for using it. Costs nothing for small amounts. Memory counts as
 /// taken only once it is written, so ask for the sum of buffers that are allocated together.
-void requireMemory(std::size_t bytes);
+/// `purpose` is as for withMemory().
+void requireMemory(std::size_t bytes, const char* purpose = "");
 
 /// Returns what `allocate` does, which takes about `bytes`. If they cannot be had, the OutOfMemory names
 /// `purpose`, such as "the support vectors".

@@ -104,7 +104,7 @@ double createContext(int index) {
 
 std::shared_ptr<std::uint8_t> allocatePinned(std::size_t bytes) {
     device(0);
-    requireMemory(bytes);
+    requireMemory(bytes, "a buffer that the GPU copies from");
     void* block = nullptr;
     check(cudaHostAlloc(&block, std::max<std::size_t>(bytes, 1), cudaHostAllocPortable | cudaHostAllocMapped),
           "allocating pinned host memory");

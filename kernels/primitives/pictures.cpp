@@ -18,7 +18,7 @@ namespace {
 template <typename T>
 void resize(std::vector<T>& values, std::size_t count) {
     if (count > values.capacity())
-        requireMemory(count * sizeof(T));
+        requireMemory(count * sizeof(T), "the values computed from the picture");
     values.resize(count);
 }
 

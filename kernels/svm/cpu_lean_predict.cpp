@@ -61,7 +61,7 @@ public:
 private:
     struct Scratch {
         Matrix<double> kernelValues;
-        std::vector<double> sums;   ///< Of one class against each other one.
+        std::vector<double> sums;   ///< For each class of a block, against each other class.
         std::vector<double> halves; ///< For each pair, the sum of its earlier class.
         std::vector<double> slack;
         std::vector<Tally> tallies;
@@ -81,23 +81,34 @@ private:
                                             query.size + m_longest, query.squaredNorm());
         const auto firstPairOf = [&](int i) { return i * (2 * classes - i - 1) / 2; };
 
-        for (int j = 0, first = 0; j < classes; first += m_model.counts[j++]) {
-            const int count = m_model.counts[j];
-            const double* values = own.kernelValues.data() + first;
-            own.sums.assign(classes - 1, 0);
-            m_kernels.addRows(m_model.coefficients.view().slice(first, count), values, own.sums.data());
-            const double mass = std::transform_reduce(values, values + count, m_largest.data() + first, 0.0);
-            own.slack[j] = slackOf(bound, mass, m_weights[j]);
-            std::copy(own.sums.begin() + j, own.sums.end(), own.halves.begin() + firstPairOf(j));
-            Tally later;
-            for (int i = 0; i < j; ++i) {
-                const int pair = firstPairOf(i) + j - i - 1;
-                const Outcome outcome = outcomeOf(own.halves[pair] + own.sums[i] - m_model.rho[pair],
-                                                  own.slack[i] + own.slack[j]);
-                own.tallies[i].add(outcome);
-                later.add(opposite(outcome));
+        // Classes are taken in blocks, so that their pairs with an earlier class fill whole cache lines.
+        constexpr int block = 32;
+        for (int start = 0, first = 0; start < classes; start += block) {
+            const int end = std::min(start + block, classes);
+            const auto sumsOf = [&](int j) {
+                return own.sums.data() + std::ptrdiff_t{classes - 1} * (j - start);
+            };
+            own.sums.assign(static_cast<std::size_t>(classes - 1) * (end - start), 0);
+            for (int j = start; j < end; first += m_model.counts[j++]) {
+                const int count = m_model.counts[j];
+                const double* values = own.kernelValues.data() + first;
+                m_kernels.addRows(m_model.coefficients.view().slice(first, count), values, sumsOf(j));
+                const double mass =
+                    std::transform_reduce(values, values + count, m_largest.data() + first, 0.0);
+                own.slack[j] = slackOf(bound, mass, m_weights[j]);
+                std::copy(sumsOf(j) + j, sumsOf(j + 1), own.halves.begin() + firstPairOf(j));
             }
-            own.tallies[j] = later;
+            for (int i = 0; i < end; ++i) {
+                Tally earlier = own.tallies[i];
+                for (int j = std::max(start, i + 1); j < end; ++j) {
+                    const int pair = firstPairOf(i) + j - i - 1;
+                    const Outcome outcome = outcomeOf(own.halves[pair] + sumsOf(j)[i] - m_model.rho[pair],
+                                                      own.slack[i] + own.slack[j]);
+                    earlier.add(outcome);
+                    own.tallies[j].add(opposite(outcome));
+                }
+                own.tallies[i] = earlier;
+            }
         }
         return {own.tallies.data(), classes, 1};
     }

@@ -43,7 +43,8 @@ public:
         if (m_integrals.image != image.size()) {
             m_integrals = {};
             requireMemory(primitives::integralEntries(image.size()) *
-                          (sizeof(std::uint32_t) + sizeof(std::uint64_t)));
+                              (sizeof(std::uint32_t) + sizeof(std::uint64_t)),
+                          "the integral images");
             m_sums = {image.height + 1, pitch};
             m_squares = {image.height + 1, pitch};
             m_integrals = {m_sums.data(), m_squares.data(), pitch, image.size()};

@@ -17,7 +17,7 @@ class Table {
 public:
     explicit Table(Size size) : m_columns(size.width + 1) {
         const std::size_t entries = m_columns * (size.height + 1);
-        requireMemory(entries * sizeof(std::int64_t));
+        requireMemory(entries * sizeof(std::int64_t), "the integral images");
         m_entries.reserve(entries);
     }
 

@@ -133,7 +133,7 @@ Tiling makeDeviceTiling(const Search& search, std::size_t fastBytes) {
 }
 
 void requireRoomForHits(std::size_t count) {
-    requireMemory(count * 2 * (sizeof(Hit) + sizeof(Detection)));
+    requireMemory(count * 2 * (sizeof(Hit) + sizeof(Detection)), "the detections");
 }
 
 std::vector<Detection> objectsOf(const Search& search, std::span<const Hit> hits,

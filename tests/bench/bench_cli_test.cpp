@@ -87,7 +87,10 @@ private Q_SLOTS:
     }
 
     void aSkippedPointNamesTheFlag() {
-        QCOMPARE(framerace("bench knn sample:digits --sweep references=100,99999 --backends cpu --quick -o rows.json"), 0);
+        QCOMPARE(
+            framerace(
+                "bench knn sample:digits --sweep references=100,99999 --backends cpu --quick -o rows.json"),
+            0);
         VERIFY_CONTAINS(json("rows.json")["points"][1]["skipped"].toString(), "--references asks for");
     }
 

@@ -263,6 +263,12 @@ private Q_SLOTS:
         for (const char* inputs : {"own/a.png", "own", "own/a.bmp own/a.png"})
             VERIFY_CONTAINS(framerace(QString("run canny -o own/ --overwrite ") + inputs).err,
                             "is also an input");
+        QVERIFY(QDir(m_folder.path()).mkdir("chosen"));
+        QVERIFY(QFile::link("../own/a.bmp", m_folder.filePath("chosen/a.bmp")));
+        for (const char* inputs : {"chosen", "chosen/a.bmp"})
+            VERIFY_CONTAINS(framerace(QString("run canny -o own/ ") + inputs).err, "is in an input's folder");
+        QVERIFY(QFile::link("../own/a.png", m_folder.filePath("chosen/z.png")));
+        VERIFY_CONTAINS(framerace("run canny chosen -o own/ --overwrite").err, "is also an input");
         QCOMPARE(contentsOf("own/a.png"), original);
         QCOMPARE(contentsOf("own/x-000000.png"), original);
 

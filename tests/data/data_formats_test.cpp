@@ -104,6 +104,7 @@ private Q_SLOTS:
         const QByteArray eight = raw<char>({1, 2, 3, 4, 5, 6, 7, 8});
         row("pictures", zip({{"X.npy", npy("'|u1'", "2, 2, 2", eight)}, {"y.npy", y}}),
             "1 2 3 4 0|5 6 7 8 1");
+        row("pictures without labels", npy("'|u1'", "2, 2, 2", eight), "1 2 3 4 0|5 6 7 8 0");
         row("pictures in Fortran's order",
             zip({{"X.npy", npy("'|u1'", "2, 2, 2", eight, "True")}, {"y.npy", y}}), "1 5 3 7 0|2 6 4 8 1");
         row("words", zip({{"X.npy", x}, {"y.npy", npy("'<U2'", "2,", raw<char32_t>({U'é', 0, 'n', 'o'}))}}),
@@ -168,6 +169,10 @@ private Q_SLOTS:
                 VERIFY_CONTAINS(thrownBy<InputError>([&] { train(damaged); }), "d: cannot be unpacked");
         }
         VERIFY_CONTAINS(thrownBy<InputError>([&] { load(write("v.fvecs", vectors.chopped(4))); }), "cut off");
+    }
+
+    void aSecondArrayIsMentioned() {
+        VERIFY_CONTAINS(withFlags(train(table + y)->notes).c_str(), "holds more than one array");
     }
 
     void arraysAreQueriesToo() {

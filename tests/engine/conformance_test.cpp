@@ -164,12 +164,12 @@ private Q_SLOTS:
         // A peer's call, and a kernel that has been launched, run to their end.
         const bool mustStop = spec.kind == BackendKind::Reference || spec.kind == BackendKind::Cpu;
         int stops = 0;
-        for (int attempt = 0; attempt < (mustStop ? mostAttempts : attemptsAtAtomicWork) && stops < stopsWanted;
-             ++attempt) {
+        for (int attempt = 0;
+             attempt < (mustStop ? mostAttempts : attemptsAtAtomicWork) && stops < stopsWanted; ++attempt) {
             const Deadline deadline({}, Deadline::Milliseconds(callMs / (3 + attempt % 6)));
             if (deadline.token().stop_requested())
- continue;
-try {
+                continue;
+            try {
                 backend->process(deadline.token());
             } catch (const Cancelled&) {
                 ++stops;

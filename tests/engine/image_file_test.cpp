@@ -263,6 +263,9 @@ private Q_SLOTS:
         toMat(m_gray).rowRange(7, 9).setTo(0);
         test::writeTiff(path("map.tif"), {{map}});
         QCOMPARE(meanDifference(readImage(path("map.tif")).picture(), m_gray), 0.0);
+        map.row(7).setTo(-9999);
+        test::writeTiff(path("map.tif"), {{.samples = map, .missing = "-9999"}});
+        QCOMPARE(meanDifference(readImage(path("map.tif")).picture(), m_gray), 0.0);
     }
 
     void aGivenRangeIsUsedWithoutANote() {
@@ -303,6 +306,19 @@ private Q_SLOTS:
             0.0);
         rgb.convertTo(deep, CV_32F);
         QCOMPARE(meanDifference(read({deep}).picture(), m_colour), 0.0);
+
+        const cv::Mat two(cv::Mat_<cv::Vec2b>({1, 3}, {{1, 7}, {2, 8}, {3, 9}}));
+        QCOMPARE(
+            valuesOf(read({two, {{TIFFTAG_PLANARCONFIG, PLANARCONFIG_SEPARATE}}, {EXTRASAMPLE_UNSPECIFIED}})
+                         .picture()),
+            (std::vector{1, 2, 3}));
+        const cv::Mat twelveBits(cv::Mat_<cv::Vec2w>({1, 3}, {{0, 4095}, {4095, 4095}, {0, 0}}));
+        QCOMPARE(valuesOf(read({twelveBits, {}, {EXTRASAMPLE_UNASSALPHA}}).picture()),
+                 (std::vector{0, 255, 255}));
+        VERIFY_CONTAINS(thrownBy<InputError>([&] {
+                            read({cv::Mat::zeros(4, 4, CV_64F), {{TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_INT}}});
+                        }),
+                        "a TIFF of 64-bit integers cannot be read");
 
         const cv::Mat four(1, 1, CV_8UC4, cv::Scalar(10, 20, 40, 51));
         const Frame infrared = read({four, {}, {EXTRASAMPLE_UNSPECIFIED}});
@@ -380,6 +396,8 @@ private Q_SLOTS:
         VERIFY_CONTAINS(withFlags(readImage(path("cut.gif")).notes).c_str(), "the file seems to be cut off");
         VERIFY_CONTAINS(withFlags(readImage(PICTURE_FILES "moving.png").notes).c_str(),
                         "only the first frame");
+        writeFileAtomically(path("two.pgm"), "P5 1 1 255\naP5 1 1 255\nb");
+        VERIFY_CONTAINS(withFlags(readImage(path("two.pgm")).notes).c_str(), "more than one picture");
     }
 
     void otherFormatsShowTheSamePicture() {

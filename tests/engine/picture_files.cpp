@@ -28,6 +28,13 @@ void writeTiff(const std::string& path, const std::vector<TiffDirectory>& direct
                          directory.extraSamples.data());
         if (toff_t below = 0; directory.ownsNext)
             TIFFSetField(tiff, TIFFTAG_SUBIFD, 1, &below);
+        if (!directory.missing.empty()) {
+            static std::string name = "GDALNoDataValue";
+            static const TIFFFieldInfo field{TIFFTAG_GDAL_NODATA, -1, -1, TIFF_ASCII,
+                                             FIELD_CUSTOM,        1,  0,  name.data()};
+            TIFFMergeFieldInfo(tiff, &field, 1);
+            TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, directory.missing.c_str());
+        }
         std::vector<cv::Mat> planes{samples.clone()};
         if (directory.tags[TIFFTAG_PLANARCONFIG] == PLANARCONFIG_SEPARATE)
             cv::split(samples, planes);

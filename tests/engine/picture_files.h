@@ -15,6 +15,7 @@ struct TiffDirectory {
     std::map<int, int> tags;
     std::vector<std::uint16_t> extraSamples;
     bool ownsNext = false; ///< The next directory lies below this one.
+    std::string missing;   ///< The value by which GDAL marks places without data.
 };
 
 void writeTiff(const std::string& path, const std::vector<TiffDirectory>& directories);

@@ -64,9 +64,9 @@ void readCascade(std::string_view bytes) {
     const Execution serial{Target::Serial};
     const Execution cpu{Target::Cpu, 1};
     const cascade::Params options{.scaleFactor = 1.5,
-                                 .minNeighbors = 0,
-                                 .scaling = bytes.size() / 2 % 2 == 0 ? Scaling::Image : Scaling::Features,
-                                 .followStageTree = bytes.size() % 2 == 0};
+                                  .minNeighbors = 0,
+                                  .scaling = bytes.size() / 2 % 2 == 0 ? Scaling::Image : Scaling::Features,
+                                  .followStageTree = bytes.size() % 2 == 0};
     require(cascade.detect(noise.view(), options, serial) == cascade.detect(noise.view(), options, cpu),
             "the back ends disagree");
     const window::Params ensemble{

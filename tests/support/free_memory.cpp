@@ -1,7 +1,8 @@
 #include "tests/support/free_memory.h"
 
+#include "kernels/core/error.h"
+
 #include <cstdint>
-#include <new>
 #include <utility>
 
 namespace framerace::test {
@@ -16,10 +17,11 @@ FreeMemory::~FreeMemory() {
     freeBytes = m_before;
 }
 
-extern "C" void requireFreeBytes(std::size_t bytes) asm("__wrap__ZN9framerace13requireMemoryEm");
-void requireFreeBytes(std::size_t bytes) {
+extern "C" void requireFreeBytes(std::size_t bytes,
+                                 const char* purpose) asm("__wrap__ZN9framerace13requireMemoryEmPKc");
+void requireFreeBytes(std::size_t bytes, const char* purpose) {
     if (bytes > freeBytes)
-        throw std::bad_alloc();
+        throw OutOfMemory(bytes, purpose);
 }
 
 } // namespace framerace::test

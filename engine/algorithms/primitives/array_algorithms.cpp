@@ -127,7 +127,7 @@ Algorithm cubeAlgorithm() {
         },
         [](const Operand& operand, const Params&, OpenCvBackend::Matrices& matrices) {
             if (matrices[0].total() != floatsOf(operand).size())
-                requireMemory(operand.data->bytes);
+                requireMemory(operand.data->bytes, "the cubes of the numbers");
             cv::pow(matOf(operand), 3, matrices[0]);
         });
 }

@@ -16,6 +16,16 @@ public:
     PnmReader(std::string_view bytes, Decoding& decoding) : m_rest(bytes), m_decoding(decoding) {}
 
     Image read() {
+        const Image picture = readFirst();
+        if (const std::size_t next = m_rest.find_first_not_of(" \t\r\n");
+            next < m_rest.size() && m_rest[next] == 'P')
+            m_decoding.notes.emplace_back(
+                "the file holds more than one picture, and only the first was read");
+        return picture;
+    }
+
+private:
+    Image readFirst() {
         m_kind = take(2)[1] - '0';
         SampleLayout layout{.size = {takeNumber(), takeNumber()}};
         layout.bands = layout.colours = m_kind % 3 == 0 ? 3 : 1;
@@ -38,7 +48,6 @@ public:
         return toPicture(stored, nullptr, m_decoding);
     }
 
-private:
     bool isText() const { return m_kind <= 3; }
     bool isBitmap() const { return m_kind % 3 == 1; }
 

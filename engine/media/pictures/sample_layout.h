@@ -3,6 +3,7 @@
 #include "kernels/core/geometry.h"
 
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 namespace framerace {
@@ -20,6 +21,7 @@ struct SampleLayout {
     int alphaBand = 0;   ///< 0 if there is none.
     int white = 0;       ///< The highest value, where the file states one.
     int orientation = 1; ///< As in EXIF.
+    std::optional<double> missing; ///< The value that stands for no data, where the file states one.
 
     bool deep() const { return !std::holds_alternative<std::uint8_t>(type); }
     std::size_t bytes() const {

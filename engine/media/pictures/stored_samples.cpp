@@ -35,11 +35,28 @@ private:
     std::vector<std::uint8_t> m_table;
 };
 
+/// The alpha that hides all behind it. A picture of 12 bits in samples of 16 has 4095 there, for example.
+template <typename T>
+double opaqueOf(const StoredSamples& page) {
+    const SampleLayout& layout = page.layout;
+    const std::span<const T> samples = page.as<T>();
+    T highest = 0;
+    for (std::size_t at = layout.alphaBand; layout.alphaBand > 0 && layout.deep() && at < samples.size();
+         at += layout.bands)
+        highest = std::max(highest, samples[at]);
+    if constexpr (std::is_floating_point_v<T>)
+        return std::max<double>(highest, 1);
+    else
+        return highest >= std::int64_t{255} && std::has_single_bit(static_cast<std::uint64_t>(highest) + 1)
+                   ? highest
+                   : std::numeric_limits<T>::max();
+}
+
 template <typename T>
 Image narrowed(const StoredSamples& page, const SampleRange& range, const Decoding& decoding) {
     const SampleLayout& layout = page.layout;
     const Narrower<T> colour(range);
-    const SampleScaling alpha{{0, std::is_floating_point_v<T> ? 1.0 : std::numeric_limits<T>::max()}, {}};
+    const SampleScaling alpha{{0, opaqueOf<T>(page)}, {}};
     const auto readRow = [&, width = layout.size.width, bands = layout.bands, colours = layout.colours,
                           alphaBand = layout.alphaBand](std::uint8_t* row, int y) {
         const T* pixel = page.as<T>().data() + static_cast<std::size_t>(y) * width * bands;
@@ -73,7 +90,8 @@ SampleScaling findScaling(const SampleLayout& first, int count,
             const std::span<const T> samples = page.as<T>();
             const bool allColours = page.layout.bands == page.layout.colours;
             for (std::size_t i = 0; i < samples.size(); i += allColours ? samples.size() : page.layout.bands)
-                finder.add(allColours ? samples : samples.subspan(i, page.layout.colours));
+                finder.add(allColours ? samples : samples.subspan(i, page.layout.colours),
+                           page.layout.missing);
         }
         SampleScaling scaling = finder.scaling();
         if (stated && scaling.note.empty())

@@ -71,6 +71,10 @@ Image VipsFile::decode(int page, Decoding& decoding) {
     const StackScaling* stack =
         contents().pages > 1 && !decoding.request().range ? &stackScaling(decoding) : nullptr;
     const auto opened = m_file->open(page);
+    if (!opened && !contents().oddSamples.empty())
+        decoding.refuse(
+            fmt::format("a TIFF of {} cannot be read; save it with 16-bit integers or 32-bit floats",
+                        contents().oddSamples));
     if (!opened)
         decoding.refuseAsDamaged();
     const SampleLayout& layout = opened->layout();

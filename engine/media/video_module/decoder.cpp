@@ -61,6 +61,7 @@ void StreamDecoder::feed(const std::stop_token& stop) {
     m_times.decode -= reading;
 
     m_draining = !packet;
+    m_fedEarlierFrames = m_fedEarlierFrames || (packet && packet->pts < m_firstPts);
     if (packet && isShown(*packet, m_codec->codec_id) && packet->pts >= m_firstPts) {
         ++m_packets;
         m_sawBrokenPacket = m_sawBrokenPacket || (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
@@ -89,7 +90,8 @@ Owned<AVFrame> StreamDecoder::next(const std::stop_token& stop) {
         const int code = avcodec_receive_frame(m_codec.get(), frame.get());
         if (code == 0 && frame->pts >= m_firstPts) {
             // After a jump, the frames before this one lacked what they refer to.
-            if (std::exchange(m_firstPts, AV_NOPTS_VALUE) != AV_NOPTS_VALUE)
+            m_firstPts = AV_NOPTS_VALUE;
+            if (std::exchange(m_fedEarlierFrames, false))
                 m_errors = count = 0;
             account(*frame);
             m_times.decode += millisecondsBetween(start, Clock::now());
@@ -111,7 +113,7 @@ void StreamDecoder::restart(std::int64_t firstPts) {
     avcodec_flush_buffers(m_codec.get());
     m_firstPts = firstPts;
     m_awaited.clear();
-    m_draining = m_ended = m_skippedPackets = m_sawBrokenPacket = false;
+    m_fedEarlierFrames = m_draining = m_ended = m_skippedPackets = m_sawBrokenPacket = false;
     m_packets = m_frames = m_errors = m_flawed = count = 0;
 }
 

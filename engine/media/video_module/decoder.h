@@ -55,6 +55,7 @@ private:
     std::int64_t m_firstPts = AV_NOPTS_VALUE;
     std::vector<std::int64_t> m_awaited; ///< The stamps of packets whose frames have not come yet.
     bool m_skippedPackets = false;
+    bool m_fedEarlierFrames = false; ///< Since a jump, and before its first frame came.
     bool m_draining = false;
     bool m_ended = false;
     std::int64_t m_packets = 0;

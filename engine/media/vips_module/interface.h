@@ -28,6 +28,7 @@ struct Contents {
     std::vector<int> delays; ///< For an animation, how many milliseconds each page is shown.
     bool cameraRaw = false;  ///< The picture is a sensor's readings that have not been developed.
     bool pagesLost = false;  ///< The file ends early, or speaks of more pages than can be found.
+    std::string oddSamples; ///< What the first page holds, if that cannot be read, such as "complex numbers".
 };
 
 /// A folder may have more of these than a process may have open files, so few of them keep theirs open.

@@ -185,6 +185,8 @@ private:
         // libvips takes any band beyond the colours for alpha, which it is not in every TIFF or in FITS.
         const bool spare = m_loader != "fitsload" && (layout.bands == 2 || layout.bands == (cmyk ? 5 : 4));
         assignBands(layout, cmyk, m_tiffPages.empty() ? int{spare} : m_tiffPages[page].form.alphaFromEnd);
+        if (!m_tiffPages.empty())
+            layout.missing = m_tiffPages[page].form.missing;
         return std::make_unique<RowsOfPicture>(picture, part * layout.size.height, layout);
     }
 

@@ -1,11 +1,39 @@
 #include "engine/media/vips_module/tiff_pages.h"
 
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 
 namespace framerace::vips {
 
 namespace {
+
+/// The value by which a map from GDAL marks places without data.
+std::optional<double> missingValueOf(TIFF* tiff) {
+    const TIFFField* field = TIFFFindField(tiff, TIFFTAG_GDAL_NODATA, TIFF_ASCII);
+    std::uint32_t length = 0;
+    const char* text = nullptr;
+    // Versions of libtiff that do not know the tag give its length first.
+    if (field != nullptr && TIFFFieldPassCount(field) != 0)
+        TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &length, &text);
+    else if (field != nullptr)
+        TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &text);
+    double value = 0;
+    if (text == nullptr ||
+        std::from_chars(text, text + (length > 0 ? length : std::strlen(text)), value).ec != std::errc())
+        return std::nullopt;
+    return value;
+}
+
+/// Names samples that neither libvips nor tiff_samples.cpp reads, or is empty.
+std::string oddSamplesOf(const TiffPage::Form& form) {
+    if (form.sampleFormat == SAMPLEFORMAT_COMPLEXINT || form.sampleFormat == SAMPLEFORMAT_COMPLEXIEEEFP)
+        return "complex numbers";
+    const bool floats = form.sampleFormat == SAMPLEFORMAT_IEEEFP;
+    if (form.bits <= 16 || form.bits == 32 || (floats && form.bits == 64))
+        return "";
+    return std::to_string(form.bits) + (floats ? "-bit floats" : "-bit integers");
+}
 
 TiffPage::Form formOf(TIFF* tiff) {
     TiffPage::Form form{tag<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),
@@ -24,6 +52,7 @@ TiffPage::Form formOf(TIFF* tiff) {
         if (form.premultiplied || extras[at] == EXTRASAMPLE_UNASSALPHA)
             form.alphaFromEnd = static_cast<int>(extras.size() - at);
     }
+    form.missing = missingValueOf(tiff);
     return form;
 }
 
@@ -50,7 +79,9 @@ std::vector<TiffPage> findTiffPages(const std::string& path, Contents& contents)
         return {};
     TIFF* tiff = file.get();
     const TiffPage first{.offset = TIFFCurrentDirOffset(tiff), .form = formOf(tiff)};
-    const long promised = pagesOfImageJ(tiff);
+    // Of a volume in one directory, only the first slice is read.
+    const long promised = std::max<long>(pagesOfImageJ(tiff), tag<std::uint32_t>(tiff, TIFFTAG_IMAGEDEPTH));
+    contents.oddSamples = oddSamplesOf(first.form);
     std::vector<TiffPage> pages;
     for (int directory = 0; !contents.pagesLost; ++directory) {
         if (isFullPicture(tiff)) {

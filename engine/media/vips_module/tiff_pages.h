@@ -44,11 +44,12 @@ struct TiffPage {
         bool tiled = false;
         bool premultiplied = false;
         int alphaFromEnd = 0; ///< 1 if alpha is the last band, and 0 if there is none.
+        std::optional<double> missing;
     } form;
 };
 
 /// The pages at full size, without thumbnails and masks, or none if the file is damaged. Sets what `contents`
-/// says of raw pictures and lost pages.
+/// says of raw pictures, odd samples and lost pages.
 std::vector<TiffPage> findTiffPages(const std::string& path, Contents& contents);
 
 /// Says which of the layout's bands are colours and which is alpha.

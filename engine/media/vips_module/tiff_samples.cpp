@@ -73,6 +73,7 @@ public:
                     isYCbCr(form) ? 1 : form.alphaFromEnd);
         m_layout.type = plainTypeOf(form).value_or(SampleType());
         m_layout.white = isPacked(form) ? (1 << form.bits) - 1 : 0;
+        m_layout.missing = form.missing;
     }
 
     const SampleLayout& layout() const override { return m_layout; }
@@ -153,8 +154,9 @@ bool needsLibtiff(const TiffPage::Form& form, int pages) {
     constexpr int longStack = 32;
     const bool oddFloat = form.sampleFormat == SAMPLEFORMAT_IEEEFP &&
                           (form.bits != 32 || form.photometric == PHOTOMETRIC_MINISWHITE);
-    return isYCbCr(form) || (plainTypeOf(form) && (oddFloat || isPacked(form) ||
-                                                   (form.planar && form.tiled) || pages >= longStack));
+    const bool oddPlanes = form.planar && (form.tiled || form.bands > 1);
+    return isYCbCr(form) ||
+           (plainTypeOf(form) && (oddFloat || isPacked(form) || oddPlanes || pages >= longStack));
 }
 
 std::unique_ptr<Page> openWithLibtiff(std::shared_ptr<TIFF> tiff, const TiffPage& page) {
