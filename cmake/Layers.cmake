@@ -18,6 +18,7 @@ function(framerace_layer name)
     set_target_properties(${target} PROPERTIES FRAMERACE_FOLDERS "${allowed}")
 
     file(GLOB_RECURSE files CONFIGURE_DEPENDS *.h *.cpp *.cu)
+    list(FILTER files EXCLUDE REGEX "/main\\.cpp$") # It joins the layers.
     set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CheckIncludes.cmake)
     add_custom_command(OUTPUT includes.checked
         COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" "-DALLOWED=${allowed}" -P ${script}
