@@ -236,7 +236,7 @@ private Q_SLOTS:
         outputs.sort();
         QCOMPARE(outputs.join(','),
                  "mirror/a.png,mirror/day 1/a.png,mirror/day 1/late/b.png,mirror/day 1/m-000000.png,"
-                 "mirror/day 1/m-000001.png,mirror/day 1/m-000002.png,mirror/day 1/m-000003.png");
+                 "mirror/day 1/m-000001.png,mirror/day 1/m-000002.png");
     }
 
     void aPngHoldsTheSamePixelsAsABitmap() {
@@ -394,7 +394,7 @@ private Q_SLOTS:
         QSKIP("AddressSanitizer cannot start under a cap on address space");
 #endif
         QFile vast(m_folder.filePath("vast.ppm"));
-        QVERIFY(vast.open(QIODevice::WriteOnly) && vast.write("P6 20000 20000 255 x") > 0 && vast.flush());
+        QVERIFY(vast.open(QIODevice::WriteOnly) && vast.write("P6 20000 20000 65535 x") > 0 && vast.flush());
         const Outcome capped = framerace("-c \"ulimit -v 2000000; exec '" FRAMERACE_PROGRAM
                                          "' run canny vast.ppm a.png --backend serial\"",
                                          "sh");

@@ -58,10 +58,13 @@ std::pair<Input, double> prepareLongWork(Backend& backend, Job& job) {
             job.framing = {.size = Size{320 * scale, 256 * scale}, .fit = Fit::Tile};
         const Input input = makeInput(frame, job);
         backend.prepare(input.operand(), job.params, {});
-        backend.process();
-        const auto start = Clock::now();
-        backend.process();
-        const double callMs = millisecondsBetween(start, Clock::now());
+        // The quickest of a few calls counts, since a busy machine may hold up any one of them.
+        double callMs = HUGE_VAL;
+        for (int call = 0; call < 4 && callMs >= longMs; ++call) {
+            const auto start = Clock::now();
+            backend.process();
+            callMs = std::min(callMs, millisecondsBetween(start, Clock::now()));
+        }
         if (callMs >= longMs || scale == largestScale)
             return {input, callMs};
     }

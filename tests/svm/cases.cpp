@@ -390,6 +390,7 @@ void checkSparseRows(const std::vector<Execution>& executions) {
 
         svm::Model full = randomModel(kernel, {40, 0, 33, 20}, 300, 2);
         full.vectors = sparseClouds(93, 300, 9, 3, 3).rows;
+        std::ranges::fill(full.rho, 0);
         full.rho = svm::decisionValues(full, data.rows.view().slice(0, 1).values());
         svm::Model compact = full;
         compact.sparseVectors = SparseMatrix::copyOf(full.supportVectors());
