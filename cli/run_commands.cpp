@@ -249,7 +249,7 @@ private:
 int verify(Request& request, const std::stop_token& stop) {
     Verifier verifier(request.resolve());
     InputLoop loop(verifier.referenceJob(), request, true);
-    const Preparation prepare = [&](const Result& result) -> Delivery {
+    Preparation prepare = [&](const Result& result) -> Delivery {
         return [&] { verifier.verify(result, loop.kind(), stop); };
     };
     const int status = loop.run([&](const Frame&) { return prepare; }, {}, stop);

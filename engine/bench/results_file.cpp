@@ -358,7 +358,7 @@ Results resultsFromJson(const Json& json, const Catalog& catalog) {
     if (const AlgorithmPtr known = catalog.find(id)) {
         try {
             return resultsFromJson(json, known);
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
+        } catch (const InputError&) {
             // The algorithm has changed since. A fault of the file itself is reported below.
         }
     }

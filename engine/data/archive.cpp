@@ -33,7 +33,8 @@ std::shared_ptr<const std::string> collectUnpacked(const DataFile& file, std::si
     std::array<char, 1 << 16> block{};
     while (const std::size_t count = read(block.data(), block.size())) {
         throwIfStopped(stop);
-        if ((used += count) > mostBytes)
+        used += count;
+        if (used > mostBytes)
             throw InputError(file.name + ": unpacks to more than the limit of 2 GiB");
         if (const std::size_t grown = 2 * (bytes->size() + count); bytes->size() + count > bytes->capacity())
             withRoom(grown, file.name, "the unpacked file", [&] { bytes->reserve(grown); });

@@ -4,9 +4,8 @@
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 
+#include <QByteArrayView>
 #include <fmt/format.h>
-
-#include <strings.h>
 
 namespace framerace {
 
@@ -21,7 +20,7 @@ std::string_view takeArffLine(std::string_view& text) {
 }
 
 bool hasKeyword(std::string_view line, std::string_view keyword) {
-    return line.size() >= keyword.size() && ::strncasecmp(line.data(), keyword.data(), keyword.size()) == 0;
+    return QByteArrayView(line.substr(0, keyword.size())).compare(keyword, Qt::CaseInsensitive) == 0;
 }
 
 /// Takes a name or a value off the line, and returns it as a CSV field. Quotes may be single or double.

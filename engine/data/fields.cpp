@@ -4,7 +4,7 @@
 
 #include <QString>
 
-#include <strings.h>
+#include <QByteArrayView>
 
 #include <algorithm>
 #include <array>
@@ -31,7 +31,7 @@ bool marksMissing(std::string_view field) {
                                                      "-NaN",  "null",    "#N/A",  "#DIV/0!", "#NUM!",
                                                      "#REF!", "#VALUE!", "#NAME?"};
     return std::ranges::any_of(marks, [&](std::string_view mark) {
-        return mark.size() == field.size() && ::strncasecmp(mark.data(), field.data(), mark.size()) == 0;
+        return mark.size() == field.size() && QByteArrayView(mark).compare(field, Qt::CaseInsensitive) == 0;
     });
 }
 

@@ -58,7 +58,8 @@ struct Sample {
             numbers += static_cast<double>(found);
             fields += static_cast<double>(row.size());
             total += weight;
-            if ((votes[row.size()] += weight) > votes[columns])
+            votes[row.size()] += weight;
+            if (votes[row.size()] > votes[columns])
                 columns = row.size();
         }
         if (columns == 0)

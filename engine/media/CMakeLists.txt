@@ -1,5 +1,5 @@
 if(FRAMERACE_WITH_CUDA)
-    set(gpu_jpeg pictures/gpu_jpeg.cpp pictures/gpu_upright.cu pictures/nvjpeg.cpp pictures/nvjpeg_lanes.cpp)
+    set(gpu_jpeg pictures/gpu_jpeg.cpp pictures/gpu_upright.cu pictures/nvjpeg.cpp pictures/nvjpeg_lane.cpp)
 else()
     set(gpu_jpeg pictures/gpu_jpeg_absent.cpp)
 endif()

@@ -77,10 +77,7 @@ public:
             m_info.decoders = static_cast<int>(std::min<std::int64_t>(threads, m_info.frames));
         m_ahead = options.readAhead && m_info.frames > 1;
         if (options.reading.decoder == Decoder::Gpu && !options.gpus.empty())
-            m_gpu = makeGpuJpegDecoder(options.gpus, options.mayStayOnGpu,
-                                       m_ahead && options.threads == 0 ? m_info.frames : 1);
-        if (m_gpu)
-            m_info.decoders = std::max(m_info.decoders, m_gpu->callersWanted());
+            m_gpu = makeGpuJpegDecoder(options.gpus, options.mayStayOnGpu);
         m_info.decodesOnGpu = m_gpu != nullptr;
         m_decodedOnGpu.resize(m_gpu ? m_info.frames : 0);
     }
@@ -214,7 +211,7 @@ std::vector<FolderFile> listFolder(const std::string& folder, const Reading& rea
 }
 
 Image readThumbnail(const std::string& path, int longestSide, std::stop_token stop) {
-    const Image picture =
+    Image picture =
         PictureFile(path).read(0, {.longestSide = longestSide, .stop = std::move(stop)}).picture();
     const double scale = static_cast<double>(longestSide) / std::max(picture.width(), picture.height());
     if (scale >= 1)

@@ -163,10 +163,9 @@ std::unique_ptr<video::FileReader> openVideoReader(const std::string& path, cons
 
 } // namespace
 
-std::unique_ptr<Source> openVideo(const std::string& path, const SourceOptions& given) {
+std::unique_ptr<Source> openVideo(const std::string& path, SourceOptions options) {
     constexpr int mostThreads = 128;
-    SourceOptions options = given;
-    options.threads = std::min(given.threads > 0 ? given.threads : availableThreads(), mostThreads);
+    options.threads = std::min(options.threads > 0 ? options.threads : availableThreads(), mostThreads);
     if (auto reader = openVideoReader(path, options))
         return std::make_unique<VideoSource>(path, std::move(reader), options);
     if (isVideoName(path))

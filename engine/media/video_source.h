@@ -5,7 +5,7 @@
 namespace framerace {
 
 /// Throws InputError, also for a file that is no video, or UnavailableError.
-std::unique_ptr<Source> openVideo(const std::string& path, const SourceOptions& options);
+std::unique_ptr<Source> openVideo(const std::string& path, SourceOptions options);
 
 /// Extensions, without the dot, that a file dialog should offer as videos.
 std::vector<std::string> videoExtensions();

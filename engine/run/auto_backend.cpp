@@ -70,9 +70,13 @@ std::string startGpus(const Job& job) {
     return spec.id;
 }
 
-double estimateCpuMs(const Job& job, const Frame& frame, SourceKind kind, const std::stop_token& stop) {
+double estimateDecodingMs(const Job& job, const Frame& frame) {
     // What H.264 typically takes. The first frame is a key frame, so its own time says little.
-    constexpr double videoDecodingMsPerPixel = 2e-6;
+    const double msPerPixel = job.reading.decoder == Decoder::Cpu ? 0 : 2e-6;
+    return msPerPixel * static_cast<double>(frame.picture().size().area()) / threadsOf(job);
+}
+
+double estimateComputingMs(const Job& job, const Frame& frame, const std::stop_token& stop) {
     Job trial = job;
     trial.backend = backendOf(job, false).id;
     trial.resources.threads = 1;
@@ -80,11 +84,8 @@ double estimateCpuMs(const Job& job, const Frame& frame, SourceKind kind, const 
     const auto pixels = static_cast<double>(input.region.size().area());
     if (!input.data)
         input.region = middleOf(input.region);
-    double milliseconds =
-        timeWarmRun(trial, input, stop) * pixels / static_cast<double>(input.region.size().area());
-    if (kind == SourceKind::Video && job.reading.decoder != Decoder::Cpu)
-        milliseconds += videoDecodingMsPerPixel * static_cast<double>(frame.picture().size().area());
-    return milliseconds / threadsOf(job);
+    return timeWarmRun(trial, input, stop) * pixels / static_cast<double>(input.region.size().area()) /
+           threadsOf(job);
 }
 
 Result runWhereSooner(Runner& runner, Job job, const Frame& frame, const std::stop_token& stop) {

@@ -2,6 +2,7 @@
 
 #include "engine/run/auto_backend.h"
 #include "engine/run/decoder_difference.h"
+#include "engine/run/open_input.h"
 
 #include <fmt/format.h>
 
@@ -61,24 +62,35 @@ void Batch::announce(const std::string& backend, const std::string& reason, cons
         tell(handlers, fmt::format("auto chose {}: {}", backend, reason));
 }
 
+/// Stops as soon as the work is known to repay the GPU, since the trial takes time too.
+void Batch::addCpuWork(const Frame& first, const SourceInfo& info, const std::stop_token& stop) {
+    const auto frames = static_cast<double>(info.frames);
+    if (info.kind == SourceKind::Video)
+        m_cpuWorkMs += frames * estimateDecodingMs(m_job, first);
+    try {
+        if (m_cpuWorkMs < gpuStartMs)
+            m_cpuWorkMs += frames * estimateComputingMs(m_job, first, stop);
+    } catch (const InputError&) {
+        // The frame's own run reports it.
+    }
+}
+
 /// Returns true if the job has turned to the GPU.
-bool Batch::choose(Selection& source, const Handlers& handlers, const std::stop_token& stop) {
+bool Batch::choose(Selection& source, const std::string& input, const Handlers& handlers,
+                   const std::stop_token& stop) {
     const SourceInfo info = source.info();
     std::string reason = "the input has no known end";
     if (info.frames > 0 && info.kind != SourceKind::Camera) {
-        const Frame* first = peekPastBadFiles(source, handlers.frames, stop);
-        try {
-            if (first != nullptr)
-                m_cpuWorkMs +=
-                    static_cast<double>(info.frames) * estimateCpuMs(m_job, *first, info.kind, stop);
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch)
-            // The frame's own run reports it.
-        }
+        // Peeking into a video would set all the CPU's decoders going.
+        if (info.kind == SourceKind::Video && canBeReadAgain(input))
+            addCpuWork(readFirstFrame(input, stop), info, stop);
+        else if (const Frame* first = peekPastBadFiles(source, handlers.frames, stop))
+            addCpuWork(*first, info, stop);
         if (m_cpuWorkMs < gpuStartMs) {
             announce(backendOf(m_job, false).id, "the job is too small to repay starting the GPU", handlers);
             return false;
         }
-        reason = fmt::format("it takes about {:.1f} s of work off the CPU", m_cpuWorkMs / 1000);
+        reason = fmt::format("it takes {:.1f} s of work or more off the CPU", m_cpuWorkMs / 1000);
     }
     const std::string gpuBackend = startGpus(m_job);
     m_job.backend = gpuBackend.empty() ? backendOf(m_job, false).id : gpuBackend;
@@ -140,7 +152,7 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
         const SourceKind kind = source->info().kind;
         if (kind == SourceKind::Still)
             still = runStill(*source, handlers, stop);
-        else if (m_undecided && choose(*source, handlers, stop) && kind == SourceKind::Video &&
+        else if (m_undecided && choose(*source, group.front(), handlers, stop) && kind == SourceKind::Video &&
                  canBeReadAgain(group.front()))
             source.emplace(group, m_job, m_needs, stop); // Now the GPU may decode it too.
     } catch (const InputError& error) {

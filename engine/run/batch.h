@@ -40,7 +40,9 @@ public:
                      const std::stop_token& stop);
 
 private:
-    bool choose(Selection& source, const Handlers& handlers, const std::stop_token& stop);
+    void addCpuWork(const Frame& first, const SourceInfo& info, const std::stop_token& stop);
+    bool choose(Selection& source, const std::string& input, const Handlers& handlers,
+                const std::stop_token& stop);
     void announce(const std::string& backend, const std::string& reason, const Handlers& handlers);
     std::optional<Result> runStill(Selection& source, const Handlers& handlers, const std::stop_token& stop);
     void runStream(Selection& source, const Pipeline::Handlers& handlers, const std::stop_token& stop);

@@ -8,6 +8,7 @@
 #include "tests/support/support.h"
 
 #include <QTemporaryDir>
+#include <fmt/format.h>
 #include <opencv2/imgproc.hpp>
 #include <sys/stat.h>
 
@@ -209,7 +210,6 @@ private Q_SLOTS:
         }
     }
 
-    /// A server's GPU decodes so many files in batches.
     void aLongFolderOnTheGpuKeepsItsOrder() {
         REQUIRE_GPU();
         for (int width = 300; width < 309; ++width)
@@ -219,7 +219,7 @@ private Q_SLOTS:
         const auto exact = openFolder(path(), options);
         options.reading.decoder = Decoder::Gpu;
         const auto source = openFolder(path(), options);
-        qInfo("%d files at once", source->info().decoders);
+
         while (const auto frame = source->read({})) {
             const double difference = distance(frame->picture(), exact->read({})->picture());
             QVERIFY2(difference < (frame->picture().width() > 3 ? 3 : 20),

@@ -36,6 +36,7 @@ public:
 
     std::size_t waiting() const { return m_folders.size() + m_links.size(); }
 
+    /// A folder that cannot be read is also listed in `found`.
     std::error_code readNext(Findings& found) {
         // Links come last, so that files are found under their own names where they have any.
         std::deque<fs::path>& queue = m_folders.empty() ? m_links : m_folders;
@@ -98,7 +99,7 @@ Message noteOnSubFolders(TreeWalk& walk) {
         counted(static_cast<std::int64_t>(walk.waiting()), "sub-folder", "sub-folders");
     Findings below;
     while (walk.waiting() > 0 && below.entries < mostEntries)
-        walk.readNext(below);
+        std::ignore = walk.readNext(below);
     if (below.pictures.empty() && walk.waiting() == 0 && below.unreadable.empty())
         return fmt::format("left out {} without pictures", folders);
     return {fmt::format("left out {} with {}{}", folders, walk.waiting() > 0 ? "at least " : "",
@@ -135,7 +136,7 @@ FolderListing listPictures(const std::string& folder, bool recursive) {
     if (const std::error_code error = walk.readNext(found))
         throw InputError(fmt::format("{}: cannot be read: {}", folder, error.message()));
     while (recursive && walk.waiting() > 0)
-        walk.readNext(found);
+        std::ignore = walk.readNext(found);
 
     FolderListing listing{inNaturalOrder(found.pictures)};
     if (!found.others.empty())

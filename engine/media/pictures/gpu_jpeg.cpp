@@ -1,9 +1,12 @@
 #include "engine/media/pictures/gpu_jpeg.h"
 
-#include "engine/media/pictures/nvjpeg_lanes.h"
+#include "engine/media/pictures/nvjpeg_lane.h"
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
 #include <set>
 
 namespace framerace {
@@ -13,27 +16,22 @@ namespace {
 /// One GPU's lanes. There are as many as threads call at once, or as fit into a third of its free memory.
 class JpegGpu {
 public:
-    JpegGpu(int index, bool manyFiles)
+    explicit JpegGpu(int index)
         : m_index(index), m_pictures(FramePool::onGpu(index)), m_stored(FramePool::onGpu(index)) {
-        // With fewer engines, the CPU and the ordinary cores are quicker.
-        constexpr unsigned fewestEngines = 4;
+
         cuda::createContext(index);
         m_room = std::min(cuda::freeMemory(index), cuda::memoryUnderLimit()) / 3;
         const cuda::DeviceGuard guard(index);
-        unsigned engines = 0;
-        unsigned cores = 0;
-        if (!manyFiles || start(nvjpeg::hardwareBackend) != nvjpeg::success) {
-            nvjpeg::check(start(nvjpeg::gpuHybridBackend));
-        } else if (nvjpeg::api().getHardwareDecoderInfo(m_library.get(), &engines, &cores) ==
-                       nvjpeg::success &&
-                   engines * cores >= fewestEngines) {
-            m_batches.emplace(m_library.get(), engines * cores);
-            m_room /= 2; // Half is for the batches.
-        }
+        nvjpeg::Library* made = nullptr;
+        const auto create = [&](unsigned flags) {
+            return nvjpeg::api().createEx(nvjpeg::gpuHybridBackend, nullptr, nullptr, flags, &made);
+        };
+        if (create(nvjpeg::interpolateChroma) != nvjpeg::success) // Older releases do not know the flag.
+            nvjpeg::check(create(0));
+        m_library.reset(made);
     }
 
     std::size_t room() const { return m_room; }
-    int callersWanted() const { return m_batches ? m_batches->callersWanted() : 0; }
 
     std::optional<Image> decode(const JpegFile& file, Decoding& decoding) {
         // For each sample a coefficient, its value in a plane, and the stored picture; and the file twice.
@@ -42,9 +40,6 @@ public:
             return std::nullopt;
         decoding.makeRoom(file.size, file.channels, 0);
         const cuda::DeviceGuard guard(m_index);
-        if (m_batches && bytes * callersWanted() <= m_room && m_batches->supports(file))
-            if (JpegTask task = taskOf(file, decoding); m_batches->decode(task))
-                return task.picture;
 
         Loan loan(*this, bytes, decoding.request().stop);
         if (!loan.held.lane)
@@ -56,15 +51,6 @@ public:
     }
 
 private:
-    int start(int backend) {
-        nvjpeg::Library* made = nullptr;
-        int status = nvjpeg::api().createEx(backend, nullptr, nullptr, nvjpeg::interpolateChroma, &made);
-        if (status != nvjpeg::success) // Older releases do not know the flag.
-            status = nvjpeg::api().createEx(backend, nullptr, nullptr, 0, &made);
-        m_library.reset(status == nvjpeg::success ? made : nullptr);
-        return status;
-    }
-
     JpegTask taskOf(const JpegFile& file, const Decoding& decoding) {
         const Size size = file.orientation >= 5 ? Size{file.size.height, file.size.width} : file.size;
         const Image picture = m_pictures.take(size, decoding.channelsKept(file.channels));
@@ -112,7 +98,6 @@ private:
     nvjpeg::Object<nvjpeg::Library> m_library{nullptr, nvjpeg::api().destroy};
     FramePool m_pictures;
     FramePool m_stored;
-    std::optional<JpegBatches> m_batches;
 
     std::mutex m_mutex;
     std::condition_variable_any m_returned;
@@ -122,12 +107,10 @@ private:
 
 class NvjpegDecoder final : public GpuJpegDecoder {
 public:
-    NvjpegDecoder(const std::vector<int>& gpus, bool stayOnGpu, std::int64_t files) : m_stayOnGpu(stayOnGpu) {
-        constexpr int fewestForEngines =
-            128; // They take as long to start as so many photos take without them.
+    NvjpegDecoder(const std::vector<int>& gpus, bool stayOnGpu) : m_stayOnGpu(stayOnGpu) {
         cuda::requireDevices(gpus);
         for (const int index : std::set(gpus.begin(), gpus.end()))
-            m_gpus.emplace_back(index, files >= fewestForEngines);
+            m_gpus.emplace_back(index);
     }
 
     std::optional<Image> decode(const JpegFile& file, Decoding& decoding) override {
@@ -137,13 +120,6 @@ public:
         Image copy = decoding.allocate(picture->size(), picture->channels());
         cuda::download(copy.data(), picture->view());
         return copy;
-    }
-
-    int callersWanted() const override {
-        int callers = 0;
-        for (const JpegGpu& gpu : m_gpus)
-            callers += gpu.callersWanted();
-        return callers;
     }
 
     std::size_t roomForPictures() const override {
@@ -159,9 +135,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<GpuJpegDecoder> makeGpuJpegDecoder(const std::vector<int>& gpus, bool stayOnGpu,
-                                                   std::int64_t files) {
-    return std::make_unique<NvjpegDecoder>(gpus, stayOnGpu, files);
+std::unique_ptr<GpuJpegDecoder> makeGpuJpegDecoder(const std::vector<int>& gpus, bool stayOnGpu) {
+    return std::make_unique<NvjpegDecoder>(gpus, stayOnGpu);
 }
 
 } // namespace framerace

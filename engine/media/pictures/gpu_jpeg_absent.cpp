@@ -5,8 +5,7 @@
 
 namespace framerace {
 
-std::unique_ptr<GpuJpegDecoder> makeGpuJpegDecoder(const std::vector<int>& /*gpus*/, bool /*stayOnGpu*/,
-                                                   std::int64_t /*files*/) {
+std::unique_ptr<GpuJpegDecoder> makeGpuJpegDecoder(const std::vector<int>& /*gpus*/, bool /*stayOnGpu*/) {
     throw UnavailableError("CUDA is off: " + cuda::platform().whyOff);
 }
 

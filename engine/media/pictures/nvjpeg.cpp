@@ -44,12 +44,7 @@ Api load() {
     find(found.decodeJpegHost, "nvjpegDecodeJpegHost");
     find(found.decodeJpegTransferToDevice, "nvjpegDecodeJpegTransferToDevice");
     find(found.decodeJpegDevice, "nvjpegDecodeJpegDevice");
-    find(found.jpegStreamParseHeader, "nvjpegJpegStreamParseHeader");
-    find(found.getHardwareDecoderInfo, "nvjpegGetHardwareDecoderInfo");
-    find(found.jpegStateCreate, "nvjpegJpegStateCreate");
-    find(found.decodeBatchedSupported, "nvjpegDecodeBatchedSupported");
-    find(found.decodeBatchedInitialize, "nvjpegDecodeBatchedInitialize");
-    find(found.decodeBatched, "nvjpegDecodeBatched");
+
     return found;
 }
 

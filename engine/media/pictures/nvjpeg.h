@@ -25,7 +25,7 @@ struct Planes {
 
 inline constexpr int success = 0;
 inline constexpr int gpuHybridBackend = 2; ///< Decodes the Huffman codes on the GPU too, on any model.
-inline constexpr int hardwareBackend = 3;  ///< The JPEG engines of a server's GPU.
+
 inline constexpr int outputY = 2;
 inline constexpr int outputBgr = 6;
 inline constexpr unsigned interpolateChroma = 1 << 5; ///< As libjpeg does.
@@ -51,18 +51,12 @@ struct Api {
     int (*decodeParamsSetOutputFormat)(Options*, int format);
     int (*jpegStreamParse)(Library*, const char* bytes, std::size_t size, int keepMetadata, int keepBytes,
                            Parsed*);
-    int (*jpegStreamParseHeader)(Library*, const char* bytes, std::size_t size, Parsed*);
+
     int (*jpegStreamGetFrameDimensions)(Parsed*, int* width, int* height);
     int (*decoderJpegSupported)(Decoder*, Parsed*, Options*, int* zeroIfSupported);
     int (*decodeJpegHost)(Library*, Decoder*, State*, Options*, Parsed*);
     int (*decodeJpegTransferToDevice)(Library*, Decoder*, State*, Parsed*, cudaStream_t);
     int (*decodeJpegDevice)(Library*, Decoder*, State*, Planes*, cudaStream_t);
-    int (*getHardwareDecoderInfo)(Library*, unsigned* engines, unsigned* coresOfEngine);
-    int (*jpegStateCreate)(Library*, State**);
-    int (*decodeBatchedSupported)(Library*, Parsed*, int* zeroIfSupported);
-    int (*decodeBatchedInitialize)(Library*, State*, int count, int threads, int format);
-    int (*decodeBatched)(Library*, State*, const char* const* files, const std::size_t* sizes, Planes*,
-                         cudaStream_t);
 };
 
 /// Throws UnavailableError, saying how to get the library.

@@ -12,7 +12,7 @@
 namespace framerace {
 
 bool isQtPicture(std::string_view start) {
-    QByteArray data = QByteArray::fromRawData(start.data(), std::ssize(start));
+    QByteArray data = QByteArray::fromRawData(start.data(), static_cast<qsizetype>(start.size()));
     QBuffer buffer(&data);
     const QImageReader reader(&buffer);
     // Qt takes any gzip file for a compressed SVG, and a table whose header is "BMI,age" for a BMP.
@@ -25,7 +25,7 @@ Image decodeWithQt(std::string_view bytes, Decoding& decoding) {
     static std::once_flag once;
     std::call_once(once, [] { QImageReader::setAllocationLimit(maxPixels * 8 >> 20); });
 
-    QByteArray data = QByteArray::fromRawData(bytes.data(), std::ssize(bytes));
+    QByteArray data = QByteArray::fromRawData(bytes.data(), static_cast<qsizetype>(bytes.size()));
     QBuffer buffer(&data);
     // A TGA has no signature, and starts like an ICO.
     QImageReader reader(&buffer, extensionOf(decoding.name()) == "tga" ? "tga" : "");

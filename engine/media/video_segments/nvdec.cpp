@@ -218,8 +218,8 @@ private:
             m_api.unmapFrame(m_decoder.get(), address);
         };
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        const std::unique_ptr<const std::uint8_t, decltype(unmap)> surface(
-            reinterpret_cast<const std::uint8_t*>(address), unmap);
+        const auto* mapped = reinterpret_cast<const std::uint8_t*>(address);
+        const std::unique_ptr<const std::uint8_t, decltype(unmap)> surface(mapped, unmap);
         checkUpTo(shown.picture_index);
         (*m_receive)(m_stamps.at(shown.picture_index), [&] { return convert(surface.get(), pitch); });
         return 1;

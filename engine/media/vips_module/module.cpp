@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 #include <optional>
+#include <utility>
 
 namespace framerace::vips {
 
@@ -124,7 +125,7 @@ public:
         }
         m_next = page + 1;
         const bool last = m_next == m_runStart + m_runPages;
-        return pageOf(last ? std::move(m_run) : m_run, page, page - m_runStart, m_runPages);
+        return pageOf(last ? std::exchange(m_run, nullptr) : m_run, page, page - m_runStart, m_runPages);
     }
 
 private:
