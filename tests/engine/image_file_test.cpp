@@ -354,7 +354,7 @@ private Q_SLOTS:
             std::vector<test::TiffDirectory> pages(count);
             for (int page = 0; page < count; ++page)
                 pages[page].samples =
-                    cv::Mat(3, 5, CV_16U, cv::Scalar(1000 + 2 * (page * 255 / (count - 1))));
+                    cv::Mat(3, 5, CV_16U, cv::Scalar(1000 + 2 * std::floor(page * 255.0 / (count - 1))));
             test::writeTiff(path("stack.tif"), pages);
             const auto source = openInput(path("stack.tif"), {.readAhead = true});
             QCOMPARE(source->info().frames, count);
