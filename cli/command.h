@@ -13,7 +13,10 @@ class App;
 
 namespace framerace::cli {
 
-enum ExitStatus { Fine = 0, Differs = 1, BadInput = 2, Unavailable = 3, Interrupted = 130 };
+enum ExitStatus { Fine = 0, Differs = 1, BadInput = 2, Unavailable = 3, Interrupted = 130, Unheard = 141 };
+
+/// The reader of standard output has gone, as `head` does when it has enough. That needs no message.
+struct PipeClosed : std::exception {};
 
 /// What a parsed subcommand does; returns an ExitStatus. The token is triggered by Ctrl-C or SIGTERM.
 /// main() turns exceptions into a message and the exit status.

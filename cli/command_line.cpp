@@ -98,6 +98,7 @@ int dispatch(int argc, char** argv, const Catalog& catalog) {
         return openWindow(argc, argv, catalog, file);
     if (!file.empty())
         throw InputError(fmt::format("'{}' was not expected; see framerace --help", file));
+    std::signal(SIGPIPE, SIG_IGN); // It would leave unfinished outputs behind.
     const Interruption interruption;
     const int status = action(interruption.token());
     print(""); // Flushes, so that a full disk is an error.
@@ -122,6 +123,8 @@ int runCommandLine(int argc, char** argv, const Catalog& catalog) {
             pointers[at] = arguments[at].data();
         }
         return dispatch(argc, pointers.data(), catalog);
+    } catch (const PipeClosed&) {
+        return Unheard;
     } catch (const std::exception& error) {
         report(messageOf(error));
         return statusFor(error);

@@ -13,8 +13,11 @@ void report(const std::string& message) {
 }
 
 void print(const std::string& text) {
-    if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-        throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
+    if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0)
+        return;
+    if (errno == EPIPE)
+        throw PipeClosed();
+    throw InputError("standard output cannot be written: " + std::generic_category().message(errno));
 }
 
 void reportNotes(const Data& data, const Job& job) {

@@ -36,10 +36,14 @@ void addStages(Figure& figure, const std::vector<Results>& runs) {
     double shortest = INFINITY;
     double longest = 0;
     for (const Results& run : runs) {
-        for (const JobVariant& variant : variantsOf(run)) {
+        const std::vector<JobVariant> variants = variantsOf(run);
+        for (const JobVariant& variant : variants) {
             if (!variant.point->counts())
                 continue;
-            if (isFarBehind(run, *variant.point)) {
+            const bool isYardstick = std::ranges::any_of(variants, [&](const JobVariant& other) {
+                return other.point->backend == subjectOf(run) && other.speedup.over == variant.point;
+            });
+            if (!isYardstick && isFarBehind(run, *variant.point)) {
                 addOnce(leftOut, variant.name);
                 continue;
             }

@@ -173,6 +173,16 @@ std::unique_ptr<Source> openVideo(const std::string& path, SourceOptions options
     throwNotMedia(path);
 }
 
+video::Outline outlineOfVideo(const std::string& path) {
+    try {
+        std::error_code ignored;
+        return isVideoName(path) && fs::is_regular_file(path, ignored) ? videoModule().outlineOf(path)
+                                                                       : video::Outline();
+    } catch (const UnavailableError&) {
+        return {};
+    }
+}
+
 bool isVideoName(const std::string& path) {
     return std::ranges::count(videoExtensions(), extensionOf(path)) > 0;
 }

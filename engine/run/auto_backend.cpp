@@ -70,10 +70,10 @@ std::string startGpus(const Job& job) {
     return spec.id;
 }
 
-double estimateDecodingMs(const Job& job, const Frame& frame) {
+double estimateDecodingMs(const Job& job, Size size) {
     // What H.264 typically takes. The first frame is a key frame, so its own time says little.
     const double msPerPixel = job.reading.decoder == Decoder::Cpu ? 0 : 2e-6;
-    return msPerPixel * static_cast<double>(frame.picture().size().area()) / threadsOf(job);
+    return msPerPixel * static_cast<double>(size.area()) / threadsOf(job);
 }
 
 double estimateComputingMs(const Job& job, const Frame& frame, const std::stop_token& stop) {

@@ -19,11 +19,11 @@ bool seemsToHaveGpu();
 /// Starts the job's GPUs, and returns the id of the back end for them; "" if there is none that can run.
 std::string startGpus(const Job& job);
 
-/// The time that the CPU would spend on decoding a video's frame like this one, when all its threads are
+/// The time that the CPU would spend on decoding a video's frame of this size, when all its threads are
 /// busy. It is 0 if the job keeps decoding on the CPU anyway.
-double estimateDecodingMs(const Job& job, const Frame& frame);
+double estimateDecodingMs(const Job& job, Size size);
 
-/// The same for the algorithm's work on the frame. It times one thread on a part of the frame, by that
+/// The same for the algorithm's work on a frame. It times one thread on a part of the frame, by that
 /// thread's own clock, so decoders that run meanwhile do not distort it.
 double estimateComputingMs(const Job& job, const Frame& frame, const std::stop_token& stop);
 

@@ -1,8 +1,8 @@
 #include "engine/run/batch.h"
 
+#include "engine/media/video_source.h"
 #include "engine/run/auto_backend.h"
 #include "engine/run/decoder_difference.h"
-#include "engine/run/open_input.h"
 
 #include <fmt/format.h>
 
@@ -16,6 +16,10 @@ namespace {
 bool canBeReadAgain(const std::string& input) {
     std::error_code ignored;
     return std::filesystem::is_regular_file(input, ignored);
+}
+
+std::string describeSaving(double milliseconds) {
+    return fmt::format("it takes {:.1f} s of work or more off the CPU", milliseconds / 1000);
 }
 
 void tell(const Batch::Handlers& handlers, const Message& message) {
@@ -62,42 +66,50 @@ void Batch::announce(const std::string& backend, const std::string& reason, cons
         tell(handlers, fmt::format("auto chose {}: {}", backend, reason));
 }
 
-/// Stops as soon as the work is known to repay the GPU, since the trial takes time too.
-void Batch::addCpuWork(const Frame& first, const SourceInfo& info, const std::stop_token& stop) {
-    const auto frames = static_cast<double>(info.frames);
-    if (info.kind == SourceKind::Video)
-        m_cpuWorkMs += frames * estimateDecodingMs(m_job, first);
-    try {
-        if (m_cpuWorkMs < gpuStartMs)
-            m_cpuWorkMs += frames * estimateComputingMs(m_job, first, stop);
-    } catch (const InputError&) {
-        // The frame's own run reports it.
-    }
-}
-
-/// Returns true if the job has turned to the GPU.
-bool Batch::choose(Selection& source, const std::string& input, const Handlers& handlers,
-                   const std::stop_token& stop) {
-    const SourceInfo info = source.info();
-    std::string reason = "the input has no known end";
-    if (info.frames > 0 && info.kind != SourceKind::Camera) {
-        // Peeking into a video would set all the CPU's decoders going.
-        if (info.kind == SourceKind::Video && canBeReadAgain(input))
-            addCpuWork(readFirstFrame(input, stop), info, stop);
-        else if (const Frame* first = peekPastBadFiles(source, handlers.frames, stop))
-            addCpuWork(*first, info, stop);
-        if (m_cpuWorkMs < gpuStartMs) {
-            announce(backendOf(m_job, false).id, "the job is too small to repay starting the GPU", handlers);
-            return false;
-        }
-        reason = fmt::format("it takes {:.1f} s of work or more off the CPU", m_cpuWorkMs / 1000);
-    }
-    const std::string gpuBackend = startGpus(m_job);
+/// Returns true if the job has turned to the GPU, which takes a back end for it.
+bool Batch::turnTo(const std::string& gpuBackend, const std::string& reason, const Handlers& handlers) {
     m_job.backend = gpuBackend.empty() ? backendOf(m_job, false).id : gpuBackend;
     m_undecided = false;
     m_pipeline.reset();
     announce(m_job.backend, gpuBackend.empty() ? "the GPU cannot run this job" : reason, handlers);
     return !gpuBackend.empty();
+}
+
+/// Opens a video for the GPU while that starts, if its header shows that decoding alone repays the start.
+/// Otherwise it returns false.
+bool Batch::openOnGpu(std::optional<Selection>& source, const std::string& input, const Handlers& handlers,
+                      const std::stop_token& stop) {
+    const auto [size, frames] = seemsToHaveGpu() ? outlineOfVideo(input) : video::Outline();
+    const double workMs =
+        static_cast<double>(m_needs.frames.countOf(frames)) * estimateDecodingMs(m_job, size);
+    if (frames == 0 || m_cpuWorkMs + workMs < gpuStartMs)
+        return false;
+    auto started = std::async(std::launch::async, startGpus, m_job);
+    Job hopeful = m_job;
+    hopeful.backend = backendOf(m_job, true).id;
+    source.emplace(std::vector{input}, hopeful, m_needs, stop);
+    return turnTo(started.get(), describeSaving(m_cpuWorkMs + workMs), handlers);
+}
+
+/// Returns true if the job has turned to the GPU.
+bool Batch::choose(Selection& source, const Handlers& handlers, const std::stop_token& stop) {
+    const SourceInfo info = source.info();
+    if (info.frames == 0 || info.kind == SourceKind::Camera)
+        return turnTo(startGpus(m_job), "the input has no known end", handlers);
+    if (const Frame* first = peekPastBadFiles(source, handlers.frames, stop)) {
+        const double decodingMs =
+            info.kind == SourceKind::Video ? estimateDecodingMs(m_job, first->picture().size()) : 0;
+        try {
+            m_cpuWorkMs +=
+                static_cast<double>(info.frames) * (decodingMs + estimateComputingMs(m_job, *first, stop));
+        } catch (const InputError&) {
+            // The frame's own run reports it.
+        }
+    }
+    if (m_cpuWorkMs >= gpuStartMs)
+        return turnTo(startGpus(m_job), describeSaving(m_cpuWorkMs), handlers);
+    announce(backendOf(m_job, false).id, "the job is too small to repay starting the GPU", handlers);
+    return false;
 }
 
 std::optional<Result> Batch::runStill(Selection& source, const Handlers& handlers,
@@ -148,11 +160,12 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
     std::optional<Selection> source;
     std::optional<Result> still;
     try {
-        source.emplace(group, m_job, m_needs, stop);
+        if (!m_undecided || !openOnGpu(source, group.front(), handlers, stop))
+            source.emplace(group, m_job, m_needs, stop);
         const SourceKind kind = source->info().kind;
         if (kind == SourceKind::Still)
             still = runStill(*source, handlers, stop);
-        else if (m_undecided && choose(*source, group.front(), handlers, stop) && kind == SourceKind::Video &&
+        else if (m_undecided && choose(*source, handlers, stop) && kind == SourceKind::Video &&
                  canBeReadAgain(group.front()))
             source.emplace(group, m_job, m_needs, stop); // Now the GPU may decode it too.
     } catch (const InputError& error) {

@@ -40,9 +40,10 @@ public:
                      const std::stop_token& stop);
 
 private:
-    void addCpuWork(const Frame& first, const SourceInfo& info, const std::stop_token& stop);
-    bool choose(Selection& source, const std::string& input, const Handlers& handlers,
-                const std::stop_token& stop);
+    bool openOnGpu(std::optional<Selection>& source, const std::string& input, const Handlers& handlers,
+                   const std::stop_token& stop);
+    bool turnTo(const std::string& gpuBackend, const std::string& reason, const Handlers& handlers);
+    bool choose(Selection& source, const Handlers& handlers, const std::stop_token& stop);
     void announce(const std::string& backend, const std::string& reason, const Handlers& handlers);
     std::optional<Result> runStill(Selection& source, const Handlers& handlers, const std::stop_token& stop);
     void runStream(Selection& source, const Pipeline::Handlers& handlers, const std::stop_token& stop);

@@ -152,9 +152,12 @@ Preparation Outputs::plan(const Frame& frame) {
 }
 
 void Outputs::finish() {
+    if (!m_written)
+        return;
     for (const auto& writer : m_writers)
-        if (m_written)
-            writer->finish();
+        writer->flush();
+    for (const auto& writer : m_writers)
+        writer->finish();
 }
 
 std::vector<std::string> exportAll(const Job& job, const std::string& path, const OverlayStyle& style,

@@ -15,6 +15,8 @@ class ResultWriter {
 public:
     virtual ~ResultWriter() = default;
     virtual void write(const Result& result) = 0;
+    /// The part of finish() that may still run out of room. It replaces no file yet.
+    virtual void flush() {}
     virtual void finish() = 0;
 
     struct Step {

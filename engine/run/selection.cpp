@@ -13,6 +13,12 @@
 
 namespace framerace {
 
+std::int64_t FrameRange::countOf(std::int64_t frames) const {
+    const std::int64_t end = frames > 0 ? std::min(last, frames - 1) : last;
+    const std::int64_t chosen = end == endless ? most : std::clamp<std::int64_t>(end - first + 1, 0, most);
+    return chosen == endless ? 0 : chosen;
+}
+
 FrameRange parseFrameRange(const std::string& text) {
     const std::size_t dots = text.find("..");
     const auto first = toNumber<std::int64_t>(text.substr(0, dots));
@@ -73,27 +79,28 @@ Selection::Selection(const std::vector<std::string>& group, Job job, const Needs
 
 SourceInfo Selection::info() const {
     SourceInfo info = m_source->info();
-    if (m_input.empty())
-        return info;
-    const std::int64_t last = info.frames > 0 ? std::min(m_range.last, info.frames - 1) : m_range.last;
-    const std::int64_t chosen = last == FrameRange::endless
-                                    ? m_range.most
-                                    : std::clamp<std::int64_t>(last - m_range.first + 1, 0, m_range.most);
-    info.frames = chosen == FrameRange::endless ? 0 : chosen;
+    if (!m_input.empty())
+        info.frames = m_range.countOf(info.frames);
     return info;
 }
 
 std::optional<Frame> Selection::nextOfFiles(const std::stop_token& stop) {
-    while (auto frame = m_source->read(stop)) {
+    while (true) {
+        auto frame = m_ahead ? std::exchange(m_ahead, std::nullopt) : m_source->read(stop);
+        if (!m_passedOver.empty() && (!frame || frame->page.value_or(0) == 0)) {
+            m_ahead = std::move(frame);
+            throw InputError(
+                fmt::format("{}: there is no frame {}", std::exchange(m_passedOver, {}), m_range.first));
+        }
+        if (!frame)
+            return std::nullopt;
         frame->index = frame->page.value_or(0);
         if (!frame->page)
             frame->seconds = 0;
-        if (!frame->page && m_range.first > 0)
-            throw InputError(fmt::format("{}: there is no frame {}", frame->name, m_range.first));
+        m_passedOver = frame->index < m_range.first ? frame->name : "";
         if (frame->index >= m_range.first && frame->index <= m_range.last && frame->index < m_range.most)
             return frame;
     }
-    return std::nullopt;
 }
 
 std::optional<Frame> Selection::nextOfInput(const std::stop_token& stop) {

@@ -17,6 +17,8 @@ struct FrameRange {
     std::int64_t last = endless;
     std::int64_t most = endless; ///< Files that cannot be read do not count.
 
+    /// How many it takes of an input of so many frames. For both, 0 stands for a number that is not known.
+    std::int64_t countOf(std::int64_t frames) const;
     bool operator==(const FrameRange&) const = default;
 };
 
@@ -60,9 +62,11 @@ private:
     FrameRange m_range;
     std::unique_ptr<Source> m_source;
     std::optional<Frame> m_peeked;
+    std::optional<Frame> m_ahead; ///< The start of the file after m_passedOver.
     bool m_begun = false;
     bool m_ended = false;
     std::int64_t m_given = 0;
+    std::string m_passedOver; ///< A file of which no frame has been in the range so far.
 };
 
 } // namespace framerace

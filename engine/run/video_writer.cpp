@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace framerace {
 
@@ -30,10 +31,15 @@ public:
         }};
     }
 
-    void finish() override {
+    void flush() override {
         if (!m_video)
             throw InputError(m_path + ": there was no frame to write");
-        m_video->finish();
+        if (!std::exchange(m_flushed, true))
+            m_video->finish();
+    }
+
+    void finish() override {
+        flush();
         m_file.commit();
     }
 
@@ -102,6 +108,7 @@ private:
     WriterOptions m_options;
     std::unique_ptr<video::FileWriter> m_video;
     std::int64_t m_written = 0;
+    bool m_flushed = false;
 
     std::string m_input; ///< Of the last frame.
     double m_inputSeconds = 0;

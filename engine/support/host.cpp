@@ -10,6 +10,7 @@
 #include <opencv2/core/utils/logger.hpp>
 #include <sys/resource.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -42,6 +43,7 @@ void hideDesktopRemarks() {
 
 void configureProcess() {
     hideDesktopRemarks();
+    std::signal(SIGXFSZ, SIG_IGN); // The write then fails, as on a full disk.
     // The C library reserves 64 MB of addresses for each thread's heap, so many threads would use up a limit.
     if (rlimit addresses{}; ::getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
         ::mallopt(M_ARENA_MAX, 1);

@@ -9,4 +9,5 @@ if(FRAMERACE_WITH_CUDA)
 endif()
 
 # Their plain loops are written for the vectoriser, which -O2 hardly uses.
-set_source_files_properties(gray.cpp integral.cpp TARGET_DIRECTORY framerace_kernels PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(gray.cpp integral.cpp TARGET_DIRECTORY framerace_kernels
+    PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON) # GCC can crash on one made at another level.

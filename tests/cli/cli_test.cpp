@@ -313,6 +313,7 @@ private Q_SLOTS:
         QTest::newRow("run canny a.png -o x.csv -o ./x.csv") << 2 << "named as an output twice";
         QTest::newRow("run canny a.png --frames 0") << 2 << "frames must be at least 1";
         QTest::newRow("run canny a.png --frames 5..2") << 2 << "a rising range";
+        QTest::newRow("run canny " ANIMATION " a.png --frames 7..") << 2 << "moving.gif: there is no frame 7";
         QTest::newRow("run canny set --frames 7..") << 2 << "set: there is no frame 7";
         QTest::newRow("run cascade a.png --cascade absent.xml") << 2 << "absent.xml";
         QTest::newRow("run sobel a.png") << 2 << "no algorithm 'sobel'";
@@ -372,12 +373,12 @@ private Q_SLOTS:
         kept.close();
         const QString line =
             QString("ulimit -c 0; ulimit -f 1; exec '" FRAMERACE_PROGRAM "' %1 %2").arg(command, file);
-        const Outcome full = framerace("-c \"trap '' XFSZ; " + line + '"', "sh");
+        const Outcome full = framerace("-c \"" + line + '"', "sh");
         QCOMPARE(full.status, 2);
         VERIFY_CONTAINS(full.err, file + ": cannot be written: File too large");
         QCOMPARE(QDir(m_folder.path()).entryList({".framerace-*"}, QDir::Files | QDir::Hidden),
                  QStringList());
-        QCOMPARE(framerace("-c \"" + line + '"', "sh").status, -1);
+
         QVERIFY(kept.open(QIODevice::ReadOnly));
         QCOMPARE(kept.readAll(), "earlier");
 
@@ -387,6 +388,17 @@ private Q_SLOTS:
                  QStringList());
         // Read-only even for root.
         VERIFY_CONTAINS(framerace(command + " /sys/" + file).err, "/sys/" + file + ": cannot be written");
+    }
+
+    void aClosedPipeEndsTheRunQuietlyAndLeavesNothing() {
+        const Outcome outcome =
+            framerace("-c \"mkfifo gone; true <gone & exec 3>gone; wait; '" FRAMERACE_PROGRAM
+                      "' run canny a.png -o unheard.csv >&3; echo $?\"",
+                      "sh");
+        QCOMPARE(outcome.out.trimmed(), "141");
+        QCOMPARE(outcome.err, "");
+        QCOMPARE(QDir(m_folder.path()).entryList({".framerace-*"}, QDir::Files | QDir::Hidden),
+                 QStringList());
     }
 
     void aLackOfMemoryNamesThePictureAndTheBatchGoesOn() {

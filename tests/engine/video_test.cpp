@@ -1,3 +1,4 @@
+#include "engine/media/video_source.h"
 #include "engine/run/export.h"
 #include "engine/run/open_input.h"
 #include "engine/support/files.h"
@@ -190,6 +191,44 @@ private Q_SLOTS:
             QVERIFY(clip.frames.size() > clipFrames / 4);
             VERIFY_CONTAINS(clip.notes.c_str(), QString("cut off: only %1 of").arg(clip.frames.size()));
         }
+    }
+
+    void tellsOfACutWhereNoLengthIsStated() {
+        ffmpeg("-i steady.mp4 -frames:v 10 plain.y4m");
+        for (const QString name : {"open.ts", "plain.y4m"}) {
+            QCOMPARE(readClip(path(name)).notes, "");
+            writeFileAtomically(path("part-" + name), readFile(path(name), 188 * 100 + 7));
+            VERIFY_CONTAINS(readClip(path("part-" + name)).notes.c_str(), "cut off");
+        }
+    }
+
+    void readsTheDefaultTrackAndSaysSo() {
+        ffmpeg("-i steady.mp4 -i beep.mp4 -map 0:v -map 1:v -c copy -disposition:v:0 0 -disposition:v:1 "
+               "default two.mkv");
+        const Clip clip = readClip(path("two.mkv"));
+        QCOMPARE(clip.frames.size(), 100U);
+        QCOMPARE(clip.notes, "only one of the file's 2 video tracks was read");
+    }
+
+    void aHeaderOutlinesItsVideo() {
+        QCOMPARE(outlineOfVideo(path("steady.mp4")).frames, clipFrames);
+        QCOMPARE(outlineOfVideo(path("steady.mp4")).size, (Size{96, 64}));
+        QCOMPARE(outlineOfVideo(path("missing.mp4")).frames, 0);
+    }
+
+    void aSeekDoesNotCountAPacketOfZeros() {
+        ffmpeg("-i steady.mp4 -c:v mjpeg stills.mov");
+        std::string file = readFile(path("stills.mov"));
+        std::size_t start = 0;
+        for (int frame = 0; frame <= 20; ++frame)
+            start = file.find("\xFF\xD8\xFF", start + 1);
+        const std::size_t length = file.find("\xFF\xD8\xFF", start + 1) - start;
+        writeFileAtomically(path("stills.mov"), file.replace(start, length, length, '\0'));
+        const Clip clip = readClip(path("stills.mov"));
+        VERIFY_CONTAINS(clip.notes.c_str(), "at least 1 frame could not be decoded");
+        const auto source = openInput(path("stills.mov"));
+        source->seek(100, {});
+        QCOMPARE(fingerprint(*source->read({})), fingerprint(clip.frames.at(100)));
     }
 
     void keepsEachFramesTime() {
@@ -391,6 +430,23 @@ private Q_SLOTS:
             QVERIFY2(std::abs(seconds - static_cast<double>(frames.last + 1 - frames.first) / 25) < 0.06,
                      qPrintable(QString::number(seconds)));
         }
+    }
+
+    void anExportKeepsTheSoundBeforeItsFirstFrame() {
+        ffmpeg("-itsoffset 3 -i beep.mp4 -i beep.mp4 -map 0:v -map 1:a -c copy late.mkv");
+        for (const QString name : {"led.mp4", "led.mkv"}) {
+            exportAll(cannyOn(path("late.mkv")), path(name), {}, {}, {});
+            QVERIFY2(std::abs(secondsOfBeep(name) - secondsOfBeep("late.mkv")) < 0.03, qPrintable(name));
+            QCOMPARE(readClip(path(name)).frames.size(), 100U);
+        }
+    }
+
+    void aRangeOfJoinedRecordingsGetsItsOwnSound() {
+        ffmpeg("-i beep.mp4 -c copy once.ts");
+        writeFileAtomically(path("twice.ts"), readFile(path("once.ts")) + readFile(path("once.ts")));
+        exportAll(cannyOn(path("twice.ts")), path("part.mp4"), {}, {}, {}, {.frames = {130, 169}});
+        QVERIFY(std::abs(probe(path("part.mp4"), "a", "stream=duration").toDouble() - 1.6) < 0.1);
+        QVERIFY(std::abs(secondsOfBeep("part.mp4") - 0.8) < 0.1);
     }
 
     void aFullDiskKeepsTheEarlierFile() {

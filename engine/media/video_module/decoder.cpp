@@ -126,7 +126,8 @@ Damage StreamDecoder::damage() const {
                 m_ended && framePerPacket ? std::max<std::int64_t>(m_packets - m_frames, 0) : m_errors,
             .flawedFrames = std::max<std::int64_t>(m_flawed, count),
             .inContainer = m_demuxer.sawDamage() || m_sawBrokenPacket,
-            .cutOff = m_ended && m_demuxer.endedEarly()};
+            .cutOff = m_ended && m_demuxer.endedEarly(),
+            .countedExactly = framePerPacket};
 }
 
 DecodeTimes StreamDecoder::takeTimes() {

@@ -22,6 +22,7 @@ struct Damage {
     std::int64_t flawedFrames = 0; ///< Given, with parts guessed.
     bool inContainer = false;
     bool cutOff = false;
+    bool countedExactly = true; ///< Otherwise more frames may be lost.
 };
 
 /// The frames of a demuxer's video. It goes on past packets that it cannot decode.

@@ -63,6 +63,11 @@ std::unique_ptr<Demuxer> Demuxer::openFile(const std::string& path) {
     return code == 0 ? std::move(demuxer) : nullptr;
 }
 
+std::unique_ptr<Demuxer> Demuxer::openHeader(const std::string& path) {
+    std::unique_ptr<Demuxer> demuxer(new Demuxer);
+    return demuxer->open("file:" + path, "file", {}, true) == 0 ? std::move(demuxer) : nullptr;
+}
+
 std::unique_ptr<Demuxer> Demuxer::reopen(const std::string& path) {
     if (auto demuxer = openFile(path))
         return demuxer;
@@ -103,7 +108,8 @@ int Demuxer::openBytes(const std::string& address, const char* protocols, const 
     return std::string_view(format->name) == "tty" ? AVERROR_INVALIDDATA : 0;
 }
 
-int Demuxer::open(const std::string& address, const char* protocols, AVIOInterruptCB interrupt) {
+int Demuxer::open(const std::string& address, const char* protocols, AVIOInterruptCB interrupt,
+                  bool onlyHeader) {
     captureLog();
     const bool rtsp = address.starts_with("rtsp");
     const AVInputFormat* format = rtsp ? av_find_input_format("rtsp") : nullptr;
@@ -127,14 +133,24 @@ int Demuxer::open(const std::string& address, const char* protocols, AVIOInterru
     if (code < 0)
         return code;
     container->opaque = &m_errors;
-    if (code = avformat_find_stream_info(container, nullptr); code < 0)
+    if (code = onlyHeader ? 0 : avformat_find_stream_info(container, nullptr); code < 0)
         return code;
 
-    // Cover art counts only where there is nothing else.
-    for (AVStream* stream : std::span(container->streams, container->nb_streams))
-        if (stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
-            (m_video == nullptr || (m_video->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0))
+    // The default track is preferred, and cover art counts only where there is nothing else.
+    const auto rankOf = [](const AVStream* stream) {
+        return (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0 ? 0
+               : (stream->disposition & AV_DISPOSITION_DEFAULT) != 0    ? 2
+                                                                        : 1;
+    };
+    int videos = 0;
+    for (AVStream* stream : std::span(container->streams, container->nb_streams)) {
+        if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
+            continue;
+        videos += rankOf(stream) > 0 ? 1 : 0;
+        if (m_video == nullptr || rankOf(stream) > rankOf(m_video))
             m_video = stream;
+    }
+    m_otherVideos = std::max(videos - 1, 0);
     return m_video != nullptr ? 0 : AVERROR_STREAM_NOT_FOUND;
 }
 
@@ -178,6 +194,7 @@ Owned<AVPacket> Demuxer::readAny() {
             continue;
         }
         m_packets += packet->stream_index == m_video->index ? 1 : 0;
+        m_latestByte = packet->pos + packet->size;
         if (const std::int64_t stamp = std::max(packet->pts, packet->dts); stamp != AV_NOPTS_VALUE)
             m_latestSeconds = std::max(m_latestSeconds,
                                        (static_cast<double>(stamp) + static_cast<double>(packet->duration)) *
@@ -233,6 +250,12 @@ bool Demuxer::jumpTo(const KeyFrame& key, const std::stop_token& stop) {
 bool Demuxer::isIntact(const AVPacket& packet) const {
     if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0)
         return false;
+    // A disk or a download leaves zeros where data is lost. Only uncompressed frames may rightly start so.
+    constexpr int longestStartCode = 8;
+    const AVCodecDescriptor* codec = avcodec_descriptor_get(m_video->codecpar->codec_id);
+    if (codec != nullptr && (codec->props & AV_CODEC_PROP_LOSSY) != 0 && packet.size >= longestStartCode &&
+        std::count(packet.data, packet.data + longestStartCode, 0) == longestStartCode)
+        return false;
     const int lengthBytes = unitLengthBytes(*m_video->codecpar);
     for (std::int64_t at = 0; lengthBytes > 0 && at + lengthBytes <= packet.size;) {
         std::int64_t length = 0;
@@ -251,6 +274,12 @@ bool Demuxer::endedEarly() const {
     if (name.starts_with("mov"))
         return m_jumped ? m_latestSeconds < promisedSeconds - 1
                         : m_packets < avformat_index_get_entries_count(m_video);
+    // These two state no length, but consist of pieces of one size.
+    if (name == "yuv4mpegpipe")
+        return m_latestByte < avio_size(m_bytes.get());
+    if (std::int64_t piece = 0;
+        name == "mpegts" && av_opt_get_int(m_container->priv_data, "ts_packetsize", 0, &piece) >= 0)
+        return piece > 0 && avio_size(m_bytes.get()) % piece != 0;
     // AVI counts dropped frames too, and FFmpeg shortens the duration of a short file.
     if (name == "avi")
         return m_latestSeconds < static_cast<double>(m_video->nb_frames - 2) * av_q2d(m_video->time_base);

@@ -20,6 +20,8 @@ class Demuxer {
 public:
     /// Null if the file holds no video. Throws InputError for a playlist.
     static std::unique_ptr<Demuxer> openFile(const std::string& path);
+    /// Knows only what the header says, which may be nothing. Null after any failure.
+    static std::unique_ptr<Demuxer> openHeader(const std::string& path);
     /// The same for a file that was read before. Throws InputError if it no longer opens.
     static std::unique_ptr<Demuxer> reopen(const std::string& path);
     /// Throws UnavailableError, whose text completes "the camera ...".
@@ -27,6 +29,8 @@ public:
 
     AVFormatContext& container() const { return *m_container; }
     AVStream& video() const { return *m_video; }
+    /// How many more video tracks there are, without cover art.
+    int otherVideos() const { return m_otherVideos; }
     Orientation orientation() const;
     /// The average rate; 0 if it is not known.
     double fps() const;
@@ -51,7 +55,8 @@ public:
 private:
     Demuxer() = default;
     /// Returns FFmpeg's error code, or 0.
-    int open(const std::string& address, const char* protocols, AVIOInterruptCB interrupt);
+    int open(const std::string& address, const char* protocols, AVIOInterruptCB interrupt,
+             bool onlyHeader = false);
     int openBytes(const std::string& address, const char* protocols, const AVIOInterruptCB& interrupt,
                   const AVInputFormat*& format);
     bool findKey(const KeyFrame& key, const std::stop_token& stop);
@@ -60,11 +65,13 @@ private:
     Owned<AVIOContext> m_bytes;
     Owned<AVFormatContext> m_container;
     AVStream* m_video = nullptr;
+    int m_otherVideos = 0;
     Owned<AVPacket> m_found;
     std::int64_t m_packets = 0; ///< Of the video, while there was no jump.
     bool m_jumped = false;
     bool m_ended = false;
-    double m_latestSeconds = 0; ///< The end of the latest packet of any stream.
+    std::int64_t m_latestByte = 0; ///< The end of the latest packet in the file.
+    double m_latestSeconds = 0;    ///< The end of the latest packet of any stream.
 };
 
 } // namespace framerace::video

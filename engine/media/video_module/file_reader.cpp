@@ -84,6 +84,8 @@ public:
         std::vector<Message> notes;
         if (!m_colourNote.empty())
             notes.push_back(m_colourNote);
+        if (const int others = m_demuxer->otherVideos(); others > 0)
+            notes.emplace_back(fmt::format("only one of the file's {} video tracks was read", others + 1));
         const std::int64_t claimed = m_demuxer->frameCount();
         if (m_damage.cutOff && claimed > frameCount())
             notes.emplace_back(fmt::format("the video is cut off: only {} of {}{} could be read",
@@ -91,9 +93,9 @@ public:
                                            framesText(claimed)));
         else if (m_damage.lostFrames > 0)
             notes.emplace_back(
-                fmt::format("the video is damaged: {} could not be decoded, and the frames after "
+                fmt::format("the video is damaged: {}{} could not be decoded, and the frames after "
                             "such a gap may have flaws",
-                            framesText(m_damage.lostFrames)));
+                            m_damage.countedExactly ? "" : "at least ", framesText(m_damage.lostFrames)));
         else if ((m_damage.inContainer || m_damage.cutOff) && m_exactCount)
             notes.emplace_back(
                 fmt::format("the video is damaged or cut off: {} could be read, and more may be missing",
@@ -167,10 +169,10 @@ private:
             (m_decoder->skippedPackets() || damage.lostFrames > 0 || damage.flawedFrames > 0))
             return decodeAgain(m_nextIndex, stop);
         // The count at the end is the exact one, unless this pass has left out the start.
-        m_damage = {!frame && !m_jumpedTo ? damage.lostFrames
-                                          : std::max(damage.lostFrames, m_damage.lostFrames),
-                    std::max(damage.flawedFrames, m_damage.flawedFrames),
-                    damage.inContainer || m_damage.inContainer, damage.cutOff || m_damage.cutOff};
+        m_damage = {
+            !frame && !m_jumpedTo ? damage.lostFrames : std::max(damage.lostFrames, m_damage.lostFrames),
+            std::max(damage.flawedFrames, m_damage.flawedFrames), damage.inContainer || m_damage.inContainer,
+            damage.cutOff || m_damage.cutOff, damage.countedExactly};
         if (m_decoder->skippedPackets())
             m_countedFrames = std::min(m_countedFrames, m_nextIndex);
         if (!frame) {
@@ -287,6 +289,14 @@ private:
 };
 
 } // namespace
+
+Outline outlineOf(const std::string& path) {
+    const auto demuxer = Demuxer::openHeader(path);
+    if (!demuxer)
+        return {};
+    const AVCodecParameters& codec = *demuxer->video().codecpar;
+    return {{codec.width, codec.height}, demuxer->frameCount()};
+}
 
 std::unique_ptr<FileReader> openFile(const std::string& path, const ReadSettings& settings) {
     auto demuxer = Demuxer::openFile(path);

@@ -35,6 +35,7 @@ public:
                 m_original.emplace(std::move(demuxer), m_settings.original, m_settings.originalSeconds,
                                    *container);
             });
+        m_lead = m_original ? m_original->leadSeconds() : 0;
         openEncoder();
 
         check(avio_open(&container->pb, container->url, AVIO_FLAG_WRITE));
@@ -43,16 +44,16 @@ public:
     }
 
     void write(const ImageView& picture, double seconds) override {
-        m_seconds = seconds;
+        m_seconds = seconds + m_lead;
         if (m_original)
-            naming([&] { m_original->advanceTo(seconds, m_sink); });
+            naming([&] { m_original->advanceTo(m_seconds, m_sink); });
         const cv::Mat fitted = onCanvas(toMat(picture));
         check(av_frame_make_writable(m_frame.get()));
         const std::array<const std::uint8_t*, 4> planes{fitted.data};
         const std::array<int, 4> strides{static_cast<int>(fitted.step)};
         sws_scale(m_scaler.get(), planes.data(), strides.data(), 0, fitted.rows, m_frame->data,
                   m_frame->linesize);
-        m_frame->pts = std::max(ticksOf(seconds), m_frame->pts + 1);
+        m_frame->pts = std::max(ticksOf(m_seconds), m_frame->pts + 1);
         encode(m_frame.get());
     }
 
@@ -61,11 +62,11 @@ public:
         if (m_original)
             naming([&] { end = m_original->finish(end, m_sink); });
         m_original.reset();
-        return end;
+        return end - m_lead;
     }
 
     void finish() override {
-        const double end = leaveOriginal();
+        const double end = leaveOriginal() + m_lead;
         encode(nullptr);
         storeHeld(ticksOf(end));
         check(av_write_trailer(m_container.get()));
@@ -200,6 +201,7 @@ private:
     Owned<AVFrame> m_frame = own(av_frame_alloc());
     Owned<AVPacket> m_held; ///< Its duration is not known until the next one comes.
     double m_seconds = 0;   ///< Of the last frame.
+    double m_lead = 0;      ///< Of the sound before the first frame.
 };
 
 } // namespace

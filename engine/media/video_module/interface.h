@@ -156,9 +156,17 @@ public:
     virtual void finish() = 0;
 };
 
+/// What a file's header says of its video. Zeros where it does not tell.
+struct Outline {
+    Size size;
+    std::int64_t frames = 0;
+};
+
 struct Module {
     /// Null if the file is no video, or no frame of it can be decoded.
     std::unique_ptr<FileReader> (*openFile)(const std::string& path, const ReadSettings& settings);
+    /// Decodes nothing, so it takes a small part of the time of openFile().
+    Outline (*outlineOf)(const std::string& path);
     /// Waits for the first frame. Throws UnavailableError, whose text completes "the camera ...".
     std::unique_ptr<NetworkCamera> (*openAddress)(const std::string& address, std::stop_token stop);
     /// Null for a format that cannot be read.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace framerace::video {
 
@@ -36,15 +37,27 @@ Original::Original(std::unique_ptr<Demuxer> demuxer, const std::string& path, do
                    AVFormatContext& output)
     : m_demuxer(std::move(demuxer)), m_start(originSeconds(path) + firstSeconds) {
     const AVFormatContext& container = m_demuxer->container();
+    std::vector<const AVStream*> sounds;
     for (const AVStream* stream : std::span(container.streams, container.nb_streams)) {
         // Phones add a spatial track, in a codec that FFmpeg does not know, beside the ordinary one.
         const AVCodecParameters& codec = *stream->codecpar;
-        if (codec.codec_type == AVMEDIA_TYPE_AUDIO && codec.codec_id != AV_CODEC_ID_NONE &&
-            codec.sample_rate > 0)
-            addTrack(*stream, output);
+        if (codec.codec_type != AVMEDIA_TYPE_AUDIO || codec.codec_id == AV_CODEC_ID_NONE ||
+            codec.sample_rate <= 0)
+            continue;
+        sounds.push_back(stream);
+        // An encoder of sound puts a few hundredths of a second of silence first.
+        constexpr double shortestLead = 0.1;
+        if (const double lead = m_start - secondsOf(stream->start_time, stream->index);
+            firstSeconds == 0 && stream->start_time != AV_NOPTS_VALUE && lead > shortestLead)
+            m_lead = std::max(m_lead, lead);
     }
-    if (constexpr double lead = 10; firstSeconds > lead)
-        m_demuxer->seekNear(std::llround((m_start - lead) * AV_TIME_BASE));
+    m_start -= m_lead;
+    for (const AVStream* stream : sounds)
+        addTrack(*stream, output);
+    // Where stamps may start again, a time does not name one place in the file.
+    if (constexpr double margin = 10;
+        firstSeconds > margin && (container.iformat->flags & AVFMT_TS_DISCONT) == 0)
+        m_demuxer->seekNear(std::llround((m_start - margin) * AV_TIME_BASE));
 }
 
 void Original::addTrack(const AVStream& stream, AVFormatContext& output) {
@@ -87,13 +100,15 @@ bool Original::readPacket() {
     if (stamp == AV_NOPTS_VALUE || packet->size == 0)
         return true;
     if (stream == m_demuxer->video().index && isShown(*packet, m_demuxer->video().codecpar->codec_id)) {
-        const double seconds = secondsOf(stamp, stream) - m_start;
+        // Where two recordings were joined, the stamps start again.
+        if (packet->dts != AV_NOPTS_VALUE && packet->dts < std::exchange(m_videoDts, packet->dts))
+            m_videoShift = m_videoEnd - (secondsOf(stamp, stream) - m_start);
+        const double seconds = secondsOf(stamp, stream) - m_start + m_videoShift;
         m_videoEnd = std::max(m_videoEnd, seconds + secondsOf(packet->duration, stream));
         if (seconds > m_position + sameMoment)
             m_laterFrames.insert(seconds);
     } else if (const auto found = m_tracks.find(stream); found != m_tracks.end()) {
         Track& track = found->second;
-        // Where two recordings were joined, the stamps start again.
         if (track.lastPts != AV_NOPTS_VALUE && secondsOf(track.lastPts - stamp - track.shift, stream) > 0.25)
             track.shift = track.endPts - stamp;
         packet->pts = packet->dts = stamp + track.shift;
@@ -142,7 +157,7 @@ double Original::finish(double usualEnd, const Sink& sink) {
     double end = wholeRest ? m_videoEnd : *m_laterFrames.begin();
     // Where the stream has a duration, only that tells how long the last frame is shown.
     if (const AVStream& video = m_demuxer->video();
-        wholeRest && video.duration > 0 && video.start_time != AV_NOPTS_VALUE)
+        wholeRest && m_videoShift == 0 && video.duration > 0 && video.start_time != AV_NOPTS_VALUE)
         end =
             m_demuxer->endedEarly() ? 0 : secondsOf(video.start_time + video.duration, video.index) - m_start;
     if (end <= m_position + sameMoment)

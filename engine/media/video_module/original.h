@@ -10,7 +10,7 @@
 namespace framerace::video {
 
 /// The video that an export was made from. It is read a second time, in step with the export, for its sound
-/// and for the time at which the last frame ends. All seconds count from the export's first frame.
+/// and for the time at which the last frame ends. All seconds count from the export's start.
 class Original {
 public:
     /// Takes a packet with its stream_index set.
@@ -21,6 +21,8 @@ public:
     Original(std::unique_ptr<Demuxer> demuxer, const std::string& path, double firstSeconds,
              AVFormatContext& output);
 
+    /// How long the sound plays before the first frame. It is 0 unless the export starts with the file.
+    double leadSeconds() const { return m_lead; }
     /// The lowest rate on whose ticks all frames lie, as far as FFmpeg can tell; 0 if it cannot.
     double baseRate() const;
     /// Passes on the sound that starts before the frame at `seconds`.
@@ -51,6 +53,9 @@ private:
     std::multiset<double> m_laterFrames; ///< The times of the frames read so far that the export lacks.
     double m_position = 0;
     double m_videoEnd = 0;
+    double m_lead = 0;
+    double m_videoShift = 0; ///< For the recordings that were joined before this one.
+    std::int64_t m_videoDts = AV_NOPTS_VALUE;
 };
 
 } // namespace framerace::video
