@@ -51,8 +51,10 @@ void Buffer::reserve(const Queue& queue, std::size_t bytes) {
     m_capacity = 0;
     m_memory.reset();
     const int index = queue.device().index;
-    cl_int status = CL_SUCCESS;
-    m_memory.reset(api().clCreateBuffer(contextOf(index), CL_MEM_READ_WRITE, bytes, nullptr, &status));
+    // NVIDIA's driver grants any size, and fails only when the buffer is used.
+    cl_int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (bytes <= queue.device().memoryBytes)
+        m_memory.reset(api().clCreateBuffer(contextOf(index), CL_MEM_READ_WRITE, bytes, nullptr, &status));
     check(status, index, "allocating memory");
     m_capacity = bytes;
 }
