@@ -33,6 +33,7 @@ bool isFarBehind(const Results& run, const Point& point) {
 void addStages(Figure& figure, const std::vector<Results>& runs) {
     std::vector<StageBar> bars;
     std::vector<std::string> leftOut;
+    bool answersChange = false;
     double shortest = INFINITY;
     double longest = 0;
     for (const Results& run : runs) {
@@ -51,6 +52,7 @@ void addStages(Figure& figure, const std::vector<Results>& runs) {
                                     describeSetting(run, variant.point->setting)},
                                    ", "),
                             variant.job->stages, framesPerSecond(run, *variant.endToEnd)});
+            answersChange |= !variant.isExact() && variant.point->gpuDecoding->changedFrames > 0;
             shortest = std::min(shortest, variant.job->stages.total());
             longest = std::max(longest, variant.job->stages.total());
         }
@@ -74,6 +76,8 @@ void addStages(Figure& figure, const std::vector<Results>& runs) {
         }
     }
     figure.caption = "Each stage is timed alone. In the job they overlap, and the frame rates are the job's.";
+    if (answersChange)
+        figure.caption += " With GPU decoding the pixels differ slightly, and so do the answers.";
     if (!leftOut.empty())
         figure.caption += " Too long to draw: " + phrase(leftOut, ", ") + ".";
 }
