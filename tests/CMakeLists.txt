@@ -8,6 +8,7 @@ endif()
 # All suites share precompiled headers, for which they need the same macros. Qt Test would define two that name
 # the suite's folders, which we do not use. Its header is another one where widgets are linked.
 set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF) # It would give the headers -fPIC and the suites -fPIE.
 file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
 foreach(module Gui Widgets)
     add_library(framerace_test_headers_${module} STATIC ${CMAKE_CURRENT_BINARY_DIR}/nothing.cpp)

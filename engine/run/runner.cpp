@@ -69,7 +69,8 @@ std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources&
 
 Result Runner::run(const Job& job, Input input, Timing timing, std::stop_token stop) {
     check(job);
-    const BackendSpec& spec = chooseBackend(job, input.operand());
+    const Operand given = input.operand();
+    const BackendSpec& spec = chooseBackend(job, given);
     if (m_algorithm != job.algorithm)
         m_kept.clear();
     m_algorithm = job.algorithm;
