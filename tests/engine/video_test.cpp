@@ -153,9 +153,10 @@ private Q_SLOTS:
         QTest::newRow("cut") << stored("cut.mp4") << 25 << "cut off: only 25 of 50 frames";
         QTest::newRow("resized") << stored("resize.ts") << 20 << "";
         QTest::newRow("uneven") << stored("gaps.mp4") << 40 << "";
-        ffmpeg("-f lavfi -i testsrc=size=96x64:rate=25:d=10 -f lavfi -i sine=d=25 -vf "
-               "setpts='PTS+gte(N,125)*15/TB' "
-               "-vsync vfr -pix_fmt yuv420p -c:v libx264 -preset ultrafast -c:a aac pause.mp4");
+        ffmpeg(
+            "-f lavfi -i testsrc=size=96x64:rate=25:d=10 -f lavfi -i sine=d=25 -vf "
+            "setpts='PTS+gte(N,125)*15/TB' "
+            "-vsync vfr -pix_fmt yuv420p -c:v libx264 -preset ultrafast -c:a aac -use_editlist 0 pause.mp4");
         QTest::newRow("paused") << path("pause.mp4") << 250 << "";
         QTest::newRow("trimmed") << path("trimmed.mp4") << clipFrames - 13 << "";
         for (const QString name : {"uneven.mkv", "bframes.avi", "stream.ts", "open.ts"})
