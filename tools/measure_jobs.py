@@ -8,6 +8,7 @@ needs Python's OpenCV. Exits with 1 if a row misses its bound or gives a wrong a
 """
 
 import argparse
+import itertools
 import json
 import shlex
 import shutil
@@ -147,7 +148,10 @@ class Jobs:
     def on_one_photo(self) -> Iterator[Row]:
         backends = ("auto", "cpu", "cuda")
         commands = [self.command("canny", self.photo, "--backend", backend) for backend in backends]
-        rounds = [[timed(command) for command in commands] for _ in range(5)]
+        # A process is slowed by the clean-up after the one before it, so the rounds take every order.
+        orders = list(itertools.permutations(range(len(commands)))) * 2
+        unsorted = [{at: timed(commands[at]) for at in order} for order in orders]
+        rounds = [[runs[at] for at in sorted(runs)] for runs in unsorted]
         auto, *named = (statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
         factor = auto / min(named)
         right = len({tuple(run.values("edge_pixels")) for run in rounds[0]}) == 1
