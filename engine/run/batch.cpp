@@ -66,7 +66,7 @@ void Batch::announce(const std::string& backend, const std::string& reason, cons
         tell(handlers, fmt::format("auto chose {}: {}", backend, reason));
 }
 
-/// Returns true if the job has turned to the GPU, which takes a back end for it.
+/// Ends the choice. If `gpuBackend` is empty, the job stays on the CPU and this returns false.
 bool Batch::turnTo(const std::string& gpuBackend, const std::string& reason, const Handlers& handlers) {
     m_job.backend = gpuBackend.empty() ? backendOf(m_job, false).id : gpuBackend;
     m_undecided = false;

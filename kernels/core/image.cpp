@@ -24,9 +24,9 @@ void validate(const ImageView& view, Target target) {
 }
 
 std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory, const char* purpose) {
-    requireMemory(bytes, purpose);
     if (memory == HostMemory::Pinned)
         return cuda::allocatePinned(bytes);
+    requireMemory(bytes, purpose);
     static constexpr std::align_val_t alignment{64};
     try {
         return {static_cast<std::uint8_t*>(::operator new(bytes, alignment)),

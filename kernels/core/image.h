@@ -48,7 +48,7 @@ enum class HostMemory {
     Pinned, ///< Page-locked: slow to allocate, fastest to copy to and from a GPU. Needs CUDA.
 };
 
-/// Uninitialised host memory, aligned to 64 bytes. An OutOfMemory names the `purpose`.
+/// Uninitialised host memory, aligned to 64 bytes. For pageable memory, an OutOfMemory names the `purpose`.
 std::shared_ptr<std::uint8_t> allocateHost(std::size_t bytes, HostMemory memory,
                                            const char* purpose = "the pixels of a picture");
 

@@ -18,7 +18,6 @@ class JpegGpu {
 public:
     explicit JpegGpu(int index)
         : m_index(index), m_pictures(FramePool::onGpu(index)), m_stored(FramePool::onGpu(index)) {
-
         cuda::createContext(index);
         m_room = std::min(cuda::freeMemory(index), cuda::memoryUnderLimit()) / 3;
         const cuda::DeviceGuard guard(index);

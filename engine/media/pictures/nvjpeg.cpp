@@ -44,7 +44,6 @@ Api load() {
     find(found.decodeJpegHost, "nvjpegDecodeJpegHost");
     find(found.decodeJpegTransferToDevice, "nvjpegDecodeJpegTransferToDevice");
     find(found.decodeJpegDevice, "nvjpegDecodeJpegDevice");
-
     return found;
 }
 

@@ -25,7 +25,6 @@ struct Planes {
 
 inline constexpr int success = 0;
 inline constexpr int gpuHybridBackend = 2; ///< Decodes the Huffman codes on the GPU too, on any model.
-
 inline constexpr int outputY = 2;
 inline constexpr int outputBgr = 6;
 inline constexpr unsigned interpolateChroma = 1 << 5; ///< As libjpeg does.
@@ -51,7 +50,6 @@ struct Api {
     int (*decodeParamsSetOutputFormat)(Options*, int format);
     int (*jpegStreamParse)(Library*, const char* bytes, std::size_t size, int keepMetadata, int keepBytes,
                            Parsed*);
-
     int (*jpegStreamGetFrameDimensions)(Parsed*, int* width, int* height);
     int (*decoderJpegSupported)(Decoder*, Parsed*, Options*, int* zeroIfSupported);
     int (*decodeJpegHost)(Library*, Decoder*, State*, Options*, Parsed*);
