@@ -48,6 +48,7 @@ framerace_layer(gui USES live bench SOURCES
     explore/pages/region_view.cpp
     explore/pages/result_stack.cpp
     explore/pages/row_model.cpp
+    explore/race/no_gpu_note.cpp
     explore/race/race_model.cpp
     explore/race/race_panel.cpp
     explore/race/time_bars.cpp

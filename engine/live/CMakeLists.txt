@@ -1,4 +1,5 @@
 framerace_layer(live USES run SOURCES
+    live_race.cpp
     live_session.cpp
     player.cpp
     recorder.cpp

@@ -3,9 +3,10 @@
 
 #include "engine/live/live_session.h"
 
+#include "engine/live/live_race.h"
 #include "engine/live/player.h"
 #include "engine/live/recorder.h"
-#include "engine/live/scene_maker.h"
+
 #include "engine/run/open_input.h"
 
 #include <atomic>
@@ -32,11 +33,6 @@ private:
     std::jthread m_thread;
 };
 
-struct RivalTask {
-    FrameTask task;
-    std::shared_ptr<const Scene> scene;
-};
-
 /// A job that is not valid counts as not, and reports its fault when it runs.
 bool runsOnSeveralGpus(const Job& job) {
     try {
@@ -56,7 +52,8 @@ public:
     Core(std::function<void()> notify, SourceOpener opener, FrameRunner runner)
         : m_notify(std::move(notify)),
           m_runner(std::move(runner)),
-          m_race(m_runner, [this](SceneMaker& maker, const RivalTask& rivals) { race(maker, rivals); }),
+          m_rivals(sessionForRace()),
+          m_race(m_runner, [this](SceneMaker& maker, const RaceTask& task) { race(maker, task); }),
           m_player(std::move(opener), [this](Player::Event event) { receive(std::move(event)); }) {}
 
     ~Core() {
@@ -170,6 +167,7 @@ private:
 
     void restart() {
         std::exchange(m_work, {}).request_stop();
+        m_streamedRace.reset();
         forgetResults();
         const SourceState state = m_update.source.state;
         m_update.percentDone.reset();
@@ -215,6 +213,22 @@ private:
             m_update.timedRuns.push_back(std::move(timed));
     }
 
+    /// The frame at which a stream has stopped is raced as a still picture.
+    void raceIfPaused() {
+        if (m_update.source.playing || !m_streamedRace || m_streamedRace->task.frameSerial != m_frameSerial)
+            return;
+        m_streamedRace->task.streaming = false;
+        m_race.post(*std::exchange(m_streamedRace, {}));
+    }
+
+    void startRace(const FrameTask& task, const std::shared_ptr<const Scene>& scene) {
+        const double fps = m_update.source.info.fps;
+        const RaceTask race{task, scene, fps > 0 ? 1000 / fps : 0};
+        m_race.post(race);
+        m_streamedRace = task.streaming ? std::optional(race) : std::nullopt;
+        raceIfPaused();
+    }
+
     // These run on the other threads.
 
     void receive(Player::Event event) {
@@ -230,6 +244,7 @@ private:
         } else if (!m_frame && !m_update.source.message.empty()) {
             m_update.busy = false;
         }
+        raceIfPaused();
     }
 
     void work(SceneMaker& maker, const FrameTask& task) {
@@ -269,9 +284,10 @@ private:
             addTimedRun({.backend = scene->result.backend,
                          .finished = Clock::now(),
                          .times = scene->result.times,
-                         .onGpu = scene->result.onGpu});
+                         .onGpu = scene->result.onGpu,
+                         .cold = !task.streaming && !task.setup->rivals.empty()});
             if (!task.setup->rivals.empty())
-                m_race.post({task, scene});
+                startRace(task, scene);
             if (!m_recorders.empty())
                 recorder = m_recorders.back();
         }
@@ -279,18 +295,27 @@ private:
             recorder->add(scene);
     }
 
-    void race(SceneMaker& maker, const RivalTask& rivals) {
-        const Result& leader = rivals.scene->result;
-        try {
-            for (const std::string& backend : rivals.task.setup->rivals) {
-                throwIfStopped(rivals.task.stop);
-                if (backend == leader.backend)
-                    continue;
-                TimedRun timed = maker.race(backend, rivals.task, leader);
-                const Change change(*this);
-                if (!rivals.task.stop.stop_requested())
+    LiveRace::Session sessionForRace() {
+        const auto report = [this](const FrameTask& task, std::vector<TimedRun> runs) {
+            const Change change(*this);
+            for (TimedRun& timed : runs)
+                if (!task.stop.stop_requested())
                     addTimedRun(std::move(timed));
-            }
+        };
+        const auto hasNewerFrame = [this](const FrameTask& task) {
+            const std::scoped_lock lock(m_mutex);
+            return task.frameSerial != m_frameSerial;
+        };
+        const auto droppedFrames = [this] {
+            const std::scoped_lock lock(m_mutex);
+            return m_update.source.dropped;
+        };
+        return {report, hasNewerFrame, droppedFrames};
+    }
+
+    void race(SceneMaker& maker, const RaceTask& task) {
+        try {
+            m_rivals.run(maker, task);
         } catch (const Cancelled&) {
             return;
         }
@@ -309,12 +334,14 @@ private:
     std::optional<Frame> m_frame;
     std::uint64_t m_frameSerial = 0;
     std::uint64_t m_shownSerial = 0;
+    std::optional<RaceTask> m_streamedRace; ///< Of the last frame shown, if that was part of a stream.
     LiveUpdate m_update;
 
     // Threads are joined from the last to the first, each before those that it feeds.
     std::vector<std::shared_ptr<Recorder>>
-        m_recorders; ///< The last is current; the others may still be finishing.
-    Worker<RivalTask> m_race;
+        m_recorders;   ///< The last is current; the others may still be finishing.
+    LiveRace m_rivals; ///< Used only by the thread of `m_race`.
+    Worker<RaceTask> m_race;
     std::vector<std::unique_ptr<Worker<FrameTask>>> m_lanes;
     Player m_player;
 };

@@ -10,8 +10,8 @@ namespace framerace {
 /// What the live view should show.
 struct LiveSetup {
     Job job;
-    /// Back ends that race the job on the same frames. They take turns on a thread of their own and skip
-    /// frames as they must, so they never hold back the picture. The job's own back end is ignored here.
+    /// Back ends that race the job on the same frames, on a thread of their own; see LiveRace. The job's own
+    /// back end is ignored here.
     std::vector<std::string> rivals;
     /// Another back end or other parameters of the same algorithm, run on every frame shown. Its input and
     /// framing are ignored.
@@ -34,12 +34,15 @@ struct Scene {
 /// One timed run of one back end on one frame.
 struct TimedRun {
     std::string backend;
-    bool rival = false; ///< False for the job's own back end.
+    bool rival = false; ///< False for a run that made a scene.
     Clock::time_point finished;
     PhaseTimes times;
     Agreement agreement; ///< Of a rival with the job's own back end on that frame.
     std::string problem; ///< Why a rival could not run; then the times mean nothing.
     bool onGpu = false;
+    bool cold = false; ///< It is among the first of its back end, and steadier times will follow.
+    /// The rival does not fit between the frames of this stream. It has not run, and has no times.
+    bool waitsForPause = false;
 };
 
 enum class SourceState { Opening, Ready, Reconnecting, Failed };

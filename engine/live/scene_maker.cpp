@@ -5,6 +5,26 @@
 
 namespace framerace {
 
+namespace {
+
+/// Lets `work` fill in the run of a rival, or else records why it failed.
+TimedRun attempt(const std::string& backend, const FrameTask& task, const auto& work) {
+    Job job = task.setup->job;
+    job.backend = backend;
+    TimedRun timed{.backend = backend, .rival = true};
+    try {
+        work(job, timed);
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const std::exception& error) {
+        timed.problem = withLabels(explain(error), job.algorithm.get());
+    }
+    timed.finished = Clock::now();
+    return timed;
+}
+
+} // namespace
+
 Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> progress) {
     m_runner.progress = std::move(progress);
     const LiveSetup& setup = *task.setup;
@@ -18,6 +38,11 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
     const Algorithm& algorithm = *job.algorithm;
 
     Scene scene{.result = run(m_runner, job, input, task)};
+    // A first run pays for waking threads and touching new memory. Where it is cheap, show a second one's
+    // time.
+    constexpr double cheapMs = 20;
+    if (!task.streaming && scene.result.times.endToEnd < cheapMs)
+        scene.result = run(m_runner, job, input, task);
     if (setup.comparison) {
         Job other = *setup.comparison;
         other.framing = job.framing;
@@ -33,23 +58,34 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
 }
 
 TimedRun SceneMaker::race(const std::string& backend, const FrameTask& task, const Result& leader) {
-    Job job = task.setup->job;
-    job.backend = backend;
-    TimedRun timed{.backend = backend, .rival = true};
-    try {
-        // A GPU that races a CPU leader needs a still in pinned memory.
-        const bool pin = !task.streaming && chooseBackend(job).kind == BackendKind::Gpu;
-        const Result result = run(m_runner, job, pin ? inputFor(task, job) : leader.input, task);
+    return attempt(backend, task, [&](const Job& job, TimedRun& timed) {
+        const Result result = run(m_runner, job, task.streaming ? leader.input : inputFor(task, job), task);
         timed.times = result.times;
         timed.onGpu = result.onGpu;
         timed.agreement = job.algorithm->compare(leader.output, result.output);
-    } catch (const Cancelled&) {
-        throw;
-    } catch (const std::exception& error) {
-        timed.problem = withLabels(explain(error), job.algorithm.get());
-    }
-    timed.finished = Clock::now();
-    return timed;
+    });
+}
+
+TimedRun SceneMaker::repeat(const std::string& backend, const FrameTask& task) {
+    return attempt(backend, task, [&](const Job& job, TimedRun& timed) {
+        const Input input = inputFor(task, job);
+        const Result result = run(m_runner, job, input, task);
+        timed.times = result.times;
+        timed.onGpu = result.onGpu;
+        if (hasPhases(job.algorithm->backend(backend).kind)) // Its fastest route may overlap them.
+            timed.times.endToEnd = run(m_runner, job, input, task, Timing::EndToEnd).times.endToEnd;
+    });
+}
+
+double SceneMaker::probe(const std::string& backend, const FrameTask& task, const Result& leader,
+                         int shrink) {
+    Input corner = leader.input;
+    for (int* side : {&corner.region.width, &corner.region.height})
+        *side = (*side + shrink - 1) / shrink;
+    const auto work = [&](const Job& job, TimedRun& timed) {
+        timed.times = run(m_runner, job, corner, task).times;
+    };
+    return attempt(backend, task, work).times.endToEnd;
 }
 
 Input SceneMaker::inputFor(const FrameTask& task, const Job& job) {
@@ -72,17 +108,10 @@ Input SceneMaker::inputFor(const FrameTask& task, const Job& job) {
     return m_inputs.emplace_back(wanted, makeInput(task.frame, job, wanted.memory, task.stop)).second;
 }
 
-Result SceneMaker::run(Runner& runner, const Job& job, const Input& input, const FrameTask& task) {
-    const auto once = [&] {
-        return m_substitute ? m_substitute(job, input, task.stop)
-                            : runner.run(job, input, Timing::Phases, task.stop);
-    };
-    Result result = once();
-    // A still is timed only once, and a first run pays for waking threads and touching new memory. Where it
-    // is cheap, show the time of a second run.
-    constexpr double cheapMs = 20;
-    if (!task.streaming && result.times.endToEnd < cheapMs)
-        result = once();
+Result SceneMaker::run(Runner& runner, const Job& job, const Input& input, const FrameTask& task,
+                       Timing timing) {
+    Result result =
+        m_substitute ? m_substitute(job, input, task.stop) : runner.run(job, input, timing, task.stop);
     result.jobId = task.jobId;
     return result;
 }

@@ -25,10 +25,16 @@ public:
     Scene makeScene(const FrameTask& task, std::function<void(double)> progress = {});
     /// Times a rival on the input of `leader`. Throws only Cancelled.
     TimedRun race(const std::string& backend, const FrameTask& task, const Result& leader);
+    /// Times a back end on a still picture as a benchmark does, and compares nothing. Throws only Cancelled.
+    TimedRun repeat(const std::string& backend, const FrameTask& task);
+    /// The milliseconds that a rival takes on a corner of the input of `leader`, whose sides are `shrink`
+    /// times shorter. Throws only Cancelled.
+    double probe(const std::string& backend, const FrameTask& task, const Result& leader, int shrink);
 
 private:
     Input inputFor(const FrameTask& task, const Job& job);
-    Result run(Runner& runner, const Job& job, const Input& input, const FrameTask& task);
+    Result run(Runner& runner, const Job& job, const Input& input, const FrameTask& task,
+               Timing timing = Timing::Phases);
 
     FrameRunner m_substitute;
     Runner m_runner;

@@ -13,7 +13,7 @@ namespace {
 constexpr int redrawMs = 200;
 constexpr int fewestRuns = 20;
 constexpr int mostRuns = 300;
-/// A series with more points than this has no markers.
+/// An unbroken line with more points than this has no markers.
 constexpr int mostMarkers = 30;
 /// Where a count of 0 is drawn on the funnel's logarithmic axis.
 constexpr double funnelFloor = 0.5;
@@ -45,6 +45,11 @@ class FactorTicker : public QCPAxisTicker {
         return QString::number(tick) + "×";
     }
 };
+
+int valuesIn(const QCPGraph& graph) {
+    return static_cast<int>(std::count_if(graph.data()->constBegin(), graph.data()->constEnd(),
+                                          [](const QCPGraphData& point) { return !qIsNaN(point.value); }));
+}
 
 void makeLogarithmic(QCPAxis* axis) {
     axis->setScaleType(QCPAxis::stLogarithmic);
@@ -159,9 +164,12 @@ void RollingChart::add(const QString& series, const QColor& colour, int run, dou
         showLegend();
     }
     graph->data()->removeAfter(run - 0.5);
+    if (!graph->data()->isEmpty() && std::prev(graph->data()->constEnd())->key < run - 1)
+        graph->addData(run - 1, qQNaN());
     graph->addData(run, value);
-    graph->setScatterStyle(
-        {graph->dataCount() > mostMarkers ? QCPScatterStyle::ssNone : QCPScatterStyle::ssDisc, 3.5});
+    // Between two gaps, only its marker shows a value.
+    const bool marked = graph->dataCount() <= mostMarkers || valuesIn(*graph) < graph->dataCount();
+    graph->setScatterStyle({marked ? QCPScatterStyle::ssDisc : QCPScatterStyle::ssNone, 3.5});
     m_lastRun = run;
     redrawSoon();
 }
@@ -176,7 +184,7 @@ void RollingChart::clear() {
 int RollingChart::pointCount() const {
     int count = 0;
     for (int i = 0; i < plot().graphCount(); ++i)
-        count += plot().graph(i)->dataCount();
+        count += valuesIn(*plot().graph(i));
     return count;
 }
 

@@ -43,7 +43,7 @@ public:
     enum class Scale { Logarithmic, Factor };
     RollingChart(const QString& title, Scale scale);
 
-    /// A second value for the same run replaces the first.
+    /// A second value for the same run replaces the first. The line breaks where a run has no value.
     void add(const QString& series, const QColor& colour, int run, double value);
     void clear();
     int pointCount() const;

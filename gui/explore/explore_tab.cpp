@@ -10,6 +10,7 @@
 #include "gui/explore/controls/transport_bar.h"
 #include "gui/explore/controls/work_bar.h"
 #include "gui/explore/pages/result_stack.h"
+#include "gui/explore/race/no_gpu_note.h"
 #include "gui/explore/race/race_panel.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
@@ -65,6 +66,7 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings)
     : m_model(model),
       m_live(live),
+      m_recordedRun(makeAction(this, "recordedRun", "See a recorded GPU run")),
       m_stack(new ResultStack(model)),
       m_viewer(&m_stack->viewer()),
       m_params(new ParamPanel(model, settings)),
@@ -90,7 +92,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     m_race = new RacePanel(live, *times, *speedups);
     m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
     m_columns->addWidget(makeCentre(hardware, padded(row({times, speedups}, 2 * panelMargin))));
-    QWidget* right = sidebar(makeResults(), new OverlayPanel(model));
+    QWidget* right = sidebar(makeResults(hardware), new OverlayPanel(model));
     m_columns->addWidget(right);
     connect(&model, &SetupModel::changed, this, [this, overlay = right->findChild<QWidget*>("foot")] {
         overlay->setVisible(m_model.hasPicture());
@@ -139,10 +141,11 @@ QWidget* ExploreTab::makeCentre(const Hardware& hardware, QWidget* charts) {
     return m_rows;
 }
 
-QWidget* ExploreTab::makeResults() {
+QWidget* ExploreTab::makeResults(const Hardware& hardware) {
     m_comparison->setObjectName("comparison");
     m_funnelSection = holding(column({divider(), m_funnel}, 12));
-    QWidget* results = holding(column({m_race, m_comparison, m_funnelSection}, 12));
+    QWidget* results =
+        holding(column({m_race, m_comparison, m_funnelSection, new NoGpuNote(hardware, m_recordedRun)}, 12));
     m_comparison->hide();
     m_funnelSection->hide();
     return results;

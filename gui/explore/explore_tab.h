@@ -34,18 +34,21 @@ public:
     ResultStack& stack() const { return *m_stack; }
     Viewer& viewer() const { return *m_viewer; }
     TransportBar& transport() const { return *m_transport; }
+    /// Offered where there is no GPU.
+    QAction* recordedRunAction() const { return m_recordedRun; }
     /// Where the dividers are, as entries for Settings.
     QVariantMap layoutSettings() const;
 
 private:
     QWidget* makeCentre(const Hardware& hardware, QWidget* charts);
-    QWidget* makeResults();
+    QWidget* makeResults(const Hardware& hardware);
     QLayout* makeStatusLine();
     void showFrame();
     void showStatus();
 
     SetupModel& m_model;
     LiveController& m_live;
+    QAction* m_recordedRun;
     ResultStack* m_stack;
     Viewer* m_viewer;
     ParamPanel* m_params;

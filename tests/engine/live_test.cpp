@@ -48,8 +48,8 @@ private:
 /// A camera whose frames the test hands over one by one.
 class Feed : public Source {
 public:
-    explicit Feed(Channel<Frame>& frames) : m_frames(frames) {}
-    SourceInfo info() const override { return {.kind = SourceKind::Camera}; }
+    explicit Feed(Channel<Frame>& frames, double fps = 0) : m_frames(frames), m_fps(fps) {}
+    SourceInfo info() const override { return {.kind = SourceKind::Camera, .fps = m_fps}; }
     std::optional<Frame> read(std::stop_token stop) override {
         auto frame = m_frames.pop(stop);
         throwIfStopped(stop);
@@ -59,6 +59,7 @@ public:
 
 private:
     Channel<Frame>& m_frames;
+    double m_fps;
 };
 
 std::unique_ptr<Source> openByName(const std::string& input, const Reading& /*reading*/,
@@ -231,6 +232,68 @@ private Q_SLOTS:
         QVERIFY(watcher.until([&] { return watcher.timedRuns.back().rival; }));
         QCOMPARE(watcher.timedRuns.back().backend, "opencv");
         QVERIFY(watcher.timedRuns.back().agreement.identical());
+    }
+
+    void aRivalThatWouldCostFramesWaitsForAPause() {
+        Channel<Frame> frames;
+        std::atomic<int> wholeFramesOfRival = 0;
+        // The picture takes 6 of the 10 seconds between frames. The rival would take 16, and a quarter of
+        // that for a quarter of the frame.
+        const auto runner = [&](const Job& job, const Input& input, const std::stop_token&) {
+            const double share = static_cast<double>(input.region.size().area()) / (24 * 16);
+            const bool rival = job.backend == "opencv";
+            wholeFramesOfRival += rival && share == 1;
+            return Result{.input = input,
+                          .backend = job.backend,
+                          .times = {.endToEnd = rival ? 16'000 * share : 6000},
+                          .output = Mask{input.pixels}};
+        };
+        LiveSession session(
+            {},
+            [&](const std::string&, const Reading&, std::stop_token) {
+                return std::make_unique<Feed>(frames, 0.1);
+            },
+            runner);
+        Watcher watcher{session};
+        LiveSetup setup = setupFor("feed");
+        setup.rivals = {"opencv"};
+        session.configure(setup);
+        for (int index = 0; std::ranges::none_of(watcher.timedRuns, &TimedRun::waitsForPause); ++index) {
+            QVERIFY(index < 1000);
+            Frame frame = frameNumber(index);
+            frame.captured = Clock::now();
+            frames.push(frame);
+            QVERIFY(watcher.untilFrame(index));
+        }
+        QCOMPARE(wholeFramesOfRival, 0);
+        session.setPlaying(false);
+        QVERIFY(watcher.until([&] {
+            frames.replace(frameNumber(0)); // The player sees the pause between two frames.
+            return wholeFramesOfRival > 0;
+        }));
+    }
+
+    void aStillIsTimedWarmAndInRounds() {
+        std::atomic<int> calls = 0;
+        const auto runner = [&](const Job& job, const Input& input, const std::stop_token&) {
+            const double time = job.backend != "opencv" ? 1 : (calls++ == 0 ? 55 : 7);
+            return Result{.input = input,
+                          .backend = job.backend,
+                          .times = {.endToEnd = time},
+                          .output = Mask{input.pixels}};
+        };
+        LiveSession session({}, openByName, runner);
+        Watcher watcher{session};
+        LiveSetup setup = setupFor("still");
+        setup.rivals = {"opencv"};
+        session.configure(setup);
+        QVERIFY(watcher.until([&] { return !watcher.timedRuns.empty() && !watcher.timedRuns.back().cold; }));
+        std::map<std::string, std::vector<double>> warm;
+        for (const TimedRun& timed : watcher.timedRuns)
+            if (!timed.cold)
+                warm[timed.backend].push_back(timed.times.endToEnd);
+        QCOMPARE(warm["serial"], std::vector(9, 1.0));
+        QCOMPARE(warm["opencv"], std::vector(9, 7.0));
     }
 
     void anOutdatedJobIsCancelledAndNeverShown() {

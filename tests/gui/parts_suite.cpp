@@ -1,4 +1,5 @@
 #include "engine/support/json.h"
+#include "gui/charts/live_charts.h"
 #include "gui/explore/race/race_model.h"
 #include "gui/explore/race/time_bars.h"
 #include "gui/explore/viewer/scene_renderer.h"
@@ -138,6 +139,33 @@ private Q_SLOTS:
         race.add({.backend = "opencv", .problem = "has no box filter"});
         QVERIFY(race.speedup()->current);
         QCOMPARE(race.speedup()->factor, 25.0);
+    }
+
+    void firstRunsGiveNoSteadySpeedup() {
+        RaceModel race;
+        race.begin(toLiveSetup({.job = jobOf("canny")}, GpuState::Absent));
+        race.add({.backend = "cpu", .times = {.endToEnd = 2}, .cold = true});
+        race.add({.backend = "opencv", .times = {.endToEnd = 110}, .cold = true});
+        race.add(lapOf("cpu", 1));
+        QVERIFY(!race.speedup()->warm);
+        race.add(lapOf("opencv", 7));
+        QVERIFY(race.speedup()->warm);
+        QCOMPARE(race.speedup()->factor, 7.0);
+    }
+
+    void aRollingChartDrawsNoLineAcrossAGap() {
+        const auto inkWith = [](const std::vector<int>& runs) {
+            RollingChart chart("Times", RollingChart::Scale::Factor);
+            for (const int run : runs)
+                chart.add("cpu", Qt::red, run, 5);
+            chart.resize(600, 200);
+            chart.show();
+            QTest::qWait(300); // It redraws a few times a second.
+            return countPixels(chart.grab().toImage(), 0xFF0000);
+        };
+        std::vector<int> every(20);
+        std::iota(every.begin(), every.end(), 1);
+        QVERIFY(4 * inkWith({1, 20}) < inkWith(every));
     }
 
     void openClRacesAsWhatItsDeviceIs() {

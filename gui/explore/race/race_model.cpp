@@ -32,6 +32,7 @@ void RaceModel::begin(const LiveSetup& setup) {
         entry.kind = setup.job.algorithm->backend(backend).kind;
         entry.own = next.empty();
         entry.current = entry.current && setup.job == m_job;
+        entry.waitsForPause = false;
         next.push_back(std::move(entry));
     }
     m_entries = std::move(next);
@@ -42,6 +43,14 @@ void RaceModel::add(const TimedRun& timed) {
     const auto entry = std::ranges::find(m_entries, timed.backend, &BackendTimes::backend);
     if (entry == m_entries.end())
         return;
+    entry->waitsForPause = timed.waitsForPause;
+    if (timed.waitsForPause) {
+        if (!entry->current || entry->cold)
+            entry->times.reset();
+        return;
+    }
+    if (std::exchange(entry->cold, timed.cold) || timed.cold)
+        entry->timedRuns.clear();
     if (!std::exchange(entry->current, true)) {
         entry->timedRuns.clear();
         entry->agreement = {};
@@ -69,11 +78,14 @@ std::optional<Speedup> RaceModel::speedup() const {
         return {};
     const BackendTimes* fastest = nullptr;
     bool current = subject->current;
+    bool warm = !subject->cold;
     for (const BackendTimes& entry : m_entries) {
         if (&entry == &*subject || entry.kind == BackendKind::Gpu || entry.onGpu)
             continue;
-        if (entry.kind != BackendKind::Reference && (entry.kind != BackendKind::OpenCl || entry.times))
+        if (entry.kind != BackendKind::Reference && (entry.kind != BackendKind::OpenCl || entry.times)) {
             current = current && entry.current;
+            warm = warm && !entry.cold;
+        }
         if (entry.times && (!fastest || std::pair(!entry.current, entry.times->endToEnd) <
                                             std::pair(!fastest->current, fastest->times->endToEnd)))
             fastest = &entry;
@@ -85,7 +97,10 @@ std::optional<Speedup> RaceModel::speedup() const {
                    fastest->times->endToEnd / subject->times->endToEnd,
                    std::min(subject->timedRuns.size(), fastest->timedRuns.size()),
                    current && fastest->current,
-                   subject->onGpu};
+                   subject->onGpu,
+                   warm && !fastest->cold,
+                   subject->kind,
+                   fastest->kind};
 }
 
 void StreamMeter::frameShown(Clock::time_point captured, Clock::time_point shown) {

@@ -10,9 +10,11 @@ namespace framerace::ui {
 struct BackendTimes {
     std::string backend;
     BackendKind kind = BackendKind::Cpu;
-    bool onGpu = false;              ///< Known for OpenCL once it has run.
-    bool own = false;                ///< It makes the picture.
-    bool current = false;            ///< False while the figures are those of the previous set-up.
+    bool onGpu = false;   ///< Known for OpenCL once it has run.
+    bool own = false;     ///< It makes the picture.
+    bool current = false; ///< False while the figures are those of the previous set-up.
+    bool cold = false;    ///< Its times are those of a first run.
+    bool waitsForPause = false;
     std::optional<PhaseTimes> times; ///< The median of the latest runs.
     std::deque<PhaseTimes> timedRuns;
     Agreement agreement; ///< The latest disagreement of this set-up, if there was one.
@@ -31,6 +33,9 @@ struct Speedup {
     std::size_t runs = 0; ///< Of whichever of the two has fewer.
     bool current = false; ///< Every CPU back end that could be the fastest has run this set-up.
     bool onGpu = false;
+    bool warm = false; ///< None of the times is that of a first run.
+    BackendKind kind = BackendKind::Cpu;
+    BackendKind baselineKind = BackendKind::Cpu;
 };
 
 /// Sums up the timed runs of a live race.

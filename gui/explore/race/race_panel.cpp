@@ -25,6 +25,17 @@ QString factorText(double factor) {
     return QString::number(factor, 'f', factor < 10 ? 1 : 0) + "×";
 }
 
+/// Such as "Framerace's CPU code (cpu)".
+QString inPlainWords(const std::string& backend, BackendKind kind) {
+    if (kind == BackendKind::Peer)
+        return "the " + qs(backend) + " library";
+    if (kind == BackendKind::Reference)
+        return "plain code on one thread (" + qs(backend) + ")";
+    if (kind == BackendKind::OpenCl)
+        return qs(backend);
+    return (kind == BackendKind::Gpu ? "the GPU (" : "Framerace's CPU code (") + qs(backend) + ")";
+}
+
 QString headingFor(std::size_t runs) {
     if (runs > 2)
         return QString("Median of %1 runs").arg(runs);
@@ -106,6 +117,7 @@ void RacePanel::begin() {
         m_times.clear();
         m_speedups.clear();
         m_runs = 0;
+        m_warmSpeedup.reset();
     }
     if (job != m_job)
         m_meter.clear();
@@ -118,13 +130,15 @@ void RacePanel::begin() {
 void RacePanel::add(const std::vector<TimedRun>& timedRuns) {
     for (const TimedRun& timed : timedRuns) {
         m_race.add(timed);
-        if (!timed.problem.empty())
+        if (!timed.problem.empty() || timed.waitsForPause)
             continue;
         m_runs += timed.rival ? 0 : 1;
         m_times.add(qs(timed.backend), QColor(backendColour(timed.backend)), m_runs, timed.times.endToEnd);
-        if (const auto speedup = m_race.speedup(); speedup && speedup->current)
-            m_speedups.add(qs(speedup->backend), QColor(backendColour(speedup->backend)), m_runs,
-                           speedup->factor);
+    }
+    if (const auto speedup = m_race.speedup(); speedup && speedup->current && speedup->warm) {
+        m_warmSpeedup = speedup;
+        m_speedups.add(qs(speedup->backend), QColor(backendColour(speedup->backend)), m_runs,
+                       speedup->factor);
     }
 }
 
@@ -144,23 +158,32 @@ void RacePanel::refreshSoon() {
 }
 
 void RacePanel::showSpeedup() {
-    const std::optional<Speedup> speedup = m_race.speedup();
     const BackendTimes& own = m_race.entries().front();
-    const bool current = speedup ? speedup->current : own.current;
+    const std::optional<Speedup> latest = m_race.speedup();
+    const bool waiting = std::ranges::any_of(m_race.entries(), &BackendTimes::waitsForPause);
+    const bool settled = latest && latest->current && latest->warm;
+    const std::optional<Speedup> speedup = settled || (latest && !waiting) ? m_warmSpeedup : std::nullopt;
+    const bool current = speedup ? settled : own.current && !own.cold;
     m_heading->setText(headingFor(speedup ? speedup->runs : own.timedRuns.size()));
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
     if (speedup) {
         const bool faster = speedup->factor >= 1;
         m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
                                   : factorText(1 / speedup->factor) + " slower");
-        m_baseline->setText(QString(speedup->onGpu
-                                        ? "%1 against %2, the fastest CPU back end, with all copies included"
-                                        : "%1 against %2, the fastest of the other CPU back ends")
-                                .arg(qs(speedup->backend), qs(speedup->baseline)));
+        m_baseline->setText(
+            capitalised(QString("%1 against %2, %3.")
+                            .arg(inPlainWords(speedup->backend, speedup->kind),
+                                 inPlainWords(speedup->baseline, speedup->baselineKind),
+                                 speedup->onGpu ? "the fastest on the CPU, with all copies included"
+                                                : "its fastest rival on the CPU")));
     } else if (own.times) {
         m_speedup->setText(durationText(own.times->endToEnd));
         m_baseline->setText("per run on " + qs(own.name()) +
-                            (m_live.sent().rivals.empty() ? "; switch on the race for a speedup" : ""));
+                            (m_live.sent().rivals.empty() ? ". Switch on the race for a speedup."
+                             : waiting
+                                 ? ". Pause for a speedup, since a rival would make the picture drop frames."
+                             : own.cold || latest ? ". The race is being timed…"
+                                                  : ""));
     } else {
         m_speedup->setText("–");
         m_baseline->clear();
@@ -173,7 +196,7 @@ void RacePanel::showAgreement() {
     for (const BackendTimes& rival : m_race.entries()) {
         if (rival.own)
             continue;
-        waiting = waiting || !rival.current;
+        waiting = waiting || (!rival.current && !rival.waitsForPause);
         if (!rival.current || !rival.problem.empty())
             continue;
         if (!rival.agreement.identical())

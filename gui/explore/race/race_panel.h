@@ -40,7 +40,8 @@ private:
     RaceModel m_race;
     StreamMeter m_meter;
     Job m_job;
-    int m_runs = 0; ///< Of the job's own back end; the charts' x axis.
+    std::optional<Speedup> m_warmSpeedup; ///< The latest one. It stays on show until another is as steady.
+    int m_runs = 0;                       ///< Of the job's own back end; the charts' x axis.
     std::string m_shownInput;
     std::int64_t m_lastShown = 0; ///< DisplayFrame::serial
     std::int64_t m_unshown = 0;   ///< Frames of this input that were processed but never painted.

@@ -81,7 +81,7 @@ void TimeBars::paintEvent(QPaintEvent*) {
     painter.setRenderHint(QPainter::Antialiasing);
     int top = 0;
     for (const BackendTimes& entry : m_entries) {
-        painter.setOpacity(entry.current ? 1 : outdatedOpacity);
+        painter.setOpacity((entry.current && !entry.cold) || entry.waitsForPause ? 1 : outdatedOpacity);
         drawStanding(painter, entry, top, longest);
         top += heightOf(entry);
     }
@@ -96,7 +96,10 @@ void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int to
         painter.drawText(line, Qt::AlignRight, durationText(entry.times->endToEnd));
     } else {
         painter.setPen(palette().placeholderText().color());
-        painter.drawText(line, Qt::AlignRight, entry.problem.empty() ? "…" : "cannot run this");
+        painter.drawText(line, Qt::AlignRight,
+                         entry.waitsForPause     ? "races when paused"
+                         : entry.problem.empty() ? "…"
+                                                 : "cannot run this");
     }
 
     QRectF bar(0, line.bottom() + 1 + gap, width(), barHeight);
