@@ -2,6 +2,7 @@ framerace_layer(cli USES gui SOURCES
     bench_commands.cpp
     command_line.cpp
     completion.cpp
+    figure_flags.cpp
     info_commands.cpp
     job_options.cpp
     man_page.cpp

@@ -1,20 +1,18 @@
 // `bench`, `chart` and `compare`.
 
 #include "cli/command.h"
-#include "engine/bench/baseline.h"
+#include "cli/figure_flags.h"
 #include "engine/bench/compare.h"
+#include "engine/bench/pool.h"
 #include "engine/bench/sweep.h"
 #include "engine/bench/verdict.h"
 #include "engine/bench/wording.h"
 #include "engine/model/preset.h"
 #include "engine/run/runner.h"
 #include "engine/support/files.h"
-#include "gui/charts/export.h"
-#include "gui/fonts.h"
 #include "kernels/core/error.h"
 
 #include <CLI/CLI.hpp>
-#include <QApplication>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -25,96 +23,22 @@ namespace {
 
 using namespace bench;
 
-/// The flags that say what a chart or table shows.
-class ExportFlags {
-public:
-    void addTo(CLI::App& command) {
-        const std::string group = "Charts and tables";
-        const auto option = [&](const char* name, std::string& value, const char* type,
-                                const std::string& help) {
-            command.add_option(name, value, help)->type_name(type)->group(group);
-        };
-        const auto flag = [&](const char* name, bool& value, const char* help) {
-            command.add_flag(name, value, help)->group(group);
-        };
-        option("--kind", m_kind, "NAME", joinIds(chartKinds));
-        option("--baseline", m_baseline, "NAME",
-               "What speedups are over: fastest (default), a back end, or such as cpu:workers=4");
-        option("--x-scale", m_xScale, "log|linear", "The default goes by the data");
-        option("--y-scale", m_yScale, "log|linear", "The default goes by the data");
-        option("--chart-size", m_size, "WxH", "In pixels (default 1800x1200)");
-        option("--dpi", m_dpi, "N", "Gives the printed size, and with it the size of the type (default 192)");
-        flag("--bare", m_bare, "Leave out a chart's title and caption");
-        flag("--details", m_details, "Add phases, throughput, bandwidth and energy to tables");
+void checkOutputs(const std::vector<std::string>& outputs, const charts::ExportOptions& options,
+                  const std::vector<std::string>& inputs) {
+    for (const std::string& output : outputs) {
+        charts::checkExport(output, options);
+        checkOutputPath(output, inputs);
     }
+}
 
-    /// Throws InputError for a wrong flag or path, so call it before any long work.
-    charts::ExportOptions resolve(const Results& run, const std::vector<std::string>& outputs,
-                                  const std::vector<std::string>& inputs) const {
-        const std::string baseline = m_baseline.empty()
-                                         ? run.plan.baseline
-                                         : checkedBaseline(m_baseline, run.plan, *run.job.algorithm);
-        const ChartKind usual = m_baseline.empty() ? run.plan.chart : ChartKind::Speedup;
-        charts::ExportOptions options{.chart = {m_kind.empty() ? usual : parseChartKind(m_kind), baseline,
-                                                isLog("x-scale", m_xScale), isLog("y-scale", m_yScale)},
-                                      .bare = m_bare,
-                                      .detail = m_details ? Detail::Full : Detail::Brief};
-        if (!m_size.empty())
-            options.pixels = parseSize(m_size, "chart-size");
-        if (!m_dpi.empty())
-            options.dpi = std::get<int>(
-                ParamSpec{.id = "dpi", .defaultValue = 0, .min = charts::lowestDpi, .max = charts::highestDpi}
-                    .parse(m_dpi));
-        for (const std::string& output : outputs) {
-            charts::checkExport(output, options);
-            checkOutputPath(output, inputs);
-        }
-        return options;
-    }
-
-    void write(std::vector<Results> runs, const std::vector<std::string>& outputs,
-               charts::ExportOptions options) const {
-        std::optional<QApplication> application;
-        std::string name = "framerace";
-        std::array<char*, 2> arguments{name.data()};
-        int count = 1;
-        if (std::any_of(outputs.begin(), outputs.end(), charts::needsDrawing)) {
-            qputenv("QT_QPA_PLATFORM", "offscreen");
-            application.emplace(count, arguments.data());
-            loadBundledFonts();
-        }
-        // One back end alone has no speedup, but it has times.
-        if (const Figure usual = figureOf({runs.front()}, options.chart);
-            m_kind.empty() && m_baseline.empty() && usual.series.empty()) {
-            if (application)
-                report("the chart shows times instead. " + usual.whyEmpty);
-            if (std::exchange(options.chart.kind, ChartKind::Time) != ChartKind::Speedup)
-                runs.front().plan.title.clear(); // It may name what could not be drawn.
-        }
-        for (const std::string& output : outputs) {
-            charts::Export file(runs, output, options);
-            while (file.drawNext()) {
-            }
-            file.write();
-        }
-    }
-
-private:
-    static std::optional<bool> isLog(const char* flag, const std::string& scale) {
-        if (!scale.empty() && scale != "log" && scale != "linear")
-            throw InputError(fmt::format("{} must be log or linear, not '{}'", flag, scale));
-        return scale.empty() ? std::nullopt : std::optional(scale == "log");
-    }
-
-    std::string m_kind;
-    std::string m_baseline;
-    std::string m_xScale;
-    std::string m_yScale;
-    std::string m_size;
-    std::string m_dpi;
-    bool m_bare = false;
-    bool m_details = false;
-};
+/// Says so if the chart that the run was planned for has nothing to show.
+void noteFallback(const Results& run, const std::vector<std::string>& outputs,
+                  const charts::ExportOptions& options) {
+    const Figure planned = figureOf({run}, {run.plan.chart, run.plan.baseline});
+    if (planned.series.empty() && options.figure.panels[0].kind == ChartKind::Time &&
+        std::ranges::any_of(outputs, charts::needsDrawing))
+        report("the chart shows times instead. " + planned.whyEmpty);
+}
 
 void printSummary(const Results& results, const charts::ExportOptions& options) {
     for (const std::string& gap : gapsOf(results))
@@ -124,8 +48,8 @@ void printSummary(const Results& results, const charts::ExportOptions& options) 
     for (const Point& point : results.points)
         if (point.gpuDecoding && !point.gpuDecoding->difference.empty() && options.detail == Detail::Brief)
             report(point.gpuDecoding->difference);
-    print(toText(tableOf(results, options.detail, options.chart.baseline)) + "\n" + captionOf(results) +
-          "\n\n" + verdictOf(results) + "\n");
+    print(toText(tableOf(results, options.detail, options.figure.panels[0].baseline)) + "\n" +
+          captionOf(results) + "\n\n" + verdictOf(results) + "\n");
 }
 
 class BenchCommand {
@@ -141,23 +65,29 @@ public:
                 "A parameter, size, threads or gpus; once or twice. 3..15:4 is a range");
         several("--backends", m_backends, "A,B", "The back ends that race (default: all that can)")
             ->delimiter(',');
-        command.add_option("-o,--output", m_output, "The result file, saved after each setting")
+        command.add_option("-o,--output", m_output, "The result file, saved as the sweep goes")
             ->type_name("FILE");
         several("--chart", m_charts, "FILE",
                 "Also write a .png, .svg, .pdf, .csv, .html, .md, .tex or .json");
-        command.add_flag("--resume", m_resume, "Keep the settings that the result file already holds");
+        command.add_flag("--resume", m_resume, "Keep the points that the result file already holds");
         command.add_option("--title", m_flags.title, "For charts and reports")->type_name("TEXT");
 
         const std::string method = "Method";
         command
             .add_flag("--whole-job", m_flags.wholeJob,
-                      "Time reading, decoding and computing every frame, not one call on the first")
+                      "Time reading, decoding and computing every frame, not just the call on a few")
             ->group(method);
         command.add_option("--frames", m_flags.frames, "A whole job takes only the first N frames")
             ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
             ->type_name("N")
             ->group(method);
-        command.add_flag("--quick", m_flags.quick, "Fewer samples and no energy; labelled as such")
+        command
+            .add_option("--frame", m_flags.frame,
+                        "Time this frame, counted from 0, in place of a spread of five")
+            ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
+            ->type_name("N")
+            ->group(method);
+        command.add_flag("--quick", m_flags.quick, "Fewer rounds and no energy; labelled as such")
             ->group(method);
         command
             .add_flag("--first-call", m_flags.firstCall,
@@ -177,7 +107,7 @@ public:
                         "For each back end at each setting (default 10, quick 2)")
             ->type_name("SECONDS")
             ->group(method);
-        m_exportFlags.addTo(command);
+        m_figureFlags.addTo(command);
         m_jobOptions.addTo(command, catalog);
     }
 
@@ -197,19 +127,35 @@ public:
             kept.push_back(m_output);
         }
         if (m_resume && std::filesystem::exists(m_output)) {
-            Results earlier = loadResults(m_output, m_catalog);
-            requireSameSweep(earlier, results, m_output);
-            results = std::move(earlier);
+            m_overlays = loadRuns(m_output, m_catalog);
+            requireSameSweep(m_overlays.front(), results, m_output);
+            results = std::move(m_overlays.front());
+            m_overlays.erase(m_overlays.begin());
         }
-        const auto options = m_exportFlags.resolve(results, m_charts, kept);
-        results.plan.chart = options.chart.kind;
-        results.plan.baseline = options.chart.baseline;
+        charts::ExportOptions options = m_figureFlags.resolve(
+            {{.job = results.job, .plan = results.plan, .figure = results.figure}}, m_catalog);
+        kept.push_back(m_figureFlags.figureFile());
+        checkOutputs(m_charts, options, kept);
+        if (m_figureFlags.choosesChart()) {
+            results.plan.chart = options.figure.panels[0].kind;
+            results.plan.baseline = options.figure.panels[0].baseline;
+        }
         measure(results, stop);
         printSummary(results, options);
-        const int status = statusOf(results);
-        if (std::any_of(results.points.begin(), results.points.end(), std::mem_fn(&Point::counts)))
-            m_exportFlags.write({results}, m_charts, options);
-        return status;
+        if (std::ranges::none_of(results.points, &Point::counts))
+            return statusOf(results);
+
+        std::vector runs{results};
+        runs.insert(runs.end(), m_overlays.begin(), m_overlays.end());
+        m_figureFlags.addRecorded(runs, m_catalog);
+        options = m_figureFlags.resolve(runs, m_catalog);
+        if (!m_output.empty() && (m_figureFlags.editsFigure() || !m_figureFlags.figureFile().empty())) {
+            results.figure = options.figure;
+            saveResults(results, m_output, std::span(runs).subspan(1));
+        }
+        noteFallback(results, m_charts, options);
+        writeExports(runs, m_charts, options);
+        return statusOf(results);
     }
 
 private:
@@ -244,6 +190,7 @@ private:
             plan.chart = plan.usualChart();
             plan.published = {};
         }
+        plan.frame = m_flags.frame ? m_flags.frame : plan.frame;
         plan.samples = m_flags.samples == 0 ? plan.samples : m_flags.samples;
         plan.timeCap = m_flags.timeCap == 0 ? plan.timeCap : m_flags.timeCap;
         plan.statistic = m_mean ? Statistic::Mean : plan.statistic;
@@ -253,29 +200,34 @@ private:
     }
 
     void measure(Results& results, const std::stop_token& stop) const {
+        static constexpr double pauseMs = 3000;
         const std::size_t total = results.plan.settings().size();
-        const auto starting = [&](const Setting& setting) {
-            if (total > 1)
-                report(fmt::format("{} of {}: {}", results.settingsDone() + 1, total,
-                                   describeSetting(results, setting)));
+        const auto progressed = [&, last = Clock::now()](const SweepProgress& at) mutable {
+            if (at.round == 0 ? at.settings == 1 : millisecondsBetween(last, Clock::now()) < pauseMs)
+                return;
+            last = Clock::now();
+            const std::string left = describeTimeLeft(at);
+            report((at.round == 0 ? fmt::format("{} of {}: {}", at.index + 1, at.settings,
+                                                describeSetting(results, at.setting))
+                                  : fmt::format("round {} of {}", at.round + 1, at.rounds)) +
+                   (left.empty() ? "" : "; " + left));
         };
         const auto save = [&](const Results& grown) {
             if (!m_output.empty())
-                saveResults(grown, m_output);
+                saveResults(grown, m_output, m_overlays);
         };
         const auto working = [last = Clock::now()](const std::string& step) mutable {
-            constexpr double pauseMs = 3000;
             if (millisecondsBetween(last, Clock::now()) < pauseMs)
                 return;
             last = Clock::now();
             report("measuring " + step);
         };
         try {
-            runSweep(results, {starting, save, working}, stop);
+            runSweep(results, {{}, save, working, progressed}, stop);
         } catch (const Cancelled&) {
             if (!m_output.empty() && !results.points.empty())
-                report(fmt::format("{} holds {} of {} settings; add --resume to go on", m_output,
-                                   results.settingsDone(), total));
+                report(fmt::format("{} holds the first rounds of {} of {} settings; add --resume to go on",
+                                   m_output, results.settingsDone(), total));
             throw;
         }
     }
@@ -307,12 +259,13 @@ private:
     std::vector<std::string> m_backends;
     std::string m_output;
     std::vector<std::string> m_charts;
+    std::vector<Results> m_overlays; ///< The other runs of the figure in a file that is resumed.
     bool m_resume = false;
     bool m_mean = false;
     bool m_namedGpus = false;
     Plan m_flags;
     JobOptions m_jobOptions;
-    ExportFlags m_exportFlags;
+    FigureFlags m_figureFlags;
 };
 
 class ChartCommand {
@@ -326,26 +279,84 @@ public:
                 "Without it, the table is printed")
             ->type_name("FILE")
             ->allow_extra_args(false);
-        m_exportFlags.addTo(command);
+        command.add_option("--title", m_title, "For the figure, tables and reports")->type_name("TEXT");
+        command.add_option("--save-figure", m_saved, "Save the figure with its runs, as a result file")
+            ->type_name("FILE");
+        m_figureFlags.addTo(command);
     }
 
     int run(const std::stop_token& /*stop*/) const {
         std::vector<Results> runs;
         for (const std::string& input : m_inputs)
-            addRun(runs, loadResults(input, m_catalog));
-        const auto options = m_exportFlags.resolve(runs[0], m_outputs, m_inputs);
-        if (m_outputs.empty())
+            for (Results& run : loadRuns(input, m_catalog))
+                addRun(runs, std::move(run));
+        m_figureFlags.addRecorded(runs, m_catalog);
+        charts::ExportOptions options = m_figureFlags.resolve(runs, m_catalog);
+        if (!m_title.empty())
+            runs[0].plan.title = options.figure.title = m_title;
+        checkOutputs(m_outputs, options, m_inputs);
+        if (!m_saved.empty())
+            saveFigure(runs, options.figure);
+        else if (m_outputs.empty())
             for (const Results& results : runs)
                 printSummary(results, options);
-        m_exportFlags.write(runs, m_outputs, options);
+        noteFallback(runs[0], m_outputs, options);
+        writeExports(runs, m_outputs, options);
+        return Fine;
+    }
+
+private:
+    /// It may replace a file whose runs it holds, but no other results.
+    void saveFigure(std::vector<Results> runs, const FigureSpec& figure) const {
+        std::error_code absent;
+        const auto isSaved = [&](const std::string& input) {
+            return std::filesystem::equivalent(input, m_saved, absent);
+        };
+        if (looksLikeResults(m_saved) && std::ranges::none_of(m_inputs, isSaved))
+            throw InputError(m_saved + " holds other results, which saving the figure would destroy");
+        checkOutputPath(m_saved, filesOf(runs[0].job));
+        panelsOf(runs, figure); // Throws for a figure that cannot be drawn.
+        runs[0].figure = figure;
+        saveResults(runs[0], m_saved, std::span(runs).subspan(1));
+    }
+
+    const Catalog& m_catalog;
+    std::vector<std::string> m_inputs;
+    std::vector<std::string> m_outputs;
+    std::string m_title;
+    std::string m_saved;
+    FigureFlags m_figureFlags;
+};
+
+class PoolCommand {
+public:
+    PoolCommand(CLI::App& command, const Catalog& catalog) : m_catalog(catalog) {
+        command.add_option("results", m_inputs, "Two or more result files of one benchmark")->required();
+        command
+            .add_option("-o,--output", m_output,
+                        "The pooled result file. Without it, only the table is printed")
+            ->type_name("FILE");
+    }
+
+    int run(const std::stop_token& /*stop*/) const {
+        if (!m_output.empty())
+            checkOutputPath(m_output, m_inputs);
+        std::vector<Results> runs;
+        for (const std::string& input : m_inputs)
+            addRun(runs, loadResults(input, m_catalog));
+        const Results pooled = poolRuns(runs);
+        if (!m_output.empty()) {
+            checkOutputPath(m_output, filesOf(pooled.job));
+            saveResults(pooled, m_output);
+        }
+        printSummary(pooled, {.figure = {.panels = {{.baseline = pooled.plan.baseline}}}});
         return Fine;
     }
 
 private:
     const Catalog& m_catalog;
     std::vector<std::string> m_inputs;
-    std::vector<std::string> m_outputs;
-    ExportFlags m_exportFlags;
+    std::string m_output;
 };
 
 class CompareCommand {
@@ -391,6 +402,8 @@ void addBenchCommands(CLI::App& app, const Catalog& catalog, Action& action) {
                              "Race the back ends over a sweep, and say whether the GPU pays");
     addCommand<ChartCommand>(app, catalog, action, "chart",
                              "Make charts, tables and reports from result files");
+    addCommand<PoolCommand>(app, catalog, action, "pool",
+                            "Join several runs of one benchmark, for steadier figures");
     addCommand<CompareCommand>(app, catalog, action, "compare",
                                "Name the significant changes between two result files");
 }

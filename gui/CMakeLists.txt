@@ -18,7 +18,11 @@ framerace_layer(gui USES live bench SOURCES
     widgets.cpp
     bench/bench_exporter.cpp
     bench/bench_tab.cpp
+    bench/figure_form.cpp
+    bench/figure_preview.cpp
     bench/results_view.cpp
+    bench/run_history.cpp
+    bench/runs_menu.cpp
     bench/sweep_form.cpp
     bench/sweep_runner.cpp
     bench/table_model.cpp
@@ -29,6 +33,7 @@ framerace_layer(gui USES live bench SOURCES
     charts/figure_drawing.cpp
     charts/live_charts.cpp
     charts/page.cpp
+    charts/sheet.cpp
     explore/explore_tab.cpp
     explore/controls/file_picker.cpp
     explore/controls/overlay_panel.cpp

@@ -105,7 +105,15 @@ QWidget* MainWindow::makeTabSwitch() {
     connect(explore, &QAction::triggered, this, [this] { m_tabs->setCurrentWidget(m_explore); });
     connect(benchmark, &QAction::triggered, this, [this] {
         benchTab().setJob(m_model.job());
+        const SourceKind kind = m_live.source().info.kind;
+        if (const DisplayFramePtr shown = m_explore->viewer().shown();
+            shown && (kind == SourceKind::Video || kind == SourceKind::Folder))
+            m_bench->setShownFrame(shown->input, shown->frame.index);
         m_tabs->setCurrentWidget(m_bench);
+    });
+    connect(m_explore->recordedRunAction(), &QAction::triggered, this, [this, benchmark] {
+        benchmark->trigger();
+        m_bench->openRecorded();
     });
     connect(m_tabs, &QStackedWidget::currentChanged, explore,
             [explore, benchmark](int index) { (index == 0 ? explore : benchmark)->setChecked(true); });

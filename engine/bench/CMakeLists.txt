@@ -6,21 +6,30 @@ framerace_layer(bench USES run SOURCES
     documents.cpp
     figure.cpp
     figure_curves.cpp
+    figure_phases.cpp
+    figure_spec.cpp
     figure_stages.cpp
     google_benchmark.cpp
     job_analysis.cpp
     job_contestant.cpp
+    job_files.cpp
     job_input.cpp
     job_race.cpp
+    json_parts.cpp
     machine.cpp
     nvml.cpp
+    panels.cpp
+    paper_tables.cpp
     plan.cpp
     plan_json.cpp
+    pool.cpp
     power.cpp
     race.cpp
+    recorded.cpp
     results.cpp
     results_file.cpp
     rig.cpp
+    schedule.cpp
     statistics.cpp
     sweep.cpp
     table.cpp

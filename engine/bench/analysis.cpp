@@ -45,6 +45,8 @@ Estimate timeOf(const Results& results, const Point& point, Span span) {
 }
 
 Speedup speedupOf(const Results& results, const Point& point, const std::string& baseline, Span span) {
+    if (!point.checked())
+        return {};
     const Point* over = nullptr;
     for (const Point* other : baselinesOf(results, point, baseline))
         if (!over || timeOf(results, *other, span).value < timeOf(results, *over, span).value)
@@ -66,8 +68,9 @@ Units unitsOf(const Results& results) {
 Estimate throughputOf(const Results& results, const Point& point) {
     if (point.wholeJob)
         return ratioOf(Estimate::exactly(1000 * point.wholeJob->megapixels), timeOf(results, point));
-    const std::int64_t count = point.data.empty() ? point.size.area() : point.items;
-    return ratioOf(Estimate::exactly(static_cast<double>(count) / 1000), timeOf(results, point));
+    const double pixels = point.meanPixels > 0 ? point.meanPixels : static_cast<double>(point.size.area());
+    const double count = point.data.empty() ? pixels : static_cast<double>(point.items);
+    return ratioOf(Estimate::exactly(count / 1000), timeOf(results, point));
 }
 
 std::optional<std::size_t> workerAxis(const Results& results, const Point& point) {

@@ -31,15 +31,12 @@ const Point* counterpart(const Results& own, const Point& point, const Results& 
     return other.find(setting, point.backend);
 }
 
-Change judge(const Comparison::Entry& entry, int samples, double threshold) {
-    const Estimate ratio = ratioOf(entry.after, entry.before);
-    if (!ratio.known())
-        return Change::Unclear;
-    if (std::abs(ratio.value - 1) <= threshold)
-        return Change::Same;
-    if (samples < fewestForInterval || (ratio.low <= 1 && ratio.high >= 1))
-        return Change::Unclear;
-    return ratio.value > 1 ? Change::Slower : Change::Faster;
+Change judge(const Estimate& ratio, double threshold) {
+    if (ratio.low > 1 + threshold)
+        return Change::Slower;
+    if (ratio.high < 1 - threshold)
+        return Change::Faster;
+    return ratio.low >= 1 - threshold && ratio.high <= 1 + threshold ? Change::Same : Change::Unclear;
 }
 
 std::string problemOf(const Point& point) {
@@ -51,7 +48,7 @@ std::string problemOf(const Point& point) {
 bool isBroken(const Point& now, const Results& after, double beforeMs) {
     if (now.measured() || now.skipCause == SkipCause::Failed)
         return true;
-    return now.skipCause == SkipCause::TooSlow && 4 * beforeMs < after.plan.stopRule().capMs;
+    return now.skipCause == SkipCause::TooSlow && 4 * beforeMs < after.plan.schedule().capMs;
 }
 
 std::vector<std::string> cautionsFor(const Results& before, const Results& after) {
@@ -65,6 +62,14 @@ std::vector<std::string> cautionsFor(const Results& before, const Results& after
     differ("the mode", describeModes(before), describeModes(after));
     if (!before.inputDigest.empty() && !after.inputDigest.empty() && before.inputDigest != after.inputDigest)
         cautions.emplace_back("the input's contents differ");
+    for (const auto& [file, digest] : before.fileDigests)
+        if (const auto now = after.fileDigests.find(file);
+            now != after.fileDigests.end() && now->second != digest)
+            cautions.push_back(file + " has changed");
+    if (std::ranges::any_of(before.points, &Point::inOneStretch) ||
+        std::ranges::any_of(after.points, &Point::inOneStretch))
+        cautions.emplace_back(
+            "a run was not taken in rounds, so the intervals are too narrow; measure it again to be sure");
     for (const std::string& warning : before.warnings)
         cautions.push_back("in the old run, " + warning);
     for (const std::string& warning : after.warnings)
@@ -88,11 +93,11 @@ Table Comparison::table() const {
                             {"Verdict"}}};
     const auto percent = [](double ratio) { return fmt::format("{:+.1f} %", 100 * (ratio - 1)); };
     for (const Entry& entry : entries) {
-        const Estimate ratio = ratioOf(entry.after, entry.before);
+        const Estimate& ratio = entry.ratio;
         table.rows.push_back(
             {.cells = {entry.setting, entry.backend, formatNumber(entry.before.value),
                        formatNumber(entry.after.value), ratio.known() ? percent(ratio.value) : "",
-                       ratio.known() ? percent(ratio.low) + " to " + percent(ratio.high) : "",
+                       ratio.hasInterval() ? percent(ratio.low) + " to " + percent(ratio.high) : "",
                        phrase({changeNames[static_cast<std::size_t>(entry.change)], entry.detail}, ": ")},
              .backend = entry.backend,
              .alarming = entry.regressed()});
@@ -110,7 +115,12 @@ std::string Comparison::summary() const {
         if (count > 0)
             counts.push_back(fmt::format("{} {}", count, changeNames[change]));
     }
-    return fmt::format("{}: {}.", regressed() ? "Regression" : "No regression", phrase(counts, ", "));
+    const bool unclear = std::ranges::count(entries, Change::Unclear, &Entry::change) > 0;
+    return fmt::format("{}: {}.",
+                       regressed() ? "Regression"
+                       : unclear   ? "No clear regression"
+                                   : "No regression",
+                       phrase(counts, ", "));
 }
 
 Comparison compareRuns(const Results& before, const Results& after, double threshold) {
@@ -119,6 +129,12 @@ Comparison compareRuns(const Results& before, const Results& after, double thres
                                      before.job.algorithm->id, after.job.algorithm->id));
     Comparison comparison{.cautions = cautionsFor(before, after)};
     const Statistic statistic = after.plan.statistic;
+    const auto compared = std::ranges::count_if(before.points, [&](const Point& old) {
+        const Point* now = counterpart(before, old, after);
+        return old.counts() && now != nullptr && now->counts();
+    });
+    const double risk = 0.05 / static_cast<double>(std::max<std::ptrdiff_t>(1, compared));
+    const bool busy = before.busy || after.busy;
     bool overlap = false;
     for (const Point& old : before.points) {
         if (!old.counts())
@@ -129,7 +145,10 @@ Comparison compareRuns(const Results& before, const Results& after, double thres
                                 old.endToEnd.by(statistic)};
         if (now && now->counts()) {
             entry.after = now->endToEnd.by(statistic);
-            entry.change = judge(entry, std::min(old.endToEnd.count(), now->endToEnd.count()), threshold);
+            entry.ratio = changeBetween(old.endToEnd.roundValues(statistic),
+                                        now->endToEnd.roundValues(statistic), risk);
+            entry.change = busy ? Change::Unclear : judge(entry.ratio, threshold);
+            entry.detail = busy ? "the machine was busy" : entry.ratio.hasInterval() ? "" : "too few rounds";
         } else {
             entry.change =
                 now && isBroken(*now, after, entry.before.value) ? Change::Broken : Change::Missing;

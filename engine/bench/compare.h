@@ -8,7 +8,7 @@ enum class Change {
     Same,
     Faster,
     Slower,
-    Unclear, ///< Beyond the threshold, but not beyond the noise.
+    Unclear, ///< The interval allows both a change and none, or the machine was busy.
     Broken,  ///< It used to agree, and now disagrees or fails.
     Missing, ///< Only the old run has it.
     New,
@@ -22,6 +22,7 @@ struct Comparison {
         Estimate after;
         Change change = Change::Same;
         std::string detail;
+        Estimate ratio; ///< Of the new time to the old one.
 
         bool regressed() const { return change == Change::Slower || change == Change::Broken; }
     };
@@ -37,8 +38,10 @@ struct Comparison {
 
 inline constexpr double defaultThreshold = 0.05;
 
-/// Compares end-to-end times. A change counts if it exceeds `threshold`, a share of the old time, and the 95
-/// % interval of the ratio leaves out 1. Throws InputError if the runs have no point in common.
+/// Compares end-to-end times. The intervals of their ratios are widened so that all hold together with a
+/// chance of 95 %. A point is the same if its interval lies within `threshold`, a share of the old time, and
+/// has changed if the interval lies wholly beyond that. Throws InputError if the runs have no point in
+/// common.
 Comparison compareRuns(const Results& before, const Results& after, double threshold = defaultThreshold);
 
 } // namespace framerace::bench

@@ -7,12 +7,13 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace framerace::bench {
 
 namespace {
 
-constexpr int samplesPerTurn = 3;
-/// Cold caches and sleeping threads are lost in a call of this length, so it gets no warm-up.
+/// Cold caches and sleeping threads are lost in a call of this length, so it is warmed up only once.
 constexpr double longCallMs = 100;
 constexpr double warmUpMs = 3;
 constexpr int mostWarmUpCalls = 30;
@@ -96,10 +97,21 @@ Contestant::Contestant(const BackendSpec& spec, const Setting& setting, const Ra
                        const Machine& machine)
     : m_spec(spec), m_context(context), m_point(pointFor(spec, setting, context.job, machine)) {}
 
+Contestant::Contestant(Point point, const RaceContext& context)
+    : m_spec(context.job.algorithm->backend(point.backend)),
+      m_context(context),
+      m_point(std::move(point)),
+      m_callMs(m_point.endToEnd.median().value * static_cast<double>(context.operands.size())) {}
+
+bool affords(const Point& point, const Schedule& schedule, int round) {
+    const double roundMs = point.spentMs / point.endToEnd.rounds();
+    return point.measured() && point.spentMs + roundMs <= schedule.allowanceMs(round);
+}
+
 void Contestant::skip(SkipCause cause, const std::string& reason) {
     m_point.skip(cause, reason);
     m_backend.reset();
-    m_output.reset();
+    m_outputs.clear();
 }
 
 void Contestant::skipIfUnavailable() {
@@ -125,43 +137,74 @@ double Contestant::time(const char* phase, const Call& call) {
     return m_context.rig.now() - begin;
 }
 
-double Contestant::createAndPrepare() {
+double Contestant::createAndPrepare(const Operand& operand) {
     m_backend.reset();
+    m_prepared = &operand;
     return time("prepare", [&] {
         m_backend = m_context.rig.create(m_spec, m_context.job.resources);
-        m_backend->prepare(m_context.operand, m_context.job.params, {m_context.stop});
+        m_backend->prepare(operand, m_context.job.params, {m_context.stop});
     });
 }
 
+void Contestant::turnTo(const Operand& operand) {
+    if (std::exchange(m_prepared, &operand) != &operand)
+        m_backend->prepare(operand, m_context.job.params, {m_context.stop});
+}
+
 void Contestant::answer(std::optional<double> limitMs) {
-    if (m_output)
+    if (!m_outputs.empty())
         return;
-    if (const std::string why = m_spec.refusalOf(m_context.operand); running() && !why.empty())
-        skip(SkipCause::Unsupported, why);
+    const std::vector<Operand>& operands = m_context.operands;
+    for (const Operand& operand : operands)
+        if (const std::string why = m_spec.refusalOf(operand); running() && !why.empty())
+            skip(SkipCause::Unsupported, why);
     attempt([&] {
-        m_firstPrepareMs = createAndPrepare();
+        m_firstPrepareMs = createAndPrepare(operands.front());
         const Deadline deadline(m_context.stop, std::optional<Deadline::Milliseconds>(limitMs));
         try {
-            m_callMs = time("answer", [&] { m_backend->process(deadline.token()); });
+            for (const Operand& operand : operands) {
+                turnTo(operand);
+                throwIfStopped(deadline.token());
+                m_callMs += time("answer", [&] { m_backend->process(deadline.token()); });
+                m_outputs.push_back(m_backend->output());
+                m_point.traffic.uploaded += m_backend->traffic().uploaded;
+                m_point.traffic.downloaded += m_backend->traffic().downloaded;
+            }
         } catch (const Cancelled&) {
             throwIfStopped(m_context.stop);
             m_callMs = limitMs.value_or(0);
-            skip(SkipCause::TooSlow, fmt::format("one call takes longer than the time cap of {} s",
-                                                 formatShort(m_callMs / 1000)));
+            skip(SkipCause::TooSlow,
+                 fmt::format("one call {}takes longer than the time cap of {} s",
+                             operands.size() > 1 ? "on each frame " : "", formatShort(m_callMs / 1000)));
             return;
         }
-        m_output = m_backend->output();
-        m_point.answer = summarise(*m_output);
-        const ImageView& image = m_context.operand.image;
-        const Data& data = m_context.operand.data;
-        m_point.size = image.size();
-        m_point.items = data ? data->items : 0;
-        m_point.data = data ? data->description : "";
-        m_point.traffic = m_backend->traffic();
-        // A GPU may hold its output in a tighter form than the caller gets.
-        m_point.leastBytes = (data ? data->bytes : image.rowBytes() * image.height) +
-                             (m_point.onGpu() ? m_point.traffic.downloaded : bytesOf(*m_output));
+        m_point.spentMs = m_callMs;
+        describeAnswers();
     });
+}
+
+/// The amounts are means over the frames; the answer and the size are those of the first.
+void Contestant::describeAnswers() {
+    const std::vector<Operand>& operands = m_context.operands;
+    const Data& data = operands.front().data;
+    m_point.answer = summarise(m_outputs.front());
+    m_point.size = operands.front().image.size();
+    m_point.data = data ? data->description : "";
+    double pixels = 0;
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+        const auto& [image, own] = operands[index];
+        pixels += static_cast<double>(image.size().area());
+        m_point.items += own ? own->items : 0;
+        m_point.leastBytes += own ? own->bytes : image.rowBytes() * image.height;
+        // A GPU may hold its output in a tighter form than the caller gets.
+        m_point.leastBytes += m_point.onGpu() ? 0 : bytesOf(m_outputs[index]);
+    }
+    m_point.leastBytes += m_point.onGpu() ? m_point.traffic.downloaded : 0;
+    for (std::size_t* bytes : {&m_point.leastBytes, &m_point.traffic.uploaded, &m_point.traffic.downloaded})
+        *bytes /= operands.size();
+    m_point.items /= std::ssize(operands);
+    if (std::ranges::any_of(operands, [&](const Operand& each) { return each.image.size() != m_point.size; }))
+        m_point.meanPixels = std::round(pixels / static_cast<double>(operands.size()));
 }
 
 void Contestant::runPhases() {
@@ -172,31 +215,21 @@ void Contestant::runPhases() {
 
 void Contestant::checkAgainst(const RefereeAnswer& expected) {
     attempt([&] {
-        Agreement agreement = m_context.job.algorithm->compare(expected.output, *m_output);
-        if (agreement.identical() && m_point.hasPhases()) {
-            runPhases();
-            agreement = m_context.job.algorithm->compare(expected.output, m_backend->output());
+        Agreement agreement;
+        for (std::size_t index = 0; index < m_outputs.size() && agreement.identical(); ++index) {
+            agreement = m_context.job.algorithm->compare(expected.outputs[index], m_outputs[index]);
+            if (agreement.identical() && m_point.hasPhases()) {
+                turnTo(m_context.operands[index]);
+                runPhases();
+                agreement = m_context.job.algorithm->compare(expected.outputs[index], m_backend->output());
+            }
+            if (!agreement.identical() && m_outputs.size() > 1)
+                agreement.detail += fmt::format(" in frame {}", m_context.results.timedFrames.at(index));
         }
         m_point.agrees = agreement.identical();
         m_point.difference = agreement.detail;
         m_point.checkedAgainst = expected.referee;
     });
-}
-
-void Contestant::start(const StopRule& rule) {
-    if (!running())
-        return;
-    m_rule = rule;
-    m_spentMs = m_callMs;
-    m_output.reset();
-    if (!m_context.results.plan.firstCall)
-        m_point.prepare.add(m_firstPrepareMs);
-    if (!m_point.hasPhases() && m_callMs >= longCallMs && leastBudgetMs() > rule.capMs)
-        record(m_firstPrepareMs, m_callMs);
-}
-
-bool Contestant::wantsSamples() const {
-    return running() && !m_rule.satisfied(m_point.endToEnd, m_spentMs, m_callMs);
 }
 
 void Contestant::flushIfAsked() {
@@ -210,77 +243,137 @@ void Contestant::warmUp() {
         spent += time("warm-up", [&] { m_backend->process(m_context.stop); });
 }
 
-/// On the CPU there is nothing to copy, so one call gives both the whole and the computing.
-void Contestant::record(double prepareMs, double processMs) {
-    m_callMs = processMs;
-    if (m_context.results.plan.firstCall) {
-        m_point.prepare.add(prepareMs);
-        m_callMs += prepareMs;
+/// The samples of one round, each summed over the frames.
+struct Contestant::Samples {
+    explicit Samples(int count)
+        : prepare(count), process(count), upload(count), compute(count), download(count) {}
+
+    std::vector<double> prepare;
+    std::vector<double> process;
+    std::vector<double> upload;
+    std::vector<double> compute;
+    std::vector<double> download;
+};
+
+void Contestant::sampleFrame(const Operand& operand, Samples& samples) {
+    for (std::size_t index = 0; index < samples.process.size(); ++index) {
+        flushIfAsked();
+        if (m_context.results.plan.firstCall)
+            samples.prepare[index] += createAndPrepare(operand);
+        samples.process[index] += time("end to end", [&] { m_backend->process(m_context.stop); });
     }
-    m_point.endToEnd.add(m_callMs);
-    if (!m_point.hasPhases())
-        m_point.compute.add(processMs);
 }
 
-void Contestant::sampleEndToEnd() {
-    flushIfAsked();
-    const double prepareMs = m_context.results.plan.firstCall ? createAndPrepare() : 0;
-    record(prepareMs, time("end to end", [&] { m_backend->process(m_context.stop); }));
+void Contestant::samplePhases(const Operand& operand, Samples& samples) {
+    for (std::size_t index = 0; index < samples.process.size(); ++index) {
+        if (m_context.results.plan.firstCall)
+            createAndPrepare(operand);
+        flushIfAsked();
+        samples.upload[index] += time("upload", [&] { m_backend->upload(); });
+        flushIfAsked(); // The upload has just put the input into the GPU's cache.
+        samples.compute[index] += time("compute", [&] { m_backend->compute(m_context.stop); });
+        samples.download[index] += time("download", [&] { m_backend->download(); });
+    }
 }
 
-void Contestant::samplePhases() {
+/// On the CPU there is nothing to copy, so one call gives both the whole and the computing.
+void Contestant::keep(const Samples& samples) {
+    const auto add = [&](Timings& timings, std::vector<double> sums) {
+        for (double& sum : sums)
+            sum /= static_cast<double>(m_context.operands.size());
+        timings.addRound(sums);
+    };
+    std::vector<double> whole = samples.process;
+    std::ranges::transform(whole, samples.prepare, whole.begin(), std::plus());
+    add(m_point.endToEnd, whole);
+    add(m_point.compute, m_point.hasPhases() ? samples.compute : samples.process);
     if (m_context.results.plan.firstCall)
-        createAndPrepare();
-    flushIfAsked();
-    m_point.upload.add(time("upload", [&] { m_backend->upload(); }));
-    flushIfAsked(); // The upload has just put the input into the GPU's cache.
-    m_point.compute.add(time("compute", [&] { m_backend->compute(m_context.stop); }));
-    m_point.download.add(time("download", [&] { m_backend->download(); }));
+        add(m_point.prepare, samples.prepare);
+    else
+        m_point.prepare.add(m_firstPrepareMs);
+    if (m_point.hasPhases()) {
+        add(m_point.upload, samples.upload);
+        add(m_point.download, samples.download);
+    }
 }
 
-void Contestant::takeTurn() {
+void Contestant::takeTurn(const Schedule& schedule, int round, double overheadMs) {
     attempt([&] {
         Rig& rig = m_context.rig;
-        const double origin = rig.now() - m_spentMs;
-        const bool brief = m_callMs < longCallMs;
+        const std::vector<Operand>& operands = m_context.operands;
+        const bool firstCall = m_context.results.plan.firstCall;
+        const double frames = static_cast<double>(operands.size());
+        const bool brief = m_callMs < longCallMs * frames;
+        // Where warming up would leave too few rounds for an interval, a long call on the CPU goes without.
+        const bool hurried =
+            !brief && !m_point.hasPhases() && 2 * fewestForInterval * m_callMs > schedule.capMs;
+        const bool fresh = !m_backend;
+        m_outputs.clear();
+        if (hurried && !fresh) {
+            Samples answer(1);
+            answer.prepare[0] = firstCall ? m_firstPrepareMs * frames : 0;
+            answer.process[0] = m_callMs;
+            return keep(answer);
+        }
+
+        const double begin = rig.now();
+        if (fresh)
+            m_firstPrepareMs = createAndPrepare(operands.front());
+        const double sampleMs = (m_point.hasPhases() ? 2 : 1) *
+                                (m_callMs + (firstCall && !fresh ? m_firstPrepareMs * frames : 0));
+        Samples samples(schedule.samplesIn(round, m_point.endToEnd.count(), m_point.spentMs, sampleMs));
         rig.settle();
-        if (brief)
-            warmUp();
-        for (int left = brief ? samplesPerTurn : 1; left > 0 && wantsSamples(); --left) {
-            sampleEndToEnd();
-            m_spentMs = rig.now() - origin;
-        }
-        if (m_point.hasPhases()) {
-            if (brief)
+        for (const Operand& operand : operands) {
+            // A new back end, or a new size, first has to touch its memory.
+            const bool untouched =
+                (fresh && &operand == operands.data()) || m_prepared->image.size() != operand.image.size();
+            const bool warms = brief || (untouched && !hurried && !firstCall);
+            turnTo(operand);
+            if (warms)
+                warmUp();
+            sampleFrame(operand, samples);
+            if (!m_point.hasPhases())
+                continue;
+            if (warms)
                 runPhases(); // This route has buffers and graphs of its own to warm.
-            while (m_point.compute.count() < m_point.endToEnd.count())
-                samplePhases();
+            samplePhases(operand, samples);
         }
-        m_spentMs = rig.now() - origin;
+        keep(samples);
+        m_point.spentMs += rig.now() - begin + overheadMs;
     });
 }
 
 void Contestant::measureEnergy() {
     attempt([&] {
         Rig& rig = m_context.rig;
+        const std::vector<Operand>& operands = m_context.operands;
         if (m_callMs > 2 * energySpanMs || !rig.readsPower(m_point.cards()))
             return;
         rig.settle();
-        int frames = 0;
+        int calls = 0;
         double spentMs = 0;
         const Power power = rig.powerDuring(m_point.cards(), [&] {
-            for (const double begin = rig.now(); spentMs < energySpanMs; ++frames) {
-                if (m_context.results.plan.firstCall)
-                    createAndPrepare();
-                time("energy", [&] { m_backend->process(m_context.stop); });
-                spentMs = rig.now() - begin;
+            // Every frame gets as many calls as the first.
+            int callsPerFrame = 0;
+            const double begin = rig.now();
+            const double shareMs = energySpanMs / static_cast<double>(operands.size());
+            for (const Operand& operand : operands) {
+                turnTo(operand);
+                for (int call = 0; callsPerFrame > 0 ? call < callsPerFrame : spentMs < shareMs;
+                     ++call, ++calls) {
+                    if (m_context.results.plan.firstCall)
+                        createAndPrepare(operand);
+                    time("energy", [&] { m_backend->process(m_context.stop); });
+                    spentMs = rig.now() - begin;
+                }
+                callsPerFrame = callsPerFrame > 0 ? callsPerFrame : calls;
             }
         });
-        const double secondsPerFrame = spentMs / 1000 / frames;
+        const double secondsPerCall = spentMs / 1000 / calls;
         if (power.cpuWatts)
-            m_point.cpuJoules = *power.cpuWatts * secondsPerFrame;
+            m_point.cpuJoules = *power.cpuWatts * secondsPerCall;
         if (power.gpuWatts)
-            m_point.gpuJoules = *power.gpuWatts * secondsPerFrame;
+            m_point.gpuJoules = *power.gpuWatts * secondsPerCall;
     });
 }
 

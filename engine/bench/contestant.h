@@ -11,13 +11,13 @@ struct RaceContext {
     const Job& job;
     Rig& rig;
     std::stop_token stop;
-    Operand operand;
+    std::vector<Operand> operands; ///< One for each frame. A sample is the mean of a call on each.
 };
 
 /// What the other back ends must agree with.
 struct RefereeAnswer {
     std::string referee;
-    Output output;
+    std::vector<Output> outputs;
 };
 
 /// A reason for skipping or a warning, in the words for the run's audience.
@@ -39,18 +39,23 @@ struct Obstacle {
 std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Point& point, const Job& job,
                                    const Results& results, Rig& rig);
 
-/// One back end at one setting. A failure in any step turns its point into a skipped one and ends its part in
-/// the race; only Cancelled is passed on.
+/// True if the point's share of the time cap lets it take part in this round, which is not the first.
+bool affords(const Point& point, const Schedule& schedule, int round);
+
+/// One back end at one setting, for one round. A failure in any step turns its point into a skipped one and
+/// ends its part in the race; only Cancelled is passed on.
 class Contestant {
 public:
     Contestant(const BackendSpec& spec, const Setting& setting, const RaceContext& context,
                const Machine& machine);
+    /// For a later round.
+    Contestant(Point point, const RaceContext& context);
 
     const BackendSpec& spec() const { return m_spec; }
     const Point& point() const { return m_point; }
     bool running() const { return m_point.measured(); }
-    bool hasAnswer() const { return running() && m_output; }
-    /// How long its last call took.
+    bool hasAnswer() const { return running() && !m_outputs.empty(); }
+    /// How long its calls on all frames took.
     double callMs() const { return m_callMs; }
     /// The InputError that ended it, if any.
     std::exception_ptr inputError() const { return m_inputError; }
@@ -64,39 +69,42 @@ public:
     /// Compares the answer, and on a device also that of the separate phases, with the referee's.
     void checkAgainst(const RefereeAnswer& expected);
     /// Needs hasAnswer().
-    RefereeAnswer asReferee() const { return {m_spec.id, *m_output}; }
+    RefereeAnswer asReferee() const { return {m_spec.id, m_outputs}; }
 
-    /// What the answer and the fewest samples for an interval take, with some slack.
-    double leastBudgetMs() const { return (fewestForInterval + 1.5) * m_callMs; }
-    /// Starts the sampling. If the rule allows less than leastBudgetMs(), the answer's call is a sample too.
-    void start(const StopRule& rule);
-    bool wantsSamples() const;
-    /// Takes a few samples, free of what the previous back end left behind.
-    void takeTurn();
+    /// Lets it be timed although no referee has answered.
+    void leaveUnchecked() { m_point.agrees = true; }
+
+    /// Takes the samples of one round, free of what the previous back end left behind. `overheadMs` is what
+    /// the input took to make, which counts against the time cap.
+    void takeTurn(const Schedule& schedule, int round, double overheadMs = 0);
     void measureEnergy();
 
 private:
     void attempt(const std::function<void()>& step);
     template <typename Call>
     double time(const char* phase, const Call& call);
-    double createAndPrepare();
+    struct Samples;
+
+    double createAndPrepare(const Operand& operand);
+    void turnTo(const Operand& operand);
+    void describeAnswers();
     void flushIfAsked();
     void warmUp();
-    void record(double prepareMs, double processMs);
-    void sampleEndToEnd();
-    void samplePhases();
+    void sampleFrame(const Operand& operand, Samples& samples);
+    void samplePhases(const Operand& operand, Samples& samples);
+    void keep(const Samples& samples);
     void runPhases();
 
     const BackendSpec& m_spec;
     const RaceContext& m_context;
     Point m_point;
     std::unique_ptr<Backend> m_backend;
-    std::optional<Output> m_output;
+    const Operand* m_prepared = nullptr;
+    std::vector<Output> m_outputs;
     std::exception_ptr m_inputError;
-    StopRule m_rule;
+
     double m_firstPrepareMs = 0;
     double m_callMs = 0;
-    double m_spentMs = 0;
 };
 
 } // namespace framerace::bench

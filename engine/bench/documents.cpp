@@ -12,74 +12,8 @@ namespace framerace::bench {
 
 namespace {
 
-/// Control characters become spaces, and bytes that are not UTF-8 the replacement character.
-std::string oneLine(const std::string& text) {
-    std::string line = QString::fromStdString(text).toStdString();
-    std::replace_if(
-        line.begin(), line.end(), [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
-    return line;
-}
-
-std::string markdownText(const std::string& text) {
-    std::string escaped;
-    for (const char character : oneLine(text)) {
-        if (character == '<' || character == '&')
-            escaped += character == '<' ? "&lt;" : "&amp;";
-        else
-            escaped.append(std::strchr("\\`*_[]>|#~$!", character) ? "\\" : "").push_back(character);
-    }
-    return escaped;
-}
-
-std::string latexText(const std::string& text) {
-    static const std::map<char16_t, const char*> spellings{{u'\\', "\\textbackslash{}"},
-                                                           {u'~', "\\textasciitilde{}"},
-                                                           {u'^', "\\textasciicircum{}"},
-                                                           {u'<', "\\textless{}"},
-                                                           {u'>', "\\textgreater{}"},
-                                                           {u'|', "\\textbar{}"},
-                                                           {u'[', "{[}"},
-                                                           {u']', "{]}"},
-                                                           {u'*', "{*}"},
-                                                           {u'×', "$\\times$"},
-                                                           {u'±', "$\\pm$"},
-                                                           {u'–', "--"},
-                                                           {u'\u00A0', "\\,"}};
-    QString escaped;
-    for (const QChar character : QString::fromStdString(oneLine(text))) {
-        if (const auto known = spellings.find(character.unicode()); known != spellings.end())
-            escaped += known->second;
-        else
-            escaped.append(QStringView(u"&%$#_{}").contains(character) ? "\\" : "").append(character);
-    }
-    return escaped.toStdString();
-}
-
 std::string htmlText(const std::string& text) {
     return QString::fromStdString(oneLine(text)).toHtmlEscaped().toStdString();
-}
-
-std::vector<std::string> titlesOf(const Table& table) {
-    std::vector<std::string> titles(table.columns.size());
-    std::transform(table.columns.begin(), table.columns.end(), titles.begin(),
-                   std::mem_fn(&Table::Column::title));
-    return titles;
-}
-
-/// Unlike phrase(), keeps empty cells.
-std::string tableRow(const std::vector<std::string>& cells, std::string (*escape)(const std::string&),
-                     const char* separator) {
-    std::string row;
-    for (const std::string& cell : cells)
-        row.append(&cell == cells.data() ? "" : separator).append(escape(cell));
-    return row;
-}
-
-std::string captionWithGaps(const Results& run) {
-    std::string caption = captionOf(run);
-    for (const std::string& gap : gapsOf(run))
-        caption += " " + gap + ".";
-    return caption;
 }
 
 std::string htmlTable(const Table& table) {
@@ -138,56 +72,25 @@ code { font-size: 13px; user-select: all; }
 
 } // namespace
 
-std::string toCsv(const Figure& figure) {
-    std::string csv = "series,setting,x,value,low,high,unit\r\n";
-    const std::string unit =
-        figure.unit == "×" ? "times" : QString::fromStdString(figure.unit).trimmed().toStdString();
-    for (const Series& series : figure.series)
-        for (const Datum& datum : series.data)
-            if (datum.y.known())
-                csv += fmt::format("{},{},{},{},{},{},{}\r\n", csvText(oneLine(series.name)),
-                                   csvText(oneLine(datum.label)), datum.x, datum.y.value, datum.y.low,
-                                   datum.y.high, unit);
+std::string toCsv(std::span<const Figure> panels) {
+    const bool several = panels.size() > 1;
+    std::string csv = fmt::format("series,setting,x,value,low,high,unit{}\r\n", several ? ",panel" : "");
+    for (const Figure& figure : panels) {
+        const std::string unit =
+            figure.unit == "×" ? "times" : QString::fromStdString(figure.unit).trimmed().toStdString();
+        for (const Series& series : figure.series)
+            for (const auto& [x, label, y] : series.data)
+                if (y.known())
+                    csv += fmt::format("{},{},{},{},{},{}{}\r\n", csvText(oneLine(series.name)),
+                                       csvText(oneLine(label)), x, y.value,
+                                       y.hasInterval() ? fmt::format("{},{}", y.low, y.high) : ",", unit,
+                                       several ? "," + csvText(oneLine(figure.title)) : "");
+    }
     return csv;
 }
 
-std::string toMarkdown(const std::vector<Results>& runs, Detail detail, const std::string& baseline) {
-    std::vector<std::string> sections;
-    for (const Results& run : runs) {
-        const Table table = tableOf(run, detail, baseline);
-        std::string text =
-            fmt::format("### {}\n\n{}\n\n", markdownText(titleOf(run)), markdownText(verdictOf(run)));
-        if (!table.rows.empty()) {
-            text += "| " + tableRow(titlesOf(table), markdownText, " | ") + " |\n|";
-            for (const Table::Column& column : table.columns)
-                text += column.numeric ? " ---: |" : " --- |";
-            for (const Table::Row& row : table.rows)
-                text += "\n| " + tableRow(row.cells, markdownText, " | ") + " |";
-            text += "\n\n";
-        }
-        sections.push_back(text + markdownText(captionWithGaps(run)) + "\n");
-    }
-    return phrase(sections, "\n");
-}
-
-std::string toLatex(const std::vector<Results>& runs, Detail detail, const std::string& baseline) {
-    std::string text = "% Needs \\usepackage{booktabs}.\n";
-    for (const Results& run : runs) {
-        const Table table = tableOf(run, detail, baseline);
-        std::string alignment;
-        for (const Table::Column& column : table.columns)
-            alignment += column.numeric ? 'r' : 'l';
-        text += "\\begin{table*}\n\\centering\\footnotesize\\setlength{\\tabcolsep}{4pt}\\setlength{"
-                "\\belowcaptionskip}{6pt}\n";
-        text += "\\caption{" + latexText(titleOf(run) + ". " + verdictOf(run) + " " + captionWithGaps(run)) +
-                "}\n";
-        text += "\\begin{tabular}{" + (alignment.empty() ? "l" : alignment) + "}\n\\toprule\n";
-        text += tableRow(titlesOf(table), latexText, " & ") + " \\\\\n\\midrule\n";
-        for (const Table::Row& row : table.rows)
-            text += tableRow(row.cells, latexText, " & ") + " \\\\\n";
-        text += "\\bottomrule\n\\end{tabular}\n\\end{table*}\n";
-    }
-    return text;
+std::string toCsv(const Figure& figure) {
+    return toCsv(std::span(&figure, 1));
 }
 
 std::string toHtml(const std::vector<Results>& runs, const std::vector<std::string>& charts,

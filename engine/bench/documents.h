@@ -7,10 +7,13 @@
 
 namespace framerace::bench {
 
-/// A row for each plotted point.
+/// A row for each plotted point. A point without an interval has empty cells for it.
 std::string toCsv(const Figure& figure);
+/// With several panels, a last column names each one's title.
+std::string toCsv(std::span<const Figure> panels);
 
-/// A table for each run, with its verdict and caption.
+/// A table for each run, with its verdict and caption: summaryOf(), or with every detail a row for each
+/// point.
 std::string toMarkdown(const std::vector<Results>& runs, Detail detail, const std::string& baseline);
 /// The same as floats that need only the package booktabs.
 std::string toLatex(const std::vector<Results>& runs, Detail detail, const std::string& baseline);

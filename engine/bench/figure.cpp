@@ -13,71 +13,6 @@ namespace framerace::bench {
 
 namespace {
 
-struct Phase {
-    const char* name;
-    Timings Point::*timings;
-    Colour colour; ///< No back end's; neighbours differ in lightness, for gray print.
-};
-
-constexpr std::array<Phase, 4> phases{{{"allocation", &Point::prepare, 0xDDDDDD},
-                                       {"upload", &Point::upload, 0x56B4E9},
-                                       {"compute", &Point::compute, 0x6A51A3},
-                                       {"download", &Point::download, 0xF0E442}}};
-
-struct Bar {
-    const Results* run;
-    const Point* point;
-    std::string label;
-
-    /// In steady state no sample holds the allocation.
-    Estimate length(const Phase& phase) const {
-        const bool counted = phase.timings != &Point::prepare || run->plan.firstCall;
-        return counted ? (point->*phase.timings).by(run->plan.statistic) : Estimate();
-    }
-
-    double total() const {
-        double sum = 0;
-        for (const Phase& phase : phases)
-            sum += length(phase).known() ? length(phase).value : 0;
-        return sum;
-    }
-};
-
-/// Beside a GPU's phases, the one phase of a CPU would only shrink them to slivers.
-std::vector<Bar> barsOf(const std::vector<Results>& runs) {
-    std::vector<Bar> bars;
-    for (const Results& run : runs) {
-        const bool gpuOnly = run.gpuRaced();
-        for (const Point& point : run.points)
-            if (point.counts() && point.onGpu() == gpuOnly)
-                bars.push_back({&run, &point,
-                                phrase({runs.size() > 1 ? run.name : "", describeBackend(run, point.backend),
-                                        describeSetting(run, point.setting)},
-                                       ", ")});
-    }
-    return bars;
-}
-
-std::string oneOffCosts(const Results& run) {
-    std::vector<std::string> costs;
-    costs.reserve(run.machine.gpus.size());
-    for (const GpuRecord& gpu : run.machine.gpus)
-        costs.push_back(
-            fmt::format("creating the context of GPU {}, {} ms", gpu.index, formatNumber(gpu.contextMs)));
-    if (run.machine.openCl)
-        costs.push_back(
-            fmt::format("creating the OpenCL context, {} ms", formatNumber(run.machine.openCl->contextMs)));
-    std::vector<double> allocations;
-    for (const Point& point : run.points)
-        if (point.counts() && point.onGpu() && point.prepare.count() > 0)
-            allocations.push_back(point.prepare.median().value);
-    if (!run.plan.firstCall && !allocations.empty())
-        costs.push_back(fmt::format("allocation, up to {} ms",
-                                    formatNumber(*std::max_element(allocations.begin(), allocations.end()))));
-    return "Phases are timed one after the other; end to end they may overlap. Paid once and not shown: " +
-           phrase(costs, "; ") + ".";
-}
-
 std::string firstAxisOf(const Results& results) {
     return results.plan.axes.empty() ? "nothing" : results.plan.axes[0].name;
 }
@@ -101,13 +36,13 @@ bool wantsLogY(const Figure& figure) {
 void chooseYScale(Figure& figure, const ChartOptions& options) {
     if (!figure.hasCurves())
         return;
-    figure.logY = options.logY.value_or(wantsLogY(figure));
+    figure.logY = options.logY.value_or(wantsLogY(figure) && options.y.low.value_or(1) > 0);
     for (Series& series : figure.series) {
         for (Datum& datum : series.data) {
             if (figure.logY && datum.y.value <= 0)
                 datum.y = {};
             else if (figure.logY && datum.y.low <= 0)
-                datum.y.low = datum.y.value;
+                datum.y = {datum.y.value};
         }
     }
 }
@@ -129,7 +64,71 @@ const char* whyEmpty(const Results& first, ChartKind kind) {
     return "No back end has agreeing times.";
 }
 
+void chooseSeries(Figure& figure, const ChartOptions& options) {
+    const bool onlyOptional = std::ranges::all_of(figure.series, &Series::optional);
+    for (Series& series : figure.series) {
+        series.id = series.id.empty() ? series.name : series.id;
+        const auto edit = options.series.find(series.id);
+        const bool optional = series.optional && !onlyOptional;
+        const bool shown = edit == options.series.end() ? !optional : edit->second.shown.value_or(!optional);
+        figure.choices.push_back(
+            {series.id, series.name + (optional ? " over " + series.over : ""), shown, optional});
+    }
+    const auto isHidden = [&](const std::string& id) {
+        return !std::ranges::find(figure.choices, id, &SeriesChoice::id)->shown;
+    };
+    std::erase_if(figure.series, [&](const Series& series) { return isHidden(series.id); });
+    std::erase_if(figure.breakEvens, [&](const BreakEvenMark& mark) { return isHidden(mark.series); });
+}
+
+void editAxis(AxisSpan& span, std::string& label, const AxisEdit& edit, bool numeric, bool log) {
+    label = edit.label.empty() ? label : edit.label;
+    if ((edit.low || edit.high) && !numeric)
+        throw InputError("an axis of categories has no range to set");
+    if (log && std::min(edit.low.value_or(1), edit.high.value_or(1)) <= 0)
+        throw InputError("the range of a logarithmic axis must lie above 0");
+    span = {edit.low, edit.high};
+}
+
+void applyEdits(Figure& figure, const ChartOptions& options) {
+    for (Series& series : figure.series)
+        if (const auto edit = options.series.find(series.id);
+            edit != options.series.end() && !edit->second.name.empty())
+            series.name = edit->second.name;
+    const bool bars = figure.kind == ChartKind::Phases; // Their values lie along the horizontal axis.
+    editAxis(figure.xAxis, bars ? figure.yLabel : figure.xLabel, options.x, bars || !figure.categorical,
+             figure.logX);
+    editAxis(figure.yAxis, bars ? figure.xLabel : figure.yLabel, options.y, figure.hasCurves(), figure.logY);
+}
+
+std::string noteOnRecorded(const std::vector<Results>& runs) {
+    const Results& own = runs.front();
+    const Results& recorded = runs.back();
+    if (!showsOnlyItsGpu(runs, recorded))
+        return "";
+    const bool sameWork = own.job.params == recorded.job.params && own.job.input == recorded.job.input;
+    return fmt::format("The GPU's times were {}, in another machine{}.", recorded.name,
+                       sameWork ? "" : ", with another input or other parameters");
+}
+
+/// A plan's title may name a chart that could not be drawn.
+std::string titleFor(const std::vector<Results>& runs, ChartKind kind) {
+    std::vector<std::string> titles;
+    for (const Results& run : runs) {
+        const ChartKind planned = run.plan.chart;
+        const bool namesOtherChart =
+            kind != planned && (planned == ChartKind::Energy || planned == ChartKind::Efficiency);
+        if (titles.empty() || run.job.algorithm->id != runs[0].job.algorithm->id)
+            addOnce(titles, namesOtherChart ? run.job.algorithm->title : titleOf(run));
+    }
+    return phrase(titles, "; ");
+}
+
 } // namespace
+
+bool showsOnlyItsGpu(const std::vector<Results>& runs, const Results& run) {
+    return run.recorded && !runs[0].recorded;
+}
 
 bool Series::empty() const {
     return std::none_of(data.begin(), data.end(), [](const Datum& datum) { return datum.y.known(); });
@@ -139,37 +138,6 @@ std::string tickLabel(const Results& results, const std::string& axis, const std
     if (const auto whole = toNumber<int>(value); whole >= 1000 && axis != gpusAxis)
         return split(counted(*whole, "", ""), ' ').front();
     return axis == gpusAxis ? describeChoice(results, axis, value) : describeValue(axis, value);
-}
-
-void addPhases(Figure& figure, const std::vector<Results>& runs) {
-    const std::vector<Bar> bars = barsOf(runs);
-    double shortest = INFINITY;
-    double longest = 0;
-    bool gpu = false;
-    for (const Bar& bar : bars) {
-        shortest = std::min(shortest, bar.total());
-        longest = std::max(longest, bar.total());
-        gpu = gpu || bar.point->onGpu();
-    }
-    // Stacks cannot be logarithmic, so bars of very different lengths are shown as shares.
-    constexpr double widestAbsoluteRange = 8;
-    const bool shares = (gpu || runs[0].plan.firstCall) && longest > widestAbsoluteRange * shortest;
-
-    figure.categorical = true;
-    figure.yLabel = shares ? "Share of the time (%)" : "Time (ms)";
-    figure.unit = shares ? "\u00A0%" : "\u00A0ms";
-    for (const Phase& phase : phases)
-        figure.series.push_back({.name = phase.name, .colour = phase.colour});
-    for (const Bar& bar : bars) {
-        const auto row = static_cast<double>(figure.ticks.size());
-        figure.ticks.push_back({row, bar.label});
-        figure.totals.push_back({row, formatNumber(bar.total()) + "\u00A0ms"});
-        for (std::size_t index = 0; index < phases.size(); ++index)
-            figure.series[index].data.push_back(
-                {row, bar.label, bar.length(phases[index]).scaled(shares ? 100 / bar.total() : 1)});
-    }
-    if (runs[0].gpuRaced())
-        figure.caption = oneOffCosts(runs[0]);
 }
 
 void addHeatMap(Figure& figure, const Results& results, const ChartOptions& options) {
@@ -218,7 +186,7 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
             throw InputError(why);
     checkedBaseline(options.baseline, first.plan, *first.job.algorithm);
 
-    Figure figure{.kind = options.kind, .title = titleOf(first)};
+    Figure figure{.kind = options.kind, .title = titleFor(runs, options.kind)};
     if (options.kind == ChartKind::HeatMap)
         addHeatMap(figure, first, options);
     else if (options.kind == ChartKind::Phases && first.plan.wholeJob)
@@ -227,7 +195,6 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
         addPhases(figure, runs);
     else
         addCurves(figure, runs, options);
-    chooseYScale(figure, options);
     if (options.kind == ChartKind::Speedup || options.kind == ChartKind::HeatMap)
         figure.caption = phrase({figure.caption, noteOnBaseline(first, options.baseline)}, " ");
 
@@ -235,8 +202,15 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
     const auto empty = std::mem_fn(&Series::empty);
     if (options.kind != ChartKind::HeatMap || std::all_of(figure.series.begin(), figure.series.end(), empty))
         std::erase_if(figure.series, empty);
+    chooseSeries(figure, options);
     if (figure.series.empty())
-        figure.whyEmpty = whyEmpty(first, options.kind);
+        figure.whyEmpty = figure.choices.empty() ? whyEmpty(first, options.kind) : "Every series is hidden.";
+    if (options.kind == ChartKind::Speedup)
+        labelSpeedups(figure, runs);
+    if (options.kind != ChartKind::HeatMap)
+        figure.valueLabel = phrase({noteOnRecorded(runs), figure.valueLabel}, " ");
+    chooseYScale(figure, options);
+    applyEdits(figure, options);
 
     const bool overlaid = runs.size() > 1 && options.kind != ChartKind::HeatMap;
     std::vector<std::string> captions;

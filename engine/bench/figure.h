@@ -7,13 +7,6 @@
 
 namespace framerace::bench {
 
-struct ChartOptions {
-    ChartKind kind = ChartKind::Speedup;
-    std::string baseline;     ///< See baseline.h.
-    std::optional<bool> logX; ///< Unset goes by the range of the data.
-    std::optional<bool> logY;
-};
-
 struct Datum {
     double x = 0;
     std::string label; ///< The setting, in words.
@@ -30,6 +23,10 @@ struct Series {
     int marker = 0;   ///< Numbers the shapes.
     Line line = Line::Solid;
     std::vector<Datum> data; ///< In rising order of x.
+    std::string
+        id; ///< For the user's edits. It does not depend on the runs' names; if empty, it is the name.
+    std::string over;      ///< The baseline of a speedup.
+    bool optional = false; ///< Hidden unless it is asked for.
 
     bool empty() const;
 };
@@ -39,22 +36,46 @@ struct Tick {
     std::string label;
 };
 
+/// A series as the user can choose it.
+struct SeriesChoice {
+    std::string id;
+    std::string name; ///< Before any renaming.
+    bool shown = true;
+    bool optional = false;
+};
+
+/// The span of an axis, apart from what the chart's own data needs.
+struct AxisSpan {
+    std::optional<double> low;
+    std::optional<double> high;
+    std::vector<double> covers; ///< The values of other panels.
+};
+
+struct BreakEvenMark {
+    double position = 0;
+    std::string label;
+    std::string series; ///< Its id.
+};
+
 struct Figure {
     ChartKind kind = ChartKind::Speedup;
     std::string title;
     std::string caption;
     std::string xLabel;
     std::string yLabel;
-    std::string valueLabel;  ///< What the values are, where that is not `yLabel`.
+    std::string valueLabel;  ///< Above the plot: what the values are, or how to read them.
     std::string unit;        ///< Follows a value: "×", " ms".
     std::vector<Tick> ticks; ///< Along x; empty for round numbers.
     bool categorical = false;
     bool logX = false;
     bool logY = false;
-    std::optional<double> guide;  ///< A level to measure against, such as 1×.
-    std::vector<Tick> breakEvens; ///< On the guide.
-    std::vector<Tick> totals;     ///< Of each bar.
-    std::vector<Series> series;
+    std::optional<double> guide;           ///< A level to measure against, such as 1×.
+    std::vector<BreakEvenMark> breakEvens; ///< On the guide.
+    std::vector<Tick> totals;              ///< Of each bar.
+    AxisSpan xAxis;                        ///< The horizontal one, also in a chart of bars.
+    AxisSpan yAxis;
+    std::vector<Series> series; ///< Those that are shown.
+    std::vector<SeriesChoice> choices;
     std::string whyEmpty; ///< Set exactly if there are no series.
 
     bool hasCurves() const { return kind != ChartKind::Phases && kind != ChartKind::HeatMap; }
@@ -63,8 +84,9 @@ struct Figure {
 /// Why the runs cannot share a chart, or "".
 std::string whyNoOverlay(const Results& first, const Results& second);
 
-/// Overlays one or more runs; a heat map shows the first. Throws InputError if they cannot share a chart, or
-/// for a baseline that the algorithm does not have.
+/// Overlays one or more runs, and applies the edits of `options` other than its choice of runs; a heat map
+/// shows the first. Throws InputError if they cannot share a chart, or for a baseline that the algorithm does
+/// not have.
 Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options);
 
 } // namespace framerace::bench

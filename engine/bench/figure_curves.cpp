@@ -11,8 +11,11 @@ namespace framerace::bench {
 namespace {
 
 constexpr Colour publishedColour = 0x888888;
-constexpr const char* plainSpeedup = "Speedup";
-/// More curves of one colour cannot be told apart.
+constexpr int publishedMarker = 6;
+/// For the values of a second axis, and for overlaid runs. They are from the Okabe-Ito set too.
+constexpr std::array<Colour, 7> groupColours{0x009E73, 0xD55E00, 0x0072B2, 0xE69F00,
+                                             0xCC79A7, 0x56B4E9, 0x777777};
+/// More curves cannot be told apart.
 constexpr std::size_t mostGroupsPerRun = 6;
 
 /// Without a GPU, most of a sweep to a thousand workers is beyond the machine, and would squeeze the rest.
@@ -97,8 +100,26 @@ private:
 struct Group {
     const Results* run;
     std::string name; ///< Empty if there is only one group.
+    std::string id;
     std::vector<Setting> settings;
+    bool onlyGpu = false;
 };
+
+/// The run's name, with whatever sets it apart from the others and would mislead if it were overlooked.
+std::string describeRun(const std::vector<Results>& runs, const Results& run) {
+    if (runs.size() == 1)
+        return "";
+    if (showsOnlyItsGpu(runs, runs.back()))
+        return run.recorded ? "recorded" : (runs.size() > 2 ? run.name : "yours");
+    const auto otherAlgorithm = [&](const Results& other) {
+        return other.job.algorithm->id != run.job.algorithm->id;
+    };
+    const std::string marks =
+        phrase({std::ranges::any_of(runs, otherAlgorithm) ? run.job.algorithm->title : "",
+                !run.gpuRaced() && std::ranges::any_of(runs, &Results::gpuRaced) ? "no GPU" : ""},
+               ", ");
+    return marks.empty() ? run.name : fmt::format("{} ({})", run.name, marks);
+}
 
 /// Evenly spread, with the first and the last.
 std::vector<std::string> fewOf(const std::vector<std::string>& values) {
@@ -120,9 +141,13 @@ std::vector<Group> groupsOf(const std::vector<Results>& runs, const XAxis& xAxis
         const bool split = axes.size() == 2;
         const std::vector<Setting> all = run.plan.settings();
         for (const std::string& value : split ? fewOf(axes[other].values) : std::vector<std::string>(1)) {
-            Group group{&run, phrase({runs.size() > 1 ? run.name : "",
-                                      split ? describeChoice(run, axes[other].name, value) : ""},
-                                     ", ")};
+            const std::string choice = split ? describeChoice(run, axes[other].name, value) : "";
+            const std::string number =
+                &run == runs.data() ? "" : fmt::format("run {}", &run - runs.data() + 1);
+            Group group{.run = &run,
+                        .name = phrase({describeRun(runs, run), choice}, ", "),
+                        .id = phrase({number, choice}, ", "),
+                        .onlyGpu = showsOnlyItsGpu(runs, run)};
             std::copy_if(all.begin(), all.end(), std::back_inserter(group.settings),
                          [&](const Setting& setting) {
                              return xAxis.shows(setting) && (!split || setting[other] == value);
@@ -146,14 +171,20 @@ public:
           m_abscissa(xAxis),
           m_group(groups[index]),
           m_run(*m_group.run),
-          m_index(static_cast<int>(index)),
-          m_alone(groups.size() == 1),
-          m_paired(groups.size() == 2 && groups[0].run == groups[1].run),
-          m_shade(m_alone ? 0 : static_cast<double>(index) / static_cast<double>(groups.size() - 1)) {}
+          m_siblings(std::ranges::count(groups, &m_run, &Group::run)),
+          m_place(std::ranges::count(std::span(groups).first(index), &m_run, &Group::run)),
+          m_index(static_cast<std::ptrdiff_t>(index)),
+          m_runs(std::ranges::count_if(groups, [](const Group& group) { return !group.onlyGpu; }) >
+                     m_siblings &&
+                 !m_group.onlyGpu) {}
 
     void speedups(const std::string& baseline) {
         const std::string subject = subjectOf(m_run);
         const bool published = !m_run.plan.published.entries.empty();
+        if (subject.empty() || std::ranges::all_of(m_group.settings, [&](const Setting& setting) {
+                return isOwnBaseline(m_run, setting, baseline);
+            }))
+            return;
         if (!baseline.empty())
             speedupsOver(baseline);
         else if (m_run.gpuRaced())
@@ -197,7 +228,7 @@ public:
                 !onGpu(backend)                         ? ""
                 : any(backend, &Point::onIntegratedGpu) ? ", with the CPU"
                                                         : (readCpu ? ", card and CPU" : ", the card alone"),
-                Line::Solid, [](const Point& point) { return Estimate::exactly(1 / joulesPerFrame(point)); });
+                Line::Solid, [](const Point& point) { return Estimate{1 / joulesPerFrame(point)}; });
     }
 
 private:
@@ -222,65 +253,72 @@ private:
         const auto raced = [&](const Point& point) {
             return point.measured() && point.onGpu() && point.backend != subjectOf(m_run);
         };
-        return (m_alone || (m_paired && m_run.plan.published.entries.empty())) &&
+        return !m_runs && (m_siblings == 1 || (m_siblings == 2 && m_run.plan.published.entries.empty())) &&
                std::ranges::none_of(m_run.points, raced);
     }
 
-    Measure speedup(const std::string& baseline, Span span = Span::EndToEnd) const {
-        return [=, this](const Point& point) { return speedupOf(m_run, point, baseline, span).factor; };
+    Series& addSpeedup(const std::string& backend, const std::string& suffix, Line line,
+                       const std::string& baseline, Span span = Span::EndToEnd) {
+        Series& series = add(backend, suffix, line, [&](const Point& point) {
+            return speedupOf(m_run, point, baseline, span).factor;
+        });
+        series.over =
+            baseline.empty() ? describeRivals(m_run, subjectOf(m_run)) : describeBaseline(m_run, baseline);
+        return series;
     }
 
     void speedupsOver(const std::string& baseline) {
         for (const std::string& backend : m_run.backends()) {
             const bool gpu = onGpu(backend);
-            add(backend, gpu ? covered() : "", Line::Solid, speedup(baseline));
+            const Series& series = addSpeedup(backend, gpu ? covered() : "", Line::Solid, baseline);
             if (gpu && backend == subjectOf(m_run) && contains(m_run.backends(), baseline))
-                markBreakEven(m_figure.series.back());
+                markBreakEven(series);
             if (gpu && showsKernels())
-                add(backend, " kernel only", Line::Dashed, speedup(baseline, Span::Compute));
+                addSpeedup(backend, " kernel only", Line::Dashed, baseline, Span::Compute);
         }
     }
 
-    /// Where the axis cannot name one baseline for all curves, each names its own.
-    void gpuSpeedups(const std::string& subject, bool published) {
+    /// It flatters, and would squeeze the other curves. Published figures are over one thread too, and need
+    /// it.
+    void speedupOverReference(const std::string& subject, bool published) {
         const std::string reference = referenceOf(m_run);
-        const std::string rivals = describeRivals(m_run, subject);
-        const std::string over = m_figure.yLabel != plainSpeedup
-                                     ? ""
-                                     : ", over " + (rivals == fastestCpu ? "fastest CPU" : rivals);
-        add(subject, covered() + over, Line::Solid, speedup(""));
-        markBreakEven(m_figure.series.back());
+        Series& series = addSpeedup(subject, onGpu(subject) ? covered() : "", Line::Dotted, reference);
+        series.id = phrase({m_group.id, subject + " over " + reference}, ": ");
+        series.over += " (one thread)";
+        series.optional = !published;
+    }
+
+    void gpuSpeedups(const std::string& subject, bool published) {
+        markBreakEven(addSpeedup(subject, covered(), Line::Solid, ""));
         for (const std::string& other : m_run.backends())
             if (other != subject && onGpu(other))
-                add(other, covered() + over, Line::Solid, speedup(""));
+                addSpeedup(other, covered(), Line::Solid, "");
         if (showsKernels())
-            add(subject, " kernel only" + over, Line::Dashed, speedup("", Span::Compute));
-        if ((m_alone || published) && rivals != reference)
-            add(subject, fmt::format("{}, over {} (one thread)", covered(), reference), Line::Dotted,
-                speedup(reference));
+            addSpeedup(subject, " kernel only", Line::Dashed, "", Span::Compute);
+        if (describeRivals(m_run, subject) != referenceOf(m_run))
+            speedupOverReference(subject, published);
     }
 
     void cpuSpeedups(const std::string& subject, bool published) {
-        const std::string reference = referenceOf(m_run);
-        const std::size_t before = m_figure.series.size();
-        for (const std::string& other : m_run.backends())
-            if (other != reference && other != subject)
-                add(subject, " over " + describeBackend(m_run, other), Line::Solid, speedup(other));
-        const bool none = std::all_of(m_figure.series.begin() + static_cast<std::ptrdiff_t>(before),
-                                      m_figure.series.end(), std::mem_fn(&Series::empty));
-        if (m_alone || published || none)
-            add(subject, fmt::format(" over {} (one thread)", reference), Line::Dotted, speedup(reference));
+        bool rivalled = false;
+        for (const std::string& other : m_run.backends()) {
+            if (other == referenceOf(m_run) || other == subject)
+                continue;
+            Series& series = addSpeedup(subject, "", rivalled ? Line::Dashed : Line::Solid, other);
+            series.id += " over " + other;
+            rivalled = rivalled || !series.empty();
+        }
+        speedupOverReference(subject, published || !rivalled);
     }
 
     void publishedSpeedups() {
         const Published& published = m_run.plan.published;
-        Series& series = start(published.label, publishedColour, Line::None);
+        Series& series = start(published.label, publishedColour, publishedMarker, Line::None);
         for (const Setting& setting : m_group.settings)
             for (const Published::Entry& entry : published.entries)
                 if (entry.setting == setting)
-                    series.data.push_back(
-                        {m_abscissa.position(setting), describeSetting(m_run, setting),
-                         ratioOf(Estimate::exactly(entry.cpu), Estimate::exactly(entry.gpu))});
+                    series.data.push_back({m_abscissa.position(setting), describeSetting(m_run, setting),
+                                           ratioOf({entry.cpu}, {entry.gpu})});
         const auto isReference = [&](const Point& point) {
             return point.counts() && point.backend == referenceOf(m_run);
         };
@@ -292,24 +330,38 @@ private:
             m_figure.caption = phrase({m_figure.caption, published.source, caution}, " ");
     }
 
-    /// Markers tell groups apart if there are several, and otherwise the curves of the one group.
-    Series& start(const std::string& name, Colour colour, Line line) {
-        const auto drawn = std::count_if(m_figure.series.begin(), m_figure.series.end(),
-                                         std::not_fn(std::mem_fn(&Series::empty)));
-        return m_figure.series.emplace_back(Series{.name = phrase({m_group.name, name}, ": "),
-                                                   .colour = colour,
-                                                   .shade = m_shade,
-                                                   .marker = m_alone ? static_cast<int>(drawn) : m_index,
-                                                   .line = line});
+    /// A marker goes by the back end and the value of the second axis, so it is the same in every chart.
+    Series& start(const std::string& name, Colour colour, int marker, Line line) {
+        const bool grouped = m_siblings > 1 || m_runs;
+        const std::ptrdiff_t group = m_runs ? m_index : m_place;
+        const auto colours = std::ssize(groupColours);
+        return m_figure.series.emplace_back(
+            Series{.name = phrase({m_group.name, name}, ": "),
+                   .colour = grouped ? groupColours[group % colours] : colour,
+                   .shade = (m_group.onlyGpu && grouped) || group >= colours ? 1.0 : 0,
+                   .marker = marker + static_cast<int>(m_place),
+                   .line = line,
+                   .id = phrase({m_group.id, name}, ": ")});
     }
 
-    void add(const std::string& backend, const std::string& suffix, Line line, const Measure& measure) {
-        Series& series = start(describeBackend(m_run, backend) + suffix, backendColour(backend), line);
+    int markerOf(const std::string& backend) const {
+        constexpr std::array kinds{BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer,
+                                   BackendKind::Reference, BackendKind::OpenCl};
+        return static_cast<int>(std::ranges::find(kinds, m_run.job.algorithm->backend(backend).kind) -
+                                kinds.begin());
+    }
+
+    Series& add(const std::string& backend, const std::string& suffix, Line line, const Measure& measure) {
+        Series& series =
+            start(describeBackend(m_run, backend) + suffix, backendColour(backend), markerOf(backend), line);
+        if (m_group.onlyGpu && !onGpu(backend))
+            return series;
         for (const Setting& setting : m_group.settings) {
             const Point* point = m_run.find(setting, backend);
             series.data.push_back({m_abscissa.position(setting), describeSetting(m_run, setting),
                                    point ? measure(*point) : Estimate()});
         }
+        return series;
     }
 
     void markBreakEven(const Series& series) {
@@ -318,34 +370,21 @@ private:
             if (datum.y.known())
                 curve.emplace_back(datum.x, datum.y.value);
         if (const auto even = m_abscissa.numeric() ? findBreakEven(curve) : std::nullopt)
-            m_figure.breakEvens.push_back(
-                {even->position,
-                 "break-even: " + describePosition(m_run, m_abscissa.name(), even->position)});
+            m_figure.breakEvens.push_back({even->position,
+                                           phrase({m_group.name, "break-even"}, ", ") + ": " +
+                                               describePosition(m_run, m_abscissa.name(), even->position),
+                                           series.id});
     }
 
     Figure& m_figure;
     const XAxis& m_abscissa;
     const Group& m_group;
     const Results& m_run;
-    int m_index;
-    bool m_alone;
-    bool m_paired; ///< One of two values of a second axis.
-    double m_shade;
+    std::ptrdiff_t m_siblings; ///< How many groups its run has.
+    std::ptrdiff_t m_place;    ///< Among those.
+    std::ptrdiff_t m_index;    ///< Among all groups.
+    bool m_runs;               ///< It has to be told from another run of the user's.
 };
-
-std::string speedupLabel(const std::vector<Results>& runs, const std::string& baseline) {
-    if (!baseline.empty())
-        return "Speedup over " + describeBaseline(runs[0], baseline);
-    const Results& first = runs[0];
-    const std::string rivals = describeRivals(first, subjectOf(first));
-    const bool oneCurveEach =
-        runs.size() > 1 || (first.plan.axes.size() == 2 && first.plan.axes[1].values.size() > 1);
-    const bool sameBaseline = std::all_of(runs.begin(), runs.end(), [&](const Results& run) {
-        return run.gpuRaced() && run.plan.published.entries.empty() &&
-               describeRivals(run, subjectOf(run)) == rivals;
-    });
-    return oneCurveEach && sameBaseline ? "Speedup over " + rivals : plainSpeedup;
-}
 
 /// Why curves break off. A back end that never ran has no curve to explain.
 std::string noteOnGaps(const Results& run) {
@@ -377,7 +416,7 @@ void describeYAxis(Figure& figure, const std::vector<Results>& runs, const Chart
     };
     const Units units = unitsOf(runs[0]);
     if (options.kind == ChartKind::Speedup)
-        set(speedupLabel(runs, options.baseline), "×", 1);
+        set("Speedup", "×", 1);
     else if (options.kind == ChartKind::Time)
         set("Time per " + units.call + " (ms)", "\u00A0ms");
     else if (options.kind == ChartKind::Efficiency)
@@ -389,6 +428,27 @@ void describeYAxis(Figure& figure, const std::vector<Results>& runs, const Chart
 }
 
 } // namespace
+
+void labelSpeedups(Figure& figure, const std::vector<Results>& runs) {
+    std::vector<std::string> baselines;
+    for (const Series& series : figure.series)
+        addOnce(baselines, series.over);
+    const bool sameCpu = std::ranges::all_of(runs, [&](const Results& run) {
+        return run.machine.cpu == runs[0].machine.cpu && run.machine.threads == runs[0].machine.threads;
+    });
+    const bool sameAlgorithm = std::ranges::all_of(
+        runs, [&](const Results& run) { return run.job.algorithm->id == runs[0].job.algorithm->id; });
+    const bool sameRivals =
+        std::ranges::all_of(runs, [&](const Results& run) { return run.gpuRaced() == runs[0].gpuRaced(); });
+    const auto brief = [](const std::string& over) { return over == fastestCpu ? "the fastest CPU" : over; };
+    if (baselines.size() == 1 && !baselines[0].empty())
+        figure.yLabel += " over " + brief(baselines[0]) + (sameCpu ? "" : " of each machine");
+    else
+        for (Series& series : figure.series)
+            series.name += series.over.empty() ? "" : " over " + brief(series.over);
+    if (!sameCpu || !sameAlgorithm || (!sameRivals && baselines.size() > 1))
+        figure.valueLabel = "Each run has a baseline of its own, so a higher curve need not be a faster one.";
+}
 
 void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOptions& options) {
     const Plan& plan = runs[0].plan;
@@ -406,13 +466,7 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
     if (runs.size() == 1)
         figure.caption = phrase({figure.caption, noteOnGaps(runs[0])}, " ");
 
-    std::vector<Group> groups = groupsOf(runs, xAxis);
-    std::erase_if(groups, [&](const Group& group) {
-        return options.kind == ChartKind::Speedup &&
-               std::ranges::all_of(group.settings, [&](const Setting& setting) {
-                   return isOwnBaseline(*group.run, setting, options.baseline);
-               });
-    });
+    const std::vector<Group> groups = groupsOf(runs, xAxis);
     for (std::size_t index = 0; index < groups.size(); ++index) {
         Plotter plotter(figure, xAxis, groups, index);
         if (options.kind == ChartKind::Speedup)

@@ -72,7 +72,7 @@ void addStages(Figure& figure, const std::vector<Results>& runs) {
             const double time = bar.stages.*stageInfos[index].time;
             figure.series[index].data.push_back(
                 {row, bar.label,
-                 time > 0 ? Estimate::exactly(shares ? 100 * time / bar.stages.total() : time) : Estimate()});
+                 time > 0 ? Estimate{shares ? 100 * time / bar.stages.total() : time} : Estimate()});
         }
     }
     figure.caption = "Each stage is timed alone. In the job they overlap, and the frame rates are the job's.";

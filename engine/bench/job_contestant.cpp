@@ -1,6 +1,7 @@
 #include "engine/bench/job_contestant.h"
 
 #include "engine/bench/contestant.h"
+#include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 #include "engine/run/decoder_difference.h"
 #include "engine/run/report.h"
@@ -101,6 +102,17 @@ JobContestant::JobContestant(const BackendSpec& spec, const Setting& setting, Jo
     m_job.backend = spec.id;
 }
 
+JobContestant::JobContestant(Point point, Job job, JobRaceContext& context)
+    : m_spec(job.algorithm->backend(point.backend)),
+      m_job(std::move(job)),
+      m_context(context),
+      m_point(std::move(point)),
+      m_mostFrames(m_point.wholeJob->frames < framesOf(context.results) ? m_point.wholeJob->frames
+                   : context.results.plan.frames > 0                    ? context.results.plan.frames
+                                                                        : FrameRange::endless) {
+    m_job.backend = m_spec.id;
+}
+
 void JobContestant::skip(SkipCause cause, const std::string& reason) {
     m_point.skip(cause, reason);
     m_pipeline.reset();
@@ -129,13 +141,13 @@ const Decoding& JobContestant::decoding() {
     if (!m_context.decodings.contains(key))
         m_context.decodings.emplace(key,
                                     measureDecoding([this] { return open(); },
-                                                    m_context.results.plan.stopRule().capMs, m_context.stop));
+                                                    m_context.results.plan.schedule().capMs, m_context.stop));
     return m_context.decodings.at(key);
 }
 
 void JobContestant::timeStages(bool mayBeTooSlow) {
     attempt([&] {
-        const double capMs = m_context.results.plan.stopRule().capMs;
+        const double capMs = m_context.results.plan.schedule().capMs;
         const Decoding& input = decoding();
         const int lanes = m_pipeline.emplace(m_job).lanes();
         Job alone = m_job; // Each frame of a stream goes to one GPU.
@@ -176,59 +188,79 @@ bool JobContestant::leavesGpuDecoderUnused() {
 }
 
 void JobContestant::limitToTimeCap() {
-    const double frames = m_context.results.plan.stopRule().capMs / m_point.wholeJob->stages.call();
+    const double frames = m_context.results.plan.schedule().capMs / m_point.wholeJob->stages.call();
     m_mostFrames = std::clamp<std::int64_t>(static_cast<std::int64_t>(frames), 1, m_mostFrames);
 }
 
-bool JobContestant::wantsPass() const {
-    return running() && !m_context.results.plan.stopRule().satisfied(m_point.endToEnd, m_spentMs, m_passMs);
+void JobContestant::takeTurn(int round) {
+    attempt([&] {
+        const auto start = Clock::now();
+        if (!m_pipeline) { // Every lane loads its model and allocates before the clock runs.
+            const int lanes = m_pipeline.emplace(m_job).lanes();
+            m_pipeline->run(
+                *openForPass(m_job, m_context.recording, std::min<std::int64_t>(lanes, m_mostFrames)),
+                {.skipped = [](const std::string&) {}, .failed = [](const std::string&) { return false; }},
+                m_context.stop);
+        }
+        std::vector passes{runPass()};
+        const double passMs = passes[0] * static_cast<double>(m_point.wholeJob->frames);
+        const int count = m_context.results.plan.schedule().samplesIn(round, m_point.endToEnd.count(),
+                                                                      m_point.spentMs, passMs);
+        while (std::ssize(passes) < count)
+            passes.push_back(runPass());
+        m_point.endToEnd.addRound(passes);
+        m_point.spentMs += millisecondsBetween(start, Clock::now());
+    });
 }
 
-void JobContestant::runPass() {
-    attempt([&] {
-        std::map<std::int64_t, FrameAnswer> answers;
-        std::vector<std::string> badFiles;
-        double pixels = 0;
-        Preparation prepare = [&](const Result& result) -> Delivery {
-            toJsonLine(result);
-            return [&, answer = answerOf(result.output)] { answers[result.input.frame.index] = answer; };
-        };
-        m_context.rig.settle();
-        const auto start = Clock::now();
-        const auto count = [&](const Result& result) {
-            m_passMs = millisecondsBetween(start, Clock::now());
-            pixels += static_cast<double>(result.input.region.size().area());
-            if (!m_point.answer.empty())
-                return;
-            m_point.size = result.input.region.size();
-            m_point.answer = summarise(result.output);
-        };
-        const auto source = open();
-        m_pipeline->run(*source,
-                        {.result = count,
-                         .skipped = [&](const std::string& message) { badFiles.push_back(message); },
-                         .plan = [&](const Frame&) { return prepare; }},
-                        m_context.stop);
-        if (answers.empty())
-            throw InputError(badFiles.empty() ? "the input has no frame" : badFiles.front());
-        m_spentMs += millisecondsBetween(start, Clock::now());
-        m_point.endToEnd.add(m_passMs / static_cast<double>(answers.size()));
-        if (!m_answers.empty())
+/// Returns the milliseconds for each frame.
+double JobContestant::runPass() {
+    double passMs = 0;
+    std::map<std::int64_t, FrameAnswer> answers;
+    std::vector<std::string> badFiles;
+    double pixels = 0;
+    Preparation prepare = [&](const Result& result) -> Delivery {
+        toJsonLine(result);
+        return [&, answer = answerOf(result.output)] { answers[result.input.frame.index] = answer; };
+    };
+    m_context.rig.settle();
+    const auto start = Clock::now();
+    const auto count = [&](const Result& result) {
+        passMs = millisecondsBetween(start, Clock::now());
+        pixels += static_cast<double>(result.input.region.size().area());
+        if (!m_point.answer.empty())
             return;
+        m_point.size = result.input.region.size();
+        m_point.answer = summarise(result.output);
+    };
+    const auto source = open();
+    m_pipeline->run(*source,
+                    {.result = count,
+                     .skipped = [&](const std::string& message) { badFiles.push_back(message); },
+                     .plan = [&](const Frame&) { return prepare; }},
+                    m_context.stop);
+    if (answers.empty())
+        throw InputError(badFiles.empty() ? "the input has no frame" : badFiles.front());
+    const double frameMs = passMs / static_cast<double>(answers.size());
+    if (m_point.wholeJob->frames > 0)
+        return frameMs;
 
-        m_point.wholeJob->frames = std::ssize(answers);
-        m_point.wholeJob->megapixels = pixels / 1e6 / static_cast<double>(answers.size());
-        m_answers = std::move(answers);
-        // One that got only the first frames would count fewer.
-        if (m_mostFrames != FrameRange::endless && m_mostFrames != m_context.results.plan.frames &&
-            m_point.wholeJob->frames == m_mostFrames)
-            return;
-        if (!badFiles.empty())
-            warn(fmt::format("{} left out ({}{})", counted(std::ssize(badFiles), "file was", "files were"),
-                             badFiles.front(), badFiles.size() > 1 ? ", and so on" : ""));
-        for (const Message& note : source->info().notes)
-            warn(worded(note, m_context.results));
-    });
+    m_point.wholeJob->frames = std::ssize(answers);
+    m_point.wholeJob->megapixels = pixels / 1e6 / static_cast<double>(answers.size());
+    m_answers = std::move(answers);
+    // One that got only the first frames would count fewer.
+    if (gotOnlyFirstFrames())
+        return frameMs;
+    if (!badFiles.empty())
+        warn(fmt::format("{} left out ({}{})", counted(std::ssize(badFiles), "file was", "files were"),
+                         badFiles.front(), badFiles.size() > 1 ? ", and so on" : ""));
+    for (const Message& note : source->info().notes)
+        warn(worded(note, m_context.results));
+    return frameMs;
+}
+
+bool JobContestant::gotOnlyFirstFrames() const {
+    return m_mostFrames != m_context.results.plan.frames && m_point.wholeJob->frames == m_mostFrames;
 }
 
 std::int64_t JobContestant::checkAgainst(const std::vector<const JobContestant*>& referees) {
@@ -238,6 +270,11 @@ std::int64_t JobContestant::checkAgainst(const std::vector<const JobContestant*>
     for (const auto& entry : m_answers) {
         const auto referee = std::ranges::find_if(
             referees, [&](const JobContestant* other) { return other->m_answers.contains(entry.first); });
+        if (referee == referees.end() && std::ranges::all_of(referees, &JobContestant::gotOnlyFirstFrames)) {
+            if (!referees.empty())
+                warn("within the time cap, only the answers of the first frames were checked");
+            continue;
+        }
         Agreement agreement{1, "no other back end could read it"};
         if (referee != referees.end()) {
             const FrameAnswer& own = entry.second;

@@ -27,6 +27,8 @@ struct JobRaceContext {
 class JobContestant {
 public:
     JobContestant(const BackendSpec& spec, const Setting& setting, Job job, JobRaceContext& context);
+    /// For a later round.
+    JobContestant(Point point, Job job, JobRaceContext& context);
 
     const BackendSpec& spec() const { return m_spec; }
     const Point& point() const { return m_point; }
@@ -42,18 +44,19 @@ public:
     bool leavesGpuDecoderUnused();
     /// Gives it only as many frames as it can compute within the time cap.
     void limitToTimeCap();
-    bool wantsPass() const;
-    /// Times the job from opening the input to the last result.
-    void runPass();
+    /// Takes the passes of one round. Each times the job from opening the input to the last result.
+    void takeTurn(int round);
 
     /// Compares each frame's answer with that of the first of the `referees` that has one. Returns how many
-    /// differ.
+    /// differ. Frames that none of them had time for are passed over, with a warning.
     std::int64_t checkAgainst(const std::vector<const JobContestant*>& referees);
     /// How far the GPU's decoder changes the pixels and the result of one picture; empty if it does not.
     std::string describeDecoding();
 
 private:
     void attempt(const std::function<void()>& step);
+    double runPass();
+    bool gotOnlyFirstFrames() const;
     const Decoding& decoding();
     std::unique_ptr<Source> open() const;
     void warn(const std::string& warning);
@@ -66,8 +69,6 @@ private:
     std::optional<Pipeline> m_pipeline;
     std::map<std::int64_t, FrameAnswer> m_answers; ///< Of the first pass, by Frame::index.
     std::exception_ptr m_inputError;
-    double m_passMs = 0;
-    double m_spentMs = 0;
 };
 
 } // namespace framerace::bench

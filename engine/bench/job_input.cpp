@@ -4,6 +4,8 @@
 #include "engine/run/open_input.h"
 #include "engine/run/selection.h"
 
+#include <fmt/format.h>
+
 namespace framerace::bench {
 
 namespace {
@@ -51,6 +53,57 @@ Frame requireFrame(std::optional<Frame> frame, const Source& source) {
     return std::move(*frame);
 }
 
+/// The middle frame of each of a few equal parts. A sweep that is resumed keeps its frames.
+std::vector<std::int64_t> framesToTime(const Results& results) {
+    constexpr std::int64_t mostFrames = 5;
+    if (!results.points.empty())
+        return results.timedFrames.empty() ? std::vector<std::int64_t>{0} : results.timedFrames;
+    if (results.plan.frame)
+        return {*results.plan.frame};
+    std::vector<std::int64_t> frames(std::clamp<std::int64_t>(results.inputFrames, 1, mostFrames));
+    for (std::int64_t part = 0; part < std::ssize(frames); ++part)
+        frames[part] = (2 * part + 1) * results.inputFrames / (2 * std::ssize(frames));
+    return frames;
+}
+
+bool holdsRegion(const Frame& frame, const Framing& framing) {
+    const Size size = framing.size.value_or(frame.picture().size());
+    return !framing.region || (framing.region->x < size.width && framing.region->y < size.height);
+}
+
+/// Passes over what cannot be timed, such as a bad file of a folder. Results::timedFrames tells what is left.
+std::vector<Frame> readSpread(Source& source, Results& results, const std::stop_token& stop) {
+    const std::optional<int> chosen = results.plan.frame;
+    const auto missing = [&] {
+        return InputError(
+            fmt::format("{} has no frame {}; frames are counted from 0", source.info().name, *chosen));
+    };
+    if (chosen && results.inputFrames > 0 && *chosen >= results.inputFrames)
+        throw missing();
+    std::vector<Frame> frames;
+    std::size_t room = memoryForStage() / 2;
+    for (const std::int64_t index : framesToTime(results)) {
+        if (index > 0)
+            source.seek(index, stop);
+        const std::optional<Frame> frame = chosen ? source.read(stop) : nextGoodFrame(source, stop);
+        if (chosen && (!frame || frame->index < *chosen))
+            throw missing();
+        if (!frame || (!chosen && !holdsRegion(*frame, results.job.framing)))
+            continue;
+        if (frames.empty() || (frame->index != frames.back().index && frame->picture().bytes() <= room)) {
+            room -= std::min(room, frame->picture().bytes());
+            frames.push_back(*frame);
+        }
+    }
+    if (frames.empty()) {
+        source.seek(0, stop);
+        frames.push_back(requireFrame(nextGoodFrame(source, stop), source));
+    }
+    results.timedFrames.resize(frames.size());
+    std::ranges::transform(frames, results.timedFrames.begin(), &Frame::index);
+    return frames;
+}
+
 } // namespace
 
 std::unique_ptr<Source> replay(std::vector<Frame> frames, std::int64_t count) {
@@ -69,6 +122,10 @@ std::vector<Frame> probeInput(Results& results, const std::stop_token& stop) {
     const SourceInfo info = source->info();
     results.camera = info.kind == SourceKind::Camera;
     results.frameRate = results.camera || info.kind == SourceKind::Video ? info.fps : 0;
+    if (!whole && !results.camera && (info.kind != SourceKind::Still || results.plan.frame > 0)) {
+        results.inputFrames = info.kind == SourceKind::Still ? 1 : info.frames;
+        return readSpread(*source, results, stop);
+    }
     std::vector<Frame> frames;
     while (std::ssize(frames) < (whole && results.camera ? cameraFrames : 1))
         frames.push_back(requireFrame(whole ? nextGoodFrame(*source, stop) : source->read(stop), *source));

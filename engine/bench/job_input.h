@@ -10,8 +10,9 @@ namespace framerace::bench {
 /// Gives frames from memory, over and over until there have been `count`.
 std::unique_ptr<Source> replay(std::vector<Frame> frames, std::int64_t count);
 
-/// Records in `results` what kind of input its job has, and returns the first frame. For a whole-job race on
-/// a camera it returns a short recording, since every back end has to get the same frames.
+/// Records in `results` what kind of input its job has, and returns the frames to time, which for a video or
+/// folder are spread over its length. A whole-job race gets the first frame, or of a camera a short
+/// recording, since every back end has to get the same frames.
 std::vector<Frame> probeInput(Results& results, const std::stop_token& stop);
 
 /// Opens the first `most` frames as `run` would for this job. Of a camera it replays the `recording`.

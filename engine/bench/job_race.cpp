@@ -71,19 +71,39 @@ void JobRace::timeStages(Contestants& contestants) {
             contestant.limitToTimeCap();
 }
 
-/// The order turns from round to round, as in a race of the call.
-void JobRace::takeTurns(const std::vector<JobContestant*>& contestants) {
-    for (std::size_t round = 0; std::ranges::any_of(contestants, &JobContestant::wantsPass); ++round) {
-        for (std::size_t place = 0; place < contestants.size(); ++place) {
-            JobContestant& contestant = *contestants[(round + place) % contestants.size()];
-            if (!contestant.wantsPass())
-                continue;
-            announce(contestant, fmt::format("pass {}", round + 1));
-            contestant.runPass();
-            for (const std::string& warning : m_rig.disturbances(contestant.point().cards()))
-                addOnce(m_results.warnings, warning);
-        }
+void JobRace::takeTurn(JobContestant& contestant, int round) {
+    announce(contestant, fmt::format("pass {}", contestant.point().endToEnd.count() + 1));
+    contestant.takeTurn(round);
+    if (contestant.running())
+        for (const std::string& warning : m_rig.disturbances(contestant.point().cards()))
+            addOnce(m_results.warnings, warning);
+}
+
+/// The race with the GPU's decoder takes part in the same rounds as the point that it belongs to.
+std::vector<Point> JobRace::runAgain(std::span<const Point> known, int round) {
+    Job job = jobAt(m_results.job, m_results.plan, known.front().setting);
+    JobRaceContext context{m_results, m_rig, m_recording, m_stop};
+    const auto withRound = [&](const Point& point, Decoder decoder) {
+        job.reading.decoder = decoder;
+        JobContestant contestant(point, job, context);
+        takeTurn(contestant, round);
+        return contestant.point();
+    };
+    std::vector points(known.begin(), known.end());
+    for (std::size_t place = 0; place < points.size(); ++place) {
+        Point& point = points[(round + place) % points.size()];
+        if (!affords(point, m_results.plan.schedule(), round))
+            continue;
+        point = withRound(point, m_results.job.reading.decoder);
+        if (!point.gpuDecoding || !point.gpuDecoding->skipped.empty())
+            continue;
+        Point variant = point;
+        variant.endToEnd = point.gpuDecoding->endToEnd;
+        variant = withRound(variant, Decoder::Gpu);
+        point.gpuDecoding->skipped = variant.skipped;
+        point.gpuDecoding->endToEnd = variant.endToEnd;
     }
+    return points;
 }
 
 std::vector<Point> JobRace::run(const Setting& setting) {
@@ -113,7 +133,8 @@ std::vector<Point> JobRace::run(const Setting& setting) {
             variant->skip(SkipCause::Unsupported, "the GPU has no decoder for this input");
         racing.push_back(&*variant);
     }
-    takeTurns(racing);
+    for (JobContestant* contestant : racing)
+        takeTurn(*contestant, 0);
 
     const bool answered = std::ranges::any_of(contestants, &JobContestant::running);
     m_answered = m_answered || answered;
@@ -125,13 +146,17 @@ std::vector<Point> JobRace::run(const Setting& setting) {
     JobContestant outsider(backendOf(job, false), setting, job, context);
     if (answered && referees.empty()) {
         announce(outsider, "for the answers");
-        outsider.timeStages(false);
-        outsider.runPass();
-        referees = {&outsider};
+        outsider.timeStages(true);
+        if (outsider.running()) {
+            outsider.limitToTimeCap();
+            outsider.takeTurn(0);
+        }
+        if (outsider.running())
+            referees = {&outsider};
     }
     std::vector<Point> points;
     for (JobContestant& contestant : contestants) {
-        if (contestant.running() && !outsider.running())
+        if (contestant.running() && !outsider.running() && outsider.point().skipCause != SkipCause::TooSlow)
             contestant.skip(SkipCause::Failed, "no CPU back end gave an answer to check it against");
         if (contestant.running())
             contestant.checkAgainst(referees);

@@ -6,8 +6,9 @@
 
 namespace framerace::bench {
 
-/// Measures the settings of a whole-job race, one at a time: each back end's stages are timed apart, the back
-/// ends take turns at running the whole input, and their answers are compared frame by frame.
+/// Measures one round of one setting of a whole-job race at a time. In each, the back ends take turns at
+/// running the whole input. In the first, their stages are also timed apart and their answers compared frame
+/// by frame.
 class JobRace {
 public:
     /// `results` gives the job, the plan and the machine, and receives warnings. `recording` stands in for a
@@ -15,14 +16,15 @@ public:
     JobRace(Results& results, std::vector<Frame> recording, Rig& rig,
             std::function<void(const std::string&)> working, std::stop_token stop);
 
-    /// As Race::run().
+    /// These two are as in Race.
     std::vector<Point> run(const Setting& setting);
+    std::vector<Point> runAgain(std::span<const Point> known, int round);
 
 private:
     using Contestants = std::deque<JobContestant>;
 
     void timeStages(Contestants& contestants);
-    void takeTurns(const std::vector<JobContestant*>& contestants);
+    void takeTurn(JobContestant& contestant, int round);
     void announce(const JobContestant& contestant, const std::string& step) const;
 
     Results& m_results;

@@ -15,10 +15,10 @@ namespace {
 
 constexpr int maxGpus = 64;
 
-constexpr StopRule fullRule{
-    .minSamples = 15, .maxSamples = 150, .targetNoise = 0.01, .patienceMs = 1000, .capMs = 10000};
-constexpr StopRule quickRule{
-    .minSamples = 5, .maxSamples = 30, .targetNoise = 0.05, .patienceMs = 100, .capMs = 2000};
+constexpr Schedule fullSchedule{
+    .rounds = 12, .spacingMs = 250, .turnMs = 60, .mostSamplesPerTurn = 12, .capMs = 10000};
+constexpr Schedule quickSchedule{
+    .rounds = 6, .spacingMs = 100, .turnMs = 15, .mostSamplesPerTurn = 5, .capMs = 2000};
 
 std::string checkedCount(const std::string& axis, const std::string& text, int most) {
     const double count = finiteNumber(text).value_or(0);
@@ -89,6 +89,8 @@ Axis checked(const Axis& axis, const Algorithm& algorithm) {
 void checkWholeJob(const Plan& plan, const Algorithm& algorithm) {
     if (plan.frames < 0 || (plan.frames > 0 && !plan.wholeJob))
         throw InputError("a count of frames applies to a whole-job race only, and is at least 1");
+    if (plan.frame && (plan.wholeJob || *plan.frame < 0))
+        throw InputError("the number of one frame applies to a race of the call alone, and is at least 0");
     if (plan.wholeJob && algorithm.input == InputKind::Table)
         throw InputError(fmt::format("a whole-job race needs pictures or a video, and {} works on a data set",
                                      algorithm.id));
@@ -131,13 +133,14 @@ std::vector<Setting> Plan::settings() const {
     return all;
 }
 
-StopRule Plan::stopRule() const {
-    StopRule rule = quick ? quickRule : fullRule;
+Schedule Plan::schedule() const {
+    Schedule schedule = quick ? quickSchedule : fullSchedule;
+    schedule.fixedSamples = samples;
     if (samples > 0)
-        rule.minSamples = rule.maxSamples = samples;
+        schedule.rounds = std::min(schedule.rounds, samples);
     if (timeCap > 0)
-        rule.capMs = timeCap * 1000;
-    return rule;
+        schedule.capMs = timeCap * 1000;
+    return schedule;
 }
 
 std::vector<std::string> axisNames(const Algorithm& algorithm) {
@@ -225,7 +228,7 @@ Job jobAt(Job job, const Plan& plan, const Setting& setting) {
 }
 
 std::string toCommandLine(const Job& job, const Plan& plan) {
-    std::vector<std::string> words{"framerace", "bench", job.algorithm->id, job.input};
+    std::vector<std::string> words{"framerace", "bench", job.algorithm->id, asOperand(job.input)};
     const auto add = [&](bool wanted, const std::vector<std::string>& more) {
         if (wanted)
             words.insert(words.end(), more.begin(), more.end());
@@ -236,6 +239,7 @@ std::string toCommandLine(const Job& job, const Plan& plan) {
     add(!plan.backends.empty(), {"--backends", phrase(plan.backends, ",")});
     add(plan.wholeJob, {"--whole-job"});
     add(plan.frames > 0, {"--frames", std::to_string(plan.frames)});
+    add(plan.frame.has_value(), {"--frame", std::to_string(plan.frame.value_or(0))});
     add(plan.firstCall, {"--first-call"});
     add(plan.pageable, {"--pageable"});
     add(plan.flushCache, {"--flush-cache"});

@@ -2,6 +2,7 @@
 
 // What a benchmark sweeps and how it measures. A Job says what is computed; a Plan adds the rest.
 
+#include "engine/bench/schedule.h"
 #include "engine/bench/statistics.h"
 #include "engine/model/job.h"
 
@@ -78,15 +79,16 @@ struct Plan {
     bool pageable = false;             ///< Otherwise the input is pinned whenever a GPU races.
     bool flushCache = false;
     bool quick = false;
-    int samples = 0;    ///< Exactly so many, time permitting; 0 samples until the noise is small.
+    int samples = 0;    ///< Exactly so many, time permitting; 0 leaves it to the schedule.
     double timeCap = 0; ///< Seconds per back end and setting; 0 is the default.
     Statistic statistic = Statistic::Median;
     Published published;
     /// What is shown unless something else is asked for. Neither changes what is measured.
     ChartKind chart = ChartKind::Speedup;
-    std::string baseline;  ///< See baseline.h.
-    bool wholeJob = false; ///< Each sample reads, decodes and computes the whole input.
-    int frames = 0;        ///< How many of its frames a whole job takes; 0 for all.
+    std::string baseline;     ///< See baseline.h.
+    bool wholeJob = false;    ///< Each sample reads, decodes and computes the whole input.
+    int frames = 0;           ///< How many of its frames a whole job takes; 0 for all.
+    std::optional<int> frame; ///< The one frame of a video or folder to time, in place of a spread of them.
 
     /// What `chart` is unless the user chooses.
     ChartKind usualChart() const { return wholeJob ? ChartKind::Phases : ChartKind::Speedup; }
@@ -95,7 +97,7 @@ struct Plan {
     std::optional<std::size_t> axisIndex(const std::string& name) const;
     /// Every combination of values; the first axis changes fastest. Without axes there is one, empty.
     std::vector<Setting> settings() const;
-    StopRule stopRule() const;
+    Schedule schedule() const;
 
     bool operator==(const Plan&) const = default;
 };

@@ -33,7 +33,7 @@ struct Switch {
 constexpr Switch call{"call", "steady", "first"};
 constexpr Switch memory{"memory", "pinned", "pageable"};
 constexpr Switch cache{"cache", "warm", "flushed"};
-constexpr Switch statistic{"statistic", "median", "mean"};
+constexpr Switch average{"statistic", "median", "mean"};
 
 using JsonList = std::vector<Json>;
 
@@ -92,12 +92,14 @@ Json toJson(const Plan& plan) {
     call.write(json, plan.firstCall);
     memory.write(json, plan.pageable);
     cache.write(json, plan.flushCache);
-    statistic.write(json, plan.statistic == Statistic::Mean);
+    average.write(json, plan.statistic == Statistic::Mean);
     json["quick"] = plan.quick;
     if (plan.wholeJob)
         json["whole_job"] = true;
     if (plan.frames > 0)
         json["frames"] = plan.frames;
+    if (plan.frame)
+        json["frame"] = *plan.frame;
     if (plan.samples > 0)
         json["samples"] = plan.samples;
     if (plan.timeCap > 0)
@@ -113,8 +115,9 @@ Json toJson(const Plan& plan) {
 
 Plan planFromJson(const Json& json, const Algorithm& algorithm) {
     requireKnownKeys(json,
-                     {"title", "sweep", "backends", call.key, memory.key, cache.key, statistic.key, "quick",
-                      "samples", "time_cap_s", "published", "chart", "baseline", "whole_job", "frames"},
+                     {"title", "sweep", "backends", call.key, memory.key, cache.key, average.key, "quick",
+                      "samples", "time_cap_s", "published", "chart", "baseline", "whole_job", "frames",
+                      "frame"},
                      "bench");
     Plan plan{.title = field<std::string>(json, "title", ""),
               .backends = field<std::vector<std::string>>(json, "backends", {}),
@@ -124,10 +127,12 @@ Plan planFromJson(const Json& json, const Algorithm& algorithm) {
               .quick = field(json, "quick", false),
               .samples = field(json, "samples", 0),
               .timeCap = field(json, "time_cap_s", 0.0),
-              .statistic = statistic.read(json) ? Statistic::Mean : Statistic::Median,
+              .statistic = average.read(json) ? Statistic::Mean : Statistic::Median,
               .baseline = field<std::string>(json, "baseline", ""),
               .wholeJob = field(json, "whole_job", false),
               .frames = field(json, "frames", 0)};
+    if (json.contains("frame"))
+        plan.frame = field(json, "frame", 0);
     const auto chart = field<std::string>(json, "chart", "");
     plan.chart = chart.empty() ? plan.usualChart() : parseChartKind(chart);
     for (const Json& entry : field<JsonList>(json, "sweep", {})) {

@@ -48,10 +48,10 @@ std::vector<Point> skipAll(std::deque<Contestant>& contestants, SkipCause cause,
 
 } // namespace
 
-Race::Race(Results& results, Frame frame, Rig& rig, std::stop_token stop)
+Race::Race(Results& results, std::vector<Frame> frames, Rig& rig, std::stop_token stop)
     : m_results(results),
       m_algorithm(*results.job.algorithm),
-      m_frame(std::move(frame)),
+      m_frames(std::move(frames)),
       m_rig(rig),
       m_stop(std::move(stop)) {}
 
@@ -63,20 +63,21 @@ void Race::enter(Contestants& contestants, const Setting& setting, const RaceCon
 }
 
 /// Consecutive settings mostly share their input, which is slow to resize and to pin.
-Operand Race::operandFor(const Job& job, const Contestants& contestants) {
+std::vector<Operand> Race::operandsFor(const Job& job, std::span<const Point> points) {
     const bool gpuRaces =
-        std::any_of(contestants.begin(), contestants.end(), [](const Contestant& contestant) {
-            return contestant.running() && contestant.point().onCuda();
-        });
+        std::ranges::any_of(points, [](const Point& point) { return point.measured() && point.onCuda(); });
     const HostMemory memory =
         gpuRaces && !m_results.plan.pageable ? m_rig.fastestMemory() : HostMemory::Pageable;
-    const InputKey key(job, memory);
-    if (!m_input || key != m_inputKey) {
-        m_input.reset();
-        m_input = makeInput(m_frame, job, memory, m_stop);
+    if (const InputKey key(job, memory); key != m_inputKey) {
+        m_inputKey.reset();
+        m_inputs.clear();
+        for (const Frame& frame : m_frames)
+            m_inputs.push_back(makeInput(frame, job, memory, m_stop));
         m_inputKey = key;
     }
-    return m_input->operand();
+    std::vector<Operand> operands(m_inputs.size());
+    std::ranges::transform(m_inputs, operands.begin(), &Input::operand);
+    return operands;
 }
 
 /// The reference can be a thousand times slower than the rest. Unless it was asked for by name, it is dropped
@@ -87,7 +88,7 @@ void Race::answerAsReference(Contestant& reference, double paceMs) {
         reference.answer();
         return;
     }
-    const double capMs = plan.stopRule().capMs;
+    const double capMs = plan.schedule().capMs;
     if (paceMs * m_referenceLag > capMs) {
         reference.skip(SkipCause::TooSlow, fmt::format("one call would take longer than the time cap of {} s",
                                                        formatShort(capMs / 1000)));
@@ -101,9 +102,15 @@ void Race::answerAsReference(Contestant& reference, double paceMs) {
 }
 
 void Race::collectAnswers(Contestants& contestants) {
-    for (Contestant& contestant : contestants)
+    const Plan& plan = m_results.plan;
+    for (Contestant& contestant : contestants) {
+        // The race is between our own two. Another library is not waited for, unless it was asked for by
+        // name.
+        const bool optional =
+            contestant.spec().kind == BackendKind::Peer && !contains(plan.backends, contestant.spec().id);
         if (!isReference(contestant))
-            contestant.answer();
+            contestant.answer(optional ? std::optional(plan.schedule().capMs) : std::nullopt);
+    }
     if (Contestant* reference = ofKind(contestants, BackendKind::Reference))
         answerAsReference(*reference, paceOf(contestants));
 
@@ -131,10 +138,8 @@ const Contestant* Race::findReferee(Contestants& contestants, Contestants& outsi
             candidate->skipIfUnavailable();
             if (kind == BackendKind::Reference)
                 answerAsReference(*candidate, paceMs);
-            else if (kind == BackendKind::Peer)
-                candidate->answer(m_results.plan.stopRule().capMs);
             else
-                candidate->answer();
+                candidate->answer(m_results.plan.schedule().capMs);
         }
         if (candidate && candidate->hasAnswer())
             return candidate;
@@ -153,47 +158,76 @@ void Race::dropStaleAnswer(Job job) {
     m_expectedFor = std::move(job);
 }
 
-/// False if there is no referee.
-bool Race::checkAnswers(Contestants& contestants, const Setting& setting, const RaceContext& context) {
-    if (!m_expected) {
-        Contestants outsiders;
-        const Contestant* referee =
-            findReferee(contestants, outsiders, setting, context, paceOf(contestants));
-        if (!referee)
-            return false;
-        m_expected = referee->asReferee();
+void Race::checkAnswers(Contestants& contestants, const Setting& setting, const RaceContext& context) {
+    Contestants outsiders;
+    if (!m_expected)
+        if (const Contestant* referee =
+                findReferee(contestants, outsiders, setting, context, paceOf(contestants)))
+            m_expected = referee->asReferee();
+    const bool outOfTime = std::ranges::any_of(outsiders, [](const Contestant& outsider) {
+        return outsider.point().skipCause == SkipCause::TooSlow;
+    });
+    for (Contestant& contestant : contestants) {
+        if (m_expected)
+            contestant.checkAgainst(*m_expected);
+        else if (contestant.running() && outOfTime)
+            contestant.leaveUnchecked();
+        else if (contestant.running())
+            contestant.skip(SkipCause::Failed, "no CPU back end gave an answer to check it against");
     }
-    for (Contestant& contestant : contestants)
-        contestant.checkAgainst(*m_expected);
-    return true;
 }
 
-/// Each back end has a time budget of its own, so a slow one takes nothing from the others. The order turns
-/// from round to round, so that a drift in the machine's speed falls on all alike.
-void Race::sample(Contestants& contestants) {
-    const bool outpaced = paceOf(contestants) > 0;
-    for (Contestant& contestant : contestants) {
-        StopRule rule = m_results.plan.stopRule();
-        if (isReference(contestant) && outpaced && m_results.plan.timeCap == 0) {
-            const double needed = contestant.leastBudgetMs();
-            rule.capMs = std::max(rule.capMs / 2, needed <= rule.capMs ? needed : 0);
-        }
-        contestant.start(rule);
+/// Each back end has a time cap of its own, so a slow one takes nothing from the others. Beside faster ones
+/// on the CPU, the reference gets half of the default cap, or what an interval needs.
+Schedule Race::scheduleFor(const Point& point, std::span<const Point> all) const {
+    Schedule schedule = m_results.plan.schedule();
+    const std::string reference = referenceOf(m_results);
+    const bool outpaced = std::ranges::any_of(all, [&](const Point& other) {
+        return other.measured() && !other.onGpu() && other.backend != reference;
+    });
+    if (point.backend == reference && outpaced && m_results.plan.timeCap == 0) {
+        const double roundMs = point.spentMs / std::max(1, point.endToEnd.rounds());
+        const double neededMs = (fewestForInterval + 0.5) * roundMs;
+        schedule.capMs = std::max(schedule.capMs / 2, neededMs <= schedule.capMs ? neededMs : 0);
     }
-    const auto unfinished = std::mem_fn(&Contestant::wantsSamples);
-    for (std::size_t round = 0; std::any_of(contestants.begin(), contestants.end(), unfinished); ++round) {
-        for (std::size_t place = 0; place < contestants.size(); ++place) {
-            Contestant& contestant = contestants[(round + place) % contestants.size()];
-            if (!contestant.wantsSamples())
-                continue;
-            contestant.takeTurn();
-            for (const std::string& warning : m_rig.disturbances(contestant.point().cards()))
-                addOnce(m_results.warnings, warning);
+    return schedule;
+}
+
+void Race::takeTurn(Contestant& contestant, const Schedule& schedule, int round, double overheadMs) {
+    contestant.takeTurn(schedule, round, overheadMs);
+    if (contestant.running())
+        for (const std::string& warning : m_rig.disturbances(contestant.point().cards()))
+            addOnce(m_results.warnings, warning);
+}
+
+/// The order turns from round to round, so that none always follows the same other.
+std::vector<Point> Race::runAgain(std::span<const Point> known, int round) {
+    const Setting& setting = known.front().setting;
+    const measure::TraceRange range(describeSetting(m_results, setting));
+    const Job job = jobAt(m_results.job, m_results.plan, setting);
+    RaceContext context{m_results, job, m_rig, m_stop};
+    std::vector points(known.begin(), known.end());
+    m_expected.reset();
+    double inputMs = 0;
+    for (std::size_t place = 0; place < points.size(); ++place) {
+        Point& point = points[(round + place) % points.size()];
+        const Schedule schedule = scheduleFor(point, known);
+        if (!affords(point, schedule, round))
+            continue;
+        std::exception_ptr inputError;
+        const double begin = m_rig.now();
+        const std::string failure =
+            failureOf([&] { context.operands = operandsFor(job, known); }, m_results, inputError);
+        inputMs += m_rig.now() - begin;
+        if (!failure.empty()) {
+            point.skip(SkipCause::Failed, failure);
+            continue;
         }
+        Contestant contestant(point, context);
+        takeTurn(contestant, schedule, round, inputMs);
+        point = contestant.point();
     }
-    if (!m_results.plan.quick)
-        for (Contestant& contestant : contestants)
-            contestant.measureEnergy();
+    return points;
 }
 
 std::vector<Point> Race::run(const Setting& setting) {
@@ -210,7 +244,7 @@ std::vector<Point> Race::run(const Setting& setting) {
         return pointsOf(contestants);
 
     try {
-        context.operand = operandFor(job, contestants);
+        context.operands = operandsFor(job, pointsOf(contestants));
     } catch (const InputError& error) {
         if (!m_answered)
             throw;
@@ -221,9 +255,13 @@ std::vector<Point> Race::run(const Setting& setting) {
         return skipAll(contestants, SkipCause::Failed, messageOf(error));
     }
     collectAnswers(contestants);
-    if (!checkAnswers(contestants, setting, context))
-        return skipAll(contestants, SkipCause::Failed, "no CPU back end gave an answer to check it against");
-    sample(contestants);
+    checkAnswers(contestants, setting, context);
+    const std::vector<Point> answered = pointsOf(contestants);
+    for (Contestant& contestant : contestants)
+        takeTurn(contestant, scheduleFor(contestant.point(), answered), 0, 0);
+    if (!m_results.plan.quick)
+        for (Contestant& contestant : contestants)
+            contestant.measureEnergy();
     return pointsOf(contestants);
 }
 

@@ -7,37 +7,40 @@
 
 namespace framerace::bench {
 
-/// Measures the settings of a sweep, one at a time: every back end gives its answer, the answers are
-/// compared, and then the back ends take turns at being timed.
+/// Measures one round of one setting at a time. In the first, every back end gives its answer and the answers
+/// are compared. In each, the back ends are made anew and take turns at being timed.
 class Race {
 public:
     /// `results` gives the job, the plan and the machine, and receives warnings.
-    Race(Results& results, Frame frame, Rig& rig, std::stop_token stop);
+    Race(Results& results, std::vector<Frame> frames, Rig& rig, std::stop_token stop);
 
-    /// A point for each back end. Throws only Cancelled, or the InputError with which every back end refuses
-    /// the first setting that is tried.
+    /// The first round: a point for each back end. Throws only Cancelled, or the InputError with which every
+    /// back end refuses the first setting that is tried.
     std::vector<Point> run(const Setting& setting);
+    /// The points of one setting with a later round added. Throws only Cancelled.
+    std::vector<Point> runAgain(std::span<const Point> known, int round);
 
 private:
     using Contestants = std::deque<Contestant>;
 
     void enter(Contestants& contestants, const Setting& setting, const RaceContext& context) const;
-    Operand operandFor(const Job& job, const Contestants& contestants);
+    std::vector<Operand> operandsFor(const Job& job, std::span<const Point> points);
     void collectAnswers(Contestants& contestants);
     void answerAsReference(Contestant& reference, double paceMs);
     const Contestant* findReferee(Contestants& contestants, Contestants& outsiders, const Setting& setting,
                                   const RaceContext& context, double paceMs);
     void dropStaleAnswer(Job job);
-    bool checkAnswers(Contestants& contestants, const Setting& setting, const RaceContext& context);
-    void sample(Contestants& contestants);
+    void checkAnswers(Contestants& contestants, const Setting& setting, const RaceContext& context);
+    Schedule scheduleFor(const Point& point, std::span<const Point> all) const;
+    void takeTurn(Contestant& contestant, const Schedule& schedule, int round, double overheadMs);
 
     Results& m_results;
     const Algorithm& m_algorithm;
-    Frame m_frame;
+    std::vector<Frame> m_frames;
     Rig& m_rig;
     std::stop_token m_stop;
 
-    std::optional<Input> m_input;
+    std::vector<Input> m_inputs;
     std::optional<InputKey> m_inputKey;
     std::optional<RefereeAnswer> m_expected;
     Job m_expectedFor;

@@ -13,6 +13,13 @@ std::vector<int> Point::cards() const {
     return distinct;
 }
 
+std::vector<Timings*> Point::timings() {
+    std::vector all{&endToEnd, &prepare, &upload, &compute, &download};
+    if (gpuDecoding && gpuDecoding->skipped.empty())
+        all.push_back(&gpuDecoding->endToEnd);
+    return all;
+}
+
 void Point::skip(SkipCause cause, const std::string& reason) {
     *this = {.setting = setting,
              .backend = backend,
@@ -66,6 +73,10 @@ std::size_t Results::settingsDone() const {
     for (const Point& point : points)
         done.insert(point.setting);
     return done.size();
+}
+
+bool Results::complete() const {
+    return settingsDone() == plan.settings().size() && std::ranges::none_of(points, &Point::roundsLeft);
 }
 
 bool Results::gpuRaced() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/bench/figure_spec.h"
 #include "engine/bench/machine.h"
 #include "engine/bench/plan.h"
 
@@ -72,11 +73,12 @@ struct Point {
     SkipCause skipCause = SkipCause::Failed;
 
     bool agrees = false;
-    std::string checkedAgainst;
+    std::string checkedAgainst; ///< Empty if no referee answered within the time cap.
     std::string difference;
     std::string answer; ///< Such as "3 objects".
 
     Size size;              ///< Of the picture, if there is one.
+    double meanPixels = 0;  ///< Set if several frames of different sizes were timed.
     std::int64_t items = 0; ///< These two are of the algorithm's Data, if it has any.
     std::string data;
     std::size_t leastBytes = 0; ///< The input read once and the output written once.
@@ -92,6 +94,13 @@ struct Point {
     std::optional<WholeJob> wholeJob; ///< Set for each measured point of a whole-job race.
     std::optional<GpuDecoding> gpuDecoding;
 
+    int roundsLeft = 0;        ///< Those of the sweep that are still to come.
+    double spentMs = 0;        ///< Its share of the time cap so far.
+    bool inOneStretch = false; ///< It is from a file of format 1 or 2, which has no rounds.
+
+    /// All of its timings, those with the GPU's decoder last.
+    std::vector<Timings*> timings();
+
     /// Drops all that was measured.
     void skip(SkipCause cause, const std::string& reason);
 
@@ -101,7 +110,8 @@ struct Point {
     bool hasPhases() const { return onCuda() || !openCl.empty(); }
     bool onIntegratedGpu() const { return openCl == "integrated GPU"; }
     bool measured() const { return skipped.empty(); }
-    /// Only such a point is plotted or has a speedup.
+    bool checked() const { return !checkedAgainst.empty(); }
+    /// Only such a point is plotted. A speedup also needs it to be checked().
     bool counts() const { return measured() && agrees; }
     /// `gpus` with each card once.
     std::vector<int> cards() const;
@@ -117,6 +127,8 @@ inline bool alongAxis(const Point& a, const Point& b, std::size_t axis) {
     return a.setting.size() == 1 || a.setting[1 - axis] == b.setting[1 - axis];
 }
 
+inline constexpr const char* busyCpuWarning = "other programs kept the CPU busy";
+
 /// The window shows no flags.
 enum class Audience { CommandLine, Window };
 
@@ -126,16 +138,26 @@ struct Results {
     Plan plan;
     Machine machine;
     std::string date; ///< When it began, as ISO 8601 in UTC.
-    std::string
-        inputDigest; ///< Of the decoded picture or the data set, which a file name alone does not pin down.
+    /// Of the decoded frames or the data set, which a file name alone does not pin down.
+    std::string inputDigest;
+    /// Of the other files of the job, by their names.
+    std::map<std::string, std::string> fileDigests;
+    /// Of an input with several frames: those that each sample is the mean of, and how many it has, if known.
+    std::vector<std::int64_t> timedFrames;
+    std::int64_t inputFrames = 0;
     double frameRate = 0; ///< Of a video or camera.
     bool camera = false;
+    bool busy = false; ///< Other programs used the processors, so the times say little.
+    int pooledRuns = 1;
     std::vector<std::string> warnings;
     std::vector<Point> points; ///< Those of one setting lie together.
+
+    std::optional<FigureSpec> figure; ///< How the user has chosen to draw it.
 
     // Not saved:
     std::string name; ///< Tells runs apart on a chart.
     bool fromFile = false;
+    bool recorded = false;                     ///< It comes with the program; see recorded.h.
     Audience audience = Audience::CommandLine; ///< Who reads the warnings and the reasons for skipping.
 
     /// The points of one setting; none if it is yet to be measured.
@@ -146,7 +168,7 @@ struct Results {
     /// In the order in which they appear.
     std::vector<std::string> backends() const;
     std::size_t settingsDone() const;
-    bool complete() const { return settingsDone() == plan.settings().size(); }
+    bool complete() const;
     bool gpuRaced() const;
 };
 
@@ -157,8 +179,10 @@ void addRun(std::vector<Results>& runs, Results run);
 /// gets the one that the file describes, which is enough for charts and tables. Throws InputError, naming the
 /// file.
 Results loadResults(const std::string& path, const Catalog& catalog);
-/// Replaces the file in one step. Throws InputError.
-void saveResults(const Results& results, const std::string& path);
+/// The same, followed by the other runs that the file's figure shows.
+std::vector<Results> loadRuns(const std::string& path, const Catalog& catalog);
+/// Replaces the file in one step. `others` are the further runs of its figure. Throws InputError.
+void saveResults(const Results& results, const std::string& path, std::span<const Results> others = {});
 
 /// Tells a result file from a preset or any other file without parsing it.
 bool looksLikeResults(const std::string& path);

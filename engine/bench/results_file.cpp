@@ -4,6 +4,7 @@
 #include "engine/bench/results.h"
 
 #include "engine/bench/job_analysis.h"
+#include "engine/bench/json_parts.h"
 #include "engine/bench/wording.h"
 #include "engine/model/algorithm_json.h"
 #include "engine/support/files.h"
@@ -20,7 +21,7 @@ namespace framerace::bench {
 
 namespace {
 
-constexpr int formatVersion = 2;
+constexpr int formatVersion = 3;
 
 /// In the order of SkipCause.
 constexpr std::array skipCauses{"unsupported", "unavailable", "too slow", "failed"};
@@ -32,126 +33,29 @@ constexpr std::array<std::pair<const char*, Timings Point::*>, 5> timingKeys{
      {"upload_ms", &Point::upload},
      {"download_ms", &Point::download}}};
 
-const Json& member(const Json& json, const char* key) {
-    if (!json.contains(key))
-        throw InputError(fmt::format("\"{}\" is missing", key));
-    return json[key];
-}
-
-const Json& list(const Json& json, const char* key) {
-    if (!member(json, key).is_array())
-        throwWrongType(key, json[key]);
-    return json[key];
-}
-
-std::string text(const Json& json, const std::string& key) {
-    return field<std::string>(json, key, "");
-}
-
-/// Derived values need no more digits than this.
-double rounded(double value) {
-    return finiteNumber(fmt::format("{:.9g}", value)).value_or(value);
-}
-
-Json toJson(const Machine& machine) {
-    Json gpus = Json::array();
-    for (const GpuRecord& gpu : machine.gpus)
-        gpus.push_back({{"index", gpu.index},
-                        {"name", gpu.name},
-                        {"compute_capability", gpu.capability},
-                        {"memory_bytes", gpu.memoryBytes},
-                        {"context_ms", rounded(gpu.contextMs)},
-                        {"memory_gb_per_s", rounded(gpu.bandwidth.memory)},
-                        {"upload_gb_per_s", rounded(gpu.bandwidth.upload)},
-                        {"download_gb_per_s", rounded(gpu.bandwidth.download)}});
-    Json json{{"cpu", machine.cpu},
-              {"threads", machine.threads},
-              {"memory_bytes", machine.memoryBytes},
-              {"memory_gb_per_s", rounded(machine.memoryBandwidth)},
-              {"system", machine.system},
-              {"build", machine.build},
-              {"versions", machine.versions},
-              {"gpus", gpus}};
-    if (machine.driverMs > 0)
-        json["driver_ms"] = rounded(machine.driverMs);
-    if (!machine.cudaOff.empty())
-        json["cuda_off"] = machine.cudaOff;
-    if (const auto& device = machine.openCl) {
-        json["opencl"] = {{"index", device->index},   {"name", device->name},
-                          {"kind", device->kind},     {"platform", device->platform},
-                          {"driver", device->driver}, {"context_ms", rounded(device->contextMs)}};
-        if (device->card)
-            json["opencl"]["gpu"] = *device->card;
-    }
-    return json;
-}
-
-GpuRecord gpuFromJson(const Json& json) {
-    requireKnownKeys(json,
-                     {"index", "name", "compute_capability", "memory_bytes", "context_ms", "memory_gb_per_s",
-                      "upload_gb_per_s", "download_gb_per_s"},
-                     "a GPU");
-    return {.index = field(json, "index", 0),
-            .name = text(json, "name"),
-            .capability = text(json, "compute_capability"),
-            .memoryBytes = field<std::int64_t>(json, "memory_bytes", 0),
-            .contextMs = field(json, "context_ms", 0.0),
-            .bandwidth = {field(json, "memory_gb_per_s", 0.0), field(json, "upload_gb_per_s", 0.0),
-                          field(json, "download_gb_per_s", 0.0)}};
-}
-
-OpenClRecord openClFromJson(const Json& json) {
-    requireKnownKeys(json, {"index", "name", "kind", "platform", "driver", "context_ms", "gpu"}, "opencl");
-    return {.index = field(json, "index", 0),
-            .name = text(json, "name"),
-            .kind = text(json, "kind"),
-            .platform = text(json, "platform"),
-            .driver = text(json, "driver"),
-            .contextMs = field(json, "context_ms", 0.0),
-            .card = json.contains("gpu") ? std::optional(field(json, "gpu", 0)) : std::nullopt};
-}
-
-Machine machineFromJson(const Json& json) {
-    requireKnownKeys(json,
-                     {"cpu", "threads", "memory_bytes", "memory_gb_per_s", "system", "build", "versions",
-                      "gpus", "cuda_off", "opencl", "driver_ms"},
-                     "machine");
-    Machine machine{.cpu = text(json, "cpu"),
-                    .threads = field(json, "threads", 0),
-                    .memoryBytes = field<std::int64_t>(json, "memory_bytes", 0),
-                    .memoryBandwidth = field(json, "memory_gb_per_s", 0.0),
-                    .system = text(json, "system"),
-                    .build = text(json, "build"),
-                    .cudaOff = text(json, "cuda_off"),
-                    .driverMs = field(json, "driver_ms", 0.0)};
-    const Json& versions = member(json, "versions");
-    if (!versions.is_object())
-        throwWrongType("versions", versions);
-    for (const auto& entry : versions.items())
-        machine.versions[entry.key()] = text(versions, entry.key());
-    for (const Json& gpu : list(json, "gpus"))
-        machine.gpus.push_back(gpuFromJson(gpu));
-    if (json.contains("opencl"))
-        machine.openCl = openClFromJson(json["opencl"]);
-    return machine;
-}
-
+/// What has no interval gets null for both ends.
 Json toJson(const Timings& timings) {
-    return {{"median", rounded(timings.median().value)},
-            {"low", timings.median().low},
-            {"high", timings.median().high},
-            {"mean", rounded(timings.mean().value)},
-            {"samples", timings.samples()}};
+    Json json{{"median", rounded(timings.median().value)},
+              {"low", rounded(timings.median().low)},
+              {"high", rounded(timings.median().high)},
+              {"mean", rounded(timings.mean().value)},
+              {"samples", timings.samples()}};
+    if (timings.rounds() < timings.count())
+        json["round_sizes"] = timings.roundSizes();
+    if (!timings.runSizes().empty())
+        json["run_sizes"] = timings.runSizes();
+    return json;
 }
 
 Timings timingsFromJson(const Json& json, const std::string& key) {
     constexpr double longestMs = 1e12;
-    requireKnownKeys(json, {"median", "low", "high", "mean", "samples"}, key);
+    requireKnownKeys(json, {"median", "low", "high", "mean", "samples", "round_sizes", "run_sizes"}, key);
     auto samples = field<std::vector<double>>(json, "samples", {});
     const auto isTime = [](double sample) { return sample >= 0 && sample <= longestMs; };
     if (samples.empty() || !std::all_of(samples.begin(), samples.end(), isTime))
         throw InputError(fmt::format("the samples of {} must be a list of times in milliseconds", key));
-    return Timings(std::move(samples));
+    return Timings(std::move(samples), field<std::vector<int>>(json, "round_sizes", {}),
+                   field<std::vector<int>>(json, "run_sizes", {}));
 }
 
 Json toJson(const WholeJob& job, const Timings& endToEnd, const Results& results) {
@@ -221,13 +125,19 @@ Json toJson(const Point& point, const Results& results) {
         json["skip_cause"] = skipCauses[static_cast<std::size_t>(point.skipCause)];
         return json;
     }
-    json["agrees"] = point.agrees;
+    json["agrees"] = point.checked() || !point.agrees ? Json(point.agrees) : Json();
     json["checked_against"] = point.checkedAgainst;
     if (!point.agrees)
         json["difference"] = point.difference;
     json["answer"] = point.answer;
     json["width"] = point.size.width;
     json["height"] = point.size.height;
+    if (point.meanPixels > 0)
+        json["mean_pixels"] = point.meanPixels;
+    if (!point.inOneStretch) {
+        json["rounds_left"] = point.roundsLeft;
+        json["spent_ms"] = rounded(point.spentMs);
+    }
     if (!point.data.empty()) {
         json["items"] = point.items;
         json["data"] = point.data;
@@ -267,12 +177,13 @@ SkipCause skipCauseFromJson(const Json& json) {
 
 Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorithm) {
     requireKnownKeys(json,
-                     {"axes",           "backend",    "threads",         "gpus",       "skipped",
-                      "skip_cause",     "agrees",     "checked_against", "difference", "answer",
-                      "width",          "height",     "least_bytes",     "speedup",    "cpu_joules",
-                      "uploaded_bytes", "gpu_joules", "upload_ms",       "compute_ms", "downloaded_bytes",
-                      "end_to_end_ms",  "prepare_ms", "download_ms",     "items",      "data",
-                      "opencl",         "whole_job",  "gpu_decoding"},
+                     {"axes",           "backend",    "threads",         "gpus",        "skipped",
+                      "skip_cause",     "agrees",     "checked_against", "difference",  "answer",
+                      "width",          "height",     "least_bytes",     "speedup",     "cpu_joules",
+                      "uploaded_bytes", "gpu_joules", "upload_ms",       "compute_ms",  "downloaded_bytes",
+                      "end_to_end_ms",  "prepare_ms", "download_ms",     "items",       "data",
+                      "opencl",         "whole_job",  "gpu_decoding",    "mean_pixels", "rounds_left",
+                      "spent_ms"},
                      "a point");
     Point point{.setting = settingFromJson(member(json, "axes"), plan, algorithm),
                 .backend = algorithm.backend(text(json, "backend")).id,
@@ -290,8 +201,12 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
 
     for (const char* key : {"agrees", "end_to_end_ms", "compute_ms"})
         member(json, key);
-    point.agrees = field(json, "agrees", false);
     point.checkedAgainst = text(json, "checked_against");
+    point.agrees = field(json, "agrees", !point.checked());
+    point.meanPixels = field(json, "mean_pixels", 0.0);
+    point.inOneStretch = !json.contains("rounds_left");
+    point.roundsLeft = std::clamp(field(json, "rounds_left", 0), 0, plan.schedule().rounds - 1);
+    point.spentMs = std::max(0.0, field(json, "spent_ms", 0.0));
     point.difference = text(json, "difference");
     point.answer = text(json, "answer");
     point.size = {field(json, "width", 0), field(json, "height", 0)};
@@ -319,9 +234,16 @@ Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
                     .machine = machineFromJson(member(json, "machine")),
                     .date = text(json, "date"),
                     .inputDigest = text(json, "input_digest"),
+                    .fileDigests = textsByName(json, "file_digests"),
+                    .timedFrames = field<std::vector<std::int64_t>>(json, "timed_frames", {}),
+                    .inputFrames = field<std::int64_t>(json, "input_frames", 0),
                     .frameRate = field(json, "frame_rate", 0.0),
                     .camera = field(json, "camera", false),
+                    .pooledRuns = std::clamp(field(json, "pooled_runs", 1), 1, 1'000'000),
                     .warnings = field<std::vector<std::string>>(json, "warnings", {})};
+    results.busy = field(json, "busy", contains<std::string>(results.warnings, busyCpuWarning));
+    if (json.contains("figure"))
+        results.figure = figureFromJson(json["figure"]);
 
     results.plan = planFromJson(member(json, "bench"), *algorithm);
 
@@ -347,9 +269,11 @@ Results resultsFromJson(const Json& json, const Catalog& catalog) {
     if (!json.is_object() || !json.contains("points"))
         throw InputError("this is not a result file: it has no \"points\"");
     requireFormat(json, formatVersion);
-    requireKnownKeys(json,
-                     {"format", "date", "complete", "verdict", "command", "warnings", "input_digest",
-                      "machine", "algorithm", "job", "bench", "points", "frame_rate", "camera"},
+    requireKnownKeys(json, {"format",       "date",         "complete",    "verdict",   "command",
+                            "warnings",     "input_digest", "machine",     "algorithm", "job",
+                            "bench",        "points",       "frame_rate",  "camera",    "file_digests",
+                            "timed_frames", "input_frames", "pooled_runs", "busy",      "figure",
+                            "name",         "recorded",     "other_runs"},
                      "a result file");
     requireObject(member(json, "job"), "job");
     const std::string id = text(json["job"], "algorithm");
@@ -366,21 +290,8 @@ Results resultsFromJson(const Json& json, const Catalog& catalog) {
                            std::make_shared<const Algorithm>(algorithmFromRecord(id, json["algorithm"])));
 }
 
-} // namespace
-
-Results loadResults(const std::string& path, const Catalog& catalog) {
-    const Json json = readJsonFile(path);
-    try {
-        Results results = resultsFromJson(json, catalog);
-        results.name = std::filesystem::path(path).stem();
-        results.fromFile = true;
-        return results;
-    } catch (const InputError& error) {
-        throw ParamError(explain(error).after(path + ": "));
-    }
-}
-
-void saveResults(const Results& results, const std::string& path) {
+/// A line for each key and each point reads and diffs better than a line for each sample.
+std::string toText(const Results& results, bool named, std::span<const Results> others) {
     Json head{{"format", formatVersion},
               {"date", results.date},
               {"complete", results.complete()},
@@ -388,7 +299,7 @@ void saveResults(const Results& results, const std::string& path) {
               {"command", toCommandLine(results.job, results.plan)},
               {"warnings", results.warnings},
               {"input_digest", results.inputDigest},
-              {"machine", toJson(results.machine)},
+              {"machine", bench::toJson(results.machine)},
               {"algorithm", toRecord(*results.job.algorithm)},
               {"job", framerace::toJson(results.job)},
               {"bench", bench::toJson(results.plan)}};
@@ -396,7 +307,22 @@ void saveResults(const Results& results, const std::string& path) {
         head["frame_rate"] = results.frameRate;
     if (results.camera)
         head["camera"] = true;
-    // A line for each key and each point reads and diffs better than a line for each sample.
+    if (!results.fileDigests.empty())
+        head["file_digests"] = results.fileDigests;
+    if (!results.timedFrames.empty()) {
+        head["timed_frames"] = results.timedFrames;
+        head["input_frames"] = results.inputFrames;
+    }
+    if (results.busy)
+        head["busy"] = true;
+    if (results.pooledRuns > 1)
+        head["pooled_runs"] = results.pooledRuns;
+    if (results.figure)
+        head["figure"] = bench::toJson(*results.figure);
+    if (named)
+        head["name"] = results.name;
+    if (named && results.recorded)
+        head["recorded"] = true;
     std::string contents = "{\n";
     for (const auto& entry : head.items())
         contents += fmt::format("  \"{}\": {},\n", entry.key(), dumpJson(entry.value()));
@@ -404,7 +330,40 @@ void saveResults(const Results& results, const std::string& path) {
     for (const Point& point : results.points)
         contents +=
             (&point == results.points.data() ? "\n    " : ",\n    ") + dumpJson(toJson(point, results));
-    writeFileAtomically(path, contents + "\n  ]\n}\n");
+    contents += "\n  ]";
+    for (const Results& other : others)
+        contents += (&other == others.data() ? ",\n  \"other_runs\": [\n" : ",\n") + toText(other, true, {});
+    return contents + (others.empty() ? "" : "]") + "\n}";
+}
+
+} // namespace
+
+std::vector<Results> loadRuns(const std::string& path, const Catalog& catalog) {
+    const Json json = readJsonFile(path);
+    std::vector<Results> runs;
+    const auto add = [&](const Json& entry) {
+        Results run = resultsFromJson(entry, catalog);
+        run.name = field<std::string>(entry, "name", std::filesystem::path(path).stem());
+        run.recorded = field(entry, "recorded", false);
+        run.fromFile = true;
+        addRun(runs, std::move(run));
+    };
+    try {
+        add(json);
+        if (json.contains("other_runs"))
+            std::ranges::for_each(list(json, "other_runs"), add);
+        return runs;
+    } catch (const InputError& error) {
+        throw ParamError(explain(error).after(path + ": "));
+    }
+}
+
+Results loadResults(const std::string& path, const Catalog& catalog) {
+    return loadRuns(path, catalog).front();
+}
+
+void saveResults(const Results& results, const std::string& path, std::span<const Results> others) {
+    writeFileAtomically(path, toText(results, !others.empty(), others) + "\n");
 }
 
 bool looksLikeResults(const std::string& path) {

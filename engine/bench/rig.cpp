@@ -51,6 +51,11 @@ public:
     // oneTBB's workers, which OpenCV may use too, spin for about a millisecond before they sleep.
     void settle() override { std::this_thread::sleep_for(3ms); }
 
+    void waitUntil(double moment, const std::stop_token& stop) override {
+        for (; now() < moment; std::this_thread::sleep_for(5ms))
+            throwIfStopped(stop);
+    }
+
     void flushCaches(const std::vector<int>& gpus) override {
         if (!m_hostProbe)
             m_hostProbe.emplace();
@@ -85,9 +90,13 @@ public:
         for (const int gpu : gpus)
             if (const std::string cause = nvml::throttledBy(gpu); !cause.empty())
                 warnings.push_back(fmt::format("GPU {} was throttled by {}", gpu, cause));
-        if (cpuWasBusy())
-            warnings.emplace_back("other programs kept the CPU busy");
         return warnings;
+    }
+
+    double othersCpuShare() override {
+        constexpr double shortestSpanMs = 500; // The kernel's accounting is coarse.
+        const double cores = 1000 * (othersCpuSeconds() - m_othersCpu) / std::max(now(), shortestSpanMs);
+        return cores / std::thread::hardware_concurrency();
     }
 
     bool readsPower(const std::vector<int>& gpus) override {
@@ -120,22 +129,8 @@ public:
     HostMemory fastestMemory() override { return HostMemory::Pinned; }
 
 private:
-    /// Judges spans long enough for the kernel's coarse accounting.
-    bool cpuWasBusy() {
-        constexpr double shortestSpanMs = 500;
-        constexpr double busyShare = 0.2;
-        const double spanMs = now() - m_cpuCheckedAt;
-        if (spanMs < shortestSpanMs)
-            return false;
-        const double others = othersCpuSeconds();
-        const double cores = 1000 * (others - m_othersCpu) / spanMs;
-        m_cpuCheckedAt += spanMs;
-        m_othersCpu = others;
-        return cores > busyShare * std::thread::hardware_concurrency();
-    }
-
     Clock::time_point m_start = Clock::now();
-    double m_cpuCheckedAt = 0;
+
     double m_othersCpu = othersCpuSeconds();
     EnergyCounter m_cpuEnergy = cpuEnergyCounter();
     std::optional<measure::HostProbe> m_hostProbe;

@@ -20,14 +20,18 @@ public:
     virtual double now() = 0;
     /// Waits until the threads of the last back end have stopped spinning for more work.
     virtual void settle() = 0;
+    /// Does nothing until now() reaches `moment`. Throws Cancelled.
+    virtual void waitUntil(double moment, const std::stop_token& stop) = 0;
     virtual void flushCaches(const std::vector<int>& gpus) = 0;
 
     virtual Machine describe(const std::vector<int>& gpus, std::stop_token stop) = 0;
     virtual std::optional<OpenClRecord> describeOpenCl(int index) = 0;
     /// Warnings about other programs on these GPUs, before any timing.
     virtual std::vector<std::string> gpuRivals(const std::vector<int>& gpus, std::stop_token stop) = 0;
-    /// Warnings about throttling now, and about other programs' use of the CPU since the last call.
+    /// Warnings about throttling now.
     virtual std::vector<std::string> disturbances(const std::vector<int>& gpus) = 0;
+    /// The share of the CPU that other programs have used since the rig was made.
+    virtual double othersCpuShare() = 0;
 
     virtual bool readsPower(const std::vector<int>& gpus) = 0;
     virtual Power powerDuring(const std::vector<int>& gpus, const std::function<void()>& work) = 0;

@@ -1,12 +1,11 @@
 #include "engine/bench/sweep.h"
 
+#include "engine/bench/job_files.h"
 #include "engine/bench/job_race.h"
 #include "engine/bench/race.h"
 #include "engine/bench/wording.h"
-#include "engine/support/match.h"
 #include "kernels/cuda/devices.h"
 
-#include <QCryptographicHash>
 #include <QDateTime>
 
 #include <fmt/format.h>
@@ -14,21 +13,6 @@
 namespace framerace::bench {
 
 namespace {
-
-/// A misspelt file is reported at once, not when its turn comes.
-void requireReadableFiles(const Results& results, const Algorithm& algorithm) {
-    for (const ParamSpec& spec : algorithm.params) {
-        if (!spec.files.describe)
-            continue;
-        const Params& params = results.job.params;
-        const auto axis = results.plan.axisIndex(spec.id);
-        for (const std::string& file : axis                             ? results.plan.axes[*axis].values
-                                       : spec.type() == ParamType::File ? std::vector{params.text(spec.id)}
-                                                                        : params.files(spec.id))
-            if (!file.empty())
-                spec.files.describe(file);
-    }
-}
 
 std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) {
     const Plan& plan = results.plan;
@@ -41,27 +25,27 @@ std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) 
     return gpus;
 }
 
-/// A sample of data is known by its name alone.
-std::string digestOf(const Frame& frame) {
-    QCryptographicHash hash(QCryptographicHash::Md5);
-    hash.addData(match(
-        frame.content,
-        [](const Image& picture) {
-            return QByteArrayView(picture.data(), static_cast<qsizetype>(picture.bytes()));
-        },
-        [](const DataFile& file) {
-            return file.name.starts_with("sample:") ? QByteArrayView() : QByteArrayView(*file.bytes);
-        },
-        [](const Generated&) { return QByteArrayView(); }));
-    return hash.result().toHex().toStdString();
-}
-
-void recordInput(Results& results, const Frame& frame) {
-    const std::string digest = digestOf(frame);
-    if (!results.points.empty() && digest != results.inputDigest)
-        throw InputError(
-            fmt::format("cannot resume: {} has changed since the sweep began", results.job.input));
+/// A misspelt file is reported at once, not when its turn comes.
+void recordFiles(Results& results, const std::vector<Frame>& frames, const std::stop_token& stop) {
+    for (const auto& [spec, file] : parameterFiles(results))
+        if (spec->files.describe)
+            spec->files.describe(file);
+    const std::string digest = digestOf(frames);
+    const auto files = digestFiles(results, stop);
+    if (!results.points.empty()) {
+        const bool recorded =
+            !results.fileDigests.empty() || std::ranges::none_of(results.points, &Point::inOneStretch);
+        const std::string changed = digest != results.inputDigest ? results.job.input
+                                    : recorded                    ? changedFile(results.fileDigests, files)
+                                                                  : "";
+        if (!changed.empty())
+            throw InputError(fmt::format("cannot resume: {} has changed since the sweep began", changed));
+        if (!recorded && !files.empty())
+            addOnce<std::string>(results.warnings,
+                                 "the sweep was resumed without a record of its files' contents");
+    }
     results.inputDigest = digest;
+    results.fileDigests = files;
 }
 
 void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
@@ -91,23 +75,136 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
         addOnce(results.warnings, fmt::format("this is a {} build, which is slower", machine.build));
     for (const std::string& warning : rivals)
         addOnce(results.warnings, warning);
+    results.busy = results.busy || !rivals.empty();
 }
 
-void runSettings(auto race, Results& results, const SweepObserver& observer, const std::stop_token& stop) {
-    for (const Setting& setting : results.plan.settings()) {
-        if (!results.at(setting).empty())
-            continue;
-        throwIfStopped(stop);
-        if (observer.starting)
-            observer.starting(setting);
-        for (Point& point : race.run(setting))
-            results.points.push_back(std::move(point));
-        if (observer.grown)
-            observer.grown(results);
+/// Takes a sweep through its rounds. Each round visits every setting, so the samples of one point are spread
+/// over the whole run.
+class Rounds {
+public:
+    Rounds(Results& results, Rig& rig, const SweepObserver& observer, std::stop_token stop)
+        : m_results(results),
+          m_rig(rig),
+          m_observer(observer),
+          m_stop(std::move(stop)),
+          m_schedule(results.plan.schedule()),
+          m_settings(results.plan.settings()),
+          m_stamps(stampFiles(results)),
+          m_wasBusy(results.busy) {}
+
+    void run(auto race) {
+        try {
+            for (int round = 0; round < m_schedule.rounds; ++round)
+                runRound(race, round);
+        } catch (const Cancelled&) {
+            announce();
+            throw;
+        }
     }
-}
+
+private:
+    void runRound(auto& race, int round) {
+        const double dueMs = m_rig.now() + m_schedule.spacingMs;
+        const int left = m_schedule.rounds - round;
+        bool worked = false;
+        for (std::size_t index = 0; index < m_settings.size(); ++index) {
+            const Setting& setting = m_settings[index];
+            const std::span<const Point> known = m_results.at(setting);
+            if (!known.empty() &&
+                std::ranges::none_of(known, [&](const Point& point) { return point.roundsLeft >= left; }))
+                continue;
+            throwIfStopped(m_stop);
+            if (m_observer.starting && known.empty())
+                m_observer.starting(setting);
+            if (m_observer.progressed)
+                m_observer.progressed({setting, static_cast<int>(index), static_cast<int>(m_settings.size()),
+                                       round, m_schedule.rounds, secondsLeft(round)});
+            keep(known, known.empty() ? race.run(setting) : race.runAgain(known, round), left - 1);
+            worked = true;
+            constexpr double announcingPeriodMs = 1000;
+            if (round == 0 || m_rig.now() > m_announcedMs + announcingPeriodMs)
+                announce();
+        }
+        announce();
+        if (worked && !m_results.complete())
+            m_rig.waitUntil(dueMs, m_stop);
+    }
+
+    void keep(std::span<const Point> known, std::vector<Point> points, int roundsLeft) {
+        // Each round loads the files anew, so one that is replaced would mix two experiments.
+        if (!m_results.plan.wholeJob || m_rig.now() > m_stampedMs + m_schedule.capMs) {
+            m_stampedMs = m_rig.now();
+            if (const std::string file = changedFile(m_stamps, stampFiles(m_results)); !file.empty())
+                throw InputError(file + " was changed during the sweep");
+        }
+        for (Point& point : points)
+            point.roundsLeft = point.measured() ? roundsLeft : 0;
+        std::vector<Point>& all = m_results.points;
+        if (known.empty())
+            std::ranges::move(points, std::back_inserter(all));
+        else
+            std::ranges::move(points, all.begin() + (known.data() - all.data()));
+        m_unannounced = true;
+
+        // This goes by the whole run so far. The rounds take care of a short disturbance.
+        constexpr double busyShare = 0.2;
+        if (m_wasBusy)
+            return;
+        m_results.busy = m_rig.othersCpuShare() > busyShare;
+        std::erase(m_results.warnings, busyCpuWarning);
+        if (m_results.busy)
+            m_results.warnings.emplace_back(busyCpuWarning);
+    }
+
+    void announce() {
+        if (std::exchange(m_unannounced, false) && m_observer.grown)
+            m_observer.grown(m_results);
+        m_announcedMs = m_rig.now();
+    }
+
+    /// A setting that has not been tried is expected to take as long as the latest one.
+    std::optional<double> secondsLeft(int round) const {
+        if (m_results.points.empty())
+            return {};
+        const auto leftFor = [&](const Point& point) {
+            const double roundMs = point.spentMs / std::max(1, point.endToEnd.rounds());
+            return std::clamp(m_schedule.capMs - point.spentMs, 0.0, roundMs * point.roundsLeft);
+        };
+        double leftMs = 0;
+        for (const Point& point : m_results.points)
+            leftMs += leftFor(point);
+        if (round == 0) {
+            const auto untried = static_cast<double>(m_settings.size() - m_results.settingsDone());
+            for (const Point& point : m_results.beside(m_results.points.back()))
+                leftMs += untried * (point.spentMs + leftFor(point));
+        }
+        return std::max(leftMs, (m_schedule.rounds - 1 - round) * m_schedule.spacingMs) / 1000;
+    }
+
+    Results& m_results;
+    Rig& m_rig;
+    const SweepObserver& m_observer;
+    std::stop_token m_stop;
+    Schedule m_schedule;
+    std::vector<Setting> m_settings;
+    std::map<std::string, std::string> m_stamps;
+    bool m_wasBusy;
+    double m_announcedMs = 0;
+    double m_stampedMs = 0;
+    bool m_unannounced = false;
+};
 
 } // namespace
+
+std::string describeTimeLeft(const SweepProgress& progress) {
+    if (!progress.secondsLeft)
+        return "";
+    const double seconds = std::max(1.0, *progress.secondsLeft);
+    // In the first round, the settings to come are mostly larger than those that are known.
+    return fmt::format("{} {} left", progress.round == 0 ? "at least" : "about",
+                       seconds < 100 ? fmt::format("{:.0f} s", seconds)
+                                     : fmt::format("{:.0f} min", seconds / 60));
+}
 
 Results planResults(Job job, const Plan& plan) {
     job.backend = "auto"; // The plan says which back ends race.
@@ -140,17 +237,15 @@ void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::st
         throw InputError(fmt::format(
             "cannot resume: this program does not have the algorithm {} as the sweep used it", algorithm.id));
     std::vector<Frame> frames = frame ? std::vector{std::move(*frame)} : probeInput(results, stop);
-    requireReadableFiles(results, algorithm);
-    recordInput(results, frames.front());
+    recordFiles(results, results.plan.wholeJob ? std::vector{frames.front()} : frames, stop);
     recordMachine(results, algorithm, rig, stop);
 
-    if (!results.plan.wholeJob) {
-        runSettings(Race(results, std::move(frames.front()), rig, stop), results, observer, stop);
-        return;
-    }
+    Rounds rounds(results, rig, observer, stop);
+    if (!results.plan.wholeJob)
+        return rounds.run(Race(results, std::move(frames), rig, stop));
     if (!results.camera)
         frames.clear();
-    runSettings(JobRace(results, std::move(frames), rig, observer.working, stop), results, observer, stop);
+    rounds.run(JobRace(results, std::move(frames), rig, observer.working, stop));
 }
 
 } // namespace framerace::bench

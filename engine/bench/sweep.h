@@ -12,15 +12,29 @@ Results planResults(Job job, const Plan& plan);
 /// Throws InputError unless `earlier`, read from `path`, is a run of the same job and plan as `planned`.
 void requireSameSweep(const Results& earlier, const Results& planned, const std::string& path);
 
-/// All are called on the measuring thread, and may be unset.
-struct SweepObserver {
-    std::function<void(const Setting&)> starting;
-    std::function<void(const Results&)> grown;       ///< After each setting.
-    std::function<void(const std::string&)> working; ///< In a whole-job race, such as "cpu, pass 2".
+/// Where a sweep is. Each round visits every setting.
+struct SweepProgress {
+    Setting setting;
+    int index = 0; ///< Of the setting. It and the round are counted from 0.
+    int settings = 0;
+    int round = 0;
+    int rounds = 0;
+    std::optional<double> secondsLeft;
 };
 
-/// Measures the settings that `results` does not hold yet, so it also resumes. Throws InputError for an
-/// unusable input, or points from other hardware, and Cancelled; the finished settings stay in `results`.
+/// Such as "about 40 s left"; empty until that can be told.
+std::string describeTimeLeft(const SweepProgress& progress);
+
+/// All are called on the measuring thread, and may be unset.
+struct SweepObserver {
+    std::function<void(const Setting&)> starting;    ///< Before the first round of a setting.
+    std::function<void(const Results&)> grown;       ///< After each new setting, and then every second or so.
+    std::function<void(const std::string&)> working; ///< In a whole-job race, such as "cpu, pass 2".
+    std::function<void(const SweepProgress&)> progressed;
+};
+
+/// Measures the rounds that `results` does not hold yet, so it also resumes. Throws InputError for an
+/// unusable input, or points from other hardware, and Cancelled; the finished points stay in `results`.
 /// A `frame` stands in for the job's input, such as a camera that is already open; `camera` and `frameRate`
 /// are then the caller's to set.
 void runSweep(Results& results, const SweepObserver& observer = {}, std::stop_token stop = {},

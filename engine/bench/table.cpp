@@ -1,5 +1,6 @@
 #include "engine/bench/table.h"
 
+#include "engine/bench/baseline.h"
 #include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
@@ -37,11 +38,7 @@ private:
 };
 
 std::string formatInterval(const Estimate& estimate) {
-    return estimate.known() ? formatNumber(estimate.low) + "–" + formatNumber(estimate.high) : "";
-}
-
-bool hasInterval(const Point* point) {
-    return point && point->endToEnd.count() >= fewestForInterval;
+    return estimate.hasInterval() ? formatNumber(estimate.low) + "–" + formatNumber(estimate.high) : "";
 }
 
 std::string noteOn(const Results& results, const Point& point) {
@@ -49,8 +46,22 @@ std::string noteOn(const Results& results, const Point& point) {
         return "skipped: " + point.skipped;
     if (!point.agrees)
         return fmt::format("disagrees with {}: {}", point.checkedAgainst, point.difference);
-    return phrase({point.sharesCard() ? "shares a card, not scaling" : "",
-                   point.endToEnd.count() < results.plan.stopRule().minSamples ? "time cap" : ""},
+    return phrase(
+        {point.sharesCard() ? "shares a card, not scaling" : "", point.checked() ? "" : "answer not checked",
+         !point.inOneStretch && point.endToEnd.rounds() + point.roundsLeft < results.plan.schedule().rounds
+             ? "time cap"
+             : ""},
+        "; ");
+}
+
+/// Explains a share of a bandwidth above 100 %.
+std::string noteOnShares(const Results& results, const Point& point) {
+    return phrase({memoryShare(results, point) > 1 ? "memory above 100 %: the bandwidth is that of a large "
+                                                     "copy, which caches and reading alone can beat"
+                                                   : "",
+                   busShare(results, point) > 1
+                       ? "bus above 100 %: these copies were quicker than those that measured it"
+                       : ""},
                   "; ");
 }
 
@@ -70,14 +81,14 @@ void writeTimes(RowWriter& row, const Results& results, const Point& point, cons
     const auto ifGpu = [&](const std::string& cell) { return point.onGpu() ? cell : ""; };
     row.number("Time (ms)", point.measured() ? formatNumber(whole.value) : "skipped",
                "Latency of one call, from host memory to host memory");
-    row.number("±", hasInterval(&point) ? formatShare(whole.noise()) : "",
-               "Half the width of the 95 % confidence interval");
+    row.number("±", formatShare(whole.noise()), "Half the width of the 95 % confidence interval");
     row.number("n", point.measured() ? std::to_string(point.endToEnd.count()) : "", "Samples");
+    row.number("Rounds",
+               point.measured() && !point.inOneStretch ? std::to_string(point.endToEnd.rounds()) : "",
+               "An interval needs at least three");
     row.number("Speedup", point.measured() && !point.agrees ? "differs" : formatFactor(speedup.factor.value),
                "End to end, copies included");
-    row.number("95 % interval",
-               hasInterval(&point) && hasInterval(speedup.over) ? formatInterval(speedup.factor) : "",
-               "Of the speedup");
+    row.number("95 % interval", formatInterval(speedup.factor), "Of the speedup");
     row.number("Over", speedup.factor.known() ? describeOver(results, point, *speedup.over) : "",
                "The baseline of the speedup");
     row.number("Kernel (ms)", ifGpu(formatNumber(point.compute.by(results.plan.statistic).value)),
@@ -159,13 +170,13 @@ void writeJob(RowWriter& row, const Results& results, const JobVariant& variant,
     const Timings& passes = *variant.endToEnd;
     const double rate = framesPerSecond(results, passes);
     const Speedup& speedup = variant.speedup;
-    const bool interval = passes.count() >= fewestForInterval;
+
     const auto number = [&](const std::string& title, const std::string& cell, const std::string& help) {
         row.number(title, point.measured() ? cell : "", help);
     };
     row.number("Frames/s", point.measured() ? formatNumber(rate) : "skipped",
                "From the first byte read to the last result");
-    number("±", interval ? formatShare(passes.by(results.plan.statistic).noise()) : "",
+    number("±", formatShare(passes.by(results.plan.statistic).noise()),
            "Half the width of the 95 % confidence interval");
     number("n", std::to_string(passes.count()), "Passes over the input");
     number("Frames", std::to_string(job.frames), "In each pass");
@@ -217,12 +228,71 @@ Table tableOf(const Results& results, Detail detail, const std::string& baseline
             writeTimes(row, results, point, variant.speedup, baseline);
             if (detail == Detail::Full)
                 writeDetails(row, results, point);
-            table.rows.back().note = noteOn(results, point);
+            table.rows.back().note = phrase(
+                {noteOn(results, point), detail == Detail::Full ? noteOnShares(results, point) : ""}, "; ");
         }
         row.text("Note", table.rows.back().note);
     }
     table.dropEmptyColumns();
     return table;
+}
+
+Table summaryOf(const Results& results, const std::string& baseline) {
+    const std::vector<JobVariant> variants = variantsOf(results, baseline);
+    const std::string subject = subjectOf(results);
+    const bool whole = results.plan.wholeJob;
+    std::vector<std::string> names;
+    for (const JobVariant& variant : variants)
+        if (variant.point->measured())
+            addOnce(names, variant.name);
+    Table table;
+    for (auto first = variants.begin(); first != variants.end();) {
+        const std::span here(first, std::find_if(first, variants.end(), [&](const JobVariant& other) {
+                                 return other.point->setting != first->point->setting;
+                             }));
+        first += std::ssize(here);
+        if (std::ranges::none_of(here, [](const JobVariant& variant) { return variant.point->measured(); }))
+            continue;
+        RowWriter row(table, {});
+        writeSetting(row, results, *here.front().point);
+        for (const std::string& name : names) {
+            const auto variant = std::ranges::find(here, name, &JobVariant::name);
+            std::string cell = "–";
+            if (variant != here.end() && variant->point->measured())
+                cell = !variant->point->agrees
+                           ? "differs"
+                           : formatNumber(whole ? framesPerSecond(results, *variant->endToEnd)
+                                                : timeOf(results, *variant->point).value);
+            row.number(name, cell);
+        }
+        const Point* own = results.find(here.front().point->setting, subject);
+        const Estimate factor = own != nullptr ? speedupOf(results, *own, baseline).factor : Estimate();
+        row.number("Speedup", formatNumber(factor.value));
+        row.number("95 % interval", factor.low < factor.high ? formatInterval(factor) : "");
+    }
+    table.dropEmptyColumns();
+    return table;
+}
+
+std::string describeSummary(const Results& results, const std::string& baseline) {
+    const std::string subject = subjectOf(results);
+    std::vector<std::string> used;
+    for (const Point& point : results.points)
+        if (const Speedup speedup = speedupOf(results, point, baseline);
+            point.backend == subject && speedup.factor.known())
+            addOnce(used, describeBackend(results, speedup.over->backend));
+    const std::string text =
+        results.plan.wholeJob
+            ? "The back ends' columns give frames per second."
+            : fmt::format("The back ends' columns give milliseconds per {}{}.", unitsOf(results).call,
+                          results.gpuRaced() ? ", copies included" : "");
+    if (used.empty())
+        return text;
+    const bool atItsBest = results.plan.axisIndex(workersAxis(results.job)).has_value();
+    return fmt::format("{} The speedup is that of {} over {}.", text, describeBackend(results, subject),
+                       !baseline.empty() ? describeBaseline(results, baseline)
+                       : used.size() > 1 ? std::string(fastestCpu) + " at each setting"
+                                         : used[0] + (atItsBest ? " at its best" : ""));
 }
 
 std::string toText(const Table& table) {

@@ -38,6 +38,11 @@ enum class Detail {
 /// A row for each point. `baseline` is as for speedupOf().
 Table tableOf(const Results& results, Detail detail, const std::string& baseline = {});
 
+/// For a paper: a row for each setting, a column for each back end, and one speedup.
+Table summaryOf(const Results& results, const std::string& baseline);
+/// What the columns of that table hold, and what the speedup is over.
+std::string describeSummary(const Results& results, const std::string& baseline);
+
 /// Aligned for a terminal.
 std::string toText(const Table& table);
 

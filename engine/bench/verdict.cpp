@@ -3,7 +3,7 @@
 #include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <filesystem>
@@ -16,8 +16,8 @@ struct PointSpeedup {
     const Point* point;
     Estimate factor;
 
-    /// Beyond the noise.
-    bool wins() const { return factor.low > 1; }
+    /// Beyond the noise, as far as that is known.
+    bool wins() const { return (factor.hasInterval() ? factor.low : factor.value) > 1; }
 };
 
 /// The subject's speedups, the least first.
@@ -151,6 +151,17 @@ std::string sentence(const std::string& text) {
     return upperCaseStart(text.ends_with('.') ? text : text + ".");
 }
 
+/// Which frames of a video or folder were timed; empty for other inputs.
+std::string describeFrames(const Results& results) {
+    const std::vector<std::int64_t>& frames = results.timedFrames;
+    if (frames.empty())
+        return results.frameRate > 0 && !results.camera ? " (its first frame)" : "";
+    if (frames.size() == 1)
+        return fmt::format(" (frame {})", frames[0]);
+    return fmt::format(" (the mean of frames {}, spread over its {})", fmt::join(frames, ", "),
+                       results.inputFrames);
+}
+
 std::string describeInput(const Results& results) {
     const Framing& framing = results.job.framing;
     std::string text = std::filesystem::path(results.job.input).filename();
@@ -159,7 +170,10 @@ std::string describeInput(const Results& results) {
     if (results.plan.wholeJob) {
         text += fmt::format(" ({}{})", counted(framesOf(results), "frame", "frames"),
                             results.camera ? ", replayed from memory" : "");
-    } else if (!results.job.algorithm->items.empty()) {
+    } else {
+        text += describeFrames(results);
+    }
+    if (!results.plan.wholeJob && !results.job.algorithm->items.empty()) {
         std::vector<std::string> data;
         for (const Point& point : results.points)
             if (point.measured())
@@ -176,6 +190,8 @@ std::string describeInput(const Results& results) {
         return fmt::format("{}, {} to each size", text, fitted);
     if (framing.size)
         text += fmt::format(", {} to {}×{}", fitted, framing.size->width, framing.size->height);
+    if (std::ranges::any_of(results.points, &Point::meanPixels))
+        return text + ", of different sizes";
     for (const Point& point : results.points)
         if (point.measured() && (framing.region || (!framing.size && !point.wholeJob)))
             return fmt::format("{}, {}{}×{}", text, framing.region ? "a region of " : "", point.size.width,
@@ -183,22 +199,25 @@ std::string describeInput(const Results& results) {
     return text;
 }
 
-std::string describeSampleCounts(const Results& results) {
+/// Such as "9 to 12 rounds".
+std::string describeCounts(const Results& results, int (Timings::*count)() const, const char* one,
+                           const char* many) {
     std::vector<int> counts;
     for (const Point& point : results.points)
         if (point.measured())
-            counts.push_back(point.endToEnd.count());
+            counts.push_back((point.endToEnd.*count)());
     if (counts.empty())
-        return "no samples";
-    const auto [fewest, most] = std::minmax_element(counts.begin(), counts.end());
-    return (*fewest == *most ? "" : fmt::format("{} to ", *fewest)) +
-           (results.plan.wholeJob ? counted(*most, "pass", "passes") : counted(*most, "sample", "samples"));
+        return fmt::format("no {}", many);
+    const auto [fewest, most] = std::ranges::minmax(counts);
+    return (fewest == most ? "" : fmt::format("{} to ", fewest)) + counted(most, one, many);
 }
 
 std::string describeAgreement(const Results& results) {
     std::vector<std::string> referees;
     int disagreeing = 0;
+    int unchecked = 0;
     for (const Point& point : results.points) {
+        unchecked += point.counts() && !point.checked() ? 1 : 0;
         if (point.measured()) {
             for (const std::string& word : split(point.checkedAgainst, ' ')) // Such as "serial or opencv".
                 if (word != "or")
@@ -208,6 +227,9 @@ std::string describeAgreement(const Results& results) {
     }
     if (disagreeing > 0)
         return counted(disagreeing, "point is", "points are") + " left out for a different answer";
+    if (unchecked > 0)
+        return counted(unchecked, "answer was", "answers were") +
+               " not checked, as no CPU back end answered within the time cap";
     const auto& tolerance = results.job.algorithm->tolerance;
     return referees.empty()
                ? ""
@@ -241,8 +263,9 @@ std::string headlineOf(const Results& results, Audience audience) {
     std::string text = results.plan.wholeJob && results.gpuRaced() ? gpuJobVerdict(results, audience) : "";
     if (text.empty())
         text = results.gpuRaced() ? gpuVerdict(results, subject) : cpuVerdict(results, subject);
-    if (std::any_of(results.points.begin(), results.points.end(),
-                    [](const Point& point) { return point.measured() && !point.agrees; }))
+    if (std::any_of(results.points.begin(), results.points.end(), [](const Point& point) {
+            return point.measured() && !(point.agrees && point.checked());
+        }))
         text += "; " + describeAgreement(results);
     return phrase({sentence(text), sentence(tuningVerdict(results))}, " ");
 }
@@ -307,9 +330,20 @@ std::string describeModes(const Results& results) {
 
 std::string describeMethod(const Results& results) {
     const Plan& plan = results.plan;
-    return fmt::format("{}{} of {} with 95\u00A0% intervals, back ends interleaved; {}",
-                       plan.quick ? "Quick mode: " : "",
-                       plan.statistic == Statistic::Mean ? "means" : "medians", describeSampleCounts(results),
+    const std::string samples = plan.wholeJob ? describeCounts(results, &Timings::count, "pass", "passes")
+                                              : describeCounts(results, &Timings::count, "sample", "samples");
+    const bool intervals = std::ranges::any_of(
+        results.points, [](const Point& point) { return point.endToEnd.median().hasInterval(); });
+    const std::string how =
+        std::ranges::any_of(results.points, &Point::inOneStretch)
+            ? "taken in one stretch, so the 95\u00A0% intervals leave out the machine's drift"
+            : fmt::format("in {}{}, {}", describeCounts(results, &Timings::rounds, "round", "rounds"),
+                          results.pooledRuns > 1 ? fmt::format(" from {} pooled runs", results.pooledRuns)
+                                                 : "",
+                          intervals ? "with 95\u00A0% intervals from the spread between rounds"
+                                    : "too few for intervals");
+    return fmt::format("{}{} of {} {}; {}", plan.quick ? "Quick mode: " : "",
+                       plan.statistic == Statistic::Mean ? "means" : "medians", samples, how,
                        describeModes(results));
 }
 
@@ -321,9 +355,10 @@ std::string captionOf(const Results& results) {
     if (std::any_of(results.points.begin(), results.points.end(),
                     [](const Point& point) { return point.measured() && point.sharesCard(); }))
         parts.emplace_back("One card is named more than once, which tests the splitting and is not scaling");
-    if (!results.complete())
-        parts.push_back(fmt::format("Unfinished: {} of {} settings", results.settingsDone(),
-                                    results.plan.settings().size()));
+    if (const std::size_t total = results.plan.settings().size(); results.settingsDone() < total)
+        parts.push_back(fmt::format("Unfinished: {} of {} settings", results.settingsDone(), total));
+    else if (!results.complete())
+        parts.emplace_back("Unfinished: some rounds are missing");
     if (!results.warnings.empty())
         parts.push_back("Warning: " + phrase(results.warnings, "; "));
     std::transform(parts.begin(), parts.end(), parts.begin(), sentence);

@@ -1,5 +1,6 @@
 #include "engine/bench/wording.h"
 
+#include <QString>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -10,6 +11,13 @@ std::string trimmed(const std::string& text) {
     constexpr const char* blanks = " \t\r\n";
     const std::size_t first = text.find_first_not_of(blanks);
     return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string oneLine(const std::string& text) {
+    std::string line = QString::fromStdString(text).toStdString();
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+    return line;
 }
 
 std::string phrase(const std::vector<std::string>& parts, const std::string& separator) {

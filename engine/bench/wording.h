@@ -20,6 +20,8 @@ void addOnce(std::vector<T>& list, const T& item) {
 }
 
 std::string trimmed(const std::string& text);
+/// Control characters become spaces, and bytes that are not UTF-8 the replacement character.
+std::string oneLine(const std::string& text);
 /// Joins the parts that are not empty.
 std::string phrase(const std::vector<std::string>& parts, const std::string& separator);
 

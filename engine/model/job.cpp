@@ -118,6 +118,10 @@ std::vector<std::string> toFlags(const Job& job) {
     return words;
 }
 
+std::string asOperand(const std::string& name) {
+    return name.starts_with('-') ? "./" + name : name;
+}
+
 std::string shellLine(const std::vector<std::string>& words) {
     std::vector<std::string> safe(words.size());
     std::ranges::transform(words, safe.begin(), quoted);
@@ -125,8 +129,7 @@ std::string shellLine(const std::vector<std::string>& words) {
 }
 
 std::string toCommandLine(const Job& job) {
-    std::vector<std::string> words{"framerace", "run", job.algorithm->id,
-                                   job.input.starts_with('-') ? "./" + job.input : job.input};
+    std::vector<std::string> words{"framerace", "run", job.algorithm->id, asOperand(job.input)};
     std::ranges::move(toFlags(job), std::back_inserter(words));
     return shellLine(words);
 }

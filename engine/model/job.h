@@ -54,6 +54,8 @@ Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm);
 
 /// The flags that differ from the defaults, one word each; without algorithm and input.
 std::vector<std::string> toFlags(const Job& job);
+/// A file's name in a form that no program takes for a flag.
+std::string asOperand(const std::string& name);
 /// Joins words into a line for a POSIX shell, quoting where needed.
 std::string shellLine(const std::vector<std::string>& words);
 /// "framerace run ...", which repeats the job.

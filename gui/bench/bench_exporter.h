@@ -18,6 +18,8 @@ public:
     BenchExporter(ResultsView& view, Settings& settings);
 
     const QList<QAction*>& actions() const { return m_actions; }
+    /// Saves the runs with their figure, and says nothing unless that fails.
+    void keepFigure(const QString& path);
 
 Q_SIGNALS:
     void announced(framerace::ui::Tone tone, const QString& text);
@@ -25,11 +27,11 @@ Q_SIGNALS:
 private:
     void add(const QString& name, const QString& text, const std::function<void()>& chosen);
     void addSeparator();
-    void askForSheet(const QString& filter);
-    void askForFile(const QString& filter, charts::ExportOptions options);
+
+    void askForFile(const QString& filter);
     void draw(const std::shared_ptr<charts::Export>& file, const QString& path);
     void saveResults();
-    void write(const QString& path, const std::function<void()>& work);
+    void write(const QString& path, const std::function<void()>& work, const QString& note = {});
     QString suggestedStem() const;
 
     ResultsView& m_view;

@@ -2,21 +2,25 @@
 
 #include "engine/bench/sweep.h"
 #include "engine/model/preset.h"
-#include "engine/support/files.h"
+
 #include "gui/bench/bench_exporter.h"
-#include "gui/bench/results_view.h"
+#include "gui/bench/figure_form.h"
+#include "gui/bench/run_history.h"
+#include "gui/bench/runs_menu.h"
 #include "gui/bench/sweep_form.h"
-#include "gui/file_dialogs.h"
+
 #include "gui/notice.h"
 #include "gui/widgets.h"
 #include "kernels/core/error.h"
 
 #include <QBoxLayout>
+#include <QClipboard>
 #include <QFileInfo>
-#include <QMenu>
+#include <QGuiApplication>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QStackedWidget>
 
 namespace framerace {
 
@@ -25,6 +29,24 @@ using namespace ui;
 namespace {
 
 constexpr int sidePanelWidth = 300;
+
+QScrollArea* scrolling(QWidget* form) {
+    auto* scroller = new QScrollArea;
+    scroller->setWidget(form);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    return scroller;
+}
+
+QWidget* sidePanel(QWidget* form, QBoxLayout* foot) {
+    foot->setContentsMargins(panelMargin, 10, panelMargin, 10);
+    QBoxLayout* layout = column({scrolling(form), divider()}, 0);
+    layout->addLayout(foot);
+    auto* panel = new QWidget;
+    panel->setLayout(layout);
+    return panel;
+}
 
 QPushButton* button(const QString& name, const QString& text, const QString& tip = {}) {
     auto* made = new QPushButton(text);
@@ -37,15 +59,21 @@ QPushButton* button(const QString& name, const QString& text, const QString& tip
 
 BenchTab::BenchTab(const Catalog& catalog)
     : m_catalog(catalog), m_form(new SweepForm(defaultJob(catalog.all().at(0)))) {
-    QMenu* runsMenu = makeRunsMenu();
-    m_view = new ResultsView(makeWelcome(), runsMenu);
+    m_runsMenu = new RunsMenu(this, catalog, m_settings,
+                              [this] { return bench::Results{.job = job(), .plan = m_plan}; });
+    m_view = new ResultsView(makeWelcome(), m_runsMenu);
+    m_runsMenu->attach(*m_view);
+    m_copyCommand = makeAction(this, "copyBenchCommand", "Copy the set-up as command line");
+    m_sidePanels = new QStackedWidget;
+    m_sidePanels->setFixedWidth(sidePanelWidth);
+    m_sidePanels->addWidget(makeSidePanel());
     m_exporter = std::make_unique<BenchExporter>(*m_view, m_settings);
 
     auto* rule = new QWidget;
     rule->setFixedWidth(1);
     rule->setBackgroundRole(QPalette::Mid);
     rule->setAutoFillBackground(true);
-    setLayout(row({makeSidePanel(), rule, m_view}, 0));
+    setLayout(row({m_sidePanels, rule, m_view}, 0));
     m_notice = new Notice(m_view, Qt::BottomEdge);
     m_notice->setObjectName("benchNotice");
     connectParts();
@@ -55,12 +83,6 @@ BenchTab::BenchTab(const Catalog& catalog)
 BenchTab::~BenchTab() = default;
 
 QWidget* BenchTab::makeSidePanel() {
-    auto* scroller = new QScrollArea;
-    scroller->setWidget(m_form);
-    scroller->setWidgetResizable(true);
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-
     m_problem = new StatusLabel;
     m_problem->setObjectName("sweepProblem");
     m_activity = new ElidedLabel;
@@ -73,19 +95,23 @@ QWidget* BenchTab::makeSidePanel() {
     m_start->setShortcut(Qt::CTRL | Qt::Key_Return);
     m_start->setDefault(true);
     m_start->setFont(scaledFont(font(), 1, true));
-    m_resume = button("resumeSweep", "Resume", "Measure the settings that this run lacks");
-    m_cancel = button("cancelSweep", "Cancel", "The finished settings are kept (Esc)");
+    m_resume = button("resumeSweep", "Resume", "Measure the rounds that this run lacks");
+    m_cancel = button("cancelSweep", "Cancel", "What has been measured is kept (Esc)");
     m_cancel->setShortcut(Qt::Key_Escape);
 
     QBoxLayout* foot = column({m_problem, m_activity, m_progress, m_useExploreJob});
     foot->addLayout(row({m_start, m_resume, m_cancel}));
-    foot->setContentsMargins(panelMargin, 10, panelMargin, 10);
-    QBoxLayout* layout = column({scroller, divider()}, 0);
-    layout->addLayout(foot);
-    auto* panel = new QWidget;
-    panel->setLayout(layout);
-    panel->setFixedWidth(sidePanelWidth);
-    return panel;
+    return sidePanel(m_form, foot);
+}
+
+QWidget* BenchTab::makeFigurePanel() {
+    auto* menu = new QMenu(this);
+    menu->addActions(m_exporter->actions());
+    QPushButton* exporting = button("exportFigure", "Export");
+    exporting->setMenu(menu);
+    QPushButton* done = button("closeFigure", "Done", "Back to the sweep's set-up");
+    connect(done, &QPushButton::clicked, m_view->editAction(), &QAction::toggle);
+    return sidePanel(new FigureForm(*m_view), row({exporting, done}));
 }
 
 QWidget* BenchTab::makeWelcome() {
@@ -94,10 +120,11 @@ QWidget* BenchTab::makeWelcome() {
     QLabel* text = secondaryLabel("Choose what to sweep and run the benchmark, or pick one under Presets.\n"
                                   "Each back end's answer is checked before it is timed.");
     QPushButton* recorded = button("showRecorded", "See a run recorded on a GPU server");
-    connect(recorded, &QPushButton::clicked, m_openRecorded, &QAction::trigger);
+    connect(recorded, &QPushButton::clicked, this, &BenchTab::openRecorded);
     QPushButton* last = button("showLast", "Open the last run");
     last->setHidden(!QFileInfo::exists(SweepRunner::autosavePath()));
-    connect(last, &QPushButton::clicked, this, [this] { openResults({SweepRunner::autosavePath()}); });
+    connect(last, &QPushButton::clicked, this,
+            [this] { openResults({latestRuns(1).value(0, {SweepRunner::autosavePath()}).path}); });
     title->setAlignment(Qt::AlignCenter);
     text->setAlignment(Qt::AlignCenter);
 
@@ -111,35 +138,26 @@ QWidget* BenchTab::makeWelcome() {
     return welcome;
 }
 
-QMenu* BenchTab::makeRunsMenu() {
-    auto* menu = new QMenu("Runs", this);
-    const auto add = [&](const QString& name, const QString& text, const std::function<void()>& chosen) {
-        QAction* action = menu->addAction(text);
-        action->setObjectName(name);
-        connect(action, &QAction::triggered, this, chosen);
-        return action;
-    };
-    const auto ask = [this](bool overlay) {
-        askToOpen(this, m_settings, "Open results", {"Results (*.json)"},
-                  [this, overlay](const QString& path) { load({path}, overlay); });
-    };
-    add("openResults", "Open results…", [ask] { ask(false); });
-    add("overlayResults", "Overlay results…", [ask] { ask(true); });
-    add("openLastRun", "Open the last run", [this] { openResults({SweepRunner::autosavePath()}); });
-    m_openRecorded = add("openRecorded", "Open a run recorded on a GPU server",
-                         [this] { openResults({qs(dataPath("results/recorded-canny-sizes.json"))}); });
-    menu->addSeparator();
-    m_keepRuns = add("keepRuns", "Overlay each new run on the earlier ones", [] {});
-    m_keepRuns->setCheckable(true);
-    add("dropOverlays", "Remove overlays", [this] { m_view->dropOverlays(); });
-    return menu;
-}
-
 void BenchTab::connectParts() {
     connect(m_form, &SweepForm::changed, this, &BenchTab::checkForm);
     connect(m_view, &ResultsView::runsChanged, this, &BenchTab::refreshControls);
     connect(m_exporter.get(), &BenchExporter::announced, m_notice, &Notice::announce);
     connect(m_useExploreJob, &QPushButton::clicked, this, [this] { m_form->setJob(*m_exploreJob); });
+    connect(m_runsMenu, &RunsMenu::failed, this, &BenchTab::complain);
+    connect(m_runsMenu, &RunsMenu::opened, this, &BenchTab::showSetUp);
+    connect(m_view, &ResultsView::figureEdited, this, &BenchTab::keepFigure);
+    connect(&m_runner, &SweepRunner::runningChanged, this, &BenchTab::keepFigure);
+    connect(m_view->editAction(), &QAction::toggled, this, [this](bool editing) {
+        if (m_sidePanels->count() == 1) // Listing the fonts can wait until it is needed.
+            m_sidePanels->addWidget(makeFigurePanel());
+        m_sidePanels->setCurrentIndex(editing);
+    });
+    connect(m_copyCommand, &QAction::triggered, this, [this] {
+        bench::Results planned{.job = job(), .plan = m_plan};
+        planned.job.backend = "auto"; // The plan says which back ends race.
+        QGuiApplication::clipboard()->setText(qs(bench::toCommandLine(planned.job, planned.plan)));
+        m_notice->announce(Tone::Good, "Copied the command that runs this set-up");
+    });
     connect(m_start, &QPushButton::clicked, this, &BenchTab::start);
     connect(m_resume, &QPushButton::clicked, this, &BenchTab::resume);
     connect(m_cancel, &QPushButton::clicked, &m_runner, &SweepRunner::cancel);
@@ -148,10 +166,10 @@ void BenchTab::connectParts() {
     connect(&m_runner, &SweepRunner::runningChanged, this, &BenchTab::runningChanged);
     connect(&m_runner, &SweepRunner::grown, this, &BenchTab::showRun);
     connect(&m_runner, &SweepRunner::failed, this, &BenchTab::complain);
-    connect(&m_runner, &SweepRunner::progressed, this, [this](int done, int total, const QString& setting) {
-        m_progress->setRange(0, total > 1 ? total : 0);
+    connect(&m_runner, &SweepRunner::progressed, this, [this](int done, int total, const QString& activity) {
+        m_progress->setRange(0, total);
         m_progress->setValue(done);
-        m_activity->setText((total > 1 ? QString("%1 of %2 · ").arg(done + 1).arg(total) : "") + setting);
+        m_activity->setText(activity);
     });
 }
 
@@ -166,7 +184,13 @@ void BenchTab::setCameraFrame(const std::string& input, const Frame& frame, doub
     m_cameraRate = frameRate;
 }
 
+void BenchTab::setShownFrame(const std::string& input, std::int64_t frame) {
+    if (input == job().input)
+        m_form->setShownFrame(static_cast<int>(frame));
+}
+
 void BenchTab::openPreset(const Preset& preset) {
+    m_view->editAction()->setChecked(false);
     try {
         m_form->setSweep(preset.job, bench::planOf(preset));
     } catch (const InputError& error) {
@@ -185,7 +209,11 @@ Json BenchTab::sweepToJson() const {
 }
 
 void BenchTab::openResults(const QStringList& paths) {
-    load(paths, false);
+    m_runsMenu->load(paths, false);
+}
+
+void BenchTab::openRecorded() {
+    m_runsMenu->openRecorded();
 }
 
 bool BenchTab::isResultsFile(const QString& path) {
@@ -193,7 +221,7 @@ bool BenchTab::isResultsFile(const QString& path) {
 }
 
 QList<QAction*> BenchTab::exportActions() {
-    return m_exporter->actions();
+    return m_exporter->actions() + QList{m_copyCommand};
 }
 
 void BenchTab::checkForm() {
@@ -216,6 +244,7 @@ void BenchTab::refreshControls() {
     m_problem->setVisible(!m_formProblem.isEmpty());
     m_useExploreJob->setVisible(!running && m_exploreJob && own != *m_exploreJob);
     m_start->setEnabled(m_formProblem.isEmpty());
+    m_copyCommand->setEnabled(m_formProblem.isEmpty());
     m_start->setVisible(!running);
     m_resume->setVisible(!running && !runs.empty() && !runs[0].points.empty() && !runs[0].complete());
     for (QWidget* part : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
@@ -233,6 +262,7 @@ void BenchTab::start() {
         m_sweptFrame = m_sweptInput == m_cameraInput ? std::optional(m_cameraFrame) : std::nullopt;
         planned.camera = m_sweptFrame.has_value();
         planned.frameRate = planned.camera ? m_cameraRate : 0;
+        m_runsMenu->prepareFor(planned);
         m_runner.start(planned, m_sweptFrame);
         if (m_view->runs().empty() || m_view->runs().front().points.empty())
             showRun(planned);
@@ -250,38 +280,27 @@ void BenchTab::resume() {
 
 /// Earlier runs stay until the new one has a point, so that a start that fails loses nothing.
 void BenchTab::showRun(const bench::Results& run) {
-    Runs runs{run};
-    const bool fresh = std::exchange(m_fresh, false);
-    for (const bench::Results& other : m_view->runs()) {
-        const bool kept = fresh ? m_keepRuns->isChecked() : other.name != run.name;
-        if (kept && !other.points.empty() && bench::whyNoOverlay(run, other).empty())
-            bench::addRun(runs, other);
-    }
-    m_view->setRuns(std::move(runs));
+    m_historyPath = historyPathOf(run);
+    m_view->setRuns(m_runsMenu->around(run, std::exchange(m_fresh, false)));
 }
 
-void BenchTab::load(const QStringList& paths, bool overlay) {
-    const auto read = [paths, &catalog = m_catalog](std::stop_token) {
-        Runs runs;
-        for (const QString& path : paths)
-            runs.push_back(bench::loadResults(path.toStdString(), catalog));
-        return runs;
-    };
-    const auto take = [this, overlay](const Runs& loaded) {
-        Runs runs = overlay ? m_view->runs() : Runs();
-        for (const bench::Results& run : loaded) {
-            if (const std::string why = runs.empty() ? "" : bench::whyNoOverlay(runs[0], run); !why.empty()) {
-                complain(qs(why));
-                return;
-            }
-            bench::addRun(runs, run);
-        }
-        if (!overlay)
-            m_runner.cancel();
-        m_notice->hide();
-        m_view->setRuns(std::move(runs));
-    };
-    m_loader.run(read, take, [this](const QString& message) { complain(message); });
+void BenchTab::showSetUp(const QString& path) {
+    const bench::Results& run = m_view->runs().front();
+    if (!path.isEmpty() || run.recorded || run.pooledRuns > 1) {
+        m_historyPath = path;
+        m_runner.cancel();
+    }
+    m_notice->hide();
+    if (run.job.algorithm->runnable())
+        m_form->setSweep(run.job, run.plan);
+}
+
+/// A run of the history keeps its figure without being asked.
+void BenchTab::keepFigure() {
+    const Runs& runs = m_view->runs();
+    if (!m_runner.running() && m_view->edited() && !runs.empty() && runs[0].complete() &&
+        m_historyPath == historyPathOf(runs[0]))
+        m_exporter->keepFigure(m_historyPath);
 }
 
 void BenchTab::complain(const QString& message) {

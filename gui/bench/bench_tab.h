@@ -7,9 +7,10 @@
 #include <QWidget>
 
 class QLabel;
-class QMenu;
+
 class QProgressBar;
 class QPushButton;
+class QStackedWidget;
 
 namespace framerace {
 
@@ -17,6 +18,7 @@ namespace ui {
 class BenchExporter;
 class Notice;
 class ResultsView;
+class RunsMenu;
 class StatusLabel;
 class SweepForm;
 } // namespace ui
@@ -33,6 +35,8 @@ public:
     void setJob(const Job& job);
     /// The latest picture of the camera that Explore holds open, which a sweep could not open again.
     void setCameraFrame(const std::string& input, const Frame& frame, double frameRate = 0);
+    /// The frame of a video or folder that Explore shows.
+    void setShownFrame(const std::string& input, std::int64_t frame);
     /// Sets up and starts a preset whose `bench` is not null. A problem shows in the tab.
     void openPreset(const Preset& preset);
 
@@ -41,8 +45,10 @@ public:
     Job job() const;
     Json sweepToJson() const;
 
-    /// Shows result files, overlaid, in place of what was shown.
+    /// Shows result files, overlaid, in place of what was shown, and the first one's set-up in the form.
     void openResults(const QStringList& paths);
+    /// Shows the recorded GPU run that fits the job best.
+    void openRecorded();
     static bool isResultsFile(const QString& path);
 
     QList<QAction*> exportActions();
@@ -54,13 +60,14 @@ Q_SIGNALS:
 private:
     QWidget* makeSidePanel();
     QWidget* makeWelcome();
-    QMenu* makeRunsMenu();
+    QWidget* makeFigurePanel();
     void connectParts();
 
     void start();
     void resume();
     void showRun(const bench::Results& run);
-    void load(const QStringList& paths, bool overlay);
+    void showSetUp(const QString& path);
+    void keepFigure();
     void checkForm();
     void refreshControls();
     void complain(const QString& message);
@@ -75,6 +82,7 @@ private:
     std::optional<Frame> m_sweptFrame; ///< Kept for resuming.
     bench::Plan m_plan;
     QString m_formProblem;
+    QString m_historyPath; ///< Of the run that was last measured or opened, if it is in the history.
     int m_runsStarted = 0;
     bool m_fresh = false; ///< The running sweep is not on show yet.
 
@@ -88,11 +96,12 @@ private:
     QPushButton* m_start = nullptr;
     QPushButton* m_resume = nullptr;
     QPushButton* m_cancel = nullptr;
-    QAction* m_keepRuns = nullptr;
-    QAction* m_openRecorded = nullptr;
+    QAction* m_copyCommand = nullptr;
+    QStackedWidget* m_sidePanels = nullptr;
+    ui::RunsMenu* m_runsMenu = nullptr;
 
     std::unique_ptr<ui::BenchExporter> m_exporter;
-    ui::Background m_loader;
+
     ui::SweepRunner m_runner;
 };
 

@@ -3,10 +3,12 @@
 #include "engine/bench/baseline.h"
 #include "engine/bench/verdict.h"
 #include "engine/bench/wording.h"
+#include "gui/bench/figure_preview.h"
 #include "gui/charts/chart_view.h"
 #include "gui/icons.h"
 #include "gui/notice.h"
 #include "gui/widgets.h"
+#include "kernels/core/error.h"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -24,7 +26,10 @@ namespace framerace::ui {
 /// Everything that is shown. It is worked out off the window's thread, as a sweep may hold thousands of
 /// points.
 struct ResultsView::Presentation {
-    bench::Figure figure;
+    bench::FigureSpec spec;
+    bench::Figure figure; ///< The panel that is being edited.
+    bench::PanelSet panels;
+    std::string problem; ///< Why the figure cannot be drawn.
     bench::Table table;
     std::string title;
     std::string verdict;
@@ -32,13 +37,23 @@ struct ResultsView::Presentation {
     std::string notes;
     std::string facts;
 
-    Presentation(const Runs& runs, const bench::ChartOptions& options)
-        : figure(bench::figureOf(runs, options)),
-          table(bench::tableOf(runs[0], bench::Detail::Full, options.baseline)),
+    Presentation(const Runs& runs, bench::FigureSpec chosen, int panel, bool edited)
+        : spec(std::move(chosen)),
           title(bench::titleOf(runs[0])),
           verdict(bench::headlineOf(runs[0], bench::Audience::Window)),
           advice(bench::adviceOf(runs[0], bench::Audience::Window)) {
         const bench::Results& run = runs[0];
+        if (!edited)
+            spec.panels[0] = bench::usualChartOf(runs);
+        const bench::ChartOptions& options = spec.panels[panel];
+        table = bench::tableOf(run, bench::Detail::Full, options.baseline);
+        try {
+            panels = bench::panelsOf(runs, spec);
+            figure = bench::figureOf(bench::runsOf(runs, options), options);
+        } catch (const InputError& error) {
+            problem = error.what();
+            figure = {.kind = options.kind, .whyEmpty = bench::upperCaseStart(problem) + "."};
+        }
         if (run.points.empty())
             return;
         if (run.fromFile)
@@ -67,7 +82,11 @@ ResultsView::ResultsView(QWidget* welcome, QMenu* menu)
       m_verdict(new QLabel),
       m_advice(new QLabel),
       m_notes(new StatusLabel),
-      m_chart(new charts::ChartView) {
+      m_chart(new charts::ChartView),
+      m_preview(new FigurePreview),
+      m_drawings(new QStackedWidget) {
+    m_drawings->addWidget(m_chart);
+    m_drawings->addWidget(m_preview);
     m_title->setObjectName("runTitle");
     m_verdict->setObjectName("verdict");
     m_advice->setObjectName("advice");
@@ -87,7 +106,7 @@ ResultsView::ResultsView(QWidget* welcome, QMenu* menu)
     head->setContentsMargins(panelMargin, panelMargin - 4, panelMargin, 8);
 
     auto* splitter = new QSplitter(Qt::Vertical);
-    splitter->addWidget(m_chart);
+    splitter->addWidget(m_drawings);
     splitter->addWidget(makeDetails());
     splitter->setCollapsible(0, false);
     splitter->setStretchFactor(0, 1);
@@ -120,18 +139,44 @@ QLayout* ResultsView::makeControls(QMenu* menu) {
     m_showFacts->setCheckable(true);
     m_showFacts->setToolTip("The machine, the method and the command, in place of the table");
 
-    connect(m_kind, &QComboBox::currentIndexChanged, this, [this] {
-        m_logY.reset();
-        present();
-    });
-    connect(m_baseline, &QComboBox::currentIndexChanged, this, &ResultsView::present);
-    connect(m_run, &QComboBox::currentIndexChanged, this, &ResultsView::bringToFront);
-    for (const auto& entry : {std::pair(m_logXBox, &m_logX), std::pair(m_logYBox, &m_logY)})
-        connect(entry.first, &QCheckBox::clicked, this, [this, choice = entry.second](bool checked) {
-            *choice = checked;
-            present();
+    m_overReference = new QCheckBox("Over one thread");
+    m_overReference->setObjectName("overReference");
+    m_overReference->setToolTip(wrappedTip(
+        "Add the speedup over plain code on one thread. It is the larger figure, and the less fair one."));
+    m_edit = makeAction(this, "editFigure", "Figure", {}, symbol("region"));
+    m_edit->setCheckable(true);
+    m_edit->setToolTip("Edit the figure for a paper or a slide");
+
+    // The axes and the series of one kind of chart mean nothing to another.
+    connect(m_kind, &QComboBox::currentIndexChanged, this, [this](int index) {
+        editPanel([index](bench::ChartOptions& panel) {
+            panel = {.kind = bench::chartKinds[index].kind,
+                     .baseline = panel.baseline,
+                     .logX = panel.logX,
+                     .runs = panel.runs};
         });
-    return row({m_kind, m_baseline, m_logXBox, m_logYBox, nullptr, m_run,
+    });
+    connect(m_baseline, &QComboBox::currentIndexChanged, this, [this] {
+        editPanel([this](bench::ChartOptions& panel) {
+            panel.baseline = m_baseline->currentData().toString().toStdString();
+        });
+    });
+    connect(m_run, &QComboBox::currentIndexChanged, this, &ResultsView::bringToFront);
+    for (const auto& entry :
+         {std::pair(m_logXBox, &bench::ChartOptions::logX), std::pair(m_logYBox, &bench::ChartOptions::logY)})
+        connect(entry.first, &QCheckBox::clicked, this, [this, scale = entry.second](bool checked) {
+            editPanel([&](bench::ChartOptions& panel) { panel.*scale = checked; });
+        });
+    connect(m_overReference, &QCheckBox::clicked, this, [this](bool checked) {
+        editPanel([&](bench::ChartOptions& panel) {
+            for (const bench::SeriesChoice& choice : drawn().choices)
+                if (choice.optional)
+                    panel.series[choice.id].shown = checked;
+        });
+    });
+    connect(m_edit, &QAction::toggled, this, &ResultsView::present);
+    return row({m_kind, m_baseline, m_logXBox, m_logYBox, m_overReference, nullptr, m_run,
+                toolButton(m_edit, Qt::ToolButtonTextBesideIcon),
                 toolButton(m_showFacts, Qt::ToolButtonTextBesideIcon), menuButton(menu, symbol("open"))},
                10);
 }
@@ -168,19 +213,93 @@ QWidget* ResultsView::makeDetails() {
 }
 
 void ResultsView::setRuns(Runs runs) {
-    const auto planOf = [](const Runs& of) { return of.empty() ? bench::Plan() : of[0].plan; };
-    const bench::Plan before = planOf(*m_runs);
-    const bench::Plan plan = planOf(runs);
-    if (runs.empty() || m_runs->empty() || plan.axes != before.axes) {
-        m_logX.reset();
-        m_logY.reset();
+    const auto experimentOf = [](const bench::Results& run) {
+        std::vector<std::string> axes;
+        std::ranges::transform(run.plan.axes, std::back_inserter(axes), &bench::Axis::name);
+        return std::tuple(run.job.algorithm->id, axes, run.plan.wholeJob, run.plan.chart, run.plan.baseline);
+    };
+    if (runs.empty() || m_runs->empty() || experimentOf(runs[0]) != experimentOf(m_runs->front())) {
+        m_figure.panels = {{}};
+        m_figure.title.clear();
+        m_edited = false;
     }
     m_runs = std::make_shared<Runs>(std::move(runs));
-    if (const QSignalBlocker quiet(m_kind); plan.chart != before.chart)
-        m_kind->setCurrentIndex(static_cast<int>(plan.chart));
-    listChoices(plan.baseline != before.baseline ? qs(plan.baseline) : m_baseline->currentData().toString());
+    fitFigureToRuns();
     present();
     Q_EMIT runsChanged();
+}
+
+void ResultsView::openRuns(Runs runs) {
+    if (const std::optional<bench::FigureSpec>& saved = runs.at(0).figure) {
+        m_figure = *saved;
+        m_edited = true;
+        m_runs = std::make_shared<Runs>(runs);
+    }
+    setRuns(std::move(runs));
+}
+
+/// Drops what refers to runs that have gone, and gives the runs that cannot share a chart panels of their
+/// own.
+void ResultsView::fitFigureToRuns() {
+    const Runs& all = *m_runs;
+    std::vector<bench::ChartOptions>& panels = m_figure.panels;
+    const auto isGone = [&](int run) { return run >= std::ssize(all); };
+    std::erase_if(panels, [&](const bench::ChartOptions& panel) {
+        return !panel.runs.empty() && std::ranges::all_of(panel.runs, isGone);
+    });
+    if (panels.empty())
+        panels.emplace_back();
+    std::vector<int> sharing;
+    std::vector<int> apart;
+    for (int run = 0; run < std::ssize(all); ++run)
+        (bench::whyNoOverlay(all[0], all[run]).empty() ? sharing : apart).push_back(run);
+    if (!apart.empty() && !std::exchange(m_edited, true))
+        panels[0] = bench::usualChartOf({all[0]});
+    for (bench::ChartOptions& panel : panels) {
+        std::erase_if(panel.runs, isGone);
+        if (panel.runs.empty() && !apart.empty())
+            panel.runs = sharing;
+    }
+    for (const int run : apart) {
+        const auto showsIt = [run](const bench::ChartOptions& panel) {
+            return bench::contains(panel.runs, run);
+        };
+        if (std::ranges::none_of(panels, showsIt))
+            panels.emplace_back(bench::usualChartOf({all[run]})).runs = {run};
+    }
+    m_panel = std::min(m_panel, static_cast<int>(panels.size()) - 1);
+}
+
+void ResultsView::setFigure(const bench::FigureSpec& figure) {
+    if (figure == m_figure)
+        return;
+    m_figure = figure;
+    m_edited = true;
+    fitFigureToRuns();
+    present();
+    Q_EMIT figureEdited();
+}
+
+void ResultsView::editPanel(const std::function<void(bench::ChartOptions&)>& change) {
+    bench::FigureSpec figure = m_figure;
+    change(figure.panels[m_panel]);
+    setFigure(figure);
+}
+
+void ResultsView::setPanel(int panel) {
+    m_panel = panel;
+    present();
+}
+
+const bench::Figure& ResultsView::drawn() const {
+    return m_chart->figure();
+}
+
+Runs ResultsView::runsToSave() const {
+    Runs runs = *m_runs;
+    for (bench::Results& run : runs)
+        run.figure = m_edited && &run == runs.data() ? std::optional(m_figure) : std::nullopt;
+    return runs;
 }
 
 void ResultsView::dropOverlays() {
@@ -195,10 +314,18 @@ void ResultsView::setMeasuring(bool measuring) {
 void ResultsView::bringToFront(int index) {
     Runs runs = *m_runs;
     std::rotate(runs.begin(), runs.begin() + index, runs.begin() + index + 1);
+    for (bench::ChartOptions& panel : m_figure.panels)
+        for (int& run : panel.runs)
+            run = run == index ? 0 : run + (run < index ? 1 : 0);
+    m_runs = std::make_shared<Runs>(runs); // The figure stays, even if this run is of another experiment.
     setRuns(std::move(runs));
 }
 
-void ResultsView::listChoices(const QString& baseline) {
+void ResultsView::listChoices() {
+    const bench::ChartOptions& panel = m_figure.panels[m_panel];
+    const QSignalBlocker quietKinds(m_kind);
+    m_kind->setCurrentIndex(static_cast<int>(panel.kind));
+
     const QSignalBlocker quietRuns(m_run);
     m_run->clear();
     for (const bench::Results& run : *m_runs)
@@ -208,9 +335,7 @@ void ResultsView::listChoices(const QString& baseline) {
     const QSignalBlocker quietBaselines(m_baseline);
     m_baseline->clear();
     addChoice(m_baseline, "Over the fastest CPU", "");
-    if (m_runs->empty())
-        return;
-    const bench::Results& run = m_runs->front();
+    const bench::Results& run = m_runs->at(panel.runs.empty() ? 0 : panel.runs[0]);
     const auto offer = [&](const std::string& id) {
         if (m_baseline->findData(qs(id)) < 0 && !id.empty())
             addChoice(m_baseline, "Over " + qs(bench::describeBaseline(run, id)), qs(id));
@@ -219,30 +344,32 @@ void ResultsView::listChoices(const QString& baseline) {
     for (const bench::Point& point : run.points)
         if (point.counts())
             offer(point.backend);
-    m_baseline->setCurrentIndex(std::max(0, m_baseline->findData(baseline)));
-}
-
-bench::ChartOptions ResultsView::chartOptions() const {
-    return {bench::chartKinds[m_kind->currentIndex()].kind,
-            m_baseline->currentData().toString().toStdString(), m_logX, m_logY};
+    if (m_baseline->findData(qs(panel.baseline)) < 0)
+        addChoice(m_baseline, "Over " + qs(panel.baseline), qs(panel.baseline));
+    m_baseline->setCurrentIndex(m_baseline->findData(qs(panel.baseline)));
 }
 
 void ResultsView::present() {
     if (m_runs->empty()) {
+        ++m_presentations;
         m_pages->setCurrentIndex(0);
         return;
     }
-    m_presenter.run([runs = m_runs, options = chartOptions()](
-                        std::stop_token) { return std::make_shared<Presentation>(*runs, options); },
-                    [this, runs = m_runs](const std::shared_ptr<Presentation>& presentation) {
-                        if (runs == m_runs)
-                            display(*presentation);
-                    },
-                    [this](const QString& message) { m_verdict->setText(message); });
+    m_presenter.run(
+        [runs = m_runs, spec = m_figure, panel = m_panel, edited = m_edited](std::stop_token) {
+            return std::make_shared<Presentation>(*runs, spec, panel, edited);
+        },
+        [this, number = ++m_presentations](const std::shared_ptr<Presentation>& presentation) {
+            if (number == m_presentations)
+                display(*presentation);
+        },
+        [this](const QString& message) { m_verdict->setText(message); });
 }
 
 void ResultsView::display(const Presentation& presentation) {
     const bench::Figure& figure = presentation.figure;
+    m_figure = presentation.spec;
+    listChoices();
     m_title->setText(qs(presentation.title));
     m_verdict->setText(qs(presentation.verdict));
     m_advice->setText(qs(presentation.advice));
@@ -253,12 +380,22 @@ void ResultsView::display(const Presentation& presentation) {
     m_logXBox->setEnabled(!figure.series.empty() && !figure.categorical);
     m_logYBox->setChecked(figure.logY);
     m_logYBox->setEnabled(!figure.series.empty() && figure.hasCurves());
+    const auto optional = std::ranges::find_if(figure.choices, &bench::SeriesChoice::optional);
+    m_overReference->setVisible(optional != figure.choices.end());
+    m_overReference->setChecked(optional != figure.choices.end() && optional->shown);
     m_chart->setFigure(figure);
+    const bool previews = m_edit->isChecked() || m_figure.panels.size() > 1;
+    if (!presentation.problem.empty())
+        m_preview->setProblem(qs(presentation.problem));
+    else if (previews)
+        m_preview->setFigure(presentation.panels, m_figure);
+    m_drawings->setCurrentIndex(previews);
     m_model.setTable(presentation.table);
     fitColumns();
     if (m_facts->toPlainText() != qs(presentation.facts))
         m_facts->setPlainText(qs(presentation.facts));
     m_pages->setCurrentIndex(1);
+    Q_EMIT presented();
 }
 
 /// Measures only the longest cell of each column; the view would lay out them all.

@@ -149,9 +149,10 @@ SweepForm::SweepForm(const Job& first)
         layout->addSpacing(sectionGap);
         layout->addWidget(heading(title));
     };
-    m_scope = makeSwitch("scope", "Time the call alone", "Time the whole job",
-                         "The call is timed on one frame that is decoded beforehand. The whole job reads, "
-                         "decodes and computes every frame of a folder or video.");
+    m_scope =
+        makeSwitch("scope", "Time the call alone", "Time the whole job",
+                   "The call is timed on a few frames that are decoded beforehand. The whole job reads, "
+                   "decodes and computes every frame of a folder or video.");
     m_scope->setAccessibleName("What is timed");
     // A whole job is wanted at the input's own size, and takes long at each setting.
     connect(m_scope, &QComboBox::currentIndexChanged, this, [this] {
@@ -219,8 +220,8 @@ QFormLayout* SweepForm::makeMethodRows() {
     m_samples = new QSpinBox;
     m_samples->setObjectName("samples");
     m_samples->setRange(0, bench::maxFixedSamples);
-    m_samples->setSpecialValueText("Until steady");
-    m_samples->setToolTip("At least 15, and more until the noise is small; or exactly this many.");
+    m_samples->setSpecialValueText("As many as fit");
+    m_samples->setToolTip("Up to 12 in each of 12 rounds, or exactly this many in all.");
     m_timeCap = new QDoubleSpinBox;
     m_timeCap->setObjectName("timeCap");
     m_timeCap->setRange(0, bench::maxTimeCap);
@@ -229,7 +230,7 @@ QFormLayout* SweepForm::makeMethodRows() {
     m_timeCap->setToolTip("For each back end at each setting: 10 s by default, or 2 s in quick mode.");
     m_quick = new QCheckBox("Quick mode");
     m_quick->setObjectName("quick");
-    m_quick->setToolTip("Fewer samples and no energy readings. Charts and tables say so.");
+    m_quick->setToolTip("Fewer rounds and no energy readings. Charts and tables say so.");
     connect(m_samples, &QSpinBox::valueChanged, this, &SweepForm::refresh);
     connect(m_timeCap, &QDoubleSpinBox::valueChanged, this, &SweepForm::refresh);
     connect(m_quick, &QCheckBox::toggled, this, &SweepForm::refresh);
@@ -242,9 +243,14 @@ QFormLayout* SweepForm::makeMethodRows() {
     m_frames->setToolTip("The job takes only this many frames from the start of the input.");
     connect(m_frames, &QSpinBox::valueChanged, this, &SweepForm::refresh);
 
+    m_timedFrames = makeSwitch(
+        "timedFrames", "A spread of five", "The one on show",
+        "Frames differ in how long they take, so a sample is the mean of five from all over the input.");
+
     auto* rows = m_method = new QFormLayout;
     rows->addRow(m_quick);
     rows->addRow("Frames", m_frames);
+    rows->addRow("Frames", m_timedFrames);
     rows->addRow("Calls", m_call);
     rows->addRow("Host memory", m_memory);
     rows->addRow("Caches", m_cache);
@@ -281,6 +287,10 @@ void SweepForm::setJob(const Job& job) {
     m_filling = true;
     const bool sameAlgorithm = job.algorithm == m_job.algorithm;
     const bool wasUsual = chosenAxis(m_axes[0].name) == (racesWholeJob() ? "" : usualAxis(m_job).name);
+    if (job.input != m_job.input) {
+        m_frame.reset();
+        m_timedFrames->setCurrentIndex(0);
+    }
     m_job = job;
     m_given = {};
     if (job.framing.size)
@@ -309,6 +319,8 @@ void SweepForm::setSweep(const Job& job, const bench::Plan& plan) {
     m_fit->setCurrentIndex(job.framing.fit == Fit::Tile);
     m_scope->setCurrentIndex(plan.wholeJob);
     m_frames->setValue(plan.frames);
+    m_frame = plan.frame;
+    m_timedFrames->setCurrentIndex(plan.frame.has_value());
     m_call->setCurrentIndex(plan.firstCall);
     m_memory->setCurrentIndex(plan.pageable);
     m_cache->setCurrentIndex(plan.flushCache);
@@ -317,6 +329,11 @@ void SweepForm::setSweep(const Job& job, const bench::Plan& plan) {
     m_timeCap->setValue(plan.timeCap);
     m_quick->setChecked(plan.quick);
     m_filling = false;
+    refresh();
+}
+
+void SweepForm::setShownFrame(std::optional<int> frame) {
+    m_frame = frame;
     refresh();
 }
 
@@ -335,6 +352,8 @@ void SweepForm::refresh() {
     m_fit->setVisible(resizes);
     m_scope->setVisible(hasFramesToRead(m_job));
     m_method->setRowVisible(m_frames, racesWholeJob());
+    m_method->setRowVisible(m_timedFrames, m_frame && !racesWholeJob());
+    m_timedFrames->setItemText(1, QString("Only frame %1").arg(m_frame.value_or(0)));
     for (QComboBox* ofTheCall : {m_call, m_memory, m_cache})
         m_method->setRowVisible(ofTheCall, !racesWholeJob());
 
@@ -362,7 +381,8 @@ bench::Plan SweepForm::plan() const {
                      .statistic =
                          m_statistic->currentIndex() == 1 ? bench::Statistic::Mean : bench::Statistic::Median,
                      .wholeJob = whole,
-                     .frames = whole ? m_frames->value() : 0};
+                     .frames = whole ? m_frames->value() : 0,
+                     .frame = !whole && m_timedFrames->currentIndex() == 1 ? m_frame : std::nullopt};
     plan.chart = plan.usualChart();
     for (const AxisRow& row : m_axes)
         if (const std::string name = chosenAxis(row.name); !name.empty())

@@ -27,6 +27,9 @@ public:
     void setJob(const Job& job);
     void setSweep(const Job& job, const bench::Plan& plan);
 
+    /// The frame of a video or folder that Explore shows, which the user may choose to time.
+    void setShownFrame(std::optional<int> frame);
+
     Job job() const;
     /// Throws InputError for what is wrong in the form.
     bench::Plan plan() const;
@@ -51,6 +54,7 @@ private:
     Job m_job;
     bench::Plan m_given; ///< Its title and published values hold for as long as its axes do.
     bool m_filling = false;
+    std::optional<int> m_frame;
 
     QLabel* m_algorithm;
     QLabel* m_work;
@@ -58,6 +62,7 @@ private:
     QComboBox* m_scope = nullptr;
     QFormLayout* m_method = nullptr;
     QSpinBox* m_frames = nullptr;
+    QComboBox* m_timedFrames = nullptr;
     QComboBox* m_fit = nullptr;
     QWidget* m_backends;
     QComboBox* m_call = nullptr;

@@ -3,11 +3,13 @@
 #include "engine/bench/analysis.h"
 #include "engine/bench/sweep.h"
 #include "engine/bench/wording.h"
+#include "gui/bench/run_history.h"
 #include "gui/widgets.h"
 #include "kernels/core/error.h"
 
 #include <QDir>
 #include <QStandardPaths>
+#include <fmt/format.h>
 
 namespace framerace::ui {
 
@@ -19,8 +21,7 @@ void SweepRunner::start(bench::Results results, const std::optional<Frame>& fram
     m_stop.request_stop();
     m_stop = {};
     setRunning(true);
-    Q_EMIT progressed(static_cast<int>(results.settingsDone()),
-                      static_cast<int>(results.plan.settings().size()), "Measuring the machine");
+    Q_EMIT progressed(0, 0, "Measuring the machine");
     const std::stop_token stop = m_stop.get_token();
     m_background.run(
         [this, results = std::move(results), frame, source = m_stop](std::stop_token closing) {
@@ -65,15 +66,18 @@ void SweepRunner::tell(const std::stop_token& stop, const std::function<void()>&
 void SweepRunner::measure(bench::Results results, const std::optional<Frame>& frame,
                           const std::stop_token& stop) {
     results.audience = bench::Audience::Window;
-    const int total = static_cast<int>(results.plan.settings().size());
-    std::string current;
+    bench::SweepProgress at;
     const auto working = [&](const std::string& step) {
-        tell(stop,
-             [this, total, done = static_cast<int>(results.settingsDone()),
-              text = qs(bench::phrase({current, step}, " · "))] { Q_EMIT progressed(done, total, text); });
+        const std::string where = at.round == 0 ? bench::describeSetting(results, at.setting)
+                                                : fmt::format("round {} of {}", at.round + 1, at.rounds);
+        const QString text =
+            capitalised(qs(bench::phrase({bench::describeTimeLeft(at), where, step}, " · ")));
+        tell(stop, [this, at, text] {
+            Q_EMIT progressed(at.round * at.settings + at.index, at.rounds * at.settings, text);
+        });
     };
-    const auto starting = [&](const bench::Setting& setting) {
-        current = bench::describeSetting(results, setting);
+    const auto advance = [&](const bench::SweepProgress& progress) {
+        at = progress;
         working("");
     };
     bool saving = true;
@@ -82,8 +86,9 @@ void SweepRunner::measure(bench::Results results, const std::optional<Frame>& fr
         if (!saving)
             return;
         try {
-            QDir().mkpath(QFileInfo(autosavePath()).path());
-            bench::saveResults(sofar, autosavePath().toStdString());
+            QDir().mkpath(historyFolder());
+            for (const QString& path : {historyPathOf(sofar), autosavePath()})
+                bench::saveResults(sofar, path.toStdString());
         } catch (const InputError& error) {
             saving = false;
             tell(stop, [this, why = QString(error.what())] {
@@ -91,7 +96,7 @@ void SweepRunner::measure(bench::Results results, const std::optional<Frame>& fr
             });
         }
     };
-    bench::runSweep(results, {starting, keep, working}, stop, frame);
+    bench::runSweep(results, {{}, keep, working, advance}, stop, frame);
 }
 
 } // namespace framerace::ui

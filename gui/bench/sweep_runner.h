@@ -6,11 +6,11 @@
 
 namespace framerace::ui {
 
-/// Runs one sweep at a time off the window's thread, and saves it after each setting.
+/// Runs one sweep at a time off the window's thread, and saves it as it grows.
 class SweepRunner : public QObject {
     Q_OBJECT
 public:
-    /// Where the latest sweep is kept, so that it outlives a crash.
+    /// Where the latest sweep is kept, besides its place in the history.
     static QString autosavePath();
 
     /// Measures what `results` lacks, in place of any sweep that is running. `frame` is as for runSweep().
@@ -21,7 +21,7 @@ public:
 
 Q_SIGNALS:
     void runningChanged(bool running);
-    void progressed(int done, int total, const QString& setting);
+    void progressed(int done, int total, const QString& activity);
     void grown(const framerace::bench::Results& results);
     void failed(const QString& message);
 

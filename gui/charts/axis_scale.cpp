@@ -48,6 +48,18 @@ AxisScale AxisScale::around(const std::vector<double>& values, bool log, bool fr
     return {fromZero ? 0 : low - reach, *most + (fromZero ? 2 * reach : reach), false};
 }
 
+AxisScale AxisScale::within(const bench::AxisSpan& span) const {
+    AxisScale scale{span.low.value_or(low), span.high.value_or(high), log};
+    if (scale.low < scale.high)
+        return scale;
+    // The one end that was set lies beyond all the data.
+    if (span.low)
+        scale.high = log ? scale.low * (high / low) : scale.low + (high - low);
+    else
+        scale.low = log ? scale.high / (high / low) : scale.high - (high - low);
+    return scale;
+}
+
 double AxisScale::share(double value) const {
     return log ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low);
 }

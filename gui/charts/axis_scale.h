@@ -15,6 +15,9 @@ struct AxisScale {
     /// Holds all the values with a margin; has a width even for one value or none.
     static AxisScale around(const std::vector<double>& values, bool log, bool fromZero);
 
+    /// With the ends that the user has set.
+    AxisScale within(const bench::AxisSpan& span) const;
+
     /// From 0 at `low` to 1 at `high`.
     double share(double value) const;
     /// At most about `most` round numbers.

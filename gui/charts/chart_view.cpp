@@ -28,8 +28,7 @@ void ChartView::redraw() {
     const ChartLook look{.paper = palette().color(QPalette::Active, QPalette::Base),
                          .ink = palette().color(QPalette::Active, QPalette::Text),
                          .font = font(),
-                         .title = false,
-                         .mayDropCaption = true};
+                         .title = false};
     m_spots = drawFigure(*m_plot, m_figure, look, size());
     m_plot->setBufferDevicePixelRatio(devicePixelRatioF());
     if (m_plot->size() == size())

@@ -1,29 +1,19 @@
 #pragma once
 
-#include "engine/bench/figure.h"
+#include "engine/bench/panels.h"
 #include "engine/bench/table.h"
 
 #include <QImage>
 
 namespace framerace::charts {
 
-inline constexpr Size smallestChart{200, 150};
-inline constexpr int longestChartSide = 10000;
-inline constexpr int lowestDpi = 48;
-inline constexpr int highestDpi = 1200;
-
 struct ExportOptions {
-    bench::ChartOptions chart;
-    /// A PNG has `pixels`; an SVG or PDF has the size that they have at `dpi`. Whichever of the two is unset
-    /// follows from the other, and without both it is 1800×1200 at 192 DPI.
-    std::optional<Size> pixels;
-    std::optional<int> dpi;
-    bool bare = false; ///< No title and no caption, for a document that sets its own.
+    bench::FigureSpec figure; ///< Tables take the baseline of its first panel.
     bench::Detail detail = bench::Detail::Brief;
 };
 
-/// Throws InputError for an extension that names no format, a path that holds results, or a size or DPI out
-/// of range.
+/// Throws InputError for an extension that names no format, a path that holds results, or a size out of
+/// range.
 void checkExport(const std::string& path, const ExportOptions& options);
 
 /// True if the format holds a drawn chart, which takes a QApplication.
@@ -39,6 +29,8 @@ public:
     bool drawNext();
     /// Encodes and writes atomically, on any thread, after the drawing.
     void write() const;
+    /// What the user has to know about the file, after the drawing.
+    const std::vector<std::string>& notes() const { return m_notes; }
 
 private:
     std::string contents() const;
@@ -47,8 +39,9 @@ private:
     std::string m_path;
     std::string m_format;
     ExportOptions m_options;
-    std::vector<bench::Figure> m_figures;
+    std::vector<bench::PanelSet> m_figures;
     std::vector<std::string> m_documents; ///< SVG or PDF.
+    std::vector<std::string> m_notes;
     QImage m_picture;
     std::size_t m_drawn = 0;
 };

@@ -22,12 +22,18 @@ constexpr std::array markers{QCPScatterStyle::ssCircle,
                              QCPScatterStyle::ssStar,
                              QCPScatterStyle::ssPlus};
 
-/// Viridis, which lightens steadily and so survives gray print. `share` is from 0 to 1.
-QColor heatColour(double share) {
-    constexpr std::array<QRgb, 5> stops{0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725};
-    const double place = std::clamp(share, 0.0, 1.0) * (stops.size() - 1);
-    const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
-    return mix(stops[below], stops[below + 1], place - static_cast<double>(below));
+/// Viridis, which lightens steadily and so survives gray print.
+QCPColorGradient heatColours() {
+    QCPColorGradient gradient;
+    gradient.setColorStops(
+        {{0, 0x440154}, {0.25, 0x3B528B}, {0.5, 0x21918C}, {0.75, 0x5EC962}, {1, 0xFDE725}});
+    return gradient;
+}
+
+AxisScale scaleFor(std::vector<double> values, const bench::AxisSpan& span, bool log, bool fromZero) {
+    values.insert(values.end(), span.covers.begin(), span.covers.end());
+    std::erase_if(values, [](double value) { return !std::isfinite(value); });
+    return AxisScale::around(values, log, fromZero).within(span);
 }
 
 AxisScale slotsFor(std::size_t count) {
@@ -112,7 +118,7 @@ private:
         upper->setChannelFillGraph(lower);
     }
 
-    /// A band needs two neighbours; a point without any gets whiskers.
+    /// A band needs two neighbours with intervals; a point without any gets whiskers.
     void addWhiskers(const Series& series, QCPGraph* graph, bool joined) {
         auto* bars = new QCPErrorBars(m_x, m_y);
         bars->setDataPlottable(graph);
@@ -120,7 +126,7 @@ private:
         bars->setAntialiased(true);
         bars->setSymbolGap(0);
         const auto known = [&](std::size_t index) {
-            return index < series.data.size() && series.data[index].y.known();
+            return index < series.data.size() && series.data[index].y.hasInterval();
         };
         for (std::size_t index = 0; index < series.data.size(); ++index) {
             const bench::Estimate& y = series.data[index].y;
@@ -135,7 +141,9 @@ private:
     void annotate(const Series& series, const Datum& datum, const QPointF& place) {
         constexpr double pixelsPerValue = 75;
         addSpot({place, QSizeF(0, 0)}, series.name, datum);
-        if (!m_figure.categorical || m_page.plotSize().width() < pixelsPerValue * pointCount())
+        const bool outside = place.y() < m_figure.yAxis.low.value_or(-INFINITY) ||
+                             place.y() > m_figure.yAxis.high.value_or(INFINITY);
+        if (outside || !m_figure.categorical || m_page.plotSize().width() < pixelsPerValue * pointCount())
             return;
         const std::string value = m_figure.kind == bench::ChartKind::Speedup
                                       ? bench::formatFactor(datum.y.value)
@@ -178,19 +186,17 @@ private:
         line->setPen(QPen(m_look.tone(0.75), 1.2));
     }
 
-    /// The label goes to the side of the 1× line that the rising or falling curve has left.
-    void addBreakEven(const bench::Tick& even, const AxisScale& across) {
+    /// Its label is an entry of the legend, where it can cover nothing.
+    QCPGraph* addBreakEven(const bench::BreakEvenMark& even) {
+        const auto curve = std::ranges::find(m_figure.series, even.series, &Series::id);
+        const QColor colour = m_figure.breakEvens.size() > 1 ? colourOf(*curve) : m_look.ink;
         auto* ring = new QCPGraph(m_x, m_y);
         ring->addData(even.position, *m_figure.guide);
-        ring->setScatterStyle({QCPScatterStyle::ssCircle, QPen(m_look.ink, 1.6), Qt::NoBrush, 13});
-        m_spots.push_back({{even.position, *m_figure.guide, 0, 0}, QString::fromStdString(even.label)});
-        if (m_figure.breakEvens.size() > 1)
-            return;
-        const bool right = across.share(even.position) < 0.7;
-        QCPItemText* label =
-            m_page.addText(QString::fromStdString(even.label), {even.position, *m_figure.guide},
-                           right ? Qt::AlignLeft | Qt::AlignTop : Qt::AlignRight | Qt::AlignBottom);
-        label->setPadding({9, 5, 9, 5});
+        ring->setLineStyle(QCPGraph::lsNone);
+        ring->setScatterStyle({QCPScatterStyle::ssCircle, QPen(colour, 1.6), Qt::NoBrush, 12});
+        ring->setName(QString::fromStdString(even.label));
+        m_spots.push_back({{even.position, *m_figure.guide, 0, 0}, ring->name()});
+        return ring;
     }
 
     void drawCurves() {
@@ -200,27 +206,26 @@ private:
             for (const Datum& datum : series.data) {
                 xs.push_back(datum.x);
                 if (datum.y.known())
-                    ys.insert(ys.end(), {datum.y.low, datum.y.high});
+                    ys.insert(ys.end(), {datum.y.value, datum.y.low, datum.y.high});
             }
         }
         if (m_figure.guide) {
-            // With room below it for the break-even point's label.
-            ys.insert(ys.end(), {*m_figure.guide, *m_figure.guide * (m_figure.breakEvens.empty() ? 1 : 0.7)});
+            ys.push_back(*m_figure.guide);
             addGuide(*m_figure.guide);
         }
         std::vector<QCPAbstractPlottable*> entries(m_figure.series.size());
         for (std::size_t index = entries.size(); index-- > 0;) // The headline comes first, and lies on top.
             entries[index] = addCurve(m_figure.series[index], dodge(index));
+        for (const bench::BreakEvenMark& even : m_figure.breakEvens)
+            entries.push_back(addBreakEven(even));
         m_page.setLegend(entries);
 
         const AxisScale across = m_figure.categorical ? slotsFor(m_figure.ticks.size())
-                                                      : AxisScale::around(xs, m_figure.logX, false);
-        m_page.setScale(Qt::LeftEdge, AxisScale::around(ys, m_figure.logY, true), {}, m_figure.yLabel,
+                                                      : scaleFor(xs, m_figure.xAxis, m_figure.logX, false);
+        m_page.setScale(Qt::LeftEdge, scaleFor(ys, m_figure.yAxis, m_figure.logY, true), {}, m_figure.yLabel,
                         m_figure.kind == bench::ChartKind::Speedup ? m_figure.unit : "");
         m_page.setScale(Qt::BottomEdge, across, m_figure.ticks, m_figure.xLabel);
         m_x->grid()->setVisible(!m_figure.categorical);
-        for (const bench::Tick& even : m_figure.breakEvens)
-            addBreakEven(even, across);
     }
 
     void drawBars() {
@@ -249,13 +254,15 @@ private:
         }
         m_page.setLegend(entries);
 
-        AxisScale rows = slotsFor(ends.size());
+        AxisScale rows{-0.5, m_figure.ticks.back().position + 0.5};
         const double spare = std::max(0.0, fewestRows - static_cast<double>(ends.size())) / 2;
         rows = {rows.low - spare, rows.high + spare};
-        m_page.setScale(Qt::LeftEdge, rows, m_figure.ticks, "");
+        m_page.setScale(Qt::LeftEdge, rows, m_figure.ticks, m_figure.xLabel);
         m_page.setScale(Qt::RightEdge, rows, m_figure.totals, "");
         const double longest = *std::max_element(ends.begin(), ends.end());
-        m_page.setScale(Qt::BottomEdge, {0, longest > 0 ? 1.005 * longest : 1}, {}, m_figure.yLabel);
+        m_page.setScale(Qt::BottomEdge,
+                        AxisScale{0, longest > 0 ? 1.005 * longest : 1}.within(m_figure.xAxis), {},
+                        m_figure.yLabel);
         for (QCPAxis* side : {m_y, m_page.axis(Qt::RightEdge)}) {
             side->setRangeReversed(true);
             side->setBasePen(Qt::NoPen);
@@ -272,32 +279,22 @@ private:
         cell->setPen(QPen(m_look.paper, 1));
     }
 
-    void addHeatLegend(const AxisScale& scale) {
-        constexpr int levels = 5;
-        std::vector<QCPAbstractPlottable*> entries;
-        for (int level = 0; level < levels; ++level) {
-            const double share = level / (levels - 1.0);
-            auto* swatch = new QCPBars(m_x, m_y);
-            swatch->setPen(Qt::NoPen);
-            swatch->setBrush(heatColour(share));
-            swatch->setName(QString::fromStdString(
-                bench::formatFactor(scale.low * std::pow(scale.high / scale.low, share))));
-            entries.push_back(swatch);
-        }
-        m_page.setLegend(entries);
-    }
-
     void drawHeatMap() {
-        // The scale always holds 1×, so that small differences between large speedups do not look dramatic.
-        AxisScale heat{1, 1.1, true};
+        // A scale of speedups always holds 1×, so that small differences between large ones do not look
+        // dramatic.
+        const bool factors = m_figure.unit == "×";
+        AxisScale heat = factors ? AxisScale{1, 1.1, true} : AxisScale{INFINITY, -INFINITY};
         std::vector<bench::Tick> rows;
         for (const Series& row : m_figure.series) {
             rows.push_back({static_cast<double>(rows.size()), row.name});
             for (const Datum& datum : row.data)
                 if (datum.y.known())
-                    heat = {std::min(heat.low, datum.y.value), std::max(heat.high, datum.y.value), true};
+                    heat = {std::min(heat.low, datum.y.value), std::max(heat.high, datum.y.value), factors};
         }
-        addHeatLegend(heat);
+        if (!(heat.low < heat.high))
+            heat = AxisScale::around({std::isfinite(heat.low) ? heat.low : 0}, false, false);
+        QCPColorGradient colours = heatColours();
+        m_page.addColourBar(colours, heat, m_figure.unit);
         m_page.setScale(Qt::LeftEdge, slotsFor(rows.size()), rows, m_figure.yLabel);
         m_page.setScale(Qt::BottomEdge, slotsFor(m_figure.ticks.size()), m_figure.ticks, m_figure.xLabel);
         m_x->grid()->setVisible(false);
@@ -313,12 +310,13 @@ private:
                     continue;
                 const QRectF area(datum.x - 0.5, rows[row].position - 0.5, 1, 1);
                 const double share = heat.share(datum.y.value);
-                addCell(area, heatColour(share));
+                addCell(area, QColor(colours.color(share, {0, 1})));
                 addSpot(area, "", datum);
                 if (roomy)
                     m_page
-                        .addText(QString::fromStdString(bench::formatFactor(datum.y.value)), area.center(),
-                                 Qt::AlignCenter)
+                        .addText(QString::fromStdString(factors ? bench::formatFactor(datum.y.value)
+                                                                : bench::formatNumber(datum.y.value)),
+                                 area.center(), Qt::AlignCenter)
                         ->setColor(share < 0.5 ? Qt::white : Qt::black);
             }
         }
@@ -337,6 +335,17 @@ private:
 
 std::vector<HotSpot> drawFigure(QCustomPlot& plot, const Figure& figure, const ChartLook& look, QSize size) {
     return Drawing(plot, figure, look, size).draw();
+}
+
+QMargins marginsOfPlot(const Figure& figure, const ChartLook& look, QSize size) {
+    QCustomPlot plot;
+    drawFigure(plot, figure, look, size);
+    plot.setViewport({{}, size});
+    for (const auto phase :
+         {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins, QCPLayoutElement::upLayout})
+        plot.plotLayout()->update(phase);
+    const QRect area = plot.xAxis->axisRect()->rect();
+    return {area.left(), area.top(), size.width() - 1 - area.right(), size.height() - 1 - area.bottom()};
 }
 
 } // namespace framerace::charts

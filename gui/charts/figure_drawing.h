@@ -4,6 +4,7 @@
 
 #include <QColor>
 #include <QFont>
+#include <QMargins>
 #include <QRectF>
 
 class QCustomPlot;
@@ -15,8 +16,10 @@ struct ChartLook {
     QColor ink = QColor(0x1C1E21);
     QFont font;
     bool title = true;
-    bool caption = true;
-    bool mayDropCaption = false; ///< If it would crowd out the plot. Otherwise its type shrinks.
+    bool caption = true; ///< It is left out if it would crowd out the plot.
+    int margin = 14;
+    bool wholeLegend = false; ///< Otherwise a long one is cut short.
+    QMargins alignment;       ///< Further room around the plot, which lines it up with others.
 
     bool dark() const { return paper.lightness() < ink.lightness(); }
     /// From the paper's colour at 0 to the ink's at 1.
@@ -32,5 +35,8 @@ struct HotSpot {
 /// Replaces all that `plot` shows, laid out for `size`.
 std::vector<HotSpot> drawFigure(QCustomPlot& plot, const bench::Figure& figure, const ChartLook& look,
                                 QSize size);
+
+/// The room that the text takes on each side of the plot.
+QMargins marginsOfPlot(const bench::Figure& figure, const ChartLook& look, QSize size);
 
 } // namespace framerace::charts

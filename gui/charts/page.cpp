@@ -6,25 +6,28 @@ namespace framerace::charts {
 
 namespace {
 
-// In pixels at 96 DPI. Sizes in points would differ between the screen, SVG and PDF.
-constexpr int titleType = 17;
-constexpr int bodyType = 13;
 constexpr int captionType = 11;
-constexpr int smallestType = 5;
-constexpr int pageMargin = 14;
 constexpr int rowSpacing = 6;
 constexpr QSizeF roomForAxes(90, 55);
 constexpr double noStretch = 1e-6;
 
-constexpr int wrapping = Qt::AlignLeft | Qt::AlignTop | Qt::TextWordWrap;
-
-int heightOf(const QString& text, const QFont& font, int width) {
-    return QFontMetrics(font).boundingRect(0, 0, width, 0, wrapping, text).height();
-}
-
 QFont sized(QFont font, int pixels) {
     font.setPixelSize(pixels);
     return font;
+}
+
+/// With line breaks in place of the spaces at which it would pass `width`.
+QString broken(const QString& text, const QFontMetrics& metrics, int width) {
+    constexpr int mostLines = 3;
+    QStringList lines;
+    for (const QString& word : text.split(' ')) {
+        if (lines.isEmpty() ||
+            (lines.size() < mostLines && metrics.horizontalAdvance(lines.back() + ' ' + word) > width))
+            lines += word;
+        else
+            lines.back() += ' ' + word;
+    }
+    return lines.join('\n');
 }
 
 /// Wrapped text. QCPTextElement wraps too, but asks for the room of one long line.
@@ -37,7 +40,7 @@ protected:
     void draw(QCPPainter* painter) override {
         painter->setFont(m_font);
         painter->setPen(m_colour);
-        painter->drawText(rect(), wrapping | Qt::TextDontClip, m_text);
+        painter->drawText(rect(), wrapping, m_text);
     }
 
 private:
@@ -47,6 +50,10 @@ private:
 };
 
 } // namespace
+
+int heightOf(const QString& text, const QFont& font, int width) {
+    return QFontMetrics(font).boundingRect(0, 0, width, 0, wrapping, text).height();
+}
 
 QColor mix(const QColor& from, const QColor& to, double share) {
     const auto channel = [&](int a, int b) { return qRound(a + (b - a) * share); };
@@ -62,19 +69,20 @@ Page::Page(QCustomPlot& plot, const bench::Figure& figure, const ChartLook& look
     : m_plot(plot),
       m_look(look),
       m_size(size),
-      m_plotSize(QSizeF(size) - roomForAxes - QSizeF(2 * pageMargin, 2 * pageMargin)),
+      m_plotSize(QSizeF(size) - roomForAxes - QSizeF(2 * look.margin, 2 * look.margin)),
       m_font(sized(look.font, bodyType)) {
     plot.clearItems();
     plot.clearPlottables();
     plot.plotLayout()->clear();
     plot.plotLayout()->setAutoMargins(QCP::msNone);
-    plot.plotLayout()->setMargins({pageMargin, pageMargin, pageMargin, pageMargin});
+    plot.plotLayout()->setMargins(QMargins(0, 0, look.alignment.right(), look.alignment.bottom()) +
+                                  look.margin);
     plot.plotLayout()->setRowSpacing(rowSpacing);
     plot.setAutoAddPlottableToLegend(false);
     plot.setBackground(look.paper);
 
-    if (look.title) {
-        QFont bold = sized(look.font, titleType);
+    if (look.title && !figure.title.empty()) {
+        QFont bold = m_font;
         bold.setBold(true);
         addParagraph(QString::fromStdString(figure.title), bold, look.ink);
     }
@@ -87,7 +95,7 @@ Page::Page(QCustomPlot& plot, const bench::Figure& figure, const ChartLook& look
 }
 
 void Page::addParagraph(const QString& text, const QFont& font, const QColor& colour) {
-    const int height = heightOf(text, font, m_size.width() - 2 * pageMargin);
+    const int height = heightOf(text, font, m_size.width() - 2 * m_look.margin);
     auto* paragraph = new Paragraph(&m_plot, text, font, colour);
     paragraph->setMinimumSize(0, height);
     paragraph->setMaximumSize(QWIDGETSIZE_MAX, height);
@@ -96,38 +104,64 @@ void Page::addParagraph(const QString& text, const QFont& font, const QColor& co
 }
 
 void Page::addCaption(const QString& text) {
-    const auto fits = [&](int type) {
-        return heightOf(text, sized(m_font, type), m_size.width() - 2 * pageMargin) <= m_size.height() / 4;
-    };
-    if (m_look.mayDropCaption && !fits(captionType))
-        return;
-    int type = captionType;
-    while (type > smallestType && !fits(type))
-        --type;
-    addParagraph(text, sized(m_font, type), m_look.tone(0.72));
+    const QFont font = sized(m_font, captionType);
+    if (heightOf(text, font, m_size.width() - 2 * m_look.margin) <= m_size.height() / 4)
+        addParagraph(text, font, m_look.tone(0.72));
+}
+
+void Page::style(QCPAxis* axis) const {
+    axis->setLayer("axes");
+    axis->setBasePen(QPen(m_look.tone(0.6), 1));
+    axis->setTickPen(QPen(m_look.tone(0.6), 1));
+    axis->setTickLength(0, 4);
+    axis->setSubTicks(false);
+    axis->setTickLabelFont(m_font);
+    axis->setTickLabelColor(m_look.tone(0.85));
+    axis->setLabelFont(m_font);
+    axis->setLabelColor(m_look.ink);
+    axis->setLabelPadding(8);
+    axis->setPadding(0);
 }
 
 void Page::addAxes() {
+    m_plotRow = new QCPLayoutGrid;
+    m_plot.plotLayout()->addElement(m_plot.plotLayout()->rowCount(), 0, m_plotRow);
     m_axes = new QCPAxisRect(&m_plot);
-    m_axes->setMinimumMargins({0, 8, 10, 0});
-    m_plot.plotLayout()->addElement(m_plot.plotLayout()->rowCount(), 0, m_axes);
+    m_axes->setMinimumMargins({0, 8 + m_look.alignment.top(), 10, 0});
+    m_plotRow->addElement(0, 0, m_axes);
     for (QCPAxis* each : m_axes->axes()) {
+        style(each);
         each->setVisible(false);
-        each->setLayer("axes");
-        each->setBasePen(QPen(m_look.tone(0.6), 1));
-        each->setTickPen(QPen(m_look.tone(0.6), 1));
-        each->setTickLength(0, 4);
-        each->setSubTicks(false);
-        each->setTickLabelFont(m_font);
-        each->setTickLabelColor(m_look.tone(0.85));
-        each->setLabelFont(m_font);
-        each->setLabelColor(m_look.ink);
-        each->setLabelPadding(8);
-        each->setPadding(0);
         each->grid()->setLayer("grid");
         each->grid()->setPen(QPen(m_look.tone(0.1), 1));
         each->grid()->setZeroLinePen(Qt::NoPen);
     }
+    axis(Qt::LeftEdge)->setPadding(m_look.alignment.left());
+}
+
+void Page::addColourBar(const QCPColorGradient& gradient, const AxisScale& scale, const std::string& suffix) {
+    constexpr int barWidth = 12;
+    constexpr int roomForBar = 60;
+    auto* bar = new QCPColorScale(&m_plot);
+    m_plotRow->addElement(0, 1, bar);
+    bar->setBarWidth(barWidth);
+    bar->setGradient(gradient);
+    bar->setDataScaleType(scale.log ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    bar->setDataRange({scale.low, scale.high});
+    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+    for (const bench::Tick& tick :
+         scale.thinned(scale.roundTicks(6, suffix), m_plotSize.height(), QFontMetricsF(m_font), Qt::Vertical))
+        ticker->addTick(tick.position, QString::fromStdString(tick.label));
+    for (QCPAxis* side : bar->axis()->axisRect()->axes()) {
+        style(side);
+        side->setTicks(side == bar->axis());
+    }
+    bar->axis()->setTicker(ticker);
+    auto* sameHeight = new QCPMarginGroup(&m_plot);
+    m_axes->setMarginGroup(QCP::msTop | QCP::msBottom, sameHeight);
+    bar->setMarginGroup(QCP::msTop | QCP::msBottom, sameHeight);
+    sameHeight->setParent(bar);
+    m_plotSize.rwidth() -= roomForBar;
 }
 
 QCPAxis* Page::axis(Qt::Edge edge) const {
@@ -140,16 +174,17 @@ void Page::setLegend(const std::vector<QCPAbstractPlottable*>& entries) {
     constexpr QSize icon(30, 14);
     constexpr int gap = 18;
     const int count = static_cast<int>(entries.size());
-    const int room = m_size.width() - 2 * pageMargin;
+    const int room = m_size.width() - 2 * m_look.margin;
     const QFontMetrics metrics(m_font);
     int widest = 0;
     for (QCPAbstractPlottable* entry : entries) {
-        entry->setName(metrics.elidedText(entry->name(), Qt::ElideMiddle, room - icon.width() - 2 * gap));
-        widest = std::max(widest, metrics.horizontalAdvance(entry->name()));
+        entry->setName(broken(entry->name(), metrics, room - icon.width() - gap));
+        widest = std::max(widest, metrics.size(0, entry->name()).width());
     }
     const int mostColumns = std::clamp(room / (widest + icon.width() + gap + rowSpacing), 1, count);
-    const int rows = std::clamp((count + mostColumns - 1) / mostColumns, 1,
-                                std::max(2, m_size.height() / 4 / metrics.height()));
+    const int rows =
+        std::clamp((count + mostColumns - 1) / mostColumns, 1,
+                   m_look.wholeLegend ? count : std::max(2, m_size.height() / 4 / metrics.height()));
     const int shown = std::min(count, rows * mostColumns);
 
     auto* strip = new QCPLayoutGrid;
@@ -186,6 +221,9 @@ void Page::setLegend(const std::vector<QCPAbstractPlottable*>& entries) {
 
 void Page::setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Tick> ticks,
                     const std::string& label, const std::string& suffix) {
+    std::erase_if(ticks, [&](const bench::Tick& tick) {
+        return tick.position < scale.low || tick.position > scale.high;
+    });
     constexpr double pixelsPerTickAcross = 70;
     constexpr double pixelsPerTickDown = 30;
     const bool across = edge == Qt::BottomEdge;
@@ -193,7 +231,7 @@ void Page::setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Ti
     const QFontMetricsF metrics(m_font);
     if (ticks.empty())
         ticks = scale.roundTicks(qRound(length / (across ? pixelsPerTickAcross : pixelsPerTickDown)), suffix);
-    const double room = across && ticks.size() == 1 ? length : m_size.width() / 2.8;
+    const double room = across && ticks.size() == 1 ? length : m_size.width() / 2.1;
     for (bench::Tick& tick : ticks)
         tick.label =
             metrics.elidedText(QString::fromStdString(tick.label), Qt::ElideMiddle, room).toStdString();
@@ -208,18 +246,12 @@ void Page::setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Ti
     if (!across)
         m_plotSize.rwidth() -= std::max(0.0, widest - roomForAxes.width() / 2);
 
-    // A label longer than its axis is broken at the space nearest its middle.
-    QString text = QString::fromStdString(label);
-    if (const auto space = text.indexOf(' ', text.size() / 2 - 3);
-        metrics.horizontalAdvance(text) > length && space > 0)
-        text[space] = '\n';
-
     QCPAxis* target = axis(edge);
     target->setVisible(true);
     target->setScaleType(scale.log ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
     target->setRange(scale.low, scale.high);
     target->setTicker(ticker);
-    target->setLabel(text);
+    target->setLabel(broken(QString::fromStdString(label), QFontMetrics(m_font), qRound(length)));
 }
 
 QCPItemText* Page::addText(const QString& text, const QPointF& position, Qt::Alignment alignment) {

@@ -6,10 +6,21 @@
 class QCPAbstractPlottable;
 class QCPAxis;
 class QCPAxisRect;
+class QCPColorGradient;
 class QCPItemText;
+class QCPLayoutGrid;
 class QCPLegend;
 
 namespace framerace::charts {
+
+// In pixels at 96 DPI. Sizes in points would differ between the screen, SVG and PDF.
+inline constexpr int titleType = 16;
+inline constexpr int bodyType = 13;
+
+inline constexpr int wrapping = Qt::AlignLeft | Qt::AlignTop | Qt::TextWordWrap | Qt::TextDontClip;
+
+/// Of wrapped text.
+int heightOf(const QString& text, const QFont& font, int width);
 
 QColor mix(const QColor& from, const QColor& to, double share);
 
@@ -26,6 +37,8 @@ public:
 
     /// As many as fit are shown. Call it once, before setScale().
     void setLegend(const std::vector<QCPAbstractPlottable*>& entries);
+    /// Beside the plot, in place of a legend. Call it before setScale().
+    void addColourBar(const QCPColorGradient& gradient, const AxisScale& scale, const std::string& suffix);
     /// With no `ticks`, round numbers followed by `suffix`.
     void setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Tick> ticks,
                   const std::string& label, const std::string& suffix = {});
@@ -35,12 +48,14 @@ private:
     void addParagraph(const QString& text, const QFont& font, const QColor& colour);
     void addCaption(const QString& text);
     void addAxes();
+    void style(QCPAxis* axis) const;
 
     QCustomPlot& m_plot;
     const ChartLook& m_look;
     QSize m_size;
     QSizeF m_plotSize;
     QFont m_font;
+    QCPLayoutGrid* m_plotRow = nullptr;
     QCPAxisRect* m_axes = nullptr;
     int m_legendRow = 0;
 };
