@@ -127,23 +127,29 @@ const Contestant* Race::findReferee(Contestants& contestants, Contestants& outsi
     if (const Contestant* reference = ofKind(contestants, BackendKind::Reference);
         reference && reference->hasAnswer())
         return reference;
-    for (const BackendKind kind : {BackendKind::Peer, BackendKind::Reference, BackendKind::Cpu}) {
-        Contestant* candidate = ofKind(contestants, kind);
-        if (candidate && !candidate->running() && candidate->point().skipCause == SkipCause::Unsupported)
-            candidate = nullptr; // It may be unable to race and still able to answer.
-        for (const BackendSpec& spec : m_algorithm.backends) {
-            if (candidate || spec.kind != kind)
-                continue;
-            candidate = &outsiders.emplace_back(spec, setting, context, m_results.machine);
-            candidate->skipIfUnavailable();
-            if (kind == BackendKind::Reference)
-                answerAsReference(*candidate, paceMs);
-            else
-                candidate->answer(m_results.plan.schedule().capMs);
-        }
-        if (candidate && candidate->hasAnswer())
+    const auto answerOf = [&](BackendKind kind) -> const Contestant* {
+        const Contestant* racing = ofKind(contestants, kind);
+        // One that is unable to race may still be able to answer.
+        if (racing && (racing->running() || racing->point().skipCause != SkipCause::Unsupported))
+            return racing;
+        const BackendSpec* spec = m_algorithm.findBackend(kind);
+        if (const Contestant* asked = ofKind(outsiders, kind); asked || !spec)
+            return asked;
+        Contestant& outsider = outsiders.emplace_back(*spec, setting, context, m_results.machine);
+        outsider.skipIfUnavailable();
+        if (kind == BackendKind::Reference)
+            answerAsReference(outsider, paceMs);
+        else
+            outsider.answer(m_results.plan.schedule().capMs);
+        return &outsider;
+    };
+    // Another library may be slow to stop. It is not started where even the tuned code runs out of time.
+    if (const Contestant* tuned = paceMs == 0 ? answerOf(BackendKind::Cpu) : nullptr;
+        tuned && tuned->point().skipCause == SkipCause::TooSlow)
+        return nullptr;
+    for (const BackendKind kind : {BackendKind::Peer, BackendKind::Reference, BackendKind::Cpu})
+        if (const Contestant* candidate = answerOf(kind); candidate && candidate->hasAnswer())
             return candidate;
-    }
     return nullptr;
 }
 

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
 #include <ctime>
 #include <fstream>
 #include <thread>
@@ -19,15 +20,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Processor seconds that went to anything but this process since the machine started.
+/// Processor seconds that went to anything but this process since the machine started. In a virtual machine
+/// they include those that its host gave to others.
 double othersCpuSeconds() {
     std::ifstream stat("/proc/stat");
     std::string label;
-    double user = 0;
-    double nice = 0;
-    double system = 0;
-    stat >> label >> user >> nice >> system;
-    return (user + nice + system) / static_cast<double>(sysconf(_SC_CLK_TCK)) -
+    enum Column { User, Nice, System, Idle, Waiting, Interrupts, SoftInterrupts, Stolen, Columns };
+    std::array<double, Columns> ticks{};
+    stat >> label;
+    for (double& column : ticks)
+        stat >> column;
+    return (ticks[User] + ticks[Nice] + ticks[System] + ticks[Stolen]) /
+               static_cast<double>(sysconf(_SC_CLK_TCK)) -
            static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
 

@@ -14,6 +14,10 @@ namespace {
 
 constexpr double usualRisk = 0.05;
 
+/// Each start of the program puts its code and data at other addresses, which moves all of its times together
+/// by about this share. No round can show that, so no interval of a time is narrower.
+constexpr double leastNoise = 0.02;
+
 /// The range of fewer values holds their median with a chance below 95 %.
 constexpr int fewestForRanks = 6;
 
@@ -236,7 +240,11 @@ Estimate Timings::estimate(Statistic statistic) const {
     };
     const std::vector<double> values = roundValues(statistic);
     Estimate whole = of(values);
-    if (m_runSizes.empty() || !whole.hasInterval())
+    if (!whole.hasInterval())
+        return whole;
+    whole.low = std::min(whole.low, (1 - leastNoise) * whole.value);
+    whole.high = std::max(whole.high, (1 + leastNoise) * whole.value);
+    if (m_runSizes.empty())
         return whole;
     const std::vector<double> runs = summarised(values, m_runSizes, statistic);
     const Estimate between = of(runs);

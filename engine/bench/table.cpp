@@ -281,11 +281,15 @@ std::string describeSummary(const Results& results, const std::string& baseline)
         if (const Speedup speedup = speedupOf(results, point, baseline);
             point.backend == subject && speedup.factor.known())
             addOnce(used, describeBackend(results, speedup.over->backend));
-    const std::string text =
+    std::string text =
         results.plan.wholeJob
             ? "The back ends' columns give frames per second."
             : fmt::format("The back ends' columns give milliseconds per {}{}.", unitsOf(results).call,
                           results.gpuRaced() ? ", copies included" : "");
+    if (std::ranges::any_of(results.points, [](const Point& point) {
+            return point.gpuDecoding && point.gpuDecoding->changedFrames > 0;
+        }))
+        text += " With GPU decoding the pixels differ slightly, and so do the answers.";
     if (used.empty())
         return text;
     const bool atItsBest = results.plan.axisIndex(workersAxis(results.job)).has_value();

@@ -4,6 +4,9 @@ target_link_libraries(framerace_fake_rig PUBLIC framerace_bench framerace_test_c
 framerace_test(bench_measuring_test LIBRARIES framerace_fake_rig LABELS gpu)
 framerace_test(bench_jobs_test LIBRARIES framerace_fake_rig LABELS gpu)
 framerace_test(bench_results_test LIBRARIES framerace_fake_rig)
+framerace_test(bench_rounds_test LIBRARIES framerace_fake_rig)
+target_compile_definitions(bench_rounds_test PRIVATE FORMAT_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/format-1.json")
+framerace_test(bench_figures_test LIBRARIES framerace_fake_rig framerace_gui)
 framerace_test(bench_tab_test LIBRARIES framerace_fake_rig framerace_gui Qt6::Svg)
 
 framerace_test(bench_cli_test)

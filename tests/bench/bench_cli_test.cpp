@@ -51,6 +51,8 @@ class BenchCliTest : public QObject {
             points.append(point);
         }
         results["points"] = points;
+        results.remove("busy");
+        results.remove("warnings");
         QFile file(m_folder.filePath(name));
         QVERIFY(file.open(QIODevice::WriteOnly) && file.write(QJsonDocument(results).toJson()) > 0);
     }
@@ -69,7 +71,7 @@ private Q_SLOTS:
 
     void benchWritesTheContractsFields() {
         const QJsonValue results = json("sweep.json");
-        QCOMPARE(results["format"].toInt(), 2);
+        QCOMPARE(results["format"].toInt(), 3);
         QVERIFY(results["machine"]["threads"].toInt() > 0);
         QCOMPARE(results["job"]["input"].toString(), "a b.png");
         QCOMPARE(results["points"].toArray().size(), 8);
@@ -131,7 +133,7 @@ private Q_SLOTS:
     void chartWritesEveryFormat() {
         QCOMPARE(
             framerace("chart sweep.json -o c.png -o c.svg -o c.pdf -o c.csv -o c.html -o c.md -o c.tex -o "
-                      "c.json --chart-size 1050x700 --dpi 300"),
+                      "c.json --chart-size 1050x700 --dpi 300 --bare"),
             0);
         QCOMPARE(m_err, "");
         const QImage picture(m_folder.filePath("c.png"));
@@ -141,8 +143,37 @@ private Q_SLOTS:
         QVERIFY(read("c.pdf").contains("/MediaBox [0 0 252") && !read("c.pdf").contains("/Subtype /Image"));
         QCOMPARE(read("c.csv"), read("sweep.csv"));
         QVERIFY(read("c.html").count("<svg") >= 4 && read("c.html").contains("framerace bench canny"));
-        QVERIFY(read("c.md").contains("| Filter size | Back end |") && read("c.tex").contains("\\toprule"));
+        QVERIFY(read("c.md").contains("| Filter size | serial | cpu |") &&
+                read("c.tex").contains("\\toprule"));
         QVERIFY(!json("c.json")["benchmarks"].toArray().isEmpty());
+    }
+
+    void aFigureIsEditedSavedAndDrawnFromANewerRun() {
+        QCOMPARE(framerace("chart sweep.json --font-size 9 --width page --title Mine --panel 2 --kind time "
+                           "--hide serial "
+                           "--rename cpu=Ours --y-label Latency --y-range 0.001.. --save-figure figure.json"),
+                 0);
+        QCOMPARE(json("figure.json")["figure"]["font_size_pt"].toDouble(), 9);
+        QCOMPARE(framerace("chart again.json --figure figure.json -o f.svg -o f.csv -o f.pdf"), 0);
+        QCOMPARE(m_err, "");
+        QVERIFY(read("f.svg").contains(">Ours<") && read("f.svg").contains(">Latency<") &&
+                !read("f.svg").contains(">serial<"));
+        VERIFY_CONTAINS(read("f.csv"), ",ms,(b) Time per frame\r\n");
+        VERIFY_CONTAINS(read("f.pdf"), "/MediaBox [0 0 505");
+        QCOMPARE(framerace("chart figure.json -o g.svg"), 0);
+        VERIFY_CONTAINS(read("g.svg"), ">Ours<");
+    }
+
+    void runsArePooled() {
+        QCOMPARE(framerace("pool sweep.json again.json -o pooled.json"), 0);
+        VERIFY_CONTAINS(m_out, "from 2 pooled runs");
+        QCOMPARE(json("pooled.json")["pooled_runs"].toInt(), 2);
+    }
+
+    void aCommandWorksForANameWithADash() {
+        QVERIFY(QFile::copy(m_folder.filePath("a b.png"), m_folder.filePath("-dash.png")));
+        QCOMPARE(framerace("bench canny --size 32x32 --samples 1 --title=-t -o dash.json -- -dash.png"), 0);
+        QCOMPARE(framerace(json("dash.json")["command"].toString().section(' ', 1)), 0);
     }
 
     void compareExitsWithOneOnARegression() {
@@ -177,6 +208,14 @@ private Q_SLOTS:
             {"chart sweep.json -o x.png --kind pie", "speedup"},
             {"chart sweep.json -o x.png --kind heatmap", "two axes"},
             {"chart sweep.json -o x.png --chart-size 5x5", "200x150"},
+            {"chart sweep.json -o x.png --hide abacus", "which has:"},
+            {"chart sweep.json -o x.png --y-range 5..1", "must rise"},
+            {"chart sweep.json -o x.png --width column --font-size 40", "no room"},
+            {"chart sweep.json -o x.png --runs 2", "run 2"},
+            {"chart sweep.json -o x.png --figure again.json", "holds no figure"},
+            {"chart again.json --save-figure sweep.json", "other results"},
+            {"pool sweep.json sweep.json", "in the pool already"},
+            {"pool sweep.json again.json -o sweep.json", "sweep.json"},
             {"chart sweep.csv -o x.png", "sweep.csv"},
             {"compare sweep.json missing.json", "missing.json"}};
         for (const auto& [arguments, message] : cases) {
@@ -218,7 +257,9 @@ private Q_SLOTS:
         QCOMPARE(framerace(sweep + " --resume"), 0);
         const QJsonArray all = json("long.json")["points"].toArray();
         QCOMPARE(all.size(), 30);
-        QCOMPARE(all[kept.size() - 1], kept.last());
+        QCOMPARE(all[kept.size() - 1]["end_to_end_ms"]["samples"][0],
+                 kept.last()["end_to_end_ms"]["samples"][0]);
+        QCOMPARE(all[0]["end_to_end_ms"]["samples"].toArray().size(), 30);
         QVERIFY(json("long.json")["complete"].toBool());
     }
 };

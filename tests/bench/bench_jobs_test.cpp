@@ -236,9 +236,10 @@ private Q_SLOTS:
         QCOMPARE(figure.series[0].data[1].y.value, 9.7);
         VERIFY_CONTAINS(q(figure.caption), "Too long to draw: serial.");
         VERIFY_CONTAINS(q(figure.caption), "With GPU decoding the pixels differ");
-        VERIFY_CONTAINS(
-            q(toMarkdown({results}, Detail::Brief, "")),
-            "| cuda, GPU decoding | 476 |  | 1 | 200 | 5.0× | cpu | 0 | 2.00 | 0.100 | 199 answers change |");
+        const QString paper = q(toMarkdown({results}, Detail::Brief, ""));
+        VERIFY_CONTAINS(paper, "| 5.00 | 95.2 | 100 | 476 | 1.05 |");
+        VERIFY_CONTAINS(paper, "With GPU decoding the pixels differ");
+        VERIFY_CONTAINS(q(toText(tableOf(results, Detail::Brief))), "199 answers change");
     }
 
     void aFileKeepsAllOfIt() {

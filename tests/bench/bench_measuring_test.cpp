@@ -86,7 +86,7 @@ private Q_SLOTS:
 
     void intervalsMatchTheTextbookTables() {
         // The ranks of the sign test's 95 % interval.
-        for (const auto& [count, rank] : {std::pair(1, 1), {5, 1}, {9, 2}, {15, 4}, {20, 6}, {100, 40}}) {
+        for (const auto& [count, rank] : {std::pair(6, 1), {9, 2}, {15, 4}, {20, 6}, {100, 40}}) {
             std::vector<double> samples(count);
             std::iota(samples.rbegin(), samples.rend(), 1);
             const Estimate median = medianOf(samples);
@@ -121,26 +121,22 @@ private Q_SLOTS:
     void phasesAreTimedApart() {
         const Results results = FakeRig().measure({});
         const Point& gpu = *results.find({}, "cuda");
-        QCOMPARE(gpu.endToEnd.samples(), std::vector(15, 0.29));
-        QCOMPARE(gpu.upload.samples(), std::vector(15, 0.035));
-        QCOMPARE(gpu.compute.samples(), std::vector(15, 0.22));
-        QCOMPARE(gpu.download.samples(), std::vector(15, 0.035));
-        QCOMPARE(gpu.prepare.samples(), std::vector{5.0});
-        QCOMPARE(results.find({}, "cpu")->compute.samples(), std::vector(15, 2.0));
+        QCOMPARE(gpu.endToEnd.samples(), std::vector(144, 0.29));
+        QCOMPARE(gpu.upload.samples(), std::vector(144, 0.035));
+        QCOMPARE(gpu.compute.samples(), std::vector(144, 0.22));
+        QCOMPARE(gpu.download.samples(), std::vector(144, 0.035));
+        QCOMPARE(gpu.prepare.samples(), std::vector(12, 5.0));
+        QCOMPARE(results.find({}, "cpu")->compute.samples(), std::vector(144, 2.0));
         QCOMPARE(results.find({}, "cpu")->threads, 8);
         QCOMPARE(results.find({}, "serial")->threads, 1);
     }
 
-    void noiseTakesMoreSamplesAndQuickModeFewer() {
+    void longCallsTakeFewerSamplesAndSoDoesQuickMode() {
         FakeRig rig;
-        std::mt19937 random(1);
-        rig.computeMs = [&](const FakeRig::Call& call, double usual) {
-            return call.backend == "cpu" ? usual * test::between(50, 150, random) / 100 : usual;
-        };
         const Results results = rig.measure({});
-        QCOMPARE(results.find({}, "opencv")->endToEnd.count(), 15);
-        QCOMPARE(results.find({}, "cpu")->endToEnd.count(), 150);
-        QCOMPARE(rig.measure({}, {.quick = true}).find({}, "opencv")->endToEnd.count(), 5);
+        QCOMPARE(results.find({}, "opencv")->endToEnd.roundSizes(), std::vector(12, 7));
+        QCOMPARE(results.find({}, "cpu")->endToEnd.roundSizes(), std::vector(12, 12));
+        QCOMPARE(rig.measure({}, {.quick = true}).find({}, "opencv")->endToEnd.count(), 6);
         QCOMPARE(rig.measure({}, {.samples = 17}).find({}, "cpu")->endToEnd.count(), 17);
     }
 
@@ -149,14 +145,17 @@ private Q_SLOTS:
         rig.computeMs = [&](const FakeRig::Call& call, double usual) {
             return rig.log.back() == call.backend ? usual : usual + 30;
         };
-        const Results results = rig.measure({}, {.backends = {"cpu", "opencv"}});
+        const Results results = rig.measure({}, {.backends = {"cpu", "opencv"}, .samples = 15});
         QCOMPARE(results.find({}, "cpu")->endToEnd.samples(), std::vector(15, 2.0));
         QCOMPARE(results.find({}, "opencv")->endToEnd.samples(), std::vector(15, 8.0));
         std::string turns;
         for (std::size_t index = 1; index < rig.log.size(); ++index)
             if (rig.log[index - 1] == "settle")
                 turns += rig.log[index][0];
-        QCOMPARE(q(turns), "cooccoocco");
+        QCOMPARE(q(turns), "coocco"
+                           "occooc"
+                           "coocco"
+                           "occooc");
     }
 
     void firstCallsIncludeAllocation() {
@@ -172,7 +171,7 @@ private Q_SLOTS:
         rig.computeMs = [&](const FakeRig::Call&, double usual) {
             return rig.log.back() == "flush" ? 3 : usual;
         };
-        const Results results = rig.measure({}, {.flushCache = true});
+        const Results results = rig.measure({}, {.flushCache = true, .samples = 15});
         QCOMPARE(results.find({}, "cpu")->endToEnd.samples(), std::vector(15, 3.0));
         QCOMPARE(results.find({}, "cuda")->compute.samples(), std::vector(15, 3.0));
     }
@@ -183,13 +182,13 @@ private Q_SLOTS:
             return call.backend == "serial" ? 400 * usual : usual;
         };
         const Results results = rig.measure({"size=250x250,500x500,1000x1000"});
-        QCOMPARE(results.find({"250x250"}, "serial")->endToEnd.count(), 4);
+        QCOMPARE(results.find({"250x250"}, "serial")->endToEnd.rounds(), 4);
         QCOMPARE(results.find({"500x500"}, "serial")->endToEnd.samples(), std::vector{4000.0});
         QCOMPARE(results.find({"1000x1000"}, "serial")->skipCause, SkipCause::TooSlow);
         QCOMPARE(results.find({"1000x1000"}, "cpu")->checkedAgainst, "opencv");
         for (const Point& point : results.points)
-            QVERIFY(point.backend == "serial" || point.endToEnd.count() == 15);
-        QVERIFY(rig.clock < 10'000);
+            QVERIFY(point.backend == "serial" || point.endToEnd.rounds() == 12);
+        QVERIFY(rig.clock < 16'000);
         QCOMPARE(rig.measure({"size=350x350"}).find({"350x350"}, "serial")->endToEnd.count(), 3);
 
         const Results named = rig.measure({"size=500x500,1000x1000"}, {.backends = {"serial", "cpu"}});
@@ -265,6 +264,7 @@ private Q_SLOTS:
         Results results = FakeRig::planned({test::threeSizes});
         QCOMPARE(thrownBy<Cancelled>([&] { rig.run(results, {}, stop.get_token()); }), "cancelled");
         QCOMPARE(results.points.size(), 4U);
+        QCOMPARE(results.points[0].roundsLeft, 11);
 
         Results otherInput = results;
         otherInput.job.input = "sample:astronaut";
@@ -275,6 +275,7 @@ private Q_SLOTS:
         FakeRig().run(results, {.starting = [&](const Setting& setting) { started.push_back(setting[0]); }});
         QCOMPARE(started, (Strings{"500x500", "1000x1000"}));
         QVERIFY(results.complete());
+        QCOMPARE(results.points[0].endToEnd.rounds(), 12);
     }
 
     void energyIsPowerTimesTime() {

@@ -143,14 +143,12 @@ private Q_SLOTS:
 
     void figuresHoldTheirCurves() {
         const Figure speedup = figureOf({m_sizes}, {});
-        QCOMPARE(namesOf(speedup),
-                 (QStringList{"cuda with copies, over fastest CPU", "cuda kernel only, over fastest CPU",
-                              "cuda with copies, over serial (one thread)"}));
+        QCOMPARE(namesOf(speedup), (QStringList{"cuda with copies", "cuda kernel only"}));
         COMPARE_NEAR(speedup.breakEvens.at(0).position, 0.1, 0.005);
         QVERIFY(speedup.logX && speedup.logY && speedup.guide == 1);
         QCOMPARE(figureOf({m_sizes}, {.baseline = "opencv"}).series.at(1).data.at(0).y.value, 4.0);
         QCOMPARE(namesOf(figureOf({m_sizes}, {ChartKind::Phases})),
-                 (QStringList{"upload", "compute", "download"}));
+                 (QStringList{"upload", "compute", "compute on the CPU", "download"}));
         VERIFY_CONTAINS(q(figureOf({m_sizes}, {ChartKind::HeatMap}).whyEmpty), "two axes");
         VERIFY_CONTAINS(q(figureOf({m_sizes}, {ChartKind::Energy}).whyEmpty), "not available");
 
@@ -160,7 +158,7 @@ private Q_SLOTS:
 
         const Figure many = figureOf({FakeRig().measure({"low=1", "high=50..69"}, {.quick = true})}, {});
         QCOMPARE(many.series.size(), 6U);
-        QCOMPARE(many.yLabel, "Speedup over the fastest CPU back end");
+        QCOMPARE(many.yLabel, "Speedup over the fastest CPU");
         VERIFY_CONTAINS(q(many.caption), "6 values of high");
     }
 
@@ -245,7 +243,8 @@ private Q_SLOTS:
     }
 
     void googleBenchmarkRowsAreRepetitions() {
-        const Json rows = Json::parse(toGoogleBenchmark({FakeRig().measure({"aperture=3,9"})}))["benchmarks"];
+        const Json rows = Json::parse(
+            toGoogleBenchmark({FakeRig().measure({"aperture=3,9"}, {.samples = 15})}))["benchmarks"];
         QCOMPARE(rows.size(), 4U * (15 + 2));
         QCOMPARE(rows[0]["name"].get<std::string>(), "canny/serial/1000x1000/aperture:3");
         QVERIFY(rows[0]["real_time"] == 40.0 && rows[0]["cpu_time"] == 40.0 && rows[0]["time_unit"] == "ms");
@@ -295,7 +294,7 @@ private Q_SLOTS:
     void damagedFilesAreRefusedByName() {
         saveResults(m_sizes, path("good.json"));
         const std::vector<std::tuple<const char*, Json, const char*>> damages{
-            {"/format", 3, "newer"},
+            {"/format", 4, "newer"},
             {"/surprise", 1, "surprise"},
             {"/points", 3, "points"},
             {"/machine", nullptr, "machine"},
@@ -306,6 +305,8 @@ private Q_SLOTS:
             {"/points/1/axes/size", "7x7", "not in the sweep"},
             {"/points/1/backend", "serial", "repeats"},
             {"/points/1/backend", "abacus", "abacus"},
+            {"/points/1/compute_ms/round_sizes/0", 1000, "do not add up"},
+            {"/figure", {{"panels", {{{"kind", "pie"}}}}}, "pie"},
             {"/points/1/compute_ms/samples", Json::array(), "compute_ms"},
             {"/points/1/end_to_end_ms/samples/0", -1, "end_to_end_ms"}};
         for (const auto& [where, value, message] : damages) {
@@ -330,7 +331,7 @@ private Q_SLOTS:
 
         Results noisy = before;
         noisy.points[1].endToEnd = Timings({1.5, 1.8, 2.4, 2.9, 3.5});
-        QCOMPARE(q(compareRuns(before, noisy).summary()), "No regression: 3 same, 1 unclear.");
+        QCOMPARE(q(compareRuns(before, noisy).summary()), "No clear regression: 3 same, 1 unclear.");
 
         FakeRig changed;
         changed.hasGpu = false;

@@ -13,9 +13,12 @@
 #include <QAbstractItemModelTester>
 #include <QAction>
 #include <QCheckBox>
+#include <QClipboard>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QListWidget>
+#include <QMenu>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSignalSpy>
@@ -87,8 +90,6 @@ class BenchTabTest : public QObject {
             if (auto* files = qobject_cast<QFileDialog*>(dialog)) {
                 files->setOption(QFileDialog::DontConfirmOverwrite);
                 files->findChild<QLineEdit*>("fileNameEdit")->setText(path);
-            } else {
-                dialog->findChild<QSpinBox*>("chart/width")->setValue(1000);
             }
             dialog->accept();
         }
@@ -168,7 +169,7 @@ private Q_SLOTS:
             for (int x = 0; x < view.width(); x += 4)
                 texts += view.textAt(QPointF(x, y));
         QVERIFY(texts.contains(""));
-        VERIFY_CONTAINS(texts.values().join(";"), "copies, over fastest CPU\n1000×1000\n6.90×");
+        VERIFY_CONTAINS(texts.values().join(";"), "cuda with copies\n1000×1000\n6.90×");
     }
 
     void aSweepGrowsAndExports() {
@@ -193,7 +194,7 @@ private Q_SLOTS:
             exportTo(each.first, m_folder.filePath(each.second));
             QTRY_COMPARE_WITH_TIMEOUT(notice(), "Saved " + m_folder.filePath(each.second), patience);
         }
-        QCOMPARE(QImage(m_folder.filePath("x.png")).size(), QSize(1000, 1200));
+        QCOMPARE(QImage(m_folder.filePath("x.png")).size(), QSize(1800, 1200));
         VERIFY_CONTAINS(q(readFile(m_folder.filePath("x.csv").toStdString())), ",ms\r\n");
         QVERIFY(BenchTab::isResultsFile(m_folder.filePath("x.json")));
         QVERIFY(!BenchTab::isResultsFile(m_folder.filePath("g.json")));
@@ -307,6 +308,84 @@ private Q_SLOTS:
         QTRY_COMPARE(rows(), 4);
         choose("baseline", "serial");
         QTRY_COMPARE(figure().yLabel, "Speedup over serial");
+    }
+
+    void theFigureIsEditedPreviewedAndKeptForANewerRun() {
+        m_tab->openResults({saved(FakeRig().measure({test::threeSizes}), "older.json")});
+        QTRY_COMPARE(figure().series.size(), 2U);
+        the<QCheckBox>("overReference").click();
+        QTRY_COMPARE(figure().series.size(), 3U);
+
+        the<QAction>("editFigure").trigger();
+        the<QComboBox>("figurePreset").setCurrentIndex(2);
+        the<QAction>("addPanel").trigger();
+        QTRY_COMPARE(figure().kind, bench::ChartKind::Time);
+        the<QListWidget>("series").item(1)->setText("Ours");
+        QTest::keyClicks(&the<QLineEdit>("yLabel"), "Latency");
+        QTRY_COMPARE(figure().yLabel, "Latency");
+        VERIFY_CONTAINS(the<QWidget>("preview").accessibleDescription(), "17.8 × ");
+        QTest::keyClicks(&the<QLineEdit>("yLow"), "9");
+        QTest::keyClick(&the<QLineEdit>("yLow"), Qt::Key_Return);
+        QTRY_VERIFY(figure().yAxis.low == 9);
+
+        m_tab->openResults({saved(FakeRig().measure({"size=64x64,128x128"}), "newer.json")});
+        QTRY_COMPARE(rows(), 8);
+        QCOMPARE(figure().series.at(1).name, "Ours");
+        exportTo("saveResults", m_folder.filePath("with-figure.json"));
+        QTRY_VERIFY(notice().startsWith("Saved"));
+        init();
+        m_tab->openResults({m_folder.filePath("with-figure.json")});
+        QTRY_VERIFY(the<QWidget>("preview").isVisible());
+        exportTo("chartPNG", m_folder.filePath("page.png"));
+        QTRY_VERIFY(notice().startsWith("Saved"));
+        QCOMPARE(QImage(m_folder.filePath("page.png")).width(), 2102);
+    }
+
+    void aRunOfAnotherSweepGetsAPanelOfItsOwn() {
+        m_tab->openResults({saved(FakeRig().measure({test::threeSizes}), "sizes.json"),
+                            saved(FakeRig().measure({"low=1,2"}), "lows.json")});
+        QTRY_VERIFY(the<QWidget>("preview").isVisible());
+        VERIFY_CONTAINS(the<QWidget>("preview").accessibleDescription(), " cm, with type of");
+        the<QAction>("dropOverlays").trigger();
+        QTRY_VERIFY(!the<QWidget>("preview").isVisible());
+    }
+
+    void theHistoryBringsBackARunWithItsSetUp() {
+        setUpSweep("high", "70, 80");
+        QSignalSpy running(m_tab.get(), &BenchTab::runningChanged);
+        click("startSweep");
+        QTRY_COMPARE_WITH_TIMEOUT(running.size(), 2, patience);
+        init();
+        auto& history = the<QMenu>("history");
+        Q_EMIT history.aboutToShow();
+        const QList<QAction*> entries = history.actions();
+        const auto entry = std::ranges::find_if(
+            entries, [](const QAction* action) { return action->text().endsWith("by high threshold"); });
+        QVERIFY(entry != entries.end());
+        (*entry)->trigger();
+        QTRY_COMPARE(rows(), 8);
+        QCOMPARE(the<QPlainTextEdit>("values1").toPlainText(), "70, 80");
+    }
+
+    void theCommandIsThatOfTheForm() {
+        Job job = test::jobOf("canny");
+        job.input = "-dash.mp4";
+        m_tab->setJob(job);
+        m_tab->setShownFrame(job.input, 41);
+        the<QComboBox>("timedFrames").setCurrentIndex(1);
+        the<QPlainTextEdit>("values1").setPlainText("8x8");
+        the<QAction>("copyBenchCommand").trigger();
+        QCOMPARE(QGuiApplication::clipboard()->text(),
+                 "framerace bench canny ./-dash.mp4 --sweep size=8x8 --frame 41");
+    }
+
+    void withoutAGpuARecordedOneIsOverlaid() {
+        if (cuda::available())
+            QSKIP("needs a machine without a GPU");
+        setUpSweep("size", "32x24, 64x48");
+        click("startSweep");
+        QTRY_VERIFY_WITH_TIMEOUT(q(figure().valueLabel).contains("recorded on NVIDIA"), patience);
+        QCOMPARE(figure().kind, bench::ChartKind::Time);
     }
 
     void theRecordedRunShowsABreakEvenPoint() {

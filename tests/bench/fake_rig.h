@@ -25,6 +25,7 @@ public:
     std::function<double(const Call&, double)> computeMs = [](const Call&, double usual) { return usual; };
     std::function<bool(const Call&)> answersWrongly = [](const Call&) { return false; };
     std::vector<std::string> warnings;
+    double othersShare = 0;
     bench::Power power;
     bool hasGpu = true;
     std::string cpu = "Fake CPU";
@@ -40,6 +41,8 @@ public:
 
     double now() override { return clock; }
     void settle() override { log.emplace_back("settle"); }
+    void waitUntil(double moment, const std::stop_token&) override { clock = std::max(clock, moment); }
+    double othersCpuShare() override { return othersShare; }
     void flushCaches(const std::vector<int>& gpus) override;
     bench::Machine describe(const std::vector<int>& gpus, std::stop_token stop) override;
     std::optional<bench::OpenClRecord> describeOpenCl(int) override { return openCl; }
