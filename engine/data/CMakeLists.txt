@@ -18,9 +18,18 @@ framerace_layer(data USES model SOURCES
     other_formats.cpp
     problem.cpp
     query_columns.cpp
+    scoring.cpp
     stored_array.cpp
-    table.cpp)
+    table.cpp
+    truth/boxes.cpp
+    truth/coco.cpp
+    truth/lines.cpp
+    truth/matching.cpp
+    truth/reading.cpp
+    truth/writing.cpp
+    truth/xml.cpp)
 
 find_package(LibArchive REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
-target_link_libraries(framerace_data PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
+target_link_libraries(framerace_data PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB)

@@ -6,6 +6,7 @@
 #include "engine/data/data_file.h"
 #include "engine/data/libsvm_export.h"
 #include "engine/data/model_file.h"
+#include "engine/data/scoring.h"
 #include "engine/media/picture_source.h"
 #include "engine/model/preset.h"
 #include "engine/run/report.h"
@@ -200,12 +201,28 @@ void readResults(std::string_view bytes) {
         toText(bench::compareRuns(runs[0], runs[0]).table());
 }
 
+/// Boxes that are read can be matched to pictures and scored.
+void readTrueBoxes(std::string_view bytes) {
+    const Truth truth = parseTruth("a.txt", std::string(bytes));
+    const std::vector<Detection> found{{{10, 20, 30, 40}}, {{0, 0, 64, 64}}};
+    const MatchedTruth matched = matchTruth(truth, {{"x/a.jpg"}, {"y/b.jpg"}, {"c.avi", 0}, {"c.avi", 1}});
+    for (const std::optional<TruthEntry>& entry : matched.pictures) {
+        if (!entry)
+            continue;
+        entry->misfit({200, 100});
+        const std::array scores{scorePicture(found, entry->boxesOn({200, 100}))};
+        const double precision = averagePrecision(scores);
+        require(precision >= 0 && precision <= 1, "the average precision is out of range");
+    }
+}
+
 } // namespace
 
 std::string feedReader(const std::string& reader, std::string_view bytes) {
     static const std::map<std::string, void (*)(std::string_view)> readers{
-        {"binary", readBinary},   {"cascade", readCascade}, {"data", readData},       {"model", readModel},
-        {"picture", readPicture}, {"preset", readPreset},   {"results", readResults}, {"sparse", readSparse}};
+        {"binary", readBinary},   {"cascade", readCascade}, {"data", readData},
+        {"model", readModel},     {"picture", readPicture}, {"preset", readPreset},
+        {"results", readResults}, {"sparse", readSparse},   {"truth", readTrueBoxes}};
     try {
         readers.at(reader)(bytes);
         return "";
