@@ -62,6 +62,9 @@ bool applyCommon(Job& job, const std::string& id, const std::string& text) {
             std::get<int>(ParamSpec{.id = id, .defaultValue = 0, .max = 999}.parse(text));
     else if (id == "size")
         job.framing.size = parseSize(text, id);
+    else if (id == "max-side")
+        job.framing.maxSide =
+            std::get<int>(ParamSpec{.id = id, .defaultValue = 0, .max = maxPixels}.parse(text));
     else if (id == "fit")
         job.framing.fit = parseFit(text);
     else if (id == "region")
@@ -142,6 +145,7 @@ void JobOptions::addTo(CLI::App& command, const Catalog& catalog) {
         add("recursive", "", "Also enter the sub-folders of a folder", input);
         add("range", "LOW..HIGH", "The values of a deep or float picture that become black and white", input);
         add("size", "WxH", "Bring the input to this size", input);
+        add("max-side", "N", "Without --size, shrink a picture with a longer side, keeping its shape", input);
         add("fit", "resize|tile", "How --size is reached (default resize)", input);
         add("region", "X,Y,W,H", "Work on this part of the picture only", input);
         add("mirror", "", "Flip the picture left to right", input);

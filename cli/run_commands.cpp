@@ -5,6 +5,7 @@
 #include "engine/run/auto_backend.h"
 #include "engine/run/batch.h"
 #include "engine/run/export.h"
+#include "engine/run/keep_up.h"
 #include "engine/run/report.h"
 #include "engine/support/text.h"
 
@@ -27,6 +28,8 @@ struct Request {
     std::vector<std::string> outputs;
     bool overwrite = false;
     bool json = false;
+    std::optional<bool> track;
+    std::optional<bool> merge;
 
     /// Also fills in the range, and the inputs if a preset is to supply them.
     Job resolve() {
@@ -35,6 +38,7 @@ struct Request {
         const bool preset = looksLikePreset(algorithm);
         Job job =
             options.applyTo(preset ? loadPreset(algorithm, catalog).job : defaultJob(catalog.get(algorithm)));
+        job.steadying = {track.value_or(job.steadying.track), merge.value_or(job.steadying.merge)};
         if (inputs.empty() && !preset && job.input != generatedInput)
             throw InputError(fmt::format("name an input: {} or {}",
                                          job.algorithm->input == InputKind::Table
@@ -89,7 +93,11 @@ public:
             const std::string name =
                 group.size() > 1 ? counted(std::ssize(group), "file", "files") : group.front();
             const Batch::Handlers handlers{
-                .frames = {.result = [this](const Result& result) { reportNotesOn(result.input); },
+                .frames = {.result =
+                               [this](const Result& result) {
+                                   reportNotesOn(result.input);
+                                   watchCamera(result);
+                               },
                            .skipped = [this](const std::string& message) { skip(message); },
                            .plan = plan,
                            .failed =
@@ -100,6 +108,8 @@ public:
                 .opened =
                     [&](const SourceInfo& info) {
                         m_kind = info.kind;
+                        m_fps = info.fps;
+                        m_cameraMs.clear();
                         if (info.kind == SourceKind::Camera)
                             report(fmt::format("{}: {}, {}", name, info.name, info.detail));
                         if (opened)
@@ -129,6 +139,20 @@ private:
             reportNotes(input.data, m_job);
     }
 
+    /// Says early on if the job cannot keep up, since a camera's run has no end to wait for.
+    void watchCamera(const Result& result) {
+        constexpr std::size_t enough = 5;
+        if (m_kind != SourceKind::Camera || m_cameraMs.size() == enough)
+            return;
+        m_cameraMs.push_back(result.times.endToEnd);
+        if (m_cameraMs.size() < enough)
+            return;
+        if (const Message advice = adviceToKeepUp(m_job, result.input.frame.picture().size(),
+                                                  std::ranges::min(m_cameraMs), m_fps);
+            !advice.empty())
+            report("hint: " + withFlags(advice));
+    }
+
     void reportPace(const std::string& name, const BatchSummary& summary) {
         if (summary.frames < 2)
             return;
@@ -145,6 +169,8 @@ private:
     Job m_job;
     Batch m_batch;
     SourceKind m_kind = SourceKind::Still;
+    double m_fps = 0;
+    std::vector<double> m_cameraMs; ///< The times of the first frames.
     int m_status = Fine;
     std::string m_lastMessage;
     bool m_hinted = false;
@@ -247,6 +273,7 @@ private:
 };
 
 int verify(Request& request, const std::stop_token& stop) {
+    request.track = request.merge = false; // A preset may ask for them, but they are no part of a back end.
     Verifier verifier(request.resolve());
     InputLoop loop(verifier.referenceJob(), request, true);
     Preparation prepare = [&](const Result& result) -> Delivery {
@@ -288,6 +315,10 @@ void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action) {
     command.add_flag("--overwrite", request->overwrite,
                      "Let a derived name replace a file in an input's own folder");
     command.add_flag("--json", request->json, "Print one line of JSON for each frame");
+    command.add_flag("--track", request->track,
+                     "Follow boxes from frame to frame: number them, smooth them and bridge short gaps");
+    command.add_flag("--merge", request->merge,
+                     "Make one box of those that several cascades found on an object");
 
     addRequest(*app.add_subcommand("verify", "Compare every available back end with the reference"), catalog,
                action, verify);

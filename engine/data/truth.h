@@ -70,7 +70,11 @@ struct Truth {
 /// InputError, naming the file and the line, and Cancelled.
 Truth readTruth(const std::string& path, const std::stop_token& stop = {});
 
-/// The same for the bytes of one file.
+/// True if the file begins as true boxes in JSON, XML or CSV do. The plain text formats look like data sets,
+/// and do not count.
+bool startsLikeTruth(const std::string& path);
+
+/// The same as readTruth() for the bytes of one file.
 Truth parseTruth(const std::string& name, std::string bytes, const std::stop_token& stop = {});
 
 /// Writes COCO JSON, dlib XML or our CSV, by the extension and atomically. No entry may be `relative`. Throws

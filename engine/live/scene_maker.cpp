@@ -47,6 +47,8 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
         Job other = *setup.comparison;
         other.framing = job.framing;
         scene.comparison = run(m_comparisonRunner, other, inputFor(task, other), task);
+        if (!task.streaming && scene.comparison->times.endToEnd < cheapMs)
+            scene.comparison = run(m_comparisonRunner, other, inputFor(task, other), task);
         scene.agreement = algorithm.compare(scene.result.output, scene.comparison->output);
     }
     if (!setup.view.empty() && algorithm.inspect)
@@ -62,7 +64,7 @@ TimedRun SceneMaker::race(const std::string& backend, const FrameTask& task, con
         const Result result = run(m_runner, job, task.streaming ? leader.input : inputFor(task, job), task);
         timed.times = result.times;
         timed.onGpu = result.onGpu;
-        timed.agreement = job.algorithm->compare(leader.output, result.output);
+        timed.agreement = job.algorithm->compare(leader.backendOutput(), result.output);
     });
 }
 

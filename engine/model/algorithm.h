@@ -62,6 +62,8 @@ struct Algorithm {
     std::optional<ParamSweep> generatedSweep;
     /// A hint if these parameters will do badly on this data, else an empty message. May be unset.
     std::function<Message(const Data&, const Params&)> advise;
+    /// A change that makes the work on a picture of that size about `factor` times quicker. May be unset.
+    std::function<std::optional<Remedy>(const Params&, Size picture, double factor)> quicker;
     std::string trainedBy; ///< The id of the algorithm that makes its model files, if there is one.
 
     /// True if only the input's gray values count, so it may be converted beforehand.

@@ -25,6 +25,8 @@ void check(const Framing& framing) {
     if (framing.size && (framing.size->empty() || framing.size->area() > maxPixels))
         throw InputError(fmt::format("size must be from 1x1 to {} in all, not {}",
                                      counted(maxPixels, "pixel", "pixels"), toText(*framing.size)));
+    if (framing.maxSide < 0)
+        throw InputError(fmt::format("max-side must be 0 (no limit) or more, not {}", framing.maxSide));
     if (framing.region && (framing.region->empty() || framing.region->x < 0 || framing.region->y < 0))
         throw InputError("region must have a corner at or after 0,0 and a size of at least 1x1");
 }
@@ -62,6 +64,16 @@ std::string quoted(const std::string& word) {
 }
 
 } // namespace
+
+Size Framing::sizeFor(Size decoded) const {
+    const std::int64_t longest = std::max(decoded.width, decoded.height);
+    if (size || maxSide <= 0 || longest <= maxSide)
+        return size.value_or(decoded);
+    const auto shrunk = [&](std::int64_t side) {
+        return std::max(static_cast<int>((side * maxSide + longest / 2) / longest), 1);
+    };
+    return {shrunk(decoded.width), shrunk(decoded.height)};
+}
 
 Job defaultJob(const AlgorithmPtr& algorithm) {
     return {.algorithm = algorithm, .params = algorithm->defaults(), .input = algorithm->sample};
@@ -102,6 +114,8 @@ std::vector<std::string> toFlags(const Job& job) {
         words.emplace_back("--mirror");
     if (job.framing.size)
         appendParam(words, "size", *job.framing.size);
+    if (job.framing.maxSide > 0)
+        appendParam(words, "max-side", job.framing.maxSide);
     if (job.framing.fit == Fit::Tile)
         words.insert(words.end(), {"--fit", "tile"});
     if (const auto& box = job.framing.region)
@@ -128,6 +142,10 @@ std::string toCommandLine(const Job& job) {
     std::vector<std::string> words{"framerace", "run", job.algorithm->id,
                                    job.input.starts_with('-') ? "./" + job.input : job.input};
     std::ranges::move(toFlags(job), std::back_inserter(words));
+    if (job.steadying.merge)
+        words.emplace_back("--merge");
+    if (job.steadying.track)
+        words.emplace_back("--track");
     return shellLine(words);
 }
 

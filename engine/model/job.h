@@ -20,8 +20,20 @@ struct Framing {
     std::optional<Size> size;
     Fit fit = Fit::Resize;
     std::optional<Box> region; ///< Cut to the picture, and treated as a whole image.
+    /// Without `size`, a picture with a longer side is shrunk to this, and keeps its shape. 0 sets no limit.
+    int maxSide = 0;
 
+    /// The size to which a picture is brought.
+    Size sizeFor(Size decoded) const;
     bool operator==(const Framing&) const = default;
+};
+
+/// What is done to a detector's boxes after the back end has found them. Benchmarks leave it out.
+struct Steadying {
+    bool track = false; ///< Boxes are followed from frame to frame.
+    bool merge = false; ///< The boxes that several models found on one object become one.
+
+    bool operator==(const Steadying&) const = default;
 };
 
 /// One piece of work as a value. The window, the command line and presets all make the same Job.
@@ -33,6 +45,7 @@ struct Job {
     std::string backend = "auto";
     Resources resources;
     Reading reading;
+    Steadying steadying;
 
     bool operator==(const Job&) const = default;
 };
@@ -52,7 +65,7 @@ Job jobFromJson(const Json& json, const Catalog& catalog);
 /// The same for an algorithm that has been looked up already.
 Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm);
 
-/// The flags that differ from the defaults, one word each; without algorithm and input.
+/// The flags that differ from the defaults, one word each; without algorithm, input and steadying.
 std::vector<std::string> toFlags(const Job& job);
 /// Joins words into a line for a POSIX shell, quoting where needed.
 std::string shellLine(const std::vector<std::string>& words);

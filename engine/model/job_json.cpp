@@ -18,7 +18,8 @@ Reading readingFromJson(const Json& json) {
 
 Framing framingFromJson(const Json& json) {
     Framing framing{.mirror = field(json, "mirror", false),
-                    .fit = parseFit(field<std::string>(json, "fit", "resize"))};
+                    .fit = parseFit(field<std::string>(json, "fit", "resize")),
+                    .maxSide = field(json, "max_side", 0)};
     if (const auto size = field<std::string>(json, "size", ""); !size.empty())
         framing.size = parseSize(size, "size");
     if (const auto region = field(json, "region", std::vector<int>()); region.size() == 4)
@@ -46,9 +47,15 @@ Json toJson(const Job& job) {
         json["mirror"] = true;
     if (job.framing.size)
         json["size"] = toText(*job.framing.size);
+    if (job.framing.maxSide > 0)
+        json["max_side"] = job.framing.maxSide;
     json["fit"] = job.framing.fit == Fit::Tile ? "tile" : "resize";
     if (const auto& box = job.framing.region)
         json["region"] = {box->x, box->y, box->width, box->height};
+    if (job.steadying.track)
+        json["track"] = true;
+    if (job.steadying.merge)
+        json["merge"] = true;
     json["backend"] = job.backend;
     json["threads"] = job.resources.threads;
     json["gpus"] = job.resources.gpus;
@@ -65,7 +72,7 @@ Job jobFromJson(const Json& json, const Catalog& catalog) {
 Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm) {
     requireKnownKeys(json,
                      {"algorithm", "params", "input", "mirror", "size", "fit", "region", "backend", "threads",
-                      "gpus", "opencl_device", "recursive", "range", "decode"},
+                      "gpus", "opencl_device", "recursive", "range", "decode", "max_side", "track", "merge"},
                      "job");
     Job job = defaultJob(algorithm);
     const Json params = field(json, "params", Json::object());
@@ -76,6 +83,7 @@ Job jobFromJson(const Json& json, const AlgorithmPtr& algorithm) {
     job.input = field(json, "input", job.input);
     job.reading = readingFromJson(json);
     job.framing = framingFromJson(json);
+    job.steadying = {field(json, "track", false), field(json, "merge", false)};
     job.backend = field(json, "backend", job.backend);
     job.resources = {field(json, "threads", 0), field(json, "gpus", job.resources.gpus),
                      field(json, "opencl_device", 0)};

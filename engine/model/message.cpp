@@ -72,6 +72,7 @@ std::string withLabels(const Message& message, const Algorithm* algorithm, Remed
 std::string labelOf(const ParamRef& param, const Algorithm* algorithm) {
     // The flags that all jobs have, and that messages refer to.
     static const std::map<std::string, std::string> common{{"decode", "Decode on"},
+                                                           {"max-side", "Working size"},
                                                            {"range", "Value range"},
                                                            {"recursive", "Include sub-folders"},
                                                            {"overwrite", "Overwrite"}};

@@ -21,9 +21,18 @@ struct Mask {
     std::int64_t count() const;
 };
 
+/// What following adds to a box.
+struct Track {
+    int id = 0;           ///< The object's number, from 1.
+    bool bridged = false; ///< It was not found in this frame, and the box is where it should be.
+
+    bool operator==(const Track&) const = default;
+};
+
 struct Detections {
     std::vector<Detection> items;
-    std::vector<std::string> labels; ///< Indexed by Detection::label.
+    std::vector<std::string> labels;          ///< Indexed by Detection::label.
+    std::optional<std::vector<Track>> tracks; ///< One for each item, if the boxes are followed.
 };
 
 /// A gray picture that takes the input's place.

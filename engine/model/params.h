@@ -16,6 +16,12 @@ enum class ParamType { Flag, Integer, Real, Choice, Size, Files, Text, File };
 
 using ParamValue = std::variant<bool, int, double, std::string, Size, std::vector<std::string>>;
 
+/// How a stock file is listed.
+struct StockName {
+    std::string group; ///< Such as "Faces".
+    std::string title;
+};
+
 /// What a parameter of type Files or File accepts.
 struct FileKind {
     std::string filter; ///< For a file dialog, such as "Cascades (*.xml *.xml.gz)".
@@ -25,6 +31,8 @@ struct FileKind {
     std::function<std::string(const std::string&)> describe;
     /// Whether a file that begins with these bytes is of this kind, whatever its name. May be unset.
     std::function<bool(std::string_view)> recognises;
+    /// For a stock file; empty for any other. May be unset.
+    std::function<StockName(const std::string&)> stockName;
 };
 
 /// Describes one parameter. The form, the flags and the validation of presets all come from it.

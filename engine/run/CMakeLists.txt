@@ -5,6 +5,7 @@ framerace_layer(run USES data media SOURCES
     decoder_difference.cpp
     export.cpp
     input.cpp
+    keep_up.cpp
     lanes.cpp
     maps.cpp
     open_input.cpp
@@ -13,5 +14,6 @@ framerace_layer(run USES data media SOURCES
     report.cpp
     runner.cpp
     selection.cpp
+    steady.cpp
     video_writer.cpp)
 target_link_libraries(framerace_run PRIVATE OpenCV::imgproc)

@@ -37,12 +37,17 @@ void drawCaption(cv::Mat& canvas, const cv::Rect& box, const std::string& text, 
 
 void drawBoxes(cv::Mat& canvas, const Detections& found, Colour overlay) {
     const int thickness = std::max(2, std::max(canvas.cols, canvas.rows) / 700);
-    for (const Detection& item : found.items) {
+    for (std::size_t index = 0; index < found.items.size(); ++index) {
+        const Detection& item = found.items[index];
         const cv::Rect box(item.box.x, item.box.y, item.box.width, item.box.height);
         const cv::Scalar colour = toBgr(labelColour(item.label, overlay));
-        cv::rectangle(canvas, box, colour, thickness);
-        if (found.labels.size() > 1 && found.items.size() <= maxCaptions)
-            drawCaption(canvas, box, found.labels.at(item.label), colour, thickness);
+        cv::rectangle(canvas, box, colour,
+                      found.tracks && (*found.tracks)[index].bridged ? thickness / 2 : thickness);
+        std::string caption = found.tracks ? "#" + std::to_string((*found.tracks)[index].id) : "";
+        if (found.labels.size() > 1)
+            caption += (caption.empty() ? "" : " ") + found.labels.at(item.label);
+        if (!caption.empty() && found.items.size() <= maxCaptions)
+            drawCaption(canvas, box, caption, colour, thickness);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "engine/media/video_source.h"
 #include "engine/run/auto_backend.h"
 #include "engine/run/decoder_difference.h"
+#include "engine/run/steady.h"
 
 #include <fmt/format.h>
 
@@ -46,6 +47,29 @@ void deliverAtOnce(Result& result, const Pipeline::Handlers& handlers) {
         if (const Delivery deliver = handlers.plan(result.input.frame)(result))
             deliver();
     handlers.result(result);
+}
+
+/// Puts the steadying before what `plan` does. Following needs the frames in order, so with it the whole
+/// preparation waits for the delivery.
+std::function<Preparation(const Frame&)> withSteadying(const Job& job,
+                                                       const std::function<Preparation(const Frame&)>& plan) {
+    return [plan, track = job.steadying.track, id = job.algorithm->id,
+            steadier = std::make_shared<Steadier>(job.steadying)](const Frame& frame) -> Preparation {
+        Preparation steady = [=, prepare = plan ? plan(frame) : Preparation()](Result& result) {
+            if (!std::holds_alternative<Detections>(result.output))
+                throw InputError(id + " finds no boxes to track or to merge");
+            steadier->apply(result);
+            return prepare ? prepare(result) : Delivery();
+        };
+        if (!track)
+            return steady;
+        return [steady](Result& result) -> Delivery {
+            return [steady, &result] {
+                if (const Delivery deliver = steady(result))
+                    deliver();
+            };
+        };
+    };
 }
 
 } // namespace
@@ -181,6 +205,8 @@ BatchSummary Batch::run(const std::vector<std::string>& group, const Handlers& h
     std::future<std::string> difference;
     Frame previous;
     Pipeline::Handlers counting = handlers.frames;
+    if (m_job.steadying != Steadying())
+        counting.plan = withSteadying(m_job, counting.plan);
     counting.result = [&](const Result& result) {
         const Frame& frame = result.input.frame;
         if (info.kind == SourceKind::Camera) {

@@ -37,13 +37,14 @@ std::string describeDecoderDifference(Job job, const Result& result, const std::
         return "";
 
     const Output output = Runner().run(job, exact, Timing::EndToEnd, stop).output;
-    const Agreement agreement = job.algorithm->compare(output, result.output);
-    return fmt::format(
-        "{}: the GPU's decoder changes {:.1f} % of the pixel values, by up to {}; {}", job.input,
-        100.0 * cv::countNonZero(distance) / static_cast<double>(distance.total()), largest,
-        agreement.identical() ? "the result is the same as with the CPU's"
-                              : fmt::format("it gives {} and the CPU's gives {}: {}",
-                                            summarise(result.output), summarise(output), agreement.detail));
+    const Agreement agreement = job.algorithm->compare(output, result.backendOutput());
+    return fmt::format("{}: the GPU's decoder changes {:.1f} % of the pixel values, by up to {}; {}",
+                       job.input, 100.0 * cv::countNonZero(distance) / static_cast<double>(distance.total()),
+                       largest,
+                       agreement.identical() ? "the result is the same as with the CPU's"
+                                             : fmt::format("it gives {} and the CPU's gives {}: {}",
+                                                           summarise(result.backendOutput()),
+                                                           summarise(output), agreement.detail));
 }
 
 } // namespace framerace

@@ -24,11 +24,15 @@ Image grayed(const Image& picture) {
     return gray;
 }
 
+bool resizes(const Framing& framing, const Image& picture) {
+    return framing.sizeFor(picture.size()) != picture.size();
+}
+
 Image fitted(const Image& picture, const Framing& framing) {
-    if (!framing.size || *framing.size == picture.size())
+    if (!resizes(framing, picture))
         return picture;
-    Image sized(*framing.size, picture.channels());
-    if (framing.fit == Fit::Resize) {
+    Image sized(framing.sizeFor(picture.size()), picture.channels());
+    if (framing.fit == Fit::Resize || !framing.size) {
         cv::resize(toMat(picture.view()), toMat(sized), {sized.width(), sized.height()}, 0, 0,
                    cv::INTER_LINEAR_EXACT);
         return sized;
@@ -74,7 +78,7 @@ void requireFitting(const Frame& frame, const Job& job) {
             if (kind == InputKind::Picture)
                 throw InputError(fmt::format("{} needs a picture, and cannot generate its input", id));
         });
-    if (!frame.hasPicture() && (job.framing.size || job.framing.region))
+    if (!frame.hasPicture() && (job.framing.size || job.framing.maxSide > 0 || job.framing.region))
         throw InputError(frame.name + ": size and region apply to pictures only");
 }
 
@@ -94,11 +98,12 @@ Input framed(const Frame& frame, const Job& job, bool convertAhead) {
     if (!frame.hasPicture())
         return {.frame = frame};
     const bool toGray = convertAhead && frame.picture().channels() == 3 && worksOnGray(job);
-    const bool neededOnHost = toGray || job.framing.mirror || job.framing.size || job.algorithm->loadData;
+    const bool neededOnHost = toGray || job.framing.mirror || job.framing.size ||
+                              resizes(job.framing, frame.picture()) || job.algorithm->loadData;
     const Image picture = neededOnHost ? frame.picture().onHost() : frame.picture();
     const Image upright = job.framing.mirror ? mirrored(picture) : picture;
 
-    Input input{.frame = frame};
+    Input input{.frame = frame, .decoded = picture.size()};
     input.frame.content = fitted(upright, job.framing);
     input.pixels = toGray ? fitted(grayed(upright), job.framing) : input.frame.picture();
     input.region = regionWithin(input.frame, job.framing);
@@ -124,8 +129,7 @@ Input makeInput(const Frame& frame, const Job& job, HostMemory memory, std::stop
 }
 
 Input makeStreamInput(const Frame& frame, const Job& job) {
-    const bool resized = job.framing.size && *job.framing.size != frame.picture().size();
-    return withData(framed(frame, job, resized), job, {});
+    return withData(framed(frame, job, resizes(job.framing, frame.picture())), job, {});
 }
 
 Input makeTrainingInput(const Frame& frame, const Job& job, std::stop_token stop) {

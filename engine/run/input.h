@@ -10,6 +10,7 @@ struct Input {
     Image pixels; ///< Of the same size; gray if it was converted beforehand.
     Box region;   ///< The part that the algorithm sees. Outputs are relative to its corner.
     Data data;    ///< From Algorithm::loadData.
+    Size decoded; ///< Of the picture before it was brought to size.
 
     ImageView view() const { return pixels.view().crop(region); }
     Operand operand() const { return {view(), data}; }

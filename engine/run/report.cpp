@@ -32,6 +32,8 @@ void addFields(Json& json, const Result& result, const Detections& found) {
                          {"neighbors", item.neighbours},
                          {"score", item.score},
                          {"label", found.labels.at(item.label)}});
+    for (std::size_t index = 0; found.tracks && index < found.tracks->size(); ++index)
+        boxes[index].update({{"id", (*found.tracks)[index].id}, {"bridged", (*found.tracks)[index].bridged}});
 }
 
 void addFields(Json& json, const Result& /*result*/, const Picture& picture) {
@@ -99,7 +101,10 @@ const char* csvColumns(const Output& output) {
     using Columns = const char*;
     return match(
         output, [](const Mask&) -> Columns { return "edge_pixels"; },
-        [](const Detections&) -> Columns { return "label,x,y,width,height,neighbors,score"; },
+        [](const Detections& found) -> Columns {
+            return found.tracks ? "label,x,y,width,height,neighbors,score,id,bridged"
+                                : "label,x,y,width,height,neighbors,score";
+        },
         [](const Picture&) -> Columns { return "value"; }, [](const Numbers&) -> Columns { return "value"; },
         [](const Labels& labels) -> Columns {
             return labels.nearest() ? "query,line,label,true_label,neighbors,distances"
@@ -112,11 +117,16 @@ std::string csvRows(const std::string& start, const Result& /*result*/, const Ma
 }
 
 std::string csvRows(const std::string& start, const Result& result, const Detections& found) {
-    std::string rows = found.items.empty() ? start + ",,,,,,,\n" : "";
-    for (const Detection& item : inFrame(found, result.input.region).items)
+    std::string rows = found.items.empty() ? start + (found.tracks ? ",,,,,,,,,\n" : ",,,,,,,\n") : "";
+    for (std::size_t index = 0; const Detection& item : inFrame(found, result.input.region).items) {
         rows +=
-            fmt::format("{},{},{},{},{},{},{},{}\n", start, csvText(found.labels.at(item.label)), item.box.x,
+            fmt::format("{},{},{},{},{},{},{},{}", start, csvText(found.labels.at(item.label)), item.box.x,
                         item.box.y, item.box.width, item.box.height, item.neighbours, item.score);
+        if (found.tracks)
+            rows += fmt::format(",{},{:d}", (*found.tracks)[index].id, (*found.tracks)[index].bridged);
+        rows += '\n';
+        ++index;
+    }
     return rows;
 }
 

@@ -20,9 +20,13 @@ struct Result {
     std::string backend; ///< Never "auto".
     PhaseTimes times;
     Output output;
-    Clock::time_point started;      ///< When work on the frame began.
-    bool onGpu = false;             ///< False for OpenCL on the CPU too.
-    std::vector<std::string> files; ///< The outputs that it goes into.
+    Clock::time_point started;        ///< When work on the frame began.
+    bool onGpu = false;               ///< False for OpenCL on the CPU too.
+    std::vector<std::string> files;   ///< The outputs that it goes into.
+    std::optional<Output> unsteadied; ///< Set if a Steadier has changed `output`.
+
+    /// What the back end gave, and so what other back ends must agree with.
+    const Output& backendOutput() const { return unsteadied ? *unsteadied : output; }
 };
 
 /// Naming GPUs is asking for them, so their absence is an error and not a quiet run on the CPU.

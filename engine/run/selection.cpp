@@ -43,7 +43,8 @@ SourceOptions sourceOptionsFor(const Job& job, const Needs& needs) {
     // Pinning the many large buffers of photos costs more than their faster copies save, and it would keep
     // the decoders waiting until the GPU has started.
     const bool photos = isImageName(job.input) || std::filesystem::is_directory(job.input, ignored);
-    const bool changedOnHost = job.framing.mirror || job.framing.size || algorithm.loadData;
+    const bool changedOnHost =
+        job.framing.mirror || job.framing.size || job.framing.maxSide > 0 || algorithm.loadData;
     return {.reading = job.reading,
             .memory = onGpu && !photos ? HostMemory::Pinned : HostMemory::Pageable,
             .readAhead = true,

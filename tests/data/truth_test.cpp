@@ -153,6 +153,9 @@ private Q_SLOTS:
         row("input,x,y,width,height\na.jpg,1,2,3\n", "line 2: height is missing");
         row("input,x,y,width,height\na.jpg,1,2,3,4,5\n", "line 2: the row has 6 fields");
         row("input,x,y,width,height,ignore\na.jpg,1,2,3,4,maybe\n", "line 2: ignore must be 0 or 1");
+        row("input,x,y,width,height\na.jpg,\"1,200\",2,3,4\n",
+            "line 2: x is '1,200', which may be 1200 or 1.2");
+        row("input;x;y;width;height\na.jpg;1.200;2;3;4\n", "line 2: x is '1.200', which may be 1.2 or 1200");
         row("Dear reader,\n", "holds no true boxes");
         row(" \n", "the file is empty");
     }
@@ -293,6 +296,7 @@ private Q_SLOTS:
         QCOMPARE(expected["scores"].size(), 3U);
         for (const Json& wanted : expected["scores"]) {
             std::vector<PictureScore> scores;
+            scores.reserve(found.size());
             for (std::size_t picture = 0; picture < found.size(); ++picture)
                 scores.push_back(
                     scorePicture(found[picture], truth.entries[picture].boxes, wanted["overlap"]));

@@ -12,6 +12,7 @@ target_compile_definitions(image_file_test PRIVATE PICTURE_FILES="${CMAKE_CURREN
 framerace_test(picture_source_test SOURCES picture_files.cpp
     LIBRARIES framerace_run OpenCV::imgproc TIFF::TIFF ZLIB::ZLIB framerace_free_memory LABELS tsan gpu)
 framerace_test(live_test LIBRARIES framerace_live framerace_test_catalog LABELS tsan gpu)
+framerace_test(boxes_test LIBRARIES framerace_live framerace_test_catalog)
 if(FRAMERACE_VIDEO)
     framerace_test(video_test LIBRARIES framerace_run framerace_test_catalog)
     framerace_test(video_gpu_test LIBRARIES framerace_media LABELS gpu)

@@ -45,8 +45,11 @@ std::vector<ParamSpec> paramSpecs() {
          .help = "A Haar or LBP cascade: a stock name, or an XML file in OpenCV's new or old layout. Several "
                  "run at once, each with its own label.",
          .defaultValue = Strings{"haarcascade_frontalface_default"},
-         .files = {"Cascades (*.xml *.xml.gz)", stockCascades,
-                   [](const std::string& value) { return openCascade(value).cascade.describe(); }}},
+         .files = {"Cascades (*.xml *.xml.gz)",
+                   stockCascades,
+                   [](const std::string& value) { return openCascade(value).cascade.describe(); },
+                   {},
+                   stockCascadeName}},
         scaleFactorParam(1.1, cascade::Params::minScaleFactor),
         minNeighborsParam(3),
         {.id = "min-size",
@@ -130,6 +133,21 @@ Inspection inspect(const Operand& operand, const Params& params, const std::stri
     return inspection;
 }
 
+/// The windows to try fall with the square of the smallest size. The first scales are scanned in wider steps,
+/// so a stock cascade without a limit costs as much as if it began at 36 pixels.
+std::optional<Remedy> largerMinSize(const Params& params, Size picture, double factor) {
+    constexpr int unlimited = 36;
+    constexpr int roundTo = 10;
+    const Size now = params.size("min-size");
+    const double wanted = std::max({now.width, now.height, unlimited}) * std::sqrt(factor);
+    const int side = static_cast<int>(std::ceil(wanted / roundTo)) * roundTo;
+    const Size most = params.size("max-size");
+    if (side > std::min(picture.width, picture.height) / 3 ||
+        (!most.empty() && side >= std::min(most.width, most.height)))
+        return std::nullopt;
+    return Remedy{{"min-size", Size{side, side}}, "passes over smaller objects"};
+}
+
 /// The smile cascade fires on almost any texture, so most cases have boxes to compare.
 RandomCase randomCase(Params params, std::mt19937& random) {
     const auto between = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
@@ -182,6 +200,7 @@ Algorithm cascadeAlgorithm() {
         .sample = "sample:astronaut",
         .params = paramSpecs(),
         .backends = std::move(backends),
+        .quicker = largerMinSize,
         .worksOnGray = [](const Params&) { return true; },
         .checkTogether = [](const Params& params) { validate(toCascadeParams(params)); },
         .compare = compareDetections,

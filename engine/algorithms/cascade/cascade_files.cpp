@@ -18,6 +18,43 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t maxCachedFiles = 32;
 
+struct Listed {
+    std::string_view file;
+    const char* group;
+    const char* title;
+};
+
+/// In the order of the picker. OpenCV has spelt "licence" in both ways.
+constexpr Listed listedCascades[] = {
+    {"haarcascade_frontalface_default", "Faces", "Frontal face"},
+    {"haarcascade_frontalface_alt", "Faces", "Frontal face, alternative"},
+    {"haarcascade_frontalface_alt2", "Faces", "Frontal face, alternative 2"},
+    {"haarcascade_frontalface_alt_tree", "Faces", "Frontal face, stage tree"},
+    {"lbpcascade_frontalface", "Faces", "Frontal face, LBP"},
+    {"lbpcascade_frontalface_improved", "Faces", "Frontal face, improved LBP"},
+    {"haarcascade_profileface", "Faces", "Face in profile"},
+    {"lbpcascade_profileface", "Faces", "Face in profile, LBP"},
+    {"haarcascade_eye", "Eyes and smiles", "Eye"},
+    {"haarcascade_eye_tree_eyeglasses", "Eyes and smiles", "Eye, also behind glasses"},
+    {"haarcascade_lefteye_2splits", "Eyes and smiles", "Left eye"},
+    {"haarcascade_righteye_2splits", "Eyes and smiles", "Right eye"},
+    {"haarcascade_smile", "Eyes and smiles", "Smile"},
+    {"haarcascade_fullbody", "Bodies", "Whole body"},
+    {"haarcascade_upperbody", "Bodies", "Upper body"},
+    {"haarcascade_lowerbody", "Bodies", "Lower body"},
+    {"haarcascade_frontalcatface", "Cats", "Cat's face"},
+    {"haarcascade_frontalcatface_extended", "Cats", "Cat's face, extended features"},
+    {"lbpcascade_frontalcatface", "Cats", "Cat's face, LBP"},
+    {"haarcascade_russian_plate_number", "Things", "Russian number plate"},
+    {"haarcascade_licence_plate_rus_16stages", "Things", "Russian number plate, 16 stages"},
+    {"haarcascade_license_plate_rus_16stages", "Things", "Russian number plate, 16 stages"},
+    {"lbpcascade_silverware", "Things", "Cutlery, LBP"},
+};
+
+const Listed* listingOf(const std::string& value) {
+    return std::ranges::find(listedCascades, value, &Listed::file);
+}
+
 struct Version {
     fs::path path;
     fs::file_time_type modified;
@@ -64,8 +101,13 @@ std::vector<std::string> stockCascades() {
     for (const fs::directory_entry& entry : fs::directory_iterator(dataPath("cascades"), ignored))
         if (entry.path().extension() == ".xml")
             names.push_back(entry.path().stem());
-    std::ranges::sort(names);
+    std::ranges::sort(names, {}, [](const std::string& name) { return std::pair(listingOf(name), name); });
     return names;
+}
+
+StockName stockCascadeName(const std::string& value) {
+    const Listed* listed = listingOf(value);
+    return listed == std::end(listedCascades) ? StockName() : StockName{listed->group, listed->title};
 }
 
 CascadeFile openCascade(const std::string& value) {

@@ -2,6 +2,7 @@
 
 // A value of the parameter `cascade` is a path, or the name of a stock file with or without ".xml".
 
+#include "engine/model/params.h"
 #include "kernels/cascade/cascade.h"
 
 namespace framerace {
@@ -11,8 +12,11 @@ struct CascadeFile {
     Cascade cascade;
 };
 
-/// The names of the stock files, sorted and without ".xml".
+/// The names of the stock files, by group and without ".xml".
 std::vector<std::string> stockCascades();
+
+/// For FileKind::stockName.
+StockName stockCascadeName(const std::string& value);
 
 /// Returns the same Cascade for as long as the file is unchanged. Any thread may call it. Throws InputError.
 CascadeFile openCascade(const std::string& value);

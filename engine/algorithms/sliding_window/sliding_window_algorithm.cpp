@@ -67,7 +67,7 @@ std::vector<ParamSpec> paramSpecs() {
          .label = "Cascade",
          .help = "A Haar cascade of stumps to take the features from: a stock name, or an XML file.",
          .defaultValue = std::string("haarcascade_frontalface_default"),
-         .files = {"Cascades (*.xml *.xml.gz)", stockCascades, describeEnsemble}},
+         .files = {"Cascades (*.xml *.xml.gz)", stockCascades, describeEnsemble, {}, stockCascadeName}},
         {.id = "features",
          .label = "Features",
          .help = "How many of the cascade's first stumps vote on every window. The time grows in proportion.",

@@ -27,7 +27,7 @@ bool sameShape(Size a, Size b) {
 }
 
 Size scaledSize(Size decoded, const Framing& framing) {
-    return framing.fit == Fit::Resize ? framing.size.value_or(decoded) : decoded;
+    return framing.size && framing.fit == Fit::Tile ? decoded : framing.sizeFor(decoded);
 }
 
 bool holdsCentre(const Box& region, const Area& area) {
@@ -54,7 +54,7 @@ std::vector<TrueBox> TruthEntry::boxesOn(Size decoded) const {
 }
 
 std::string TruthEntry::misfit(Size decoded) const {
-    const std::string start = fmt::format("{}, line {}: ", file, line);
+    const std::string start = file.empty() ? "" : fmt::format("{}, line {}: ", file, line);
     if (size.area() > 0 && size != decoded)
         return fmt::format("{}the boxes are for a picture of {}x{}, and {} is {}x{}; they were {}", start,
                            size.width, size.height, picture, decoded.width, decoded.height,

@@ -1,5 +1,6 @@
 #include "engine/data/truth/readers.h"
 #include "engine/support/json.h"
+#include "engine/support/text.h"
 
 #include <fmt/format.h>
 
@@ -92,7 +93,8 @@ private:
             if (m_list == "images")
                 takeImage(item);
             else if (m_list == "categories")
-                m_categories[idOf(item, "id")] = idOf(item, "name");
+                m_categories[idOf(item, "id")] =
+                    field(item, "name", Json()).is_null() ? idOf(item, "id") : idOf(item, "name");
             else
                 area = takeAnnotation(item, name);
         } catch (const InputError& error) {
@@ -107,6 +109,11 @@ private:
         return typedText(item[key], key);
     }
 
+    /// Some tools write it as text.
+    static double sideOf(const Json& item, const std::string& key) {
+        return toNumber<double>(typedText(field(item, key, Json(0)), key)).value_or(0);
+    }
+
     static bool marked(const Json& item, const std::string& key) {
         const Json value = field(item, key, Json(false));
         return value.is_boolean() ? value.get<bool>() : field(item, key, 0) != 0;
@@ -116,11 +123,10 @@ private:
         const std::string id = idOf(item, "id");
         if (!m_images.emplace(id, m_entries.size()).second)
             throw InputError(fmt::format("an earlier image has the id {} too", id));
-        m_entries.push_back(
-            {.picture = idOf(item, "file_name"),
-             .file = m_file.name,
-             .line = m_line,
-             .size = TruthText::statedSize(field(item, "width", 0.0), field(item, "height", 0.0))});
+        m_entries.push_back({.picture = idOf(item, "file_name"),
+                             .file = m_file.name,
+                             .line = m_line,
+                             .size = TruthText::statedSize(sideOf(item, "width"), sideOf(item, "height"))});
     }
 
     Area takeAnnotation(const Json& item, const std::string& name) {

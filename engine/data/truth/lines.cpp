@@ -128,7 +128,7 @@ std::vector<TruthEntry> readOpenCvText(const TruthText& file) {
         if (!count)
             file.refuse(line, "a line is a picture, a count of boxes and four numbers for each box, but the "
                               "count and the numbers here do not agree");
-        TruthEntry entry{.picture = std::string(words[0].data(), words[*count - 1].end()),
+        TruthEntry entry{.picture = std::string(words[0].begin(), words[*count - 1].end()),
                          .file = file.name,
                          .line = line};
         for (std::size_t at = *count + 1; at < words.size(); at += 4)
@@ -163,7 +163,9 @@ std::vector<TruthEntry> readBoxCsv(const TruthText& file) {
             return column != header.columns.end() && column->second < fields.size() ? fields[column->second]
                                                                                     : std::string_view();
         };
-        const auto number = [&](const char* name) { return file.number(line, cell(name), name); };
+        const auto number = [&](const char* name) {
+            return file.number(line, cell(name), name, header.delimiter == ';');
+        };
         TruthEntry entry{.picture = fromCsvText(cell("input")), .file = file.name, .line = line};
         if (entry.picture.empty())
             file.refuse(line, "the input is missing");

@@ -200,7 +200,9 @@ private:
         // YOLO gives a picture without objects no file. Everywhere else, nobody has looked at it.
         const bool empty =
             m_truth.format == TruthFormat::Yolo && m_doubts.empty() && std::filesystem::is_directory(path);
-        const std::string example = fileNameOf(m_pictures[bare - matched.pictures.begin()].path);
+        const PictureName& first = m_pictures[bare - matched.pictures.begin()];
+        const std::string example =
+            fileNameOf(first.path) + (first.frame ? fmt::format(" frame {}", *first.frame) : "");
         std::int64_t count = 0;
         for (std::size_t index = 0; index < m_pictures.size(); ++index) {
             count += matched.pictures[index] ? 0 : 1;

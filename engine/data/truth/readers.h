@@ -20,8 +20,9 @@ struct TruthText {
 
     /// Throws InputError with the file and the line before `problem`.
     [[noreturn]] void refuse(int line, const std::string& problem) const;
-    /// Reads a finite number. `what` names it in the error.
-    double number(int line, std::string_view field, const std::string& what) const;
+    /// Reads a finite number. `what` names it in the error. 1,234 is refused as doubtful, and so is 1.234 if
+    /// decimal commas are likely.
+    double number(int line, std::string_view field, const std::string& what, bool commasLikely = false) const;
     /// Reads 0, 1, true, false, yes, no or nothing.
     bool flag(int line, std::string_view field, const std::string& what) const;
     /// Refuses a box of negative size, or one too large for any picture.

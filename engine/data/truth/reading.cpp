@@ -177,11 +177,18 @@ void TruthText::refuse(int line, const std::string& problem) const {
     throw InputError(fmt::format("{}, line {}: {}", name, line, problem));
 }
 
-double TruthText::number(int line, std::string_view field, const std::string& what) const {
+double TruthText::number(int line, std::string_view field, const std::string& what, bool commasLikely) const {
     if (field.empty())
         refuse(line, what + " is missing");
-    const bool comma = field.find(',') != std::string_view::npos;
-    const double value = readCell(field, comma && field.find('.') == std::string_view::npos);
+    const double withPoint = readCell(field, false);
+    const double withComma = readCell(field, true);
+    if (std::isfinite(withPoint - withComma) && withPoint != withComma &&
+        (commasLikely || field.find(',') != std::string_view::npos))
+        refuse(line,
+               fmt::format("{} is '{}', which may be {:g} or {:g}; write it without a thousands separator, "
+                           "or with fewer decimals",
+                           what, excerpt(field), withPoint, withComma));
+    const double value = std::isfinite(withPoint) ? withPoint : withComma;
     if (!std::isfinite(value))
         refuse(line, fmt::format("{} must be a number, not '{}'", what, excerpt(field)));
     return value;
@@ -227,6 +234,24 @@ Truth parseTruth(const std::string& name, std::string bytes, const std::stop_tok
     Truth truth{.path = name, .format = *format, .entries = entriesOf(file, *format)};
     joinRepeated(truth.entries);
     return truth;
+}
+
+bool startsLikeTruth(const std::string& path) {
+    constexpr std::size_t start = 1 << 16;
+    const std::string extension = extensionOf(path);
+    if (std::error_code absent; !fs::is_regular_file(path, absent) ||
+                                (extension != "json" && extension != "xml" && extension != "csv"))
+        return false;
+    try {
+        const TruthText file = textOf(path, readFile(path, start), {});
+        const auto format = formatOf(file);
+        if (format == TruthFormat::Coco) // A preset may name a folder "images".
+            return file.text.find("\"file_name\"") != std::string::npos ||
+                   file.text.find("\"bbox\"") != std::string::npos;
+        return format && format != TruthFormat::Yolo && format != TruthFormat::OpenCv;
+    } catch (const InputError&) {
+        return false; // Whatever opens it next says why.
+    }
 }
 
 Truth readTruth(const std::string& path, const std::stop_token& stop) {

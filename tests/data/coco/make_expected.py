@@ -62,7 +62,7 @@ def evaluate(found: list[list[Any]], overlap: float) -> dict[str, float]:
     evaluation.evaluate()
     evaluation.accumulate()
     counts = {"hits": 0, "misses": 0, "false_alarms": 0, "ignored": 0}
-    for picture in filter(None, evaluation.evalImgs):
+    for picture in (entry for entry in evaluation.evalImgs if entry):
         matched, ignored = picture["dtMatches"][0] > 0, picture["dtIgnore"][0] > 0
         counts["hits"] += int((matched & ~ignored).sum())
         counts["misses"] += int(((picture["gtMatches"][0] == 0) & (picture["gtIgnore"] == 0)).sum())
