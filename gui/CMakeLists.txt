@@ -25,12 +25,15 @@ framerace_layer(gui USES live bench SOURCES
     charts/array_chart.cpp
     charts/axis_scale.cpp
     charts/chart_view.cpp
+    charts/count_chart.cpp
     charts/export.cpp
     charts/figure_drawing.cpp
     charts/live_charts.cpp
     charts/page.cpp
     explore/explore_tab.cpp
+    explore/controls/boxes_menu.cpp
     explore/controls/file_picker.cpp
+    explore/controls/keep_up_bar.cpp
     explore/controls/overlay_panel.cpp
     explore/controls/param_editors.cpp
     explore/controls/param_panel.cpp
@@ -54,8 +57,15 @@ framerace_layer(gui USES live bench SOURCES
     explore/race/time_bars.cpp
     explore/state/hardware.cpp
     explore/state/live_controller.cpp
+    explore/state/saved_work.cpp
     explore/state/setup.cpp
     explore/state/setup_model.cpp
+    explore/truth/box_editor.cpp
+    explore/truth/truth_files.cpp
+    explore/truth/truth_model.cpp
+    explore/truth/truth_panel.cpp
+    explore/viewer/canvas.cpp
+    explore/viewer/comparison_panel.cpp
     explore/viewer/resample.cpp
     explore/viewer/scene_renderer.cpp
     explore/viewer/viewer.cpp
@@ -64,7 +74,7 @@ framerace_layer(gui USES live bench SOURCES
 set_target_properties(framerace_gui PROPERTIES AUTOMOC ON)
 target_link_libraries(framerace_gui
     PUBLIC Qt6::Widgets
-    PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::Svg Qt6::PrintSupport)
+    PRIVATE OpenCV::imgproc QCustomPlotQt6::QCustomPlotQt6 Qt6::Svg Qt6::PrintSupport)
 set(icon_dir ${PROJECT_SOURCE_DIR}/resources/icons)
 qt_add_resources(framerace_gui icons PREFIX /icons BASE ${icon_dir}
     FILES ${icon_dir}/framerace.svg ${icon_dir}/symbols.svg)

@@ -15,14 +15,14 @@ namespace {
 
 /// Makes Ctrl-C and SIGTERM close the window, so that a recording is completed. A second one ends the program
 /// at once.
-void closeOnInterrupt(QWidget& window) {
+void closeOnInterrupt(ui::MainWindow& window) {
     static const int wakeUp = ::eventfd(0, EFD_CLOEXEC);
     if (wakeUp < 0)
         return;
     auto* notifier = new QSocketNotifier(wakeUp, QSocketNotifier::Read, &window);
     QObject::connect(notifier, &QSocketNotifier::activated, &window, [notifier, &window] {
         notifier->setEnabled(false);
-        window.close();
+        window.closeAtOnce();
         QApplication::exit();
     });
     struct sigaction action {};
@@ -42,6 +42,7 @@ int runWindow(int& argc, char** argv, const Catalog& catalog, const std::string&
     loadBundledFonts();
     ui::MainWindow window(catalog);
     closeOnInterrupt(window);
+    window.resume(fileOrPreset.empty());
     if (!fileOrPreset.empty())
         window.open(QString::fromStdString(fileOrPreset));
     window.show();

@@ -204,7 +204,7 @@ void Exporter::sync() {
     m_eachMask->setVisible(several);
     m_eachPicture->setEnabled(canExport);
     m_eachMask->setEnabled(canExport && m_mask->isEnabled());
-    m_range->setOffered(several && picture);
+    m_range->setOffered(several && picture, kind == SourceKind::Folder);
     m_video->setEnabled(canExport && several);
     m_table->setEnabled(canExport);
     m_record->setEnabled(m_live.recording().active || (scene && kind != SourceKind::Still));

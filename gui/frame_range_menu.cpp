@@ -28,7 +28,9 @@ FrameRangeMenu::FrameRangeMenu(QWidget* owner, const Viewer& viewer) : QMenu(own
     setRange({});
 }
 
-void FrameRangeMenu::setOffered(bool offered) {
+void FrameRangeMenu::setOffered(bool offered, bool folder) {
+    if (std::exchange(m_folder, folder) != folder)
+        setRange(m_range);
     menuAction()->setVisible(offered);
     for (QAction* action : actions())
         action->setEnabled(offered);
@@ -36,9 +38,10 @@ void FrameRangeMenu::setOffered(bool offered) {
 
 void FrameRangeMenu::setRange(const FrameRange& range) {
     m_range = range;
-    const QString last = range.last == FrameRange::endless ? "the end" : QString::number(range.last);
-    setTitle("Frames to export: " +
-             (range == FrameRange() ? "all" : QString::number(range.first) + " to " + last));
+    const int from = m_folder ? 1 : 0; // As the transport bar counts.
+    const QString last = range.last == FrameRange::endless ? "the end" : QString::number(range.last + from);
+    setTitle((m_folder ? "Pictures to export: " : "Frames to export: ") +
+             (range == FrameRange() ? "all" : QString::number(range.first + from) + " to " + last));
 }
 
 } // namespace framerace::ui

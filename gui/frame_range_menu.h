@@ -17,7 +17,7 @@ public:
 
     const FrameRange& range() const { return m_range; }
     /// False for a still picture or a camera.
-    void setOffered(bool offered);
+    void setOffered(bool offered, bool folder);
 
 Q_SIGNALS:
     /// The user has changed the range, which the title now states.
@@ -27,6 +27,7 @@ private:
     void setRange(const FrameRange& range);
 
     FrameRange m_range;
+    bool m_folder = false;
     std::string m_input; ///< That the range is for.
 };
 

@@ -6,6 +6,8 @@
 #include "gui/bench/bench_tab.h"
 #include "gui/explore/controls/transport_bar.h"
 #include "gui/explore/explore_tab.h"
+#include "gui/explore/state/saved_work.h"
+#include "gui/explore/truth/truth_files.h"
 #include "gui/explore/viewer/viewer.h"
 #include "gui/exporter.h"
 #include "gui/file_dialogs.h"
@@ -35,12 +37,13 @@ MainWindow::MainWindow(const Catalog& catalog)
     : m_model(catalog),
       m_hardware(m_model),
       m_live(m_model, m_hardware),
+      m_truth(m_model, m_live),
       m_opener(m_model, m_live, m_settings) {
     restoreSettings();
     setWindowTitle("Framerace");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    m_explore = new ExploreTab(m_model, m_live, m_hardware, m_settings);
+    m_explore = new ExploreTab(m_model, m_live, m_truth, m_hardware, m_settings);
     m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stack(), m_settings);
     m_explore->transport().setRecordAction(m_exporter->recordAction());
     m_tabs = new QStackedWidget;
@@ -56,6 +59,7 @@ MainWindow::MainWindow(const Catalog& catalog)
 MainWindow::~MainWindow() {
     // The widgets refer to the members, which QWidget's destructor would outlive.
     m_live.disconnect();
+    m_truth.disconnect();
     m_tabs->disconnect();
     delete &m_exporter->batch();
     delete m_exporter;
@@ -127,6 +131,8 @@ void MainWindow::connectParts() {
     const auto complain = [this](const QString& message) { m_notice->announce(Tone::Bad, message); };
     connect(m_exporter, &Exporter::announced, m_notice, &Notice::announce);
     connect(&m_explore->viewer(), &Viewer::failed, this, complain);
+    connect(&m_truth, &TruthModel::announced, m_notice, &Notice::announce);
+    connect(&m_opener, &Opener::truthOpened, &m_explore->truthFiles(), &TruthFiles::load);
     connect(&m_opener, &Opener::failed, this, complain);
     connect(&m_opener, &Opener::started, m_notice, &QWidget::hide);
     connect(&m_opener, &Opener::explored, this, [this] { m_tabs->setCurrentWidget(m_explore); });
@@ -205,7 +211,24 @@ void MainWindow::restoreSettings() {
     m_model.setRace(m_settings.value("race", true).toBool());
 }
 
-void MainWindow::closeEvent(QCloseEvent*) {
+void MainWindow::resume(bool withInput) {
+    if (const QString fault = restoreWork(m_settings, m_model, m_truth, withInput); !fault.isEmpty())
+        m_notice->announce(Tone::Bad, fault);
+}
+
+void MainWindow::closeAtOnce() {
+    m_truth.rescue();
+    close();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (m_truth.unsaved() && !m_mayClose) {
+        event->ignore();
+        return m_explore->truthFiles().whenSaved([this] {
+            m_mayClose = true;
+            close();
+        });
+    }
     const Look& look = m_model.look();
     QVariantMap values{{"theme", currentTheme() == Theme::Light ? "light" : "dark"},
                        {"layout/geometry", saveGeometry()},
@@ -214,6 +237,7 @@ void MainWindow::closeEvent(QCloseEvent*) {
                        {"overlay/dimming", look.dimming},
                        {"race", m_model.setup().race}};
     values.insert(m_explore->layoutSettings());
+    values.insert(savedWork(m_model, m_truth));
     m_settings.setValues(values);
 }
 

@@ -3,6 +3,7 @@
 #include "gui/explore/state/hardware.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
+#include "gui/explore/truth/truth_model.h"
 #include "gui/opener.h"
 #include "gui/settings.h"
 
@@ -29,6 +30,12 @@ public:
     /// Opens an input, a preset or a results file. A problem shows in the window.
     void open(const QString& name) { m_opener.open({name}); }
 
+    /// Goes on with the work of the last launch. Without `withInput`, only its parameters come back.
+    void resume(bool withInput = true);
+    /// Closes without a question. Unsaved true boxes go into a file of their own.
+    void closeAtOnce();
+
+    TruthModel& truth() { return m_truth; }
     SetupModel& model() { return m_model; }
     LiveController& live() { return m_live; }
     const Hardware& hardware() const { return m_hardware; }
@@ -52,6 +59,7 @@ private:
     SetupModel m_model;
     Hardware m_hardware;
     LiveController m_live;
+    TruthModel m_truth;
     Opener m_opener;
     Background m_presetWriter;
 
@@ -59,6 +67,7 @@ private:
     ExploreTab* m_explore = nullptr;
     BenchTab* m_bench = nullptr; ///< Made on first use, which keeps it out of the time to the first result.
     bool m_sweeping = false;
+    bool m_mayClose = false; ///< The user has answered for the unsaved true boxes.
     Exporter* m_exporter = nullptr;
     Notice* m_notice = nullptr;
 };

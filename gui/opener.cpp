@@ -1,5 +1,6 @@
 #include "gui/opener.h"
 
+#include "engine/data/truth.h"
 #include "engine/media/camera_address.h"
 #include "engine/model/preset.h"
 #include "engine/run/open_input.h"
@@ -73,6 +74,7 @@ struct Opener::Sorted {
     QStringList inputs;
     bool dataSet = false; ///< The first of the inputs is one.
     QStringList results;
+    QString truth;
     QStringList parameterFiles;
     Parameter parameter; ///< That they are for.
     std::optional<Preset> preset;
@@ -102,6 +104,8 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
                                  : QString::fromStdString(admitAddress(given.toStdString()));
         if (BenchTab::isResultsFile(name)) {
             sorted.results += name;
+        } else if (startsLikeTruth(name.toStdString())) {
+            sorted.truth = name;
         } else if (looksLikePreset(name.toStdString())) {
             sorted.preset = loadPreset(name.toStdString(), catalog);
             sorted.presetName = name;
@@ -126,6 +130,10 @@ void Opener::deliver(const Sorted& sorted) {
         openInput(sorted.inputs.first().toStdString(), sorted.dataSet);
     if (!sorted.parameterFiles.isEmpty())
         openParameterFiles(sorted);
+    if (!sorted.truth.isEmpty()) {
+        Q_EMIT truthOpened(sorted.truth);
+        Q_EMIT explored();
+    }
     if (sorted.inputs.size() > 1)
         Q_EMIT failed(
             "Only the first of these inputs was opened. To go through several pictures, open their folder.");

@@ -25,7 +25,7 @@ public:
 
     Opener(SetupModel& model, LiveController& live, Settings& settings);
 
-    /// Each is an input, a preset, a results file, or a file for a parameter, such as a cascade.
+    /// Each is an input, a preset, a results file, true boxes, or a file for a parameter, such as a cascade.
     void open(const QStringList& names);
 
     static bool canOpen(const QMimeData& data);
@@ -38,6 +38,7 @@ Q_SIGNALS:
     void explored();
     void benchmarkPresetOpened(const framerace::Preset& preset);
     void resultsOpened(const QStringList& files);
+    void truthOpened(const QString& file);
     void failed(const QString& message);
 
 private:

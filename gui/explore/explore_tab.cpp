@@ -1,6 +1,8 @@
 #include "gui/explore/explore_tab.h"
 
-#include "gui/charts/live_charts.h"
+#include "gui/charts/count_chart.h"
+#include "gui/explore/controls/boxes_menu.h"
+#include "gui/explore/controls/keep_up_bar.h"
 #include "gui/explore/controls/overlay_panel.h"
 #include "gui/explore/controls/param_panel.h"
 #include "gui/explore/controls/reading_bar.h"
@@ -14,6 +16,10 @@
 #include "gui/explore/race/race_panel.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
+#include "gui/explore/truth/truth_files.h"
+#include "gui/explore/truth/truth_model.h"
+#include "gui/explore/truth/truth_panel.h"
+#include "gui/explore/viewer/comparison_panel.h"
 #include "gui/explore/viewer/viewer.h"
 #include "gui/explore/viewer/viewer_bar.h"
 #include "gui/notice.h"
@@ -23,6 +29,7 @@
 #include <QBoxLayout>
 #include <QScrollArea>
 #include <QSplitter>
+#include <QToolButton>
 
 namespace framerace::ui {
 namespace {
@@ -63,7 +70,8 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 
 } // namespace
 
-ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings)
+ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
+                       Settings& settings)
     : m_model(model),
       m_live(live),
       m_recordedRun(makeAction(this, "recordedRun", "See a recorded GPU run")),
@@ -77,7 +85,11 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
       m_thumbnails(new ThumbnailStrip(live)),
       m_reading(new ReadingBar(model, live, hardware)),
       m_funnel(new FunnelChart),
-      m_comparison(new StatusLabel),
+      m_comparison(new ComparisonPanel),
+      m_counts(new CountChart),
+      m_overlay(new OverlayPanel(model)),
+      m_truthFiles(new TruthFiles(truth, settings, this)),
+      m_truthPanel(new TruthPanel(truth, *m_truthFiles, live, *m_viewer, this)),
       m_summary(new QLabel),
       m_source(new ElidedLabel),
       m_readOut(new ElidedLabel),
@@ -89,10 +101,11 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     m_columns->setObjectName("columns");
     auto* times = new RollingChart("Time per run, ms", RollingChart::Scale::Logarithmic);
     auto* speedups = new RollingChart("Speedup", RollingChart::Scale::Factor);
+    m_charts = row({m_counts, times, speedups}, 2 * panelMargin);
     m_race = new RacePanel(live, *times, *speedups);
     m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
-    m_columns->addWidget(makeCentre(hardware, padded(row({times, speedups}, 2 * panelMargin))));
-    QWidget* right = sidebar(makeResults(hardware), new OverlayPanel(model));
+    m_columns->addWidget(makeCentre(truth, hardware, padded(m_charts)));
+    QWidget* right = sidebar(makeResults(hardware), m_overlay);
     m_columns->addWidget(right);
     connect(&model, &SetupModel::changed, this, [this, overlay = right->findChild<QWidget*>("foot")] {
         overlay->setVisible(m_model.hasPicture());
@@ -110,6 +123,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
     setFocusProxy(m_viewer);
 
     m_viewer->setLook(model.look());
+    m_counts->hide();
     m_slow->setSingleShot(true);
     connect(m_slow, &QTimer::timeout, this, &ExploreTab::showStatus);
     connect(&model, &SetupModel::lookChanged, this, [this] {
@@ -118,6 +132,9 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, const Hardware& 
             showFrame();
     });
     connect(&live, &LiveController::frameReady, m_viewer, &Viewer::setFrame);
+    connect(&live, &LiveController::frameReady, this,
+            [this](const DisplayFramePtr& display) { countObjects(*display); });
+    connect(&truth, &TruthModel::changed, this, [this, &truth] { m_viewer->setTruth(truth.truth()); });
     connect(&live, &LiveController::setupSent, this, [this] { m_slow->start(slowMs); });
     connect(&live, &LiveController::statusChanged, this, &ExploreTab::showStatus);
     connect(m_viewer, &Viewer::shownChanged, this, &ExploreTab::showFrame);
@@ -129,9 +146,18 @@ QVariantMap ExploreTab::layoutSettings() const {
     return {{columnsKey, m_columns->saveState()}, {rowsKey, m_rows->saveState()}};
 }
 
-QWidget* ExploreTab::makeCentre(const Hardware& hardware, QWidget* charts) {
-    QBoxLayout* parts = column({m_stack, m_thumbnails, m_transport, m_reading}, 0);
-    parts->insertLayout(0, row({new ViewerBar(m_model, hardware, *m_viewer), m_work}));
+QWidget* ExploreTab::makeCentre(TruthModel& truth, const Hardware& hardware, QWidget* charts) {
+    QBoxLayout* parts =
+        column({m_stack, m_thumbnails, m_transport, new KeepUpBar(m_model, m_live), m_reading}, 0);
+    auto* bar = new ViewerBar(m_model, hardware, *m_viewer);
+    QWidget* boxes =
+        bar->addMenu(new BoxesMenu(m_model, m_live, truth, *m_truthFiles, m_truthPanel->editAction(), this));
+    boxes->setObjectName("boxes");
+    boxes->setToolTip("Follow or merge the boxes, or score them against true boxes");
+    boxes->hide();
+    connect(&m_live, &LiveController::statusChanged, boxes,
+            [this, boxes] { boxes->setVisible(m_live.findsBoxes()); });
+    parts->insertLayout(0, row({bar, m_work}));
     parts->setStretch(1, 1);
     m_rows->addWidget(holding(parts));
     m_rows->addWidget(charts);
@@ -142,11 +168,9 @@ QWidget* ExploreTab::makeCentre(const Hardware& hardware, QWidget* charts) {
 }
 
 QWidget* ExploreTab::makeResults(const Hardware& hardware) {
-    m_comparison->setObjectName("comparison");
     m_funnelSection = holding(column({divider(), m_funnel}, 12));
-    QWidget* results =
-        holding(column({m_race, m_comparison, m_funnelSection, new NoGpuNote(hardware, m_recordedRun)}, 12));
-    m_comparison->hide();
+    QWidget* results = holding(column(
+        {m_truthPanel, m_comparison, m_race, m_funnelSection, new NoGpuNote(hardware, m_recordedRun)}, 12));
     m_funnelSection->hide();
     return results;
 }
@@ -163,6 +187,31 @@ QLayout* ExploreTab::makeStatusLine() {
     return line;
 }
 
+void ExploreTab::countObjects(const DisplayFrame& display) {
+    const SourceKind kind = m_live.source().info.kind;
+    const bool counts =
+        m_live.findsBoxes() && (kind == SourceKind::Video || kind == SourceKind::Camera ||
+                                (kind == SourceKind::Folder && m_live.sent().job.steadying.track));
+    if (m_counts->isHidden() == counts) {
+        m_counts->setVisible(counts);
+        for (int chart = 0; chart < m_charts->count();
+             ++chart) // Among three, the times need room for their legend.
+            m_charts->setStretch(chart, counts && chart == 1 ? 5 : 3);
+    }
+    if (const std::string input = counts ? display.input : ""; std::exchange(m_countedInput, input) != input)
+        m_counts->clear();
+    const auto* shown =
+        counts && display.scene ? std::get_if<Detections>(&display.scene->result.output) : nullptr;
+    if (!shown)
+        return;
+    const auto size = [](const Detections& found) { return static_cast<int>(found.items.size()); };
+    if (shown->tracks)
+        m_counts->add(display.frame.seconds,
+                      size(std::get<Detections>(display.scene->result.backendOutput())), size(*shown));
+    else
+        m_counts->add(display.frame.seconds, size(*shown), {});
+}
+
 void ExploreTab::showFrame() {
     const DisplayFrame& display = *m_viewer->shown();
     const Scene* scene = display.scene.get();
@@ -177,18 +226,9 @@ void ExploreTab::showFrame() {
     if (funnels)
         m_funnel->setFunnels(scene->inspection->funnels, m_model.look().overlay.colour);
 
-    m_comparison->setVisible(scene && scene->comparison);
-    if (scene && scene->comparison) {
-        const bool same = scene->agreement.identical();
-        const bool shouldAgree = scene->comparison->backend != scene->result.backend;
-        m_comparison->setStatus(same          ? Tone::Good
-                                : shouldAgree ? Tone::Bad
-                                              : Tone::Neutral,
-                                same ? (m_live.sent().job.algorithm->isExact()
-                                            ? "A and B are identical"
-                                            : "A and B are within the tolerance")
-                                     : "A and B: " + qs(scene->agreement.detail));
-    }
+    m_comparison->showSides(m_viewer->rendering());
+    if (scene)
+        m_overlay->setShowsBoxes(display.showsOnlyBoxes());
     showStatus();
 }
 
@@ -212,7 +252,9 @@ void ExploreTab::showStatus() {
         m_notice->setState(Tone::Neutral, source.state == SourceState::Opening ? "Opening…" : "Working…");
     else
         m_notice->setState(Tone::Neutral, {});
-    m_work->sync(waiting && !m_model.hasPicture());
+    // Until the set-up is sent, the picture's tools may still be there, and both together would widen the
+    // window.
+    m_work->sync(waiting && !m_model.hasPicture() && m_live.sent().job.input == m_model.job().input);
     const Message fault = m_live.busy() || !offersButtons ? Message() : m_live.error();
     m_params->reveal(fault);
     m_remedies->offerFor(fault);
@@ -226,7 +268,8 @@ void ExploreTab::showStatus() {
             parts += qs(frame.name).section('/', -1);
         if (!frame.hasPicture())
             parts += display->scene ? qs(display->scene->result.input.describe()) : QString();
-        else if (m_live.sent().job.framing.size)
+        else if (display->framing.size ||
+                 (display->scene && display->scene->result.input.decoded != frame.picture().size()))
             parts += "brought to " + extent;
         else if (!parts.at(1).contains(extent))
             parts += extent;

@@ -3,16 +3,20 @@
 #include <QVariantMap>
 #include <QWidget>
 
+class QBoxLayout;
 class QLabel;
 class QSplitter;
 class QTimer;
 
 namespace framerace::ui {
 
+class ComparisonPanel;
+class CountChart;
 class FunnelChart;
 class Hardware;
 class LiveController;
 class Notice;
+class OverlayPanel;
 class ParamPanel;
 class RacePanel;
 class ReadingBar;
@@ -20,29 +24,35 @@ class RemedyPanel;
 class Settings;
 class SetupModel;
 class ResultStack;
-class StatusLabel;
 class ThumbnailStrip;
 class TransportBar;
+class TruthFiles;
+class TruthModel;
+class TruthPanel;
 class Viewer;
 class WorkBar;
+struct DisplayFrame;
 
 /// Lays out the panels around the viewer and passes each frame on to them.
 class ExploreTab : public QWidget {
 public:
-    ExploreTab(SetupModel& model, LiveController& live, const Hardware& hardware, Settings& settings);
+    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
+               Settings& settings);
 
     ResultStack& stack() const { return *m_stack; }
     Viewer& viewer() const { return *m_viewer; }
     TransportBar& transport() const { return *m_transport; }
+    TruthFiles& truthFiles() const { return *m_truthFiles; }
     /// Offered where there is no GPU.
     QAction* recordedRunAction() const { return m_recordedRun; }
     /// Where the dividers are, as entries for Settings.
     QVariantMap layoutSettings() const;
 
 private:
-    QWidget* makeCentre(const Hardware& hardware, QWidget* charts);
+    QWidget* makeCentre(TruthModel& truth, const Hardware& hardware, QWidget* charts);
     QWidget* makeResults(const Hardware& hardware);
     QLayout* makeStatusLine();
+    void countObjects(const DisplayFrame& display);
     void showFrame();
     void showStatus();
 
@@ -61,7 +71,13 @@ private:
     RacePanel* m_race = nullptr;
     FunnelChart* m_funnel;
     QWidget* m_funnelSection = nullptr;
-    StatusLabel* m_comparison;
+    ComparisonPanel* m_comparison;
+    CountChart* m_counts;
+    QBoxLayout* m_charts = nullptr;
+    OverlayPanel* m_overlay;
+    TruthFiles* m_truthFiles;
+    TruthPanel* m_truthPanel;
+    std::string m_countedInput;
     QLabel* m_summary;
     QLabel* m_source;
     QLabel* m_readOut;

@@ -19,6 +19,7 @@ namespace framerace::test {
 
 Sandbox::Sandbox() {
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, path("settings"));
+    qputenv("XDG_DATA_HOME", path("share").toUtf8());
     qputenv("XDG_CACHE_HOME", path("cache").toUtf8());
 }
 

@@ -41,7 +41,7 @@ T& first(const QWidget& window) {
 /// Opens the menu of a file picker's button, and returns the entry for `file`.
 QAction* menuEntry(const QToolButton& button, const QString& file) {
     Q_EMIT button.menu()->aboutToShow();
-    for (QAction* action : button.menu()->actions()) {
+    for (QAction* action : button.menu()->findChildren<QAction*>()) {
         if (action->data() == file || action->text() == file)
             return action;
     }
@@ -290,6 +290,8 @@ private Q_SLOTS:
         QVERIFY(app.settle());
         VERIFY_CONTAINS(app.text("comparison"), "differ");
         QCOMPARE(app.viewer().shown()->ownName, "high 100000");
+        VERIFY_CONTAINS(app.text("sideA"), "0 edge pixels in ");
+        VERIFY_CONTAINS(app.text("sideB"), summarise(app.scene().comparison->output).c_str());
 
         // A has no edges at all, so the overlay's colour shows only on B's side of the wipe.
         const auto edgePixels = [&] {
@@ -313,7 +315,8 @@ private Q_SLOTS:
         auto& add = app.find<QToolButton>("addFile");
         EVENTUALLY(menuEntry(add, "lbpcascade_frontalface"));
         QAction* stock = menuEntry(add, "lbpcascade_frontalface");
-        EVENTUALLY_CONTAINS(stock->text(), "LBP");
+        EVENTUALLY_CONTAINS(stock->text(), "Frontal face, LBP\tLBP");
+        QCOMPARE(qobject_cast<QMenu*>(stock->parent())->title(), "Faces");
         stock->trigger();
         app.choose("view", "candidates");
         QVERIFY(showsExpected(app));

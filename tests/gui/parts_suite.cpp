@@ -1,5 +1,6 @@
 #include "engine/support/json.h"
 #include "gui/charts/live_charts.h"
+#include "gui/explore/pages/confusion_view.h"
 #include "gui/explore/race/race_model.h"
 #include "gui/explore/race/time_bars.h"
 #include "gui/explore/viewer/scene_renderer.h"
@@ -9,6 +10,7 @@
 #include "tests/support/catalog.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace framerace::test {
 
@@ -91,11 +93,81 @@ private Q_SLOTS:
         QCOMPARE(countPixels(shown.own, 0), 200 * 100 - 1);
     }
 
+    void crowdedEdgesShowTheirDensity() {
+        const Image picture = filled({2000, 1000}, 0);
+        Image own = filled(picture.size(), 0);
+        Image other = filled(picture.size(), 0);
+        std::mt19937 random(1);
+        for (std::size_t at = 0; at < own.bytes(); ++at) {
+            const int draw = between(0, at % 2000 < 1000 ? 9 : 19, random); // Twice as dense on the left.
+            own.data()[at] = draw == 0 || draw == 1 ? 255 : 0;
+            other.data()[at] = draw == 1 || draw == 2 ? 255 : 0;
+        }
+        const Image lines = resample(own.view(), {{200, 100}, 0.1}, Filter::Lines);
+        const auto meanOf = [&](int x) {
+            return std::accumulate(lines.row(50) + x, lines.row(50) + x + 80, 0) / 80;
+        };
+        QVERIFY(meanOf(10) < 100 && meanOf(110) > 30 && meanOf(110) < meanOf(10) * 0.8);
+
+        const Scene scene{.result = resultOn(picture, Mask{own}),
+                          .comparison = resultOn(picture, Mask{other})};
+        const QImage shown = render(scene, 0.1, {.compareMode = CompareMode::Difference}).own;
+        int reddish = 0;
+        int bluish = 0;
+        for (int x = 0; x < 100; ++x) {
+            for (int y = 0; y < 100; ++y) {
+                const QRgb colour = shown.pixel(x, y);
+                reddish += qRed(colour) > 2 * qBlue(colour) ? 1 : 0;
+                bluish += qBlue(colour) > 2 * qRed(colour) ? 1 : 0;
+            }
+        }
+        QVERIFY2(std::abs(reddish - 3333) < 300 && std::abs(bluish - 3333) < 300, "each class has a third");
+    }
+
+    void settingsAgreeByOverlapAndBackEndsToThePixel() {
+        const Image picture = filled({200, 100}, 200);
+        Scene scene{.result = resultOn(picture, Detections{{{{10, 10, 40, 40}, 5}}, {"face"}}),
+                    .comparison = resultOn(
+                        picture, Detections{{{{11, 10, 40, 40}, 9}, {{100, 10, 40, 40}}}, {"face"}})};
+        const auto counts = [&] {
+            const BoxDifference found = render(scene, 1).boxDifference.value();
+            return QList{found.both.size(), found.onlyOwn.size(), found.onlyOther.size()};
+        };
+        QCOMPARE(counts(), QList<std::size_t>({1, 0, 1}));
+        scene.comparison->backend = "opencv";
+        QCOMPARE(counts(), QList<std::size_t>({0, 1, 2}));
+
+        QCOMPARE(qGray(render(scene, 1).own.pixel(190, 90)), 200); // Nothing is dimmed behind boxes.
+        scene.inspection = Inspection{.map = ScalarMap{filled(picture.size(), 77), Palette::Gray}};
+        QCOMPARE(qGray(render(scene, 1, {.compareMode = CompareMode::Difference}).own.pixel(190, 90)), 77);
+    }
+
+    void theWorstMistakesAreWrittenHoweverSmallTheirCells() {
+        Problem problem;
+        Labels labels;
+        for (int label = 0; label < 26; ++label) {
+            problem.encoding.classes.labels.push_back(label);
+            problem.encoding.classes.names.emplace_back(1, 'A' + label);
+            problem.queries.labels.insert(problem.queries.labels.end(), 150, label);
+            labels.classes.insert(labels.classes.end(), 150, label);
+        }
+        std::fill_n(labels.classes.begin() + 5 * 150, 23, 15);
+        labels.classes[6 * 150] = 15;
+        for (const QSize size : {QSize(600, 600), QSize(330, 330), QSize(200, 150)}) {
+            ConfusionView view;
+            view.resize(size);
+            view.setConfusion(std::make_shared<Confusion>(problem, labels));
+            const auto numbers = view.numbers();
+            QVERIFY(!numbers.empty() && numbers[0].truth == 5 && numbers[0].given == 15);
+            QCOMPARE(numbers[0].plated, size.width() == 200);
+        }
+    }
+
     void boxesAreDrawnRelativeToTheRegionInTheirLabelsColour() {
         const Detections found{{{{10, 10, 20, 20}, 5, 1.5, 1}}, {"face", "profile"}};
         Scene scene{.result = resultOn(filled({100, 100}, 200), found)};
         scene.result.input.region = {40, 30, 50, 60};
-        const Rendering shown = render(scene, 2, {.dimming = 0.5});
+        const Rendering shown = render(scene, 2, {.boxDimming = 0.5});
         QCOMPARE(shown.own.pixel(100, 100) & RGB_MASK, labelColour(1, OverlayStyle().colour));
         QCOMPARE(qGray(shown.own.pixel(120, 100)), 200);
         QVERIFY(std::abs(qGray(shown.own.pixel(160, 160)) - 100) <= 1);

@@ -161,7 +161,7 @@ private Q_SLOTS:
             EVENTUALLY(frameShown(app) == frame);
             app.press(key);
         }
-        QCOMPARE(app.notice(), "Frames to export: 1 to 3");
+        QCOMPARE(app.notice(), "Pictures to export: 2 to 4");
         QVERIFY(QDir().mkpath(m_box->path("out")));
         app.trigger("exportPictures");
         QVERIFY(app.pick(m_box->path("out")));

@@ -12,6 +12,8 @@ std::unique_ptr<QObject> makePartsSuite();
 std::unique_ptr<QObject> makeExploreSuite();
 /// The window on folders and videos.
 std::unique_ptr<QObject> makePlaybackSuite();
+/// The window on a detector's boxes: true ones, following, and the work that is restored.
+std::unique_ptr<QObject> makeBoxesSuite();
 /// The window on data sets.
 std::unique_ptr<QObject> makeDataSuite();
 

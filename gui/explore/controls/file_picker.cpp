@@ -18,10 +18,6 @@ namespace {
 
 const QString stillReading = "Reading…";
 
-QString shortName(const QString& file) {
-    return literal(file.section('/', -1));
-}
-
 QString recentList(const ParamSpec& param) {
     return "param-" + qs(param.id);
 }
@@ -81,7 +77,7 @@ void FilePicker::refresh() {
             continue;
         const QString file = qs(m_files[index]);
         const Description description = m_descriptions.value(file);
-        line.file->setText(file.isEmpty() ? qs(spec().unset) : shortName(file));
+        line.file->setText(file.isEmpty() ? qs(spec().unset) : nameOf(file));
         line.file->setToolTip(wrappedTip(file));
         line.file->setIcon(description.failed ? symbol("warning", toneColour(Tone::Bad, palette()))
                            : single()         ? symbol("open")
@@ -123,6 +119,7 @@ QMenu* FilePicker::makeMenu(int index, QWidget* parent) {
 
 void FilePicker::fillMenu(QMenu* menu, int index) {
     menu->clear();
+    qDeleteAll(menu->findChildren<QMenu*>());
     menu->addAction("Browse…", this, [this, index] {
         askToOpen(this, m_settings, qs(spec().label),
                   single() ? QStringList{"All files (*)", qs(spec().files.filter)}
@@ -131,11 +128,18 @@ void FilePicker::fillMenu(QMenu* menu, int index) {
     });
     for (const QStringList& files : {m_settings.recent(recentList(spec())), m_stock}) {
         menu->addSeparator();
+        QMenu* group = menu;
         for (const QString& file : files) {
             if (!m_descriptions.contains(file))
                 describe(file, m_menuReader);
+            if (const QString title = qs(stockNameOf(file).group); title.isEmpty()) {
+                group = menu;
+            } else if (group == menu || group->title() != title) {
+                group = menu->addMenu(title);
+                group->setToolTipsVisible(true);
+            }
             QAction* action =
-                menu->addAction(menuText(file), this, [this, index, file] { choose(index, file); });
+                group->addAction(menuText(file), this, [this, index, file] { choose(index, file); });
             action->setData(file);
             action->setToolTip(wrappedTip(file));
             action->setEnabled(std::ranges::count(m_files, file.toStdString()) == 0);
@@ -181,9 +185,18 @@ void FilePicker::showDescription(const QString& file, const Description& descrip
     refresh();
 }
 
+StockName FilePicker::stockNameOf(const QString& file) const {
+    return spec().files.stockName ? spec().files.stockName(file.toStdString()) : StockName();
+}
+
+QString FilePicker::nameOf(const QString& file) const {
+    const QString title = qs(stockNameOf(file).title);
+    return literal(title.isEmpty() ? file.section('/', -1) : title);
+}
+
 QString FilePicker::menuText(const QString& file) const {
     const Description description = m_descriptions.value(file);
-    return shortName(file) + '\t' + (description.failed ? "cannot be used" : literal(description.text));
+    return nameOf(file) + '\t' + (description.failed ? "cannot be used" : literal(description.text));
 }
 
 } // namespace framerace::ui

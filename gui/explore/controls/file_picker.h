@@ -44,6 +44,9 @@ private:
     void choose(int index, const QString& file);
     void describe(const QString& file, Background& reader);
     void showDescription(const QString& file, const Description& description);
+    /// The title of a stock file, or else the name of the file.
+    QString nameOf(const QString& file) const;
+    StockName stockNameOf(const QString& file) const;
     QString menuText(const QString& file) const;
 
     Settings& m_settings;

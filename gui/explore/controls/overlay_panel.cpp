@@ -46,10 +46,17 @@ OverlayPanel::OverlayPanel(SetupModel& model) : m_model(model) {
         edit([this](Look& look) { look.overlay.opacity = m_opacity->sliderPosition() / double{percent}; });
     });
     connect(m_dimming, &QSlider::actionTriggered, this, [this] {
-        edit([this](Look& look) { look.dimming = m_dimming->sliderPosition() / double{percent}; });
+        edit([this](Look& look) {
+            (m_showsBoxes ? look.boxDimming : look.dimming) = m_dimming->sliderPosition() / double{percent};
+        });
     });
     connect(&model, &SetupModel::lookChanged, this, &OverlayPanel::sync);
     sync();
+}
+
+void OverlayPanel::setShowsBoxes(bool boxes) {
+    if (std::exchange(m_showsBoxes, boxes) != boxes)
+        sync();
 }
 
 QLayout* OverlayPanel::makeSwatches() {
@@ -103,7 +110,7 @@ void OverlayPanel::sync() {
     m_custom->setChecked(custom);
     m_custom->setIcon(custom ? swatch(QColor(look.overlay.colour)) : symbol("plus"));
     m_opacity->setValue(qRound(look.overlay.opacity * percent));
-    m_dimming->setValue(qRound(look.dimming * percent));
+    m_dimming->setValue(qRound((m_showsBoxes ? look.boxDimming : look.dimming) * percent));
 }
 
 } // namespace framerace::ui

@@ -14,6 +14,9 @@ class OverlayPanel : public QWidget {
 public:
     explicit OverlayPanel(SetupModel& model);
 
+    /// Boxes have a dimming of their own, which the slider then sets.
+    void setShowsBoxes(bool boxes);
+
 private:
     QLayout* makeSwatches();
     void pickColour();
@@ -25,6 +28,7 @@ private:
     QAction* m_custom = nullptr;
     QSlider* m_opacity;
     QSlider* m_dimming;
+    bool m_showsBoxes = false;
 };
 
 } // namespace framerace::ui

@@ -38,11 +38,9 @@ TransportBar::TransportBar(LiveController& live)
     m_slider->setObjectName("position");
     m_slider->setAccessibleName("Position");
     m_frame->setObjectName("frameNumber");
-    m_frame->setToolTip("Frame number, from 0");
     m_frame->setKeyboardTracking(false);
     m_frame->setButtonSymbols(QAbstractSpinBox::NoButtons);
     m_frame->setAlignment(Qt::AlignRight);
-    m_frame->setFixedWidth(fontMetrics().horizontalAdvance("888888") + 20);
     m_loop->setCheckable(true);
     m_feed->setContentsMargins(6, 0, 0, 0);
     m_recorded->setContentsMargins(6, 0, 2, 0);
@@ -64,9 +62,9 @@ TransportBar::TransportBar(LiveController& live)
     connect(m_next, &QAction::triggered, this, [session] { session->step(1); });
     connect(m_loop, &QAction::toggled, this, [session](bool on) { session->setLooping(on); });
     connect(m_slider, &QSlider::valueChanged, this, [session](int frame) { session->seek(frame); });
-    connect(m_frame, &QSpinBox::valueChanged, this, [session](int frame) {
+    connect(m_frame, &QSpinBox::valueChanged, this, [this, session](int number) {
         session->setPlaying(false);
-        session->seek(frame);
+        session->seek(number - m_firstNumber);
     });
     connect(m_frame, &QSpinBox::editingFinished, m_frame, &QWidget::clearFocus);
     connect(&live, &LiveController::statusChanged, this, &TransportBar::sync);
@@ -85,12 +83,10 @@ void TransportBar::showPosition(const Frame& frame) {
     if (!m_slider->isSliderDown())
         m_slider->setValue(index);
     if (!m_frame->hasFocus())
-        m_frame->setValue(index);
+        m_frame->setValue(index + m_firstNumber);
     const SourceInfo& info = m_live.source().info;
     QString text = clockText(frame.seconds);
-    if (info.kind == SourceKind::Folder)
-        text = QString("%1 of %2").arg(index + 1).arg(info.frames);
-    else if (info.frames > 0 && info.fps > 0)
+    if (info.frames > 0 && info.fps > 0)
         text += " / " + clockText(static_cast<double>(info.frames) / info.fps);
     m_time->setText(text);
 }
@@ -113,8 +109,19 @@ void TransportBar::sync() {
     const int last = static_cast<int>(source.info.frames) - 1;
     m_slider->setEnabled(last > 0);
     m_slider->setRange(0, std::max(last, 0));
-    if (const int limit = last < 0 ? INT_MAX : last; limit != m_frame->maximum())
-        m_frame->setMaximum(limit);
+    const bool folder = source.info.kind == SourceKind::Folder;
+    m_firstNumber = folder ? 1 : 0;
+    if (const int limit = last < 0 ? INT_MAX : last + m_firstNumber;
+        limit != m_frame->maximum() || m_firstNumber != m_frame->minimum()) {
+        m_frame->setRange(m_firstNumber, limit);
+        m_frame->setValue(m_slider->value() + m_firstNumber);
+        m_frame->setSuffix(folder ? QString(" of %1").arg(limit) : "");
+        m_frame->setToolTip(folder ? "Picture number" : "Frame number, from 0");
+        m_frame->setFixedWidth(fontMetrics().horizontalAdvance(
+                                   folder ? QString("%1 of %1").arg(limit).replace('1', '8') : "888888") +
+                               24);
+    }
+    m_time->setVisible(!folder);
     m_feed->setText(m_playing ? QString("Live, %1 fps measured").arg(source.measuredFps, 0, 'f', 1)
                     : source.state == SourceState::Ready ? "Paused"
                                                          : "No signal");

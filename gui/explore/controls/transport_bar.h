@@ -36,6 +36,7 @@ private:
     QLabel* m_recorded;
     QWidget* m_seeking; ///< The controls that a camera has no use for.
     QLabel* m_feed;
+    int m_firstNumber = 0; ///< A folder's pictures are counted from 1.
     bool m_playing = false;
 };
 

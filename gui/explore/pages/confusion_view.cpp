@@ -17,6 +17,8 @@ namespace {
 constexpr double keyWidth = 14; ///< Holds a class's dot.
 constexpr double largestCell = 120;
 constexpr double widestCell = 140;
+constexpr int smallestDigits = 8; ///< In pixels.
+constexpr std::size_t mostPlates = 16;
 
 } // namespace
 
@@ -94,27 +96,85 @@ void ConfusionView::drawNames(QPainter& painter) const {
     }
 }
 
+double ConfusionView::strengthOf(int truth, int given) const {
+    // The root keeps a single mistake visible beside a full diagonal.
+    return 0.15 + 0.85 * std::sqrt(1.0 * m_confusion->at(truth, given) / m_confusion->truths[truth]);
+}
+
+std::vector<ConfusionView::Number> ConfusionView::numbers() const {
+    std::vector<Number> all;
+    for (int truth = 0; truth < shownClasses(); ++truth)
+        for (int given = 0; given < shownClasses(); ++given)
+            if (m_confusion->at(truth, given) > 0)
+                all.push_back({truth, given, cellRect(truth, given).adjusted(0, 0, -1, -1), font()});
+    std::ranges::stable_sort(all, std::greater(), [this](const Number& number) {
+        return std::pair(number.truth != number.given, m_confusion->at(number.truth, number.given));
+    });
+    // The largest font that fits, by the number of digits.
+    std::map<qsizetype, std::optional<QFont>> fonts;
+    const auto fontFor = [&](qsizetype digits) -> std::optional<QFont> {
+        QFont tried = font();
+        for (int pixels = fontInfo().pixelSize(); pixels >= smallestDigits; --pixels) {
+            tried.setPixelSize(pixels);
+            const QFontMetricsF metrics(tried);
+            if (metrics.horizontalAdvance(QString(digits, '8')) < m_cell.width() &&
+                metrics.capHeight() + 2 < m_cell.height())
+                return tried;
+        }
+        return std::nullopt;
+    };
+    std::vector<Number> written;
+    std::vector<QRectF> plates;
+    for (Number& number : all) {
+        const QString text = QString::number(m_confusion->at(number.truth, number.given));
+        if (!fonts.contains(text.size()))
+            fonts[text.size()] = fontFor(text.size());
+        const std::optional<QFont>& fitting = fonts[text.size()];
+        number.plated = !fitting;
+        if (fitting) {
+            number.font = *fitting;
+        } else if (number.truth != number.given && plates.size() < mostPlates) {
+            const QPointF centre = number.place.center();
+            number.place.setSize(
+                QSizeF(fontMetrics().horizontalAdvance(text) + 4, fontMetrics().capHeight() + 6));
+            number.place.moveCenter(centre);
+            number.place.moveRight(std::min<double>(number.place.right(), width()));
+            number.place.moveBottom(std::min<double>(number.place.bottom(), height()));
+        } else {
+            continue;
+        }
+        if (std::ranges::any_of(plates, [&](const QRectF& plate) { return plate.intersects(number.place); }))
+            continue;
+        if (number.plated)
+            plates.push_back(number.place);
+        written.push_back(number);
+    }
+    return written;
+}
+
 void ConfusionView::drawCells(QPainter& painter) const {
     const double gap = m_cell.height() >= 7 ? 1 : 0;
+    const QColor bad = toneColour(Tone::Bad, palette());
     for (int truth = 0; truth < shownClasses(); ++truth) {
         for (int given = 0; given < shownClasses(); ++given) {
             const QRectF cell = cellRect(truth, given).adjusted(0, 0, -gap, -gap);
-            const int count = m_confusion->at(truth, given);
             painter.fillRect(cell, palette().base());
-            if (count == 0)
-                continue;
-            // The root keeps a single mistake visible beside a full diagonal.
-            const double strength = 0.15 + 0.85 * std::sqrt(1.0 * count / m_confusion->truths[truth]);
-            painter.fillRect(cell, withAlpha(truth == given ? palette().highlight().color()
-                                                            : toneColour(Tone::Bad, palette()),
-                                             strength));
-            const QString text = QString::number(count);
-            painter.setPen(strength > 0.65 ? palette().highlightedText().color() : palette().text().color());
-            if (fontMetrics().horizontalAdvance(text) < cell.width() &&
-                fontMetrics().height() <= m_cell.height())
-                painter.drawText(cell, Qt::AlignCenter | Qt::TextDontClip, text);
+            if (m_confusion->at(truth, given) > 0)
+                painter.fillRect(cell, withAlpha(truth == given ? palette().highlight().color() : bad,
+                                                 strengthOf(truth, given)));
         }
     }
+    for (const auto& [truth, given, place, digits, plated] : numbers()) {
+        if (plated)
+            painter.fillRect(place, bad);
+        painter.setFont(digits);
+        painter.setPen(plated                            ? palette().base().color()
+                       : strengthOf(truth, given) > 0.65 ? palette().highlightedText().color()
+                                                         : palette().text().color());
+        painter.drawText(place, Qt::AlignCenter | Qt::TextDontClip,
+                         QString::number(m_confusion->at(truth, given)));
+    }
+    painter.setFont(font());
 }
 
 void ConfusionView::drawBars(QPainter& painter) const {

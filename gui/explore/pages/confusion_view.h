@@ -20,6 +20,16 @@ public:
     /// Classes are counted by their place.
     QRectF cellRect(int truth, int given) const;
 
+    struct Number {
+        int truth = 0;
+        int given = 0;
+        QRectF place;
+        QFont font;
+        bool plated = false; ///< It does not fit its cell, and stands on a plate over the cells around it.
+    };
+    /// The counts that are written, the worst mistakes first.
+    std::vector<Number> numbers() const;
+
 Q_SIGNALS:
     /// A cell with queries in it was clicked. These are labels.
     void cellChosen(int truth, int given);
@@ -35,6 +45,8 @@ private:
     void place();
     /// The true class as y and the given one as x.
     std::optional<QPoint> cellAt(const QPointF& point) const;
+    /// How strongly a cell is coloured, from 0 to 1.
+    double strengthOf(int truth, int given) const;
     void drawNames(QPainter& painter) const;
     void drawCells(QPainter& painter) const;
     void drawBars(QPainter& painter) const;

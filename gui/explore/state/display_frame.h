@@ -17,6 +17,13 @@ struct DisplayFrame {
     QString otherName;
     std::int64_t serial = 0; ///< Counts the frames of streams that were processed, shown or not.
     bool streamed = false;   ///< Fresh from a playing source, as opposed to run again.
+    Framing framing;         ///< The job's.
+
+    /// True if nothing but a detector's result is drawn on the picture.
+    bool showsOnlyBoxes() const {
+        return scene && std::holds_alternative<Detections>(scene->result.output) &&
+               !(scene->inspection && (scene->inspection->map || scene->inspection->boxes));
+    }
 };
 
 using DisplayFramePtr = std::shared_ptr<const DisplayFrame>;

@@ -111,6 +111,8 @@ void LiveController::display(const LiveUpdate& update) {
     if (const auto runs = std::ranges::count(update.timedRuns, false, &TimedRun::rival);
         streamed || (fresh && runs > 1))
         m_streamed += runs;
+    if (update.scene && std::holds_alternative<Detections>(update.scene->result.output))
+        m_detector = m_sent.job.algorithm;
     const auto [own, other] = sideNames(m_sent);
     Q_EMIT frameReady(std::make_shared<DisplayFrame>(DisplayFrame{.frame = frame,
                                                                   .scene = update.scene,
@@ -120,7 +122,8 @@ void LiveController::display(const LiveUpdate& update) {
                                                                   .ownName = QString::fromStdString(own),
                                                                   .otherName = QString::fromStdString(other),
                                                                   .serial = m_streamed,
-                                                                  .streamed = streamed}));
+                                                                  .streamed = streamed,
+                                                                  .framing = m_sent.job.framing}));
 }
 
 void LiveController::followSource() {

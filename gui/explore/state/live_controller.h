@@ -28,6 +28,8 @@ public:
     bool busy() const { return m_busy || m_holdBack.isActive(); }
     std::optional<int> percentDone() const { return m_percentDone; }
     bool cancelled() const { return m_cancelled; }
+    /// True once the current algorithm has shown that its results are boxes.
+    bool findsBoxes() const { return m_detector && m_detector == m_sent.job.algorithm; }
 
     /// Opens an input, afresh if it is the current one.
     void open(const std::string& input);
@@ -68,6 +70,7 @@ private:
     bool m_cancelled = false;
     std::optional<int> m_percentDone;
     Message m_error;
+    AlgorithmPtr m_detector; ///< The last one that gave boxes.
     SourceStatus m_source;
     RecordingStatus m_recording;
     Clock::time_point m_lastCapture;

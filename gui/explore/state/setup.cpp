@@ -34,6 +34,7 @@ void applyLookJson(const Json& view, Look& look) {
     }
     look.overlay.opacity = fraction(view, "opacity", look.overlay.opacity);
     look.dimming = fraction(view, "dimming", look.dimming);
+    look.boxDimming = fraction(view, "box_dimming", look.boxDimming);
     look.compareMode = field(view, "difference", look.compareMode == CompareMode::Difference)
                            ? CompareMode::Difference
                            : CompareMode::Wipe;
@@ -91,6 +92,7 @@ Json viewToJson(const Setup& setup, const Look& look) {
               {"colour", QColor(look.overlay.colour).name().toStdString()},
               {"opacity", look.overlay.opacity},
               {"dimming", look.dimming},
+              {"box_dimming", look.boxDimming},
               {"difference", look.compareMode == CompareMode::Difference}};
     if (setup.plane != Plane())
         view["map_features"] = {setup.plane.x + 1, setup.plane.y + 1};
@@ -106,8 +108,8 @@ void applyViewJson(const Json& view, Setup& setup, Look& look) {
     if (view.is_null())
         return;
     requireKnownKeys(view,
-                     {"race", "show", "colour", "opacity", "dimming", "difference", "compare_params",
-                      "compare_backend", "map_features"},
+                     {"race", "show", "colour", "opacity", "dimming", "box_dimming", "difference",
+                      "compare_params", "compare_backend", "map_features"},
                      "view");
     const Algorithm& algorithm = *setup.job.algorithm;
     setup.race = field(view, "race", setup.race);

@@ -26,6 +26,7 @@ struct Look {
     OverlayStyle overlay;
     double dimming = 0.4; ///< 0 leaves the picture as it is, 1 makes it black.
     CompareMode compareMode = CompareMode::Wipe;
+    double boxDimming = 0; ///< In the place of `dimming` behind boxes, where it would hide what was missed.
 
     bool operator==(const Look&) const = default;
 };

@@ -149,6 +149,27 @@ void SetupModel::setMirror(bool mirror, int pictureWidth) {
     });
 }
 
+void SetupModel::setMaxSide(int side, Size decoded) {
+    edit([&](Setup& setup) {
+        Framing& framing = setup.job.framing;
+        const Size before = framing.sizeFor(decoded);
+        framing.size.reset();
+        framing.fit = Fit::Resize;
+        framing.maxSide = side;
+        if (!framing.region || before.empty())
+            return;
+        const double across = 1.0 * framing.sizeFor(decoded).width / before.width;
+        const double down = 1.0 * framing.sizeFor(decoded).height / before.height;
+        const Box box = *framing.region;
+        framing.region = {static_cast<int>(box.x * across), static_cast<int>(box.y * down),
+                          std::max(qRound(box.width * across), 1), std::max(qRound(box.height * down), 1)};
+    });
+}
+
+void SetupModel::setSteadying(Steadying steadying) {
+    edit([&](Setup& setup) { setup.job.steadying = steadying; });
+}
+
 void SetupModel::setBackend(const std::string& backend) {
     edit([&](Setup& setup) { setup.job.backend = backend; });
 }
@@ -203,6 +224,7 @@ void SetupModel::apply(const AlgorithmPtr& algorithm, const Params& params) {
                 setup.job.backend = "auto";
             if (std::ranges::count(next.backends, setup.comparedBackend, &BackendSpec::id) == 0)
                 setup.comparedBackend.clear();
+            setup.job.steadying = {};
             setup.view.clear();
             setup.pinned.reset();
         }

@@ -29,6 +29,10 @@ public:
     /// Brings back the parameters that the algorithm last had, but classifiers hand on how they read their
     /// data. Going between pictures and data sets also brings back the last input of that kind.
     void setAlgorithm(const std::string& id);
+    const std::map<AlgorithmPtr, Params>& lastParams() const { return m_lastParams; }
+    void setLastParams(const AlgorithmPtr& algorithm, const Params& params) {
+        m_lastParams[algorithm] = params;
+    }
     /// Unless the algorithm takes that kind of input, goes to the last one that did.
     void takeDataSets(bool dataSets);
     /// Starts afresh, for `input`, the parameters that tell how a data set is read, but for the files.
@@ -48,6 +52,10 @@ public:
     void setRegion(const std::optional<Box>& region);
     /// Keeps the region on the same part of a picture that is `pictureWidth` wide.
     void setMirror(bool mirror, int pictureWidth);
+    /// Sets the working size, and keeps the region on the same part of a picture of that size.
+    void setMaxSide(int side, Size decoded);
+    /// Another algorithm starts without.
+    void setSteadying(Steadying steadying);
 
     void setBackend(const std::string& backend);
     void setResources(const Resources& resources);

@@ -50,6 +50,16 @@ void Viewer::setLook(const Look& look) {
     requestRendering();
 }
 
+void Viewer::setTruth(std::shared_ptr<const InputTruth> truth) {
+    m_background.discard(std::exchange(m_truth, std::move(truth)));
+    requestRendering();
+}
+
+void Viewer::reveal(const Box& box) {
+    if (const QRectF placed = fromPicture(box); !QRectF(rect()).contains(placed))
+        setView(m_scale, m_origin + QRectF(rect()).center() - placed.center());
+}
+
 void Viewer::setDrawingRegion(bool drawing) {
     m_drawingRegion = drawing;
     setCursor(drawing ? Qt::CrossCursor : Qt::ArrowCursor);
@@ -116,7 +126,8 @@ void Viewer::requestRendering() {
                       std::max(qRound(visible.height() * ratio), 1)};
     const QPointF corner = (m_origin - visible.topLeft()) * ratio;
     const RenderRequest request{
-        m_latest, m_look, {canvas, zoom(), std::round(corner.x()), std::round(corner.y())}, ratio, font()};
+        m_latest, m_look, {canvas, zoom(), std::round(corner.x()), std::round(corner.y())},
+        ratio,    font(), m_truth};
     m_working = true;
     m_background.run([this, request](std::stop_token stop) { return m_renderer.render(request, stop); },
                      [this](const Rendering& rendering) { adopt(rendering); },
@@ -176,6 +187,8 @@ void Viewer::paintEvent(QPaintEvent*) {
         drawRegionOutline(painter, fromPicture(draggedRegion()) & nearby);
     else if (display->scene && display->scene->result.input.region.size() != display->frame.picture().size())
         drawRegionOutline(painter, fromPicture(display->scene->result.input.region) & nearby);
+    if (m_tool)
+        m_tool->paint(painter);
     if (!m_rendering.other.isNull())
         drawWipe(painter, visiblePicture(), wipePosition(), *display);
     drawLegend(painter, QRectF(rect()).adjusted(fitMargin, 0, -fitMargin, -fitMargin), m_rendering.legend);
@@ -200,7 +213,7 @@ Viewer::Drag Viewer::dragAt(const QMouseEvent* event) const {
         return Drag::Region;
     if (!m_rendering.other.isNull() && std::abs(event->position().x() - wipePosition()) <= wipeReach)
         return Drag::Wipe;
-    return Drag::Pan;
+    return m_tool && m_tool->cursorAt(event->position(), event->modifiers()) ? Drag::Tool : Drag::Pan;
 }
 
 Box Viewer::draggedRegion() const {
@@ -212,11 +225,13 @@ Box Viewer::draggedRegion() const {
 }
 
 void Viewer::mousePressEvent(QMouseEvent* event) {
-    if (!m_latest || event->button() == Qt::RightButton)
+    if (!m_latest || event->button() == Qt::RightButton || m_drag == Drag::Tool)
         return;
     m_drag = event->button() == Qt::LeftButton ? dragAt(event) : Drag::Pan;
     m_pointer = event->position();
     m_dragStart = toPicture(event->position());
+    if (m_drag == Drag::Tool)
+        m_tool->press(event->position(), event->modifiers());
 }
 
 void Viewer::mouseMoveEvent(QMouseEvent* event) {
@@ -224,11 +239,15 @@ void Viewer::mouseMoveEvent(QMouseEvent* event) {
     if (m_drag == Drag::Pan) {
         setCursor(Qt::ClosedHandCursor);
         setView(m_scale, event->position() - m_dragStart * m_scale);
+    } else if (m_drag == Drag::Tool) {
+        m_tool->move(event->position());
     } else if (m_drag == Drag::None) {
         const Drag offered = dragAt(event);
         setCursor(offered == Drag::Region ? Qt::CrossCursor
                   : offered == Drag::Wipe ? Qt::SplitHCursor
-                                          : Qt::ArrowCursor);
+                  : offered == Drag::Tool
+                      ? m_tool->cursorAt(event->position(), event->modifiers()).value_or(Qt::ArrowCursor)
+                      : Qt::ArrowCursor);
     } else {
         if (m_drag == Drag::Wipe)
             m_wipe =
@@ -240,6 +259,8 @@ void Viewer::mouseMoveEvent(QMouseEvent* event) {
 
 void Viewer::mouseReleaseEvent(QMouseEvent* event) {
     m_pointer = event->position();
+    if (m_drag == Drag::Tool)
+        m_tool->release();
     const bool drawn = std::exchange(m_drag, Drag::None) == Drag::Region;
     setDrawingRegion(m_drawingRegion);
     update();
@@ -249,7 +270,9 @@ void Viewer::mouseReleaseEvent(QMouseEvent* event) {
 }
 
 void Viewer::mouseDoubleClickEvent(QMouseEvent* event) {
-    if (m_fitted)
+    if (dragAt(event) == Drag::Tool)
+        mousePressEvent(event);
+    else if (m_fitted)
         zoomAbout(1 / devicePixelRatioF(), event->position());
     else
         fit();

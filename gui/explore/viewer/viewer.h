@@ -7,6 +7,19 @@
 
 namespace framerace::ui {
 
+/// Draws over the picture, and may take the drags of the left button. Points are in the widget.
+class ViewerTool {
+public:
+    virtual ~ViewerTool() = default;
+    virtual void paint(QPainter& painter) = 0;
+    /// Nothing if the tool leaves a drag from there to the viewer.
+    virtual std::optional<Qt::CursorShape> cursorAt(const QPointF& point,
+                                                    Qt::KeyboardModifiers modifiers) const = 0;
+    virtual void press(const QPointF& point, Qt::KeyboardModifiers modifiers) = 0;
+    virtual void move(const QPointF& point) = 0;
+    virtual void release() = 0;
+};
+
 /// Shows frames with zoom, pan, a wipe and a region of interest. A SceneRenderer draws what is visible in
 /// the background, and the window's thread only copies that to the screen. Until the answer to a zoom or pan
 /// arrives, it stretches the last one.
@@ -17,6 +30,9 @@ public:
 
     void setFrame(const DisplayFramePtr& display);
     void setLook(const Look& look);
+    void setTruth(std::shared_ptr<const InputTruth> truth);
+    /// It must last as long as the viewer.
+    void setTool(ViewerTool* tool) { m_tool = tool; }
     /// While on, a drag draws a region instead of panning.
     void setDrawingRegion(bool drawing);
 
@@ -32,6 +48,9 @@ public:
     void fit();
     /// Where a point of the picture is in the widget.
     QPointF fromPicture(const QPointF& point) const { return m_origin + point * m_scale; }
+    QPointF toPicture(const QPointF& point) const { return (point - m_origin) / m_scale; }
+    /// Pans to the box unless it is in sight.
+    void reveal(const Box& box);
 
 Q_SIGNALS:
     /// Another frame has become the one shown.
@@ -54,10 +73,9 @@ protected:
     void leaveEvent(QEvent* event) override;
 
 private:
-    enum class Drag { None, Pan, Wipe, Region };
+    enum class Drag { None, Pan, Wipe, Region, Tool };
 
     QSizeF pictureSize() const;
-    QPointF toPicture(const QPointF& point) const { return (point - m_origin) / m_scale; }
     QRectF fromPicture(const Box& box) const;
     QRectF visiblePicture() const;
     double wipePosition() const;
@@ -75,6 +93,8 @@ private:
 
     DisplayFramePtr m_latest;
     Look m_look;
+    std::shared_ptr<const InputTruth> m_truth;
+    ViewerTool* m_tool = nullptr;
     double m_scale = 1; ///< Widget pixels per pixel of the picture.
     QPointF m_origin;   ///< Of the picture in the widget; on a whole device pixel.
     bool m_fitted = true;

@@ -1,5 +1,6 @@
 #include "gui/explore/viewer/viewer_bar.h"
 
+#include "engine/run/keep_up.h"
 #include "gui/explore/state/hardware.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/explore/viewer/viewer.h"
@@ -7,9 +8,10 @@
 #include "gui/widgets.h"
 
 #include <QAbstractItemView>
-#include <QAction>
+#include <QActionGroup>
 #include <QBoxLayout>
 #include <QComboBox>
+#include <QMenu>
 #include <QToolButton>
 
 namespace framerace::ui {
@@ -17,7 +19,7 @@ namespace {
 
 constexpr double zoomStep = 1.5;
 const QString pinnedId = "(pinned)";
-const QString pinnedText = "vs pinned parameters";
+const QString pinnedText = "vs pinned values";
 
 } // namespace
 
@@ -47,6 +49,8 @@ ViewerBar::ViewerBar(SetupModel& model, const Hardware& hardware, Viewer& viewer
     QBoxLayout* tools = row({}, 8);
     tools->addLayout(makeComparisonTools());
     tools->addStretch(1);
+    m_menus = row({}, 2);
+    tools->addLayout(m_menus);
     tools->addLayout(makeFramingTools());
     tools->addLayout(makeZoomTools());
     m_pictureTools->setLayout(tools);
@@ -61,6 +65,13 @@ ViewerBar::ViewerBar(SetupModel& model, const Hardware& hardware, Viewer& viewer
         sync();
     });
     sync();
+}
+
+QToolButton* ViewerBar::addMenu(QMenu* menu) {
+    QToolButton* button = menuButton(menu, {});
+    button->setToolButtonStyle(Qt::ToolButtonTextOnly);
+    m_menus->insertWidget(0, button);
+    return button;
 }
 
 QLayout* ViewerBar::makeComparisonTools() {
@@ -107,6 +118,14 @@ QLayout* ViewerBar::makeFramingTools() {
     connect(m_mirror, &QAction::triggered, this, [this](bool on) {
         m_model.setMirror(on, m_viewer.shown() ? m_viewer.shown()->frame.picture().width() : 0);
     });
+    auto* sizes = new QMenu(this);
+    sizes->setObjectName("workingSize");
+    new QActionGroup(sizes);
+    connect(sizes, &QMenu::aboutToShow, this, [this, sizes] { fillSizes(sizes); });
+    m_size = addMenu(sizes);
+    m_size->setAccessibleName("Working size");
+    m_size->setToolTip(
+        wrappedTip("Working size: shrinks the picture before the algorithm sees it, which is quicker"));
     return row({toolButton(m_region), toolButton(m_mirror)}, 2);
 }
 
@@ -130,6 +149,29 @@ QLayout* ViewerBar::makeZoomTools() {
         actual->setIconText(QString::number(value, 'f', value < 10 ? 1 : 0) + '%');
     });
     return row({toolButton(out), percent, toolButton(in), toolButton(fit)}, 0);
+}
+
+void ViewerBar::fillSizes(QMenu* menu) {
+    menu->clear();
+    const DisplayFramePtr display = m_viewer.shown();
+    if (!display)
+        return;
+    const Size decoded =
+        display->scene ? display->scene->result.input.decoded : display->frame.picture().size();
+    const Framing& framing = m_model.job().framing;
+    auto* choices = menu->findChild<QActionGroup*>();
+    const auto add = [&](int side, const QString& name) {
+        const Size size = Framing{.maxSide = side}.sizeFor(decoded);
+        QAction* action = menu->addAction(name + QString("\t%1×%2").arg(size.width).arg(size.height), this,
+                                          [this, side, decoded] { m_model.setMaxSide(side, decoded); });
+        action->setObjectName(QString("maxSide:%1").arg(side));
+        choices->addAction(action)->setCheckable(true);
+        action->setChecked(!framing.size && framing.maxSide == side);
+    };
+    add(0, "Full size");
+    for (const int side : workingSides)
+        if (side < std::max(decoded.width, decoded.height) || side == framing.maxSide)
+            add(side, QString("Up to %1 px").arg(side));
 }
 
 void ViewerBar::fillChoices() {
@@ -166,6 +208,10 @@ void ViewerBar::sync() {
     m_wipe->setChecked(setup.compares() && m_model.look().compareMode == CompareMode::Wipe);
     m_difference->setChecked(setup.compares() && m_model.look().compareMode == CompareMode::Difference);
     m_region->setChecked(m_drawingRegion || setup.job.framing.region);
+    const Framing& framing = setup.job.framing;
+    m_size->setText(framing.size ? QString("%1×%2").arg(framing.size->width).arg(framing.size->height)
+                    : framing.maxSide > 0 ? QString("%1 px").arg(framing.maxSide)
+                                          : "Full size");
     m_mirror->setChecked(setup.job.framing.mirror);
     m_viewer.setDrawingRegion(m_drawingRegion);
 }

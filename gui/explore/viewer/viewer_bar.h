@@ -4,7 +4,9 @@
 
 #include <QWidget>
 
+class QBoxLayout;
 class QComboBox;
+class QMenu;
 class QToolButton;
 
 namespace framerace::ui {
@@ -13,15 +15,19 @@ class Hardware;
 class SetupModel;
 class Viewer;
 
-/// The strip above the picture: view, comparison, region, mirror and zoom.
+/// The strip above the picture: view, comparison, working size, region, mirror and zoom.
 class ViewerBar : public QWidget {
 public:
     ViewerBar(SetupModel& model, const Hardware& hardware, Viewer& viewer);
+
+    /// Returns the button of the menu, which is put before the others.
+    QToolButton* addMenu(QMenu* menu);
 
 private:
     QLayout* makeComparisonTools();
     QLayout* makeFramingTools();
     QLayout* makeZoomTools();
+    void fillSizes(QMenu* menu);
     void fillChoices();
     void sync();
 
@@ -32,6 +38,8 @@ private:
     QComboBox* m_view;
     QComboBox* m_compare;
     QWidget* m_pictureTools;
+    QBoxLayout* m_menus = nullptr;
+    QToolButton* m_size = nullptr;
     QAction* m_wipe = nullptr;
     QAction* m_difference = nullptr;
     QAction* m_region = nullptr;

@@ -1,0 +1,294 @@
+#include "gui/explore/truth/truth_model.h"
+
+#include "engine/support/files.h"
+#include "engine/support/text.h"
+#include "gui/explore/state/live_controller.h"
+#include "gui/explore/state/setup_model.h"
+#include "gui/widgets.h"
+
+#include <QDateTime>
+#include <QDir>
+#include <QStandardPaths>
+#include <QUndoStack>
+
+#include <cstdio>
+
+namespace framerace::ui {
+
+struct TruthModel::Loaded {
+    std::shared_ptr<const InputTruth> truth;
+    std::shared_ptr<const std::vector<TruthEntry>> unused;
+    std::vector<std::string> labels;
+    std::vector<std::string> notes;
+};
+
+/// A step in the history that the parameters use too.
+class TruthModel::Edit : public QUndoCommand {
+public:
+    Edit(TruthModel& model, std::int64_t frame, Entry entry)
+        : m_model(model),
+          m_pictures(model.m_truth->pictures),
+          m_frame(frame),
+          m_entry(std::move(entry)),
+          m_edits(++model.m_lastEdit) {}
+
+    void undo() override { swap(); }
+    void redo() override { swap(); }
+
+private:
+    void swap() {
+        if (!m_model.m_truth || m_model.m_truth->pictures != m_pictures.lock())
+            return setObsolete(true); // Those true boxes have been closed.
+        std::swap(m_edits, m_model.m_edits);
+        m_model.change([this](InputTruth& truth) { std::swap(m_entry, truth.entries.at(m_frame)); });
+    }
+
+    TruthModel& m_model;
+    std::weak_ptr<const std::vector<PictureName>> m_pictures;
+    std::int64_t m_frame;
+    Entry m_entry;
+    int m_edits;
+};
+
+TruthModel::TruthModel(SetupModel& model, LiveController& live) : m_model(model), m_live(live) {
+    connect(&live, &LiveController::inputOpened, this, &TruthModel::followInput);
+    connect(&live, &LiveController::statusChanged, this, &TruthModel::followJob);
+    connect(this, &TruthModel::changed, this, &TruthModel::followJob);
+}
+
+TruthModel::~TruthModel() {
+    m_stopScoring.request_stop();
+}
+
+bool TruthModel::applies() const {
+    return m_truth && m_truth->belongsTo(m_model.job());
+}
+
+std::string TruthModel::labelForNew() const {
+    if (!m_truth->label.empty())
+        return m_truth->label;
+    return m_usualLabel;
+}
+
+std::vector<std::string> TruthModel::notes() const {
+    std::vector<std::string> notes = m_notes;
+    if (m_score)
+        notes.insert(notes.end(), m_score->notes.begin(), m_score->notes.end());
+    if (!m_scoreFault.empty())
+        notes.push_back(m_scoreFault);
+    return notes;
+}
+
+void TruthModel::load(const QString& path, const std::string& label, double overlap) {
+    read(path, label, overlap, [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
+}
+
+void TruthModel::startEmpty() {
+    load({});
+}
+
+void TruthModel::read(const QString& path, const std::string& label, double overlap,
+                      const Background::Failure& failed) {
+    if (!m_model.hasPicture() ||
+        (m_live.source().info.kind == SourceKind::Camera && m_live.sent().job.input == m_model.job().input))
+        return failed("True boxes need a picture, a folder or a video. Open that first.");
+    const auto work = [=, job = m_model.job()](std::stop_token stop) {
+        InputTruth truth{.input = job.input, .reading = job.reading, .overlap = overlap};
+        truth.pictures = std::make_shared<std::vector<PictureName>>(listFrames(job.input, job.reading, stop));
+        truth.entries.resize(truth.pictures->size());
+        Loaded loaded;
+        MatchedTruth matched;
+        if (!path.isEmpty()) {
+            const Truth file = readTruth(path.toStdString(), stop);
+            matched = matchTruth(file, *truth.pictures);
+            loaded.labels = labelsOf(file);
+        }
+        for (std::size_t frame = 0; frame < matched.pictures.size(); ++frame)
+            if (std::optional<TruthEntry>& entry = matched.pictures[frame])
+                truth.entries[frame] = std::make_shared<TruthEntry>(std::move(*entry));
+        if (std::ranges::count(loaded.labels, label) > 0)
+            truth.label = label;
+        for (const std::string& note : matched.notes) // The panel names the file once.
+            loaded.notes.push_back(capitalised(qs(note).remove(path + ": ")).toStdString());
+        loaded.unused = std::make_shared<std::vector<TruthEntry>>(std::move(matched.unused));
+        loaded.truth = std::make_shared<InputTruth>(std::move(truth));
+        return loaded;
+    };
+    ++m_reading;
+    m_reader.run(
+        work,
+        [this, path, request = ++m_request, edits = m_edits](const Loaded& loaded) {
+            --m_reading;
+            if (request != m_request)
+                return;
+            if (edits == m_edits || !unsaved())
+                return adopt(loaded, path);
+            Q_EMIT announced(Tone::Bad,
+                             path + " was not loaded, because the true boxes were edited meanwhile");
+        },
+        [this, failed](const QString& message) {
+            --m_reading;
+            failed(message);
+        });
+}
+
+void TruthModel::adopt(const Loaded& loaded, const QString& path) {
+    stopScoring();
+    m_worker.discard(std::exchange(m_truth, loaded.truth));
+    m_worker.discard(std::exchange(m_unused, loaded.unused));
+    m_labels = loaded.labels;
+    m_usualLabel = m_labels.size() == 1                  ? m_labels.front()
+                   : m_labels.empty() && !path.isEmpty() ? ""
+                                                         : "object";
+    m_notes = loaded.notes;
+    m_path = path;
+    m_ownsFile = false;
+    m_edits = m_savedEdits = ++m_lastEdit;
+    m_score.reset();
+    m_scoreFault.clear();
+    Q_EMIT changed();
+    if (m_truth && path.isEmpty())
+        Q_EMIT started();
+}
+
+void TruthModel::close() {
+    ++m_request;
+    adopt({}, {});
+    m_worker.post([this] { m_scorer.forget(); });
+}
+
+void TruthModel::change(const std::function<void(InputTruth&)>& edit) {
+    auto next = std::make_shared<InputTruth>(*m_truth);
+    edit(*next);
+    m_truth = std::move(next);
+    Q_EMIT changed();
+}
+
+void TruthModel::setLabel(const std::string& label) {
+    change([&](InputTruth& truth) { truth.label = label; });
+}
+
+void TruthModel::setOverlap(double overlap) {
+    change([&](InputTruth& truth) { truth.overlap = overlap; });
+}
+
+void TruthModel::setBoxes(std::int64_t frame, std::vector<TrueBox> boxes) {
+    const std::string& picture = m_truth->pictures->at(frame).path;
+    const TruthEntry entry{.picture = picture, .boxes = std::move(boxes)};
+    m_model.history()->push(new Edit(*this, frame, std::make_shared<TruthEntry>(entry)));
+}
+
+std::function<QString()> TruthModel::saving(const QString& path) {
+    stopScoring(); // It would keep the file waiting.
+    return [this, path, truth = m_truth, unused = m_unused, inputs = filesOf(m_model.job())] {
+        const std::string file = path.toStdString();
+        checkOutputPath(file, inputs);
+        std::vector<TruthEntry> entries = m_scorer.entriesToSave(*truth, file);
+        std::int64_t leftOut = 0;
+        for (TruthEntry entry : *unused) {
+            if (extensionOf(file) != "csv")
+                entry.frame.reset();
+            if (entry.relative)
+                ++leftOut;
+            else
+                entries.push_back(std::move(entry));
+        }
+        writeTruth(entries, file);
+        return "Saved " + path +
+               (leftOut == 0
+                    ? QString()
+                    : ", without " + qs(counted(leftOut, "YOLO file", "YOLO files")) + " of other pictures");
+    };
+}
+
+void TruthModel::save(const QString& path, const std::function<void()>& done) {
+    m_worker.run([work = saving(path)](std::stop_token) { return work(); },
+                 [this, path, done, edits = m_edits, pictures = m_truth->pictures](const QString& report) {
+                     Q_EMIT announced(Tone::Good, report);
+                     if (!m_truth || m_truth->pictures != pictures)
+                         return;
+                     m_path = path;
+                     m_ownsFile = true;
+                     m_savedEdits = edits;
+                     Q_EMIT changed();
+                     if (done && !unsaved())
+                         done();
+                 },
+                 [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
+    followJob();
+}
+
+void TruthModel::rescue() {
+    if (!unsaved())
+        return;
+    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation));
+    folder.mkpath(".");
+    m_path = folder.filePath(QDateTime::currentDateTime().toString("'true-boxes-'yyyyMMdd-HHmmss'.csv'"));
+    m_savedEdits = m_edits;
+    m_worker.post([work = saving(m_path)] {
+        try {
+            std::fprintf(stderr, "framerace: the true boxes had unsaved changes. %s\n", qPrintable(work()));
+        } catch (const std::exception& error) {
+            std::fprintf(stderr, "framerace: the changes to the true boxes are lost: %s\n", error.what());
+        }
+    });
+}
+
+/// The same file often serves the next input too, such as one picture of the folder.
+void TruthModel::followInput() {
+    if (m_truth && !applies() && !unsaved()) {
+        const QString path = m_path;
+        const auto last = m_truth;
+        adopt({}, {});
+        m_worker.post([this] { m_scorer.forget(); });
+        if (!path.isEmpty() && m_reading == 0)
+            read(path, last->label, last->overlap, [](const QString&) {});
+    }
+    Q_EMIT changed();
+}
+
+void TruthModel::stopScoring() {
+    std::exchange(m_stopScoring, {}).request_stop();
+    m_scoredTruth.reset();
+}
+
+void TruthModel::followJob() {
+    if (applies() && m_model.job().steadying.track) // Each picture is scored by itself.
+        return m_model.setSteadying({.merge = m_model.job().steadying.merge});
+    const Job& job = m_live.sent().job;
+    const bool current = m_scoredTruth == m_truth && job == m_scoredJob && job.params == m_model.job().params;
+    if (!m_truth || (current && applies() && !(m_scoring && m_live.suspended())))
+        return;
+    stopScoring();
+    // The picture on show goes first, and tells whether the job can run at all.
+    const bool waits = m_live.busy() || m_live.suspended();
+    const bool runs =
+        applies() && (waits || (m_live.findsBoxes() && m_live.error().empty() && !m_live.cancelled()));
+    const bool hadScore = m_score.has_value();
+    if (!runs)
+        m_score.reset();
+    if (std::exchange(m_scoring, runs) != runs || hadScore != m_score.has_value())
+        Q_EMIT scoreChanged();
+    if (!runs || waits)
+        return;
+
+    m_scoredJob = job;
+    m_scoredTruth = m_truth;
+    const std::stop_token outdated = m_stopScoring.get_token();
+    const auto finish = [this, outdated](const InputScore* score, const QString& fault) {
+        if (outdated.stop_requested())
+            return;
+        m_score.reset();
+        if (score)
+            m_score = *score;
+        m_scoreFault = fault.toStdString();
+        m_scoring = false;
+        Q_EMIT scoreChanged();
+    };
+    m_worker.run([this, job, truth = m_truth,
+                  outdated](std::stop_token) { return m_scorer.score(job, *truth, outdated); },
+                 [finish](const InputScore& score) { finish(&score, {}); },
+                 [finish](const QString& fault) { finish(nullptr, fault); });
+}
+
+} // namespace framerace::ui
