@@ -4,6 +4,7 @@
 #include "engine/live/live_session.h"
 
 #include "engine/live/live_race.h"
+#include "engine/live/live_steadier.h"
 #include "engine/live/player.h"
 #include "engine/live/recorder.h"
 
@@ -251,7 +252,13 @@ private:
         try {
             throwIfStopped(task.stop);
             const auto progress = [this, stop = task.stop](double share) { report(share, stop); };
-            show(task, std::make_shared<const Scene>(maker.makeScene(task, progress)));
+            Scene scene = maker.makeScene(task, progress);
+            if (m_steadier.apply(task, scene)) {
+                show(task, std::make_shared<const Scene>(std::move(scene)));
+            } else if (!task.stop.stop_requested()) {
+                const std::scoped_lock lock(m_mutex);
+                ++m_update.source.dropped;
+            }
         } catch (const std::exception& error) {
             const Change change(*this);
             if (admit(task)) {
@@ -324,6 +331,7 @@ private:
     std::function<void()> m_notify;
     FrameRunner m_runner;
     std::atomic<bool> m_notified = false;
+    LiveSteadier m_steadier;
 
     std::mutex m_mutex;
     std::shared_ptr<const LiveSetup> m_setup;

@@ -32,8 +32,10 @@ void CountChart::add(double seconds, int found, std::optional<int> followed) {
             QCPGraph* graph = plot().addGraph();
             graph->setName(series == 0 ? "found" : "followed");
             graph->setLineStyle(QCPGraph::lsStepLeft);
-            graph->setPen(series == 0 ? QPen(QColor(0x8A93A3), 1) : QPen(QColor(0x00B884), 2));
         }
+        // The result stands out, and what it was made from stays behind it.
+        plot().graph(0)->setPen(QPen(QColor(138, 147, 163, 110), 1));
+        plot().graph(wanted - 1)->setPen(QPen(QColor(0x00B884), 1.6));
         showLegend();
     }
     for (int series = 0; series < plot().graphCount(); ++series) {

@@ -194,8 +194,8 @@ void ExploreTab::countObjects(const DisplayFrame& display) {
                                 (kind == SourceKind::Folder && m_live.sent().job.steadying.track));
     if (m_counts->isHidden() == counts) {
         m_counts->setVisible(counts);
-        for (int chart = 0; chart < m_charts->count();
-             ++chart) // Among three, the times need room for their legend.
+        // Among three charts, that of the times needs more room for its legend.
+        for (int chart = 0; chart < m_charts->count(); ++chart)
             m_charts->setStretch(chart, counts && chart == 1 ? 5 : 3);
     }
     if (const std::string input = counts ? display.input : ""; std::exchange(m_countedInput, input) != input)

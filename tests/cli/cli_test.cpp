@@ -186,6 +186,14 @@ private Q_SLOTS:
         }
         QVERIFY(boxes[0][u"label"] != boxes[1][u"label"]);
         QCOMPARE(annotated.size(), QSize(512, 512));
+
+        const QJsonObject steady =
+            framerace("run cascade sample:astronaut --max-side 256 --merge --track --json "
+                      "--cascade haarcascade_frontalface_alt2 --cascade lbpcascade_frontalface")
+                .lines()
+                .value(0);
+        QVERIFY(steady["width"] == 256 && steady["boxes"].toArray().size() == 1 &&
+                steady["boxes"][0]["id"] == 1);
     }
 
     void aBatchGoesOnPastABadFile() {

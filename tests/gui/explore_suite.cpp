@@ -290,6 +290,8 @@ private Q_SLOTS:
         QVERIFY(app.settle());
         VERIFY_CONTAINS(app.text("comparison"), "differ");
         QCOMPARE(app.viewer().shown()->ownName, "high 100000");
+        app.window.model().setRace(false);
+        EVENTUALLY(app.settle() && app.find<QWidget>("agreement").isHidden());
         VERIFY_CONTAINS(app.text("sideA"), "0 edge pixels in ");
         VERIFY_CONTAINS(app.text("sideB"), summarise(app.scene().comparison->output).c_str());
 

@@ -191,6 +191,7 @@ void RacePanel::showSpeedup() {
 }
 
 void RacePanel::showAgreement() {
+    m_agreement->setVisible(!m_live.sent().rivals.empty());
     QStringList agreeing;
     bool waiting = false;
     for (const BackendTimes& rival : m_race.entries()) {
@@ -207,8 +208,9 @@ void RacePanel::showAgreement() {
     if (!agreeing.isEmpty())
         m_agreement->setStatus(Tone::Good, agreementWords(m_live.sent().job) + agreeing.join(", "));
     else
-        m_agreement->setStatus(Tone::Neutral, waiting && m_live.error().empty() ? "Comparing results…"
-                                                                                : "Results not compared");
+        m_agreement->setStatus(Tone::Neutral, waiting && m_live.error().empty()
+                                                  ? "Comparing results…"
+                                                  : "No rival has raced this result");
 }
 
 void RacePanel::showStream() {
