@@ -296,7 +296,7 @@ def measure(benchmark: Benchmark, program: Path, data: Path, folder: Path) -> li
     file = folder / f"{benchmark.name}.json"
     file.unlink(missing_ok=True)
     words = [word.format(data=data) for word in shlex.split(benchmark.arguments)]
-    method = ["--backends", benchmark.backends, "--quick", "--samples", "15", "--time-cap", "1"]
+    method = ["--backends", benchmark.backends, "--quick", "--samples", "15", "--time-cap", "5"]
     command = [str(program), "bench", *words, *method, "-o", str(file)]
     print(shlex.join(command), file=sys.stderr, flush=True)
     subprocess.run(command, stdout=sys.stderr, check=False)

@@ -67,7 +67,7 @@ std::vector<std::int64_t> framesToTime(const Results& results) {
 }
 
 bool holdsRegion(const Frame& frame, const Framing& framing) {
-    const Size size = framing.size.value_or(frame.picture().size());
+    const Size size = framing.sizeFor(frame.picture().size());
     return !framing.region || (framing.region->x < size.width && framing.region->y < size.height);
 }
 

@@ -190,6 +190,8 @@ std::string describeInput(const Results& results) {
         return fmt::format("{}, {} to each size", text, fitted);
     if (framing.size)
         text += fmt::format(", {} to {}×{}", fitted, framing.size->width, framing.size->height);
+    else if (framing.maxSide > 0)
+        text += fmt::format(", shrunk to at most {} pixels a side", framing.maxSide);
     if (std::ranges::any_of(results.points, &Point::meanPixels))
         return text + ", of different sizes";
     for (const Point& point : results.points)

@@ -109,6 +109,7 @@ std::string describeChanges(const Job& job) {
     const Resources& resources = job.resources;
     add(framing.mirror, "Mirrored");
     add(framing.size.has_value(), "Size: " + toText(framing.size.value_or(Size())));
+    add(framing.maxSide > 0 && !framing.size, fmt::format("Longest side: {}", framing.maxSide));
     add(framing.region.has_value(), "Region: " + toText(framing.region.value_or(Box()).size()));
     add(resources.gpus != Resources().gpus, fmt::format("GPUs: {}", fmt::join(resources.gpus, ", ")));
     add(resources.openClDevice != 0, fmt::format("OpenCL device: {}", resources.openClDevice));
