@@ -136,6 +136,7 @@ public:
             {{.job = results.job, .plan = results.plan, .figure = results.figure}}, m_catalog);
         kept.push_back(m_figureFlags.figureFile());
         checkOutputs(m_charts, options, kept);
+        checkFont(options);
         if (m_figureFlags.choosesChart()) {
             results.plan.chart = options.figure.panels[0].kind;
             results.plan.baseline = options.figure.panels[0].baseline;
@@ -292,8 +293,10 @@ public:
                 addRun(runs, std::move(run));
         m_figureFlags.addRecorded(runs, m_catalog);
         charts::ExportOptions options = m_figureFlags.resolve(runs, m_catalog);
-        if (!m_title.empty())
+        if (!m_title.empty()) {
             runs[0].plan.title = options.figure.title = m_title;
+            options.figure.showsTitle = !m_figureFlags.bare();
+        }
         checkOutputs(m_outputs, options, m_inputs);
         if (!m_saved.empty())
             saveFigure(runs, options.figure);

@@ -4,6 +4,7 @@
 #include "engine/bench/baseline.h"
 #include "engine/bench/recorded.h"
 #include "engine/bench/wording.h"
+#include "gui/charts/sheet.h"
 #include "gui/fonts.h"
 #include "kernels/core/error.h"
 
@@ -19,6 +20,22 @@ using namespace bench;
 
 constexpr const char* panelGroup = "Panels (each flag applies to the panel last named)";
 constexpr const char* sheetGroup = "Figures and tables";
+
+/// What drawing needs, without a display.
+class DrawingApplication {
+public:
+    DrawingApplication() {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        m_application.emplace(m_count, m_arguments.data());
+        loadBundledFonts();
+    }
+
+private:
+    std::string m_name = "framerace";
+    std::array<char*, 2> m_arguments{m_name.data()};
+    int m_count = 1;
+    std::optional<QApplication> m_application;
+};
 
 bool isLog(const char* flag, const std::string& scale) {
     if (scale != "log" && scale != "linear")
@@ -166,6 +183,7 @@ void FigureFlags::addSheetFlags(CLI::App& command) {
     const auto flag = [&](const char* name, const char* help, bool shown) {
         const auto take = [this, shown] {
             m_edits = true;
+            m_bare = !shown;
             m_steps.emplace_back([shown](FigureSpec& figure, const Runs&) {
                 figure.showsTitle = figure.showsCaption = shown;
             });
@@ -246,17 +264,18 @@ charts::ExportOptions FigureFlags::resolve(const std::vector<Results>& runs, con
     return {figure, m_details ? Detail::Full : Detail::Brief};
 }
 
+void checkFont(const charts::ExportOptions& options) {
+    if (options.figure.font.empty())
+        return;
+    const DrawingApplication application;
+    charts::fontOf(options.figure.font);
+}
+
 void writeExports(const std::vector<Results>& runs, const std::vector<std::string>& paths,
                   const charts::ExportOptions& options) {
-    std::optional<QApplication> application;
-    std::string name = "framerace";
-    std::array<char*, 2> arguments{name.data()};
-    int count = 1;
-    if (std::ranges::any_of(paths, charts::needsDrawing)) {
-        qputenv("QT_QPA_PLATFORM", "offscreen");
-        application.emplace(count, arguments.data());
-        loadBundledFonts();
-    }
+    std::optional<DrawingApplication> application;
+    if (std::ranges::any_of(paths, charts::needsDrawing))
+        application.emplace();
     for (const std::string& path : paths) {
         charts::Export file(runs, path, options);
         while (file.drawNext()) {

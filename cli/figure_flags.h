@@ -28,6 +28,7 @@ public:
 
     /// True if a flag names the kind of chart or its baseline.
     bool choosesChart() const;
+    bool bare() const { return m_bare; }
     /// True if a flag changes the figure in a way that a plan cannot record.
     bool editsFigure() const { return m_edits; }
 
@@ -47,9 +48,13 @@ private:
     bool m_choosesKind = false;
     bool m_choosesBaseline = false;
     bool m_edits = false;
+    bool m_bare = false;
     bool m_recorded = false;
     bool m_details = false;
 };
+
+/// Throws InputError if the font is not installed.
+void checkFont(const charts::ExportOptions& options);
 
 /// Checks, draws and writes each of the files, and reports the notes on them. Throws InputError.
 void writeExports(const std::vector<bench::Results>& runs, const std::vector<std::string>& paths,

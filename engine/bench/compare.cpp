@@ -31,6 +31,18 @@ const Point* counterpart(const Results& own, const Point& point, const Results& 
     return other.find(setting, point.backend);
 }
 
+/// Its value is the ratio of the two times that the table shows. The interval is widened to hold that, and
+/// for pooled runs also their spread.
+Estimate changeOf(const Timings& before, const Timings& after, Statistic statistic, double risk) {
+    Estimate change = changeBetween(before.roundValues(statistic), after.roundValues(statistic), risk);
+    const Estimate shown = ratioOf(after.by(statistic), before.by(statistic));
+    if (!change.hasInterval() || !shown.hasInterval())
+        return {shown.value};
+    const bool pooled = !before.runSizes().empty() || !after.runSizes().empty();
+    return {shown.value, std::min(change.low, pooled ? shown.low : shown.value),
+            std::max(change.high, pooled ? shown.high : shown.value)};
+}
+
 Change judge(const Estimate& ratio, double threshold) {
     if (ratio.low > 1 + threshold)
         return Change::Slower;
@@ -145,8 +157,7 @@ Comparison compareRuns(const Results& before, const Results& after, double thres
                                 old.endToEnd.by(statistic)};
         if (now && now->counts()) {
             entry.after = now->endToEnd.by(statistic);
-            entry.ratio = changeBetween(old.endToEnd.roundValues(statistic),
-                                        now->endToEnd.roundValues(statistic), risk);
+            entry.ratio = changeOf(old.endToEnd, now->endToEnd, statistic, risk);
             entry.change = busy ? Change::Unclear : judge(entry.ratio, threshold);
             entry.detail = busy ? "the machine was busy" : entry.ratio.hasInterval() ? "" : "too few rounds";
         } else {

@@ -237,10 +237,10 @@ void Contestant::flushIfAsked() {
         m_context.rig.flushCaches(m_point.cards());
 }
 
-void Contestant::warmUp() {
+void Contestant::warmUp(int fewestCalls, const std::function<void()>& route) {
     double spent = 0;
-    for (int call = 0; call < mostWarmUpCalls && spent < warmUpMs; ++call)
-        spent += time("warm-up", [&] { m_backend->process(m_context.stop); });
+    for (int call = 0; call < fewestCalls || (call < mostWarmUpCalls && spent < warmUpMs); ++call)
+        spent += time("warm-up", route);
 }
 
 /// The samples of one round, each summed over the frames.
@@ -329,13 +329,15 @@ void Contestant::takeTurn(const Schedule& schedule, int round, double overheadMs
                 (fresh && &operand == operands.data()) || m_prepared->image.size() != operand.image.size();
             const bool warms = brief || (untouched && !hurried && !firstCall);
             turnTo(operand);
+            // On a device, the first call of a route may allocate, and the second record a graph.
+            const int warmUpCalls = brief && m_point.hasPhases() ? 3 : 1;
             if (warms)
-                warmUp();
+                warmUp(warmUpCalls, [&] { m_backend->process(m_context.stop); });
             sampleFrame(operand, samples);
             if (!m_point.hasPhases())
                 continue;
             if (warms)
-                runPhases(); // This route has buffers and graphs of its own to warm.
+                warmUp(warmUpCalls, [&] { runPhases(); });
             samplePhases(operand, samples);
         }
         keep(samples);

@@ -89,7 +89,7 @@ private:
     void turnTo(const Operand& operand);
     void describeAnswers();
     void flushIfAsked();
-    void warmUp();
+    void warmUp(int fewestCalls, const std::function<void()>& route);
     void sampleFrame(const Operand& operand, Samples& samples);
     void samplePhases(const Operand& operand, Samples& samples);
     void keep(const Samples& samples);

@@ -99,6 +99,9 @@ void applyEdits(Figure& figure, const ChartOptions& options) {
     editAxis(figure.xAxis, bars ? figure.yLabel : figure.xLabel, options.x, bars || !figure.categorical,
              figure.logX);
     editAxis(figure.yAxis, bars ? figure.xLabel : figure.yLabel, options.y, figure.hasCurves(), figure.logY);
+    std::erase_if(figure.breakEvens, [&](const BreakEvenMark& mark) {
+        return !figure.xAxis.holds(mark.position) || !figure.yAxis.holds(1);
+    });
 }
 
 std::string noteOnRecorded(const std::vector<Results>& runs) {
@@ -106,7 +109,11 @@ std::string noteOnRecorded(const std::vector<Results>& runs) {
     const Results& recorded = runs.back();
     if (!showsOnlyItsGpu(runs, recorded))
         return "";
-    const bool sameWork = own.job.params == recorded.job.params && own.job.input == recorded.job.input;
+    const auto workOf = [](const Results& run) {
+        return std::tuple(run.job.params, run.job.input, run.job.framing,
+                          run.plan.axes.size() > 1 ? run.plan.axes[1] : Axis());
+    };
+    const bool sameWork = workOf(own) == workOf(recorded);
     return fmt::format("The GPU's times were {}, in another machine{}.", recorded.name,
                        sameWork ? "" : ", with another input or other parameters");
 }
@@ -216,7 +223,7 @@ Figure figureOf(const std::vector<Results>& runs, const ChartOptions& options) {
     std::vector<std::string> captions;
     for (const Results& run : std::span(runs).first(overlaid ? runs.size() : 1))
         if (!run.points.empty())
-            captions.push_back((overlaid ? run.name + ": " : "") + captionOf(run));
+            captions.push_back(phrase({overlaid && !run.recorded ? run.name : "", captionOf(run)}, ": "));
     figure.caption = phrase({phrase(captions, "\n"), figure.caption}, overlaid ? "\n" : " ");
     return figure;
 }

@@ -27,6 +27,7 @@ struct Series {
         id; ///< For the user's edits. It does not depend on the runs' names; if empty, it is the name.
     std::string over;      ///< The baseline of a speedup.
     bool optional = false; ///< Hidden unless it is asked for.
+    int rhythm = 0;        ///< From 1 on, numbers the long dashes that break up a solid line, for gray print.
 
     bool empty() const;
 };
@@ -49,6 +50,8 @@ struct AxisSpan {
     std::optional<double> low;
     std::optional<double> high;
     std::vector<double> covers; ///< The values of other panels.
+
+    bool holds(double value) const { return value >= low.value_or(value) && value <= high.value_or(value); }
 };
 
 struct BreakEvenMark {

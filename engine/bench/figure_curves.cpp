@@ -176,7 +176,8 @@ public:
           m_index(static_cast<std::ptrdiff_t>(index)),
           m_runs(std::ranges::count_if(groups, [](const Group& group) { return !group.onlyGpu; }) >
                      m_siblings &&
-                 !m_group.onlyGpu) {}
+                 !m_group.onlyGpu),
+          m_besideGroups(m_group.onlyGpu && groups.size() > 2) {}
 
     void speedups(const std::string& baseline) {
         const std::string subject = subjectOf(m_run);
@@ -330,18 +331,19 @@ private:
             m_figure.caption = phrase({m_figure.caption, published.source, caution}, " ");
     }
 
-    /// A marker goes by the back end and the value of the second axis, so it is the same in every chart.
+    /// A marker goes by the back end, so it is the same in every chart. Groups differ in colour and in
+    /// rhythm.
     Series& start(const std::string& name, Colour colour, int marker, Line line) {
         const bool grouped = m_siblings > 1 || m_runs;
         const std::ptrdiff_t group = m_runs ? m_index : m_place;
         const auto colours = std::ssize(groupColours);
-        return m_figure.series.emplace_back(
-            Series{.name = phrase({m_group.name, name}, ": "),
-                   .colour = grouped ? groupColours[group % colours] : colour,
-                   .shade = (m_group.onlyGpu && grouped) || group >= colours ? 1.0 : 0,
-                   .marker = marker + static_cast<int>(m_place),
-                   .line = line,
-                   .id = phrase({m_group.id, name}, ": ")});
+        return m_figure.series.emplace_back(Series{.name = phrase({m_group.name, name}, ": "),
+                                                   .colour = grouped ? groupColours[group % colours] : colour,
+                                                   .shade = m_besideGroups || group >= colours ? 1.0 : 0,
+                                                   .marker = marker,
+                                                   .line = line,
+                                                   .id = phrase({m_group.id, name}, ": "),
+                                                   .rhythm = static_cast<int>(group)});
     }
 
     int markerOf(const std::string& backend) const {
@@ -384,6 +386,7 @@ private:
     std::ptrdiff_t m_place;    ///< Among those.
     std::ptrdiff_t m_index;    ///< Among all groups.
     bool m_runs;               ///< It has to be told from another run of the user's.
+    bool m_besideGroups;       ///< It is a recorded run, whose colours the user's curves may have too.
 };
 
 /// Why curves break off. A back end that never ran has no curve to explain.
@@ -463,6 +466,8 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
         figure.caption =
             fmt::format("Curves are drawn for {} values of {}; the heat map and the table hold all.",
                         mostGroupsPerRun, plan.axes[1 - xAxis.index()].name);
+    if (xAxis.name() == gpusAxis && !runs[0].points.empty() && std::ranges::none_of(runs, &Results::gpuRaced))
+        figure.valueLabel = "No GPU raced, so the number of GPUs makes no difference here.";
     if (runs.size() == 1)
         figure.caption = phrase({figure.caption, noteOnGaps(runs[0])}, " ");
 

@@ -26,7 +26,7 @@ constexpr std::array<Phase, 5> phases{{{"allocation", &Point::prepare, 0xDDDDDD}
 struct Bar {
     const Results* run;
     const Point* point;
-    std::string setting; ///< In words.
+    std::string setting; ///< Its values, as an axis would show them.
 
     /// In steady state no sample holds the allocation.
     Estimate length(const Phase& phase) const {
@@ -49,6 +49,13 @@ bool isFastestOnCpu(const Results& run, const Point& point) {
     });
 }
 
+std::string labelOf(const Results& run, const Setting& setting) {
+    std::vector<std::string> values;
+    for (std::size_t axis = 0; axis < setting.size(); ++axis)
+        values.push_back(tickLabel(run, run.plan.axes[axis].name, setting[axis]));
+    return phrase(values, ", ");
+}
+
 /// Those of one setting lie together. Beside a GPU, only the fastest CPU back end has a bar, since a slow one
 /// would shrink the rest to slivers.
 std::vector<Bar> barsOf(const std::vector<Results>& runs) {
@@ -60,11 +67,14 @@ std::vector<Bar> barsOf(const std::vector<Results>& runs) {
                 point.onGpu() || !gpu || (isFastestOnCpu(run, point) && !showsOnlyItsGpu(runs, run));
             if (!point.counts() || !shown)
                 continue;
-            const Bar bar{&run, &point, describeSetting(run, point.setting)};
+            const Bar bar{&run, &point, labelOf(run, point.setting)};
             const auto last = std::ranges::find(bars.rbegin(), bars.rend(), bar.setting, &Bar::setting);
             bars.insert(last == bars.rend() ? bars.end() : last.base(), bar);
         }
     }
+    if (const auto& axes = runs[0].plan.axes; runs.size() > 1 && !axes.empty())
+        std::ranges::stable_sort(
+            bars, {}, [&](const Bar& bar) { return positionOf(axes[0].name, bar.point->setting[0]); });
     return bars;
 }
 
@@ -102,6 +112,8 @@ void addPhases(Figure& figure, const std::vector<Results>& runs) {
     const bool shares = !bars.empty() && longest->second > widestAbsoluteRange * shortest->second;
 
     figure.categorical = true;
+    for (const Axis& axis : runs[0].plan.axes)
+        figure.xLabel = phrase({figure.xLabel, axisTitle(*runs[0].job.algorithm, axis.name)}, ", ");
     figure.yLabel = shares ? "Time, as a share of each setting's longest bar (%)" : "Time (ms)";
     figure.unit = shares ? "\u00A0%" : "\u00A0ms";
     for (const Phase& phase : phases)
@@ -120,7 +132,7 @@ void addPhases(Figure& figure, const std::vector<Results>& runs) {
         figure.totals.push_back({row, formatNumber(bar.total()) + "\u00A0ms"});
         for (std::size_t index = 0; index < phases.size(); ++index)
             figure.series[index].data.push_back(
-                {row, phrase({backend, bar.setting}, ", "),
+                {row, phrase({backend, describeSetting(*bar.run, bar.point->setting)}, ", "),
                  bar.length(phases[index]).scaled(shares ? 100 / longestAt[bar.setting] : 1)});
     }
     if (const auto run = std::ranges::find_if(runs, &Results::gpuRaced); run != runs.end())

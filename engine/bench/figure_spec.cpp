@@ -130,6 +130,7 @@ void check(const FigureSpec& spec) {
 }
 
 Json toJson(const FigureSpec& spec) {
+    check(spec); // It could not be read again.
     Json json{
         {"show_title", spec.showsTitle}, {"show_caption", spec.showsCaption}, {"columns", spec.columns}};
     put(json, "title", spec.title);

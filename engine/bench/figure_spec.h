@@ -81,8 +81,8 @@ inline constexpr std::array<FigurePreset, 3> figurePresets{{{"column", "One colu
 /// Throws InputError for a value out of range.
 void check(const FigureSpec& spec);
 
+/// Both throw InputError.
 Json toJson(const FigureSpec& spec);
-/// Throws InputError.
 FigureSpec figureFromJson(const Json& json);
 
 } // namespace framerace::bench

@@ -27,6 +27,16 @@ void shareAxes(Figure& panel, const Figure& other) {
     }
 }
 
+std::ptrdiff_t pointsOutsideRanges(const Figure& panel) {
+    std::ptrdiff_t count = 0;
+    for (const Series& series : panel.series)
+        count += std::ranges::count_if(series.data, [&](const Datum& datum) {
+            return panel.hasCurves() && datum.y.known() &&
+                   !(panel.xAxis.holds(datum.x) && panel.yAxis.holds(datum.y.value));
+        });
+    return count;
+}
+
 /// A logarithmic axis that one panel needs is used by all that show the same quantity.
 void shareLogScales(std::vector<Figure>& panels, const std::vector<Results>& runs, const FigureSpec& spec) {
     for (std::size_t index = 0; index < panels.size(); ++index) {
@@ -63,6 +73,9 @@ PanelSet panelsOf(const std::vector<Results>& runs, const FigureSpec& spec) {
     for (const ChartOptions& options : spec.panels) {
         const Figure& panel = set.panels.emplace_back(figureOf(runsOf(runs, options), options));
         addOnce(titles, panel.title);
+        if (const auto outside = pointsOutsideRanges(panel); outside > 0)
+            addOnce(set.notes,
+                    counted(outside, "point lies", "points lie") + " outside the ranges of the axes.");
         for (const auto& [id, edit] : options.series)
             if (std::ranges::count(panel.choices, id, &SeriesChoice::id) == 0)
                 addOnce(set.notes, fmt::format("The chart has no series \"{}\" to change.", id));

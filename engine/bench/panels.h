@@ -9,7 +9,7 @@ struct PanelSet {
     std::string title;
     std::string caption;
     std::vector<Figure> panels;
-    std::vector<std::string> notes; ///< Choices that these runs could not follow.
+    std::vector<std::string> notes; ///< What the choices leave out, or could not do with these runs.
 };
 
 /// The runs that a panel shows. Throws InputError if it names one that is not there.

@@ -83,7 +83,8 @@ Results poolRuns(const std::vector<Results>& runs) {
             else
                 pooled.points.insert(beside.empty()
                                          ? pooled.points.end()
-                                         : pooled.points.begin() + (beside.data() - pooled.points.data()),
+                                         : pooled.points.begin() + (beside.data() - pooled.points.data()) +
+                                               std::ssize(beside),
                                      inRounds(point));
         }
         for (const std::string& warning : run.warnings)
@@ -91,6 +92,7 @@ Results poolRuns(const std::vector<Results>& runs) {
         if (run.machine.versions != pooled.machine.versions)
             addOnce<std::string>(pooled.warnings, "the pooled runs used different software versions");
         pooled.busy = pooled.busy || run.busy;
+        pooled.plan.quick = pooled.plan.quick || run.plan.quick;
         pooled.pooledRuns += run.pooledRuns;
     }
     return pooled;

@@ -31,6 +31,10 @@ double paceOf(const std::deque<Contestant>& contestants) {
     return pace;
 }
 
+std::string wouldOutlast(double capMs) {
+    return fmt::format("one call would take longer than the time cap of {} s", formatShort(capMs / 1000));
+}
+
 std::vector<Point> pointsOf(const std::deque<Contestant>& contestants) {
     std::vector<Point> points;
     points.reserve(contestants.size());
@@ -90,8 +94,7 @@ void Race::answerAsReference(Contestant& reference, double paceMs) {
     }
     const double capMs = plan.schedule().capMs;
     if (paceMs * m_referenceLag > capMs) {
-        reference.skip(SkipCause::TooSlow, fmt::format("one call would take longer than the time cap of {} s",
-                                                       formatShort(capMs / 1000)));
+        reference.skip(SkipCause::TooSlow, wouldOutlast(capMs));
         return;
     }
     reference.answer(capMs);
@@ -108,6 +111,8 @@ void Race::collectAnswers(Contestants& contestants) {
         // name.
         const bool optional =
             contestant.spec().kind == BackendKind::Peer && !contains(plan.backends, contestant.spec().id);
+        if (optional && contestant.running() && paceOf(contestants) > plan.schedule().capMs)
+            contestant.skip(SkipCause::TooSlow, wouldOutlast(plan.schedule().capMs));
         if (!isReference(contestant))
             contestant.answer(optional ? std::optional(plan.schedule().capMs) : std::nullopt);
     }
@@ -147,6 +152,10 @@ const Contestant* Race::findReferee(Contestants& contestants, Contestants& outsi
     if (const Contestant* tuned = paceMs == 0 ? answerOf(BackendKind::Cpu) : nullptr;
         tuned && tuned->point().skipCause == SkipCause::TooSlow)
         return nullptr;
+    if (const Contestant* peer = ofKind(contestants, BackendKind::Peer);
+        paceMs > m_results.plan.schedule().capMs && !(peer && peer->hasAnswer()))
+        if (const Contestant* tuned = ofKind(contestants, BackendKind::Cpu); tuned && tuned->hasAnswer())
+            return tuned;
     for (const BackendKind kind : {BackendKind::Peer, BackendKind::Reference, BackendKind::Cpu})
         if (const Contestant* candidate = answerOf(kind); candidate && candidate->hasAnswer())
             return candidate;

@@ -230,14 +230,16 @@ void runSweep(Results& results, const SweepObserver& observer, std::stop_token s
 
 void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::stop_token stop,
               std::optional<Frame> frame) {
-    if (results.complete())
-        return;
     const Algorithm& algorithm = *results.job.algorithm;
+    if (results.complete() && (results.camera || !algorithm.runnable()))
+        return;
     if (!algorithm.runnable())
         throw InputError(fmt::format(
             "cannot resume: this program does not have the algorithm {} as the sweep used it", algorithm.id));
     std::vector<Frame> frames = frame ? std::vector{std::move(*frame)} : probeInput(results, stop);
     recordFiles(results, results.plan.wholeJob ? std::vector{frames.front()} : frames, stop);
+    if (results.complete())
+        return;
     recordMachine(results, algorithm, rig, stop);
 
     Rounds rounds(results, rig, observer, stop);

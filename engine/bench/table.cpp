@@ -1,6 +1,7 @@
 #include "engine/bench/table.h"
 
 #include "engine/bench/baseline.h"
+#include "engine/bench/figure_parts.h"
 #include "engine/bench/job_analysis.h"
 #include "engine/bench/wording.h"
 
@@ -145,8 +146,11 @@ void writeSetting(RowWriter& row, const Results& results, const Point& point) {
     for (std::size_t index = 0; index < point.setting.size(); ++index) {
         const std::string& axis = results.plan.axes[index].name;
         const std::string& value = point.setting[index];
-        row.text(axisTitle(*results.job.algorithm, axis),
-                 axis == gpusAxis ? describeChoice(results, axis, value) : describeValue(axis, value));
+        const std::string title = axisTitle(*results.job.algorithm, axis);
+        if (axis != gpusAxis && finiteNumber(results.plan.axes[index].values.front()))
+            row.number(title, tickLabel(results, axis, value));
+        else
+            row.text(title, tickLabel(results, axis, value));
     }
 }
 
@@ -263,7 +267,7 @@ Table summaryOf(const Results& results, const std::string& baseline) {
                            ? "differs"
                            : formatNumber(whole ? framesPerSecond(results, *variant->endToEnd)
                                                 : timeOf(results, *variant->point).value);
-            row.number(name, cell);
+            row.number(name + (whole ? "" : " (ms)"), cell);
         }
         const Point* own = results.find(here.front().point->setting, subject);
         const Estimate factor = own != nullptr ? speedupOf(results, *own, baseline).factor : Estimate();
@@ -281,11 +285,9 @@ std::string describeSummary(const Results& results, const std::string& baseline)
         if (const Speedup speedup = speedupOf(results, point, baseline);
             point.backend == subject && speedup.factor.known())
             addOnce(used, describeBackend(results, speedup.over->backend));
-    std::string text =
-        results.plan.wholeJob
-            ? "The back ends' columns give frames per second."
-            : fmt::format("The back ends' columns give milliseconds per {}{}.", unitsOf(results).call,
-                          results.gpuRaced() ? ", copies included" : "");
+    std::string text = results.plan.wholeJob ? "The back ends' columns give frames per second."
+                                             : fmt::format("Times are for one {}{}.", unitsOf(results).call,
+                                                           results.gpuRaced() ? ", copies included" : "");
     if (std::ranges::any_of(results.points, [](const Point& point) {
             return point.gpuDecoding && point.gpuDecoding->changedFrames > 0;
         }))

@@ -351,9 +351,10 @@ std::string describeMethod(const Results& results) {
 
 std::string captionOf(const Results& results) {
     constexpr std::size_t dayLength = 10;
-    std::vector<std::string> parts{
-        fmt::format("Recorded {} on {}", results.date.substr(0, dayLength), results.machine.hardware()),
-        describeWork(results), describeMethod(results), describeAgreement(results)};
+    std::vector<std::string> parts{fmt::format("{} {} on {}", results.recorded ? "Recorded" : "Measured",
+                                               results.date.substr(0, dayLength), results.machine.hardware()),
+                                   describeWork(results), describeMethod(results),
+                                   describeAgreement(results)};
     if (std::any_of(results.points.begin(), results.points.end(),
                     [](const Point& point) { return point.measured() && point.sharesCard(); }))
         parts.emplace_back("One card is named more than once, which tests the splitting and is not scaling");

@@ -111,7 +111,9 @@ QWidget* BenchTab::makeFigurePanel() {
     exporting->setMenu(menu);
     QPushButton* done = button("closeFigure", "Done", "Back to the sweep's set-up");
     connect(done, &QPushButton::clicked, m_view->editAction(), &QAction::toggle);
-    return sidePanel(new FigureForm(*m_view), row({exporting, done}));
+    QPushButton* reset = button("resetFigure", "Reset", "Undo every change to the figure");
+    connect(reset, &QPushButton::clicked, m_view, &ResultsView::resetFigure);
+    return sidePanel(new FigureForm(*m_view), row({exporting, reset, done}));
 }
 
 QWidget* BenchTab::makeWelcome() {
@@ -291,15 +293,19 @@ void BenchTab::showSetUp(const QString& path) {
         m_runner.cancel();
     }
     m_notice->hide();
+    bench::Plan plan = run.plan;
+    if (run.recorded) { // It was sampled sparingly, to keep its file small.
+        plan.samples = 0;
+        plan.timeCap = 0;
+    }
     if (run.job.algorithm->runnable())
-        m_form->setSweep(run.job, run.plan);
+        m_form->setSweep(run.job, plan);
 }
 
 /// A run of the history keeps its figure without being asked.
 void BenchTab::keepFigure() {
     const Runs& runs = m_view->runs();
-    if (!m_runner.running() && m_view->edited() && !runs.empty() && runs[0].complete() &&
-        m_historyPath == historyPathOf(runs[0]))
+    if (!m_runner.running() && !runs.empty() && runs[0].complete() && m_historyPath == historyPathOf(runs[0]))
         m_exporter->keepFigure(m_historyPath);
 }
 

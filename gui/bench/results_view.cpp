@@ -21,6 +21,8 @@
 #include <QTableView>
 #include <QToolButton>
 
+#include <numeric>
+
 namespace framerace::ui {
 
 /// Everything that is shown. It is worked out off the window's thread, as a sweep may hold thousands of
@@ -234,8 +236,19 @@ void ResultsView::openRuns(Runs runs) {
         m_figure = *saved;
         m_edited = true;
         m_runs = std::make_shared<Runs>(runs);
+    } else {
+        m_runs = std::make_shared<Runs>();
     }
+    m_editUnreported = false;
     setRuns(std::move(runs));
+}
+
+void ResultsView::resetFigure() {
+    m_figure = {};
+    m_edited = false;
+    m_editUnreported = true;
+    fitFigureToRuns();
+    present();
 }
 
 /// Drops what refers to runs that have gone, and gives the runs that cannot share a chart panels of their
@@ -276,8 +289,8 @@ void ResultsView::setFigure(const bench::FigureSpec& figure) {
     m_figure = figure;
     m_edited = true;
     fitFigureToRuns();
+    m_editUnreported = true;
     present();
-    Q_EMIT figureEdited();
 }
 
 void ResultsView::editPanel(const std::function<void(bench::ChartOptions&)>& change) {
@@ -314,9 +327,15 @@ void ResultsView::setMeasuring(bool measuring) {
 void ResultsView::bringToFront(int index) {
     Runs runs = *m_runs;
     std::rotate(runs.begin(), runs.begin() + index, runs.begin() + index + 1);
-    for (bench::ChartOptions& panel : m_figure.panels)
+    for (bench::ChartOptions& panel : m_figure.panels) {
+        if (panel.runs.empty() &&
+            !panel.series.empty()) { // Its edits go by the order of the runs, so it keeps that.
+            panel.runs.resize(runs.size());
+            std::iota(panel.runs.begin(), panel.runs.end(), 0);
+        }
         for (int& run : panel.runs)
             run = run == index ? 0 : run + (run < index ? 1 : 0);
+    }
     m_runs = std::make_shared<Runs>(runs); // The figure stays, even if this run is of another experiment.
     setRuns(std::move(runs));
 }
@@ -396,6 +415,8 @@ void ResultsView::display(const Presentation& presentation) {
         m_facts->setPlainText(qs(presentation.facts));
     m_pages->setCurrentIndex(1);
     Q_EMIT presented();
+    if (presentation.problem.empty() && std::exchange(m_editUnreported, false))
+        Q_EMIT figureEdited();
 }
 
 /// Measures only the longest cell of each column; the view would lay out them all.

@@ -36,7 +36,8 @@ public:
     /// data. A
     /// run that cannot share a chart with the first gets a panel of its own.
     void setRuns(Runs runs);
-    /// The same, but takes the figure that is saved with the first run if there is one.
+    /// The same with the figure that is saved with the first run. Without one, only the size and the type
+    /// stay.
     void openRuns(Runs runs);
     void dropOverlays();
     /// While the first run grows, it stays the first.
@@ -46,7 +47,7 @@ public:
 
     const bench::FigureSpec& figure() const { return m_figure; }
     void setFigure(const bench::FigureSpec& figure);
-    bool edited() const { return m_edited; }
+    void resetFigure();
     /// The runs, the first of them with the figure if the user has changed that.
     Runs runsToSave() const;
     /// The panel that the controls change, and how it was last drawn.
@@ -58,6 +59,7 @@ public:
 
 Q_SIGNALS:
     void runsChanged();
+    /// The user has changed the figure, and it can be drawn.
     void figureEdited();
     /// The latest runs and figure are on show.
     void presented();
@@ -79,6 +81,7 @@ private:
     bench::FigureSpec m_figure;
     int m_panel = 0;
     bool m_edited = false; ///< Until then, the kind of chart follows the runs.
+    bool m_editUnreported = false;
     int m_presentations = 0;
     TableModel m_model;
 

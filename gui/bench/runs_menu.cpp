@@ -57,8 +57,10 @@ void RunsMenu::attach(ResultsView& view) {
         Runs runs = m_view->runs();
         if (runs.size() > 1)
             std::erase_if(runs, std::mem_fn(&bench::Results::recorded));
-        if (!runs.empty())
-            take(runs, false, {});
+        if (runs.empty())
+            return;
+        m_view->setRuns(runs);
+        overlayRecorded();
     });
     m_showRecorded->setCheckable(true);
     m_showRecorded->setChecked(true);
@@ -113,7 +115,13 @@ void RunsMenu::take(const Runs& loaded, bool overlay, const QString& path) {
         return m_view->setRuns(std::move(runs));
     m_view->openRuns(runs);
     Q_EMIT opened(path);
-    if (runs.size() > 1 || runs[0].figure || !lackedGpu(runs[0]) || !m_showRecorded->isChecked())
+    if (!runs[0].figure)
+        overlayRecorded();
+}
+
+void RunsMenu::overlayRecorded() {
+    const Runs& runs = m_view->runs();
+    if (runs.size() > 1 || !lackedGpu(runs[0]) || !m_showRecorded->isChecked())
         return;
     inBackground(
         [run = runs[0], &catalog = m_catalog] { return asRuns(bench::recordedRunFor(run, true, catalog)); },

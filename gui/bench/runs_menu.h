@@ -39,6 +39,7 @@ private:
     void listHistory(QMenu& history);
     void take(const Runs& loaded, bool overlay, const QString& path);
     void inBackground(const std::function<Runs()>& read, const std::function<void(const Runs&)>& done);
+    void overlayRecorded();
     void copyFigure(const QString& path);
     void pool();
 

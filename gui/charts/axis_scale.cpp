@@ -84,15 +84,15 @@ std::vector<bench::Tick> AxisScale::roundTicks(int most, const std::string& suff
 std::vector<bench::Tick> AxisScale::thinned(const std::vector<bench::Tick>& ticks, double length,
                                             const QFontMetricsF& metrics, Qt::Orientation orientation) const {
     std::vector<bench::Tick> kept;
-    double free = -std::numeric_limits<double>::infinity();
-    for (const bench::Tick& tick : ticks) {
+    double free = std::numeric_limits<double>::infinity();
+    for (auto tick = ticks.rbegin(); tick != ticks.rend(); ++tick) {
         const double extent = orientation == Qt::Vertical
                                   ? metrics.ascent()
-                                  : metrics.horizontalAdvance(QString::fromStdString(tick.label + " "));
-        const double centre = share(tick.position) * length;
-        if (centre - extent / 2 >= free) {
-            kept.push_back(tick);
-            free = centre + extent / 2;
+                                  : metrics.horizontalAdvance(QString::fromStdString(tick->label + " "));
+        const double centre = share(tick->position) * length;
+        if (centre + extent / 2 <= free) {
+            kept.insert(kept.begin(), *tick);
+            free = centre - extent / 2;
         }
     }
     return kept;

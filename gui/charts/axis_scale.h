@@ -22,7 +22,7 @@ struct AxisScale {
     double share(double value) const;
     /// At most about `most` round numbers.
     std::vector<bench::Tick> roundTicks(int most, const std::string& suffix = {}) const;
-    /// Without the ticks whose labels would run into an earlier one on an axis `length` pixels long.
+    /// Without the ticks whose labels would run into a later one on an axis `length` pixels long.
     std::vector<bench::Tick> thinned(const std::vector<bench::Tick>& ticks, double length,
                                      const QFontMetricsF& metrics, Qt::Orientation orientation) const;
 };

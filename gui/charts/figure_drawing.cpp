@@ -141,9 +141,8 @@ private:
     void annotate(const Series& series, const Datum& datum, const QPointF& place) {
         constexpr double pixelsPerValue = 75;
         addSpot({place, QSizeF(0, 0)}, series.name, datum);
-        const bool outside = place.y() < m_figure.yAxis.low.value_or(-INFINITY) ||
-                             place.y() > m_figure.yAxis.high.value_or(INFINITY);
-        if (outside || !m_figure.categorical || m_page.plotSize().width() < pixelsPerValue * pointCount())
+        if (!m_figure.yAxis.holds(place.y()) || !m_figure.categorical ||
+            m_page.plotSize().width() < pixelsPerValue * pointCount())
             return;
         const std::string value = m_figure.kind == bench::ChartKind::Speedup
                                       ? bench::formatFactor(datum.y.value)
@@ -166,6 +165,8 @@ private:
             pen.setDashPattern({4, 2.5});
         else if (series.line == Line::Dotted)
             pen.setDashPattern({1, 2});
+        else if (series.rhythm > 0) // A long dash, and one dot more for each further rhythm.
+            pen.setDashPattern(QList<qreal>{7, 1} + QList<qreal>(2 * qsizetype{(series.rhythm - 1) % 5}, 1));
         graph->setPen(pen);
         graph->setLineStyle(joined ? QCPGraph::lsLine : QCPGraph::lsNone);
         const bool filled = series.line == Line::Solid || series.line == Line::None;

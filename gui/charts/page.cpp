@@ -243,6 +243,11 @@ void Page::setScale(Qt::Edge edge, const AxisScale& scale, std::vector<bench::Ti
         ticker->addTick(tick.position, QString::fromStdString(tick.label));
         widest = std::max(widest, metrics.horizontalAdvance(QString::fromStdString(tick.label)));
     }
+    if (across && !ticks.empty()) { // The last label may reach past the end of the axis.
+        const double overhang = metrics.horizontalAdvance(QString::fromStdString(ticks.back().label)) / 2 -
+                                (1 - scale.share(ticks.back().position)) * length;
+        m_axes->setMinimumMargins(m_axes->minimumMargins() | QMargins(0, 0, qCeil(overhang) + 2, 0));
+    }
     if (!across)
         m_plotSize.rwidth() -= std::max(0.0, widest - roomForAxes.width() / 2);
 

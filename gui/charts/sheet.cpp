@@ -30,21 +30,6 @@ constexpr int columnGap = 12;
 constexpr int narrowestPanel = 330;
 constexpr QSize smallestPlot(90, 70);
 
-QFont fontOf(const std::string& family) {
-    QFont font;
-    if (!family.empty()) {
-        if (!QFontDatabase::hasFamily(QString::fromStdString(family)))
-            throw InputError(
-                fmt::format("the font \"{}\" is not installed; fc-list names those that are", family));
-        font.setFamily(QString::fromStdString(family));
-    }
-    // Hinted glyphs do not scale evenly, and an alias such as "Sans Serif" means nothing to other programs.
-    font.setHintingPreference(QFont::PreferNoHinting);
-    font.setFamily(QFontInfo(font).family());
-    font.setPixelSize(bodyType);
-    return font;
-}
-
 int heightOfText(const std::string& text, const QFont& font, int width) {
     return text.empty() ? 0 : heightOf(QString::fromStdString(text), font, width) + 2 * textMargin;
 }
@@ -60,6 +45,21 @@ int usualPlotHeight(const bench::Figure& panel, int width) {
 }
 
 } // namespace
+
+QFont fontOf(const std::string& family) {
+    QFont font;
+    if (!family.empty()) {
+        if (!QFontDatabase::hasFamily(QString::fromStdString(family)))
+            throw InputError(
+                fmt::format("the font \"{}\" is not installed; fc-list names those that are", family));
+        font.setFamily(QString::fromStdString(family));
+    }
+    // Hinted glyphs do not scale evenly, and an alias such as "Sans Serif" means nothing to other programs.
+    font.setHintingPreference(QFont::PreferNoHinting);
+    font.setFamily(QFontInfo(font).family());
+    font.setPixelSize(bodyType);
+    return font;
+}
 
 int dpiOf(const bench::FigureSpec& spec) {
     constexpr int screenDpi = 192;

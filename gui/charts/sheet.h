@@ -7,6 +7,9 @@
 
 namespace framerace::charts {
 
+/// The program's own font if `family` is empty. Throws InputError if it is not installed.
+QFont fontOf(const std::string& family);
+
 /// The resolution of a PNG, whether or not the user has chosen one.
 int dpiOf(const bench::FigureSpec& spec);
 

@@ -143,7 +143,7 @@ private Q_SLOTS:
         QVERIFY(read("c.pdf").contains("/MediaBox [0 0 252") && !read("c.pdf").contains("/Subtype /Image"));
         QCOMPARE(read("c.csv"), read("sweep.csv"));
         QVERIFY(read("c.html").count("<svg") >= 4 && read("c.html").contains("framerace bench canny"));
-        QVERIFY(read("c.md").contains("| Filter size | serial | cpu |") &&
+        QVERIFY(read("c.md").contains("| Filter size | serial (ms) | cpu (ms) |") &&
                 read("c.tex").contains("\\toprule"));
         QVERIFY(!json("c.json")["benchmarks"].toArray().isEmpty());
     }

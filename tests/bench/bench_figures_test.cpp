@@ -70,6 +70,9 @@ private Q_SLOTS:
         QCOMPARE(edited.series[1].name, "cuda with copies over serial (one thread)");
         QVERIFY(edited.yLabel == "Gain" && edited.yAxis.high == 200);
         QVERIFY(figureOf({m_sizes}, {.series = {{"cuda with copies", {false}}}}).breakEvens.empty());
+        const PanelSet cut = panelsOf({m_sizes}, {.panels = {{.x = {.low = 0.2}}}});
+        QVERIFY(cut.panels[0].breakEvens.empty());
+        QCOMPARE(cut.notes.at(0), "2 points lie outside the ranges of the axes.");
         VERIFY_CONTAINS(thrownBy<InputError>([&] { figureOf({m_sizes}, {.logY = true, .y = {.low = 0}}); }),
                         "above 0");
     }
@@ -119,7 +122,9 @@ private Q_SLOTS:
 
     void aTableHasARowForEachSettingAndOneBaseline() {
         const QString latex = q(toLatex({m_sizes}, Detail::Brief, ""));
-        VERIFY_CONTAINS(latex, R"(Image size & serial & cpu & opencv & cuda & Speedup & 95 \% interval \\)");
+        VERIFY_CONTAINS(
+            latex,
+            R"(Image size & serial (ms) & cpu (ms) & opencv (ms) & cuda (ms) & Speedup & 95 \% interval \\)");
         VERIFY_CONTAINS(
             latex,
             R"(1000$\times$1000 & 40.0\phantom{00} & 2.00\phantom{00} & 8.00\phantom{00} & 0.290 & 6.90\phantom{0} &)");
@@ -178,13 +183,22 @@ private Q_SLOTS:
         const std::vector<Results> runs = loadRuns(file, test::catalog());
         QVERIFY(runs.at(0).figure == run.figure && runs[0].name == "first");
         QVERIFY(runs.at(1).name == "laptop" && runs[1].complete());
+
+        run.figure->panels[0].y = {.low = 5, .high = 1};
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { saveResults(run, file); }), "must rise");
+        QCOMPARE(loadRuns(file, test::catalog()).size(), 2U);
     }
 
     void everyAlgorithmAndLessonHasARecordedRun() {
         for (const AlgorithmPtr& algorithm : test::catalog().all()) {
             const auto run = recordedRunFor({.job = defaultJob(algorithm)}, false, test::catalog());
             QVERIFY2(run && run->gpuRaced() && run->complete(), algorithm->id.c_str());
-            QVERIFY(!figureOf({*run}, {}).series.empty());
+            for (const ChartKind kind : {ChartKind::Speedup, ChartKind::Phases}) {
+                FigureSpec spec = madeFor(0);
+                spec.panels[0].kind = kind;
+                const PanelSet set = panelsOf({*run}, spec);
+                QVERIFY(!set.panels[0].series.empty() && charts::Sheet(set, spec).notes().empty());
+            }
         }
         for (const char* lesson :
              {"cube-first-lesson", "cube-first-call", "integral-sizes", "reduce-methods", "faces-sizes"}) {

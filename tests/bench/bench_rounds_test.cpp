@@ -81,6 +81,17 @@ private Q_SLOTS:
         QVERIFY(secondsLeft.back() < secondsLeft[2] / 2);
     }
 
+    void aNewBackEndHasRecordedItsGraphsBeforeItIsTimed() {
+        FakeRig rig;
+        rig.computeMs = [&](const FakeRig::Call& call, double usual) {
+            const auto made = std::ranges::find(rig.log.rbegin(), rig.log.rend(), "create cuda");
+            return call.backend == "cuda" && std::count(rig.log.rbegin(), made, "cuda") < 2 ? usual + 5
+                                                                                            : usual;
+        };
+        QCOMPARE(rig.measure({}, {.samples = 12}).find({}, "cuda")->endToEnd.samples(),
+                 std::vector(12, 0.29));
+    }
+
     void intervalsGoByTheRounds() {
         Timings timings;
         for (const double level : {10.0, 12.0})
@@ -227,6 +238,8 @@ private Q_SLOTS:
         writeFileAtomically(path("mine.xml"), stock);
         FakeRig().run(results);
         QCOMPARE(results.find({}, "cpu")->endToEnd.rounds(), 6);
+        writeFileAtomically(path("mine.xml"), stock + "\n");
+        VERIFY_CONTAINS(thrownBy<InputError>([&] { FakeRig().run(results); }), "mine.xml has changed");
     }
 
     void withoutARefereeInTimeAnAnswerIsMarkedAsUnchecked() {
@@ -242,6 +255,17 @@ private Q_SLOTS:
         QCOMPARE(timeOf(results, results.points[0]).value, 0.29);
         VERIFY_CONTAINS(q(verdictOf(results)),
                         "1 answer was not checked, as no CPU back end answered within the time cap");
+    }
+
+    void noPeerIsStartedWhereTheTunedCodeOutlastsTheCap() {
+        for (const auto& backends : {std::vector<std::string>{"cpu"}, {}}) {
+            FakeRig rig;
+            rig.computeMs = [](const FakeRig::Call& call, double usual) {
+                return call.backend == "cpu" ? 3000 : usual;
+            };
+            QVERIFY(rig.measure({}, {.backends = backends, .quick = true}).find({}, "cpu")->counts());
+            QCOMPARE(std::ranges::count(rig.log, "create opencv"), 0);
+        }
     }
 
     void aFileOfFormat1OpensWhole() {

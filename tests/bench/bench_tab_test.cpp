@@ -328,17 +328,35 @@ private Q_SLOTS:
         QTest::keyClick(&the<QLineEdit>("yLow"), Qt::Key_Return);
         QTRY_VERIFY(figure().yAxis.low == 9);
 
-        m_tab->openResults({saved(FakeRig().measure({"size=64x64,128x128"}), "newer.json")});
-        QTRY_COMPARE(rows(), 8);
-        QCOMPARE(figure().series.at(1).name, "Ours");
         exportTo("saveResults", m_folder.filePath("with-figure.json"));
         QTRY_VERIFY(notice().startsWith("Saved"));
+        m_tab->openResults({saved(FakeRig().measure({"size=64x64,128x128"}), "newer.json")});
+        QTRY_COMPARE(rows(), 8);
+        QCOMPARE(figure().kind, bench::ChartKind::Speedup);
+        exportTo("copyFigure", m_folder.filePath("with-figure.json"));
+        QTRY_COMPARE(the<QComboBox>("panel").count(), 2);
+        the<QComboBox>("panel").setCurrentIndex(1);
+        QTRY_COMPARE(figure().yLabel, "Latency");
+        QCOMPARE(figure().series.at(1).name, "Ours");
         init();
         m_tab->openResults({m_folder.filePath("with-figure.json")});
         QTRY_VERIFY(the<QWidget>("preview").isVisible());
         exportTo("chartPNG", m_folder.filePath("page.png"));
         QTRY_VERIFY(notice().startsWith("Saved"));
         QCOMPARE(QImage(m_folder.filePath("page.png")).width(), 2102);
+    }
+
+    void editsStayWithTheirRun() {
+        m_tab->openResults({saved(FakeRig().measure({test::threeSizes}), "one.json"),
+                            saved(FakeRig().measure({"size=50x50"}), "two.json")});
+        the<QAction>("editFigure").trigger();
+        QTRY_COMPARE(figure().series.size(), 2U);
+        the<QListWidget>("series").item(0)->setText("Mine");
+        the<QComboBox>("run").setCurrentIndex(1);
+        QTRY_COMPARE(rows(), 4);
+        QVERIFY(figure().series[0].name == "Mine" && figure().series[0].data.size() == 3);
+        click("resetFigure");
+        QTRY_COMPARE(figure().series[0].name, "two: cuda with copies");
     }
 
     void aRunOfAnotherSweepGetsAPanelOfItsOwn() {
