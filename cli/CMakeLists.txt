@@ -7,7 +7,8 @@ framerace_layer(cli USES gui SOURCES
     man_page.cpp
     printing.cpp
     run_commands.cpp
-    train_command.cpp)
+    train_command.cpp
+    tune_command.cpp)
 target_link_libraries(framerace_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(framerace_cli PRIVATE FRAMERACE_VERSION="${PROJECT_VERSION}")
 

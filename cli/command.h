@@ -57,6 +57,7 @@ void addInfoCommands(CLI::App& app, const Catalog& catalog, Action& action);
 void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action);
 void addTrainCommand(CLI::App& app, const Catalog& catalog, Action& action);
 void addBenchCommands(CLI::App& app, const Catalog& catalog, Action& action);
+void addTuneCommand(CLI::App& app, const Catalog& catalog, Action& action);
 
 /// The ids of the algorithms that `train` takes.
 std::vector<std::string> trainableIn(const Catalog& catalog);

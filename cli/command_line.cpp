@@ -78,6 +78,7 @@ int dispatch(int argc, char** argv, const Catalog& catalog) {
     addRunCommands(app, catalog, action);
     addTrainCommand(app, catalog, action);
     addBenchCommands(app, catalog, action);
+    addTuneCommand(app, catalog, action);
     // These two serve the installer and the shell, so --help leaves them out.
     if (const std::string_view first = argc > 1 ? argv[1] : "";
         first == "--man-page" || first == "--complete") {

@@ -7,6 +7,7 @@
 #include "engine/media/image_file.h"
 #include "engine/model/preset.h"
 #include "engine/support/text.h"
+#include "engine/tune/search.h"
 
 #include <CLI/App.hpp>
 
@@ -90,7 +91,8 @@ private:
             if (name == "backend" || name == "backends" || name == "baseline")
                 found.addIds(algorithm->backends);
             else if (name == "sweep")
-                for (const std::string& axis : bench::axisNames(*algorithm))
+                for (const std::string& axis : m_command->get_name() == "tune" ? tune::axisNames(*algorithm)
+                                                                               : bench::axisNames(*algorithm))
                     found.words.insert(axis + "=");
             else if (algorithm->findParam(name) != nullptr)
                 addValues(found, algorithm->param(name));
@@ -119,7 +121,7 @@ private:
         }
         found.files = true;
         if (slot == "algorithm")
-            found.add(m_catalog.ids());
+            found.add(m_command->get_name() == "tune" ? tune::tunableIn(m_catalog) : m_catalog.ids());
         if (slot == "algorithm" || slot == "file")
             found.addIds(stockPresets(m_catalog));
         if (slot == "input" || slot == "data") {

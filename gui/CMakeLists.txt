@@ -1,4 +1,4 @@
-framerace_layer(gui USES live bench SOURCES
+framerace_layer(gui USES live bench tune SOURCES
     application.cpp
     background.cpp
     batch_export.cpp

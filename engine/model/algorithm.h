@@ -2,6 +2,7 @@
 
 #include "engine/model/backend.h"
 #include "engine/model/frame.h"
+#include "engine/model/tuning.h"
 
 #include <random>
 
@@ -41,6 +42,17 @@ struct ParamSweep {
     std::vector<std::string> values;
 };
 
+/// What a search for the most accurate setting needs to know of a detector or a classifier.
+struct Tuning {
+    /// What is searched unless the user says otherwise. A value may be a range.
+    std::function<std::vector<ParamSweep>(const Params&)> sweeps;
+    /// Takes one of the algorithm's back ends.
+    std::function<std::unique_ptr<BatchBackend>(const BackendSpec&, const Resources&)> createBatch;
+    /// For a classifier: loads the data set that is to be divided. Throws InputError.
+    std::function<std::unique_ptr<Divisible>(const DataRequest&, const Params&)> loadDivisible;
+    std::string seedParam; ///< The Integer that seeds the folds and the held-out share; "" if there is none.
+};
+
 /// Everything that the window, the command line and the tests know about an algorithm.
 struct Algorithm {
     std::string id;
@@ -77,6 +89,9 @@ struct Algorithm {
     /// Makes one of `views`, on the CPU and apart from the back ends.
     std::function<Inspection(const Operand&, const Params&, const std::string& view, std::stop_token)>
         inspect;
+
+    /// Unset if its answers cannot be right or wrong.
+    std::optional<Tuning> tuning;
 
     /// Draws valid parameters, starting from the defaults, and an input size that runs in milliseconds.
     std::function<RandomCase(Params, std::mt19937&)> randomCase;

@@ -68,6 +68,7 @@ struct Labels {
     int correct = 0;                                               ///< and how many of those got it.
     std::string detail;                                            ///< Such as "412 support vectors".
     std::variant<std::monostate, NearestRows, TrainedModel> basis; ///< What the answer rests on.
+    bool converged = true; ///< False if a training stopped at its limit of iterations.
 
     /// Counts how many of the `given` labels are right. `truths` may be empty, or hold unknownLabel.
     static Labels scored(std::span<const int> given, std::span<const int> truths);

@@ -6,6 +6,7 @@
 // that is larger than a working set then has the residuals of all its rows brought up to date.
 
 #include "kernels/svm/gpu_common.h"
+#include "kernels/svm/pair_math.h"
 
 namespace framerace::svm {
 
@@ -23,6 +24,7 @@ struct Lane {
     std::ptrdiff_t scratch = -1;
     double firstCost = 0; ///< Of the two classes, with their weights.
     double secondCost = 0;
+    SharedKernel kernel; ///< Applied to the matrix, unless that holds kernel values.
 
     FRAMERACE_HD bool whole() const { return size <= workingSetSize; }
     FRAMERACE_HD int setSize() const { return whole() ? size : workingSetSize; }
@@ -41,12 +43,20 @@ struct Change {
     int position;
 };
 
+/// What the shared matrix holds. The last two serve every setting of a grid.
+enum class Content { KernelValues, Distances, Products };
+
+/// Makes computeTile() give the dot products, and leave the squared norms in its `terms`.
+constexpr Kernel plainProducts{KernelType::Linear, -1};
+
 /// All that the kernels know. A position is an index into `order`.
 struct Workspace {
     Space space;
     DeviceRows rows;
     const int* order = nullptr;
     double tolerance = 0;
+    int trainingRows = 0; ///< The other `rows` are queries, which the matrix has as columns only.
+    Content content = Content::KernelValues;
 
     float* matrix = nullptr; ///< Kernel values by position, shared by all pairs; null if they do not fit.
     std::size_t pitch = 0;
@@ -68,7 +78,7 @@ struct Blocks {
 };
 
 void measureRows(const Workspace& work, cudaStream_t stream);
-/// Of `tiles` squared blocks, where `tiles` covers the rows.
+/// Of `tiles` blocks for each fineTile training rows, where `tiles` covers all the rows.
 void fillMatrix(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream);
 
 void startLanes(const Workspace& work, int lanes, cudaStream_t stream);

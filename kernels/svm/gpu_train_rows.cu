@@ -19,9 +19,10 @@ __global__ void __launch_bounds__(threads) measure(DeviceRows rows, Space space)
         rows.squaredNorms[row] = squaredNorm;
 }
 
-/// Computes tile (y, x) of a symmetric matrix and its mirror image. `positionOf(i)` names row i.
+/// Computes tile (y, x) of a symmetric matrix and its mirror image, as far as they lie in its first `height`
+/// rows. `positionOf(i)` names row i.
 __device__ __forceinline__ void fillSymmetric(const Workspace& work, float* matrix, std::size_t pitch,
-                                              int size, int y, int x, const auto& positionOf) {
+                                              int size, int height, int y, int x, const auto& positionOf) {
     __shared__ FineTile tile;
     const int top = y * fineTile;
     const int left = x * fineTile;
@@ -30,18 +31,24 @@ __device__ __forceinline__ void fillSymmetric(const Workspace& work, float* matr
     const int index = threadIdx.x % fineTile;
     const int mine = min((threadIdx.x < fineTile ? top : left) + index, size - 1);
     computeTile(tile, work.space, work.rows, work.rows, work.order[positionOf(mine)]);
+    const auto valueAt = [&](int down, int across) {
+        const double value = tile.values[down][across];
+        return work.content != Content::Distances
+                   ? value
+                   : fmax(tile.terms[down] + tile.terms[fineTile + across] - 2 * value, 0.0);
+    };
     for (int line = threadIdx.x / fineTile; line < fineTile; line += fineThreads / fineTile) {
-        if (top + line < size && left + index < size)
-            matrix[(top + line) * pitch + left + index] = tile.values[line][index];
-        if (y < x && left + line < size)
-            matrix[(left + line) * pitch + top + index] = tile.values[index][line];
+        if (top + line < height && left + index < size)
+            matrix[(top + line) * pitch + left + index] = valueAt(line, index);
+        if (y < x && left + line < height)
+            matrix[(left + line) * pitch + top + index] = valueAt(index, line);
     }
 }
 
 __global__ void __launch_bounds__(fineThreads, 3) computeMatrix(Workspace work, int tiles, long long first) {
     const long long block = first + blockIdx.x;
-    fillSymmetric(work, work.matrix, work.pitch, work.rows.rows, block / tiles, block % tiles,
-                  [](int position) { return position; });
+    fillSymmetric(work, work.matrix, work.pitch, work.rows.rows, work.trainingRows, block / tiles,
+                  block % tiles, [](int position) { return position; });
 }
 
 /// An empty place in a working set stands for row 0; its values are read but not used.
@@ -52,8 +59,14 @@ __device__ __forceinline__ int memberPosition(const Workspace& work, const Lane&
 __global__ void __launch_bounds__(fineThreads, 3) computeScratch(Workspace work, int tiles, long long first) {
     const int block = first + blockIdx.x;
     const Lane lane = work.lanes[block / (tiles * tiles)];
-    fillSymmetric(work, work.scratch + lane.scratch, lane.setSize(), lane.setSize(), block / tiles % tiles,
-                  block % tiles, [&](int member) { return memberPosition(work, lane, member); });
+    fillSymmetric(work, work.scratch + lane.scratch, lane.setSize(), lane.setSize(), lane.setSize(),
+                  block / tiles % tiles, block % tiles,
+                  [&](int member) { return memberPosition(work, lane, member); });
+}
+
+/// The lane's kernel value for an entry of the matrix.
+__device__ __forceinline__ float kernelAt(const Workspace& work, const Lane& lane, float entry) {
+    return work.content == Content::KernelValues ? entry : lane.kernel(entry);
 }
 
 /// Copies a large pair's working set out of the matrix, so that each step reads two dense rows.
@@ -70,7 +83,8 @@ __global__ void __launch_bounds__(threads) gatherScratch(Workspace work, int til
         values[i] = from[memberPosition(work, lane, top + i * step) * work.pitch];
 #pragma unroll
     for (int i = 0; i < fineTile / step; ++i)
-        work.scratch[lane.scratch + (top + i * step) * workingSetSize + column] = values[i];
+        work.scratch[lane.scratch + (top + i * step) * workingSetSize + column] =
+            kernelAt(work, lane, values[i]);
 }
 
 /// A block's rows of one large pair. Its threads divide the changes into `Slices`, summed in a fixed order.
@@ -114,7 +128,8 @@ __global__ void __launch_bounds__(gatherThreads)
 #pragma unroll 8
     for (int i = update.slice(); i < update.count; i += slices) {
         const Change change = update.changes[i];
-        sum = fma(change.amount, static_cast<double>(column[change.position * work.pitch]), sum);
+        const float value = kernelAt(work, update.lane, column[change.position * work.pitch]);
+        sum = fma(change.amount, static_cast<double>(value), sum);
     }
     update.apply(work, sum);
 }

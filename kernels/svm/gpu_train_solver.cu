@@ -156,6 +156,8 @@ struct SolverShared {
 };
 
 /// One thread's members of a working set. Choices are made in float, and steps are booked in double.
+/// `Shared` is whether the matrix holds what all settings of a grid share, and not kernel values.
+template <bool Shared>
 class Members {
 public:
     __device__ __forceinline__ Members(const Workspace& work, const Lane& lane, SolverShared& shared)
@@ -169,6 +171,8 @@ public:
             const int row = rowOf(e);
             m_lines[e] = row < 0 ? 0 : lane.scratch < 0 ? lane.position(row) : memberOf(e);
             m_diagonal[e] = m_values[m_lines[e] * (m_pitch + 1)];
+            if (Shared && lane.scratch < 0)
+                m_diagonal[e] = lane.kernel(m_diagonal[e]);
             m_residuals[e] = row < 0 ? 0 : work.residuals[lane.state + row];
             if (row >= 0) {
                 m_positive |= unsigned{row < lane.positives} << e;
@@ -306,6 +310,11 @@ private:
 #pragma unroll
         for (int e = 0; e < perThread; ++e)
             row[e] = used(e) ? __ldg(values + m_lines[e]) : 0;
+
+#pragma unroll
+        for (int e = 0; e < perThread; ++e)
+            if (Shared && m_lane.scratch < 0 && used(e))
+                row[e] = m_lane.kernel(row[e]);
     }
 
     /// True for the one thread of each warp whose offer is best.
@@ -376,10 +385,11 @@ private:
     unsigned m_canFall = 0;
 };
 
+template <bool Shared>
 __global__ void __launch_bounds__(threads, 3) solve(Workspace work) {
     __shared__ SolverShared shared;
     const Lane lane = work.lanes[blockIdx.x];
-    Members members(work, lane, shared);
+    Members<Shared> members(work, lane, shared);
     const double gap = members.centre();
     int steps = 0;
     if (gap >= work.tolerance) {
@@ -409,7 +419,10 @@ void selectWorkingSets(const Workspace& work, int lanes, cudaStream_t stream) {
 }
 
 void optimise(const Workspace& work, int lanes, cudaStream_t stream) {
-    solve<<<lanes, threads, 0, stream>>>(work);
+    if (work.content == Content::KernelValues)
+        solve<false><<<lanes, threads, 0, stream>>>(work);
+    else
+        solve<true><<<lanes, threads, 0, stream>>>(work);
     cuda::checkLaunch("optimising classifiers");
 }
 

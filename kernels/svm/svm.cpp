@@ -54,12 +54,6 @@ void validate(const SparseView& rows) {
     }
 }
 
-/// Sparse rows as the GPU takes them.
-Matrix<double> expandedForGpu(const SparseView& rows) {
-    validate(MatrixView<double>{nullptr, 0, rows.columns});
-    return expanded(rows);
-}
-
 std::unique_ptr<Prediction> makePrediction(const Model& model, const Execution& execution,
                                            const std::stop_token& stop) {
     if (execution.target == Target::Serial)
@@ -93,6 +87,22 @@ std::unique_ptr<PairSolver> makeSolver(const Execution& execution) {
 }
 
 } // namespace
+
+Matrix<double> expandedForGpu(const SparseView& rows) {
+    validate(MatrixView<double>{nullptr, 0, rows.columns});
+    return expanded(rows);
+}
+
+void validateQueries(const SparseView& queries) {
+    validate(queries);
+}
+
+void validateTraining(const SparseView& rows, std::span<const int> labels) {
+    validate(rows);
+    require(rows.rows > 0 && rows.columns > 0, "there is nothing to train on");
+    require(labels.size() == static_cast<std::size_t>(rows.rows), "each training row needs one label");
+    require(allFinite(rows), "a training row has a number that is not finite");
+}
 
 void validate(const Model& model) {
     const std::size_t classes = model.labels.size();
@@ -237,11 +247,8 @@ void Trainer::prepare(const MatrixView<double>& rows, std::span<const int> label
 void Trainer::prepare(const SparseView& rows, std::span<const int> labels, const Params& params,
                       Progress progress) {
     setPrepared(false);
-    validate(rows);
+    validateTraining(rows, labels);
     validate(params);
-    require(rows.rows > 0 && rows.columns > 0, "there is nothing to train on");
-    require(labels.size() == static_cast<std::size_t>(rows.rows), "each training row needs one label");
-    require(allFinite(rows), "a training row has a number that is not finite");
     implementation()->prepare({rows, labels, params, std::move(progress)});
     setPrepared(true);
 }

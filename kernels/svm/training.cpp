@@ -1,6 +1,7 @@
 #include "kernels/svm/training.h"
 
 #include "kernels/core/error.h"
+#include "kernels/svm/pair_math.h"
 
 #include <fmt/format.h>
 
@@ -27,10 +28,7 @@ std::vector<int> classLabels(std::span<const int> labels) {
 }
 
 /// Solvers keep kernel values as float, as LIBSVM does.
-void checkRange(const SparseView& rows, const Kernel& kernel) {
-    double longest = 0;
-    for (int row = 0; row < rows.rows; ++row)
-        longest = std::max(longest, rows.row(row).squaredNorm());
+void checkRange(double longest, const Kernel& kernel) {
     double largest = kernel.type == KernelType::Linear ? longest : 1;
     if (kernel.type == KernelType::Polynomial)
         largest = std::pow(kernel.gamma * longest + std::fabs(kernel.coef0), kernel.degree);
@@ -39,6 +37,16 @@ void checkRange(const SparseView& rows, const Kernel& kernel) {
 }
 
 } // namespace
+
+double costOf(const Params& params, int label) {
+    const auto weight = params.weights.find(label);
+    return weight == params.weights.end() ? params.cost : params.cost * weight->second;
+}
+
+void requireFiniteSolution(double value) {
+    if (!std::isfinite(value))
+        throw InputError("the solution overflows: scale the features, or lower the cost");
+}
 
 void setVectors(Model& model, const SparseView& rows, const std::vector<int>& chosen) {
     if (rows.isFull()) {
@@ -61,10 +69,10 @@ void setVectors(Model& model, const SparseView& rows, const std::vector<int>& ch
 
 Task::Task(const SparseView& rows, std::span<const int> labels, const Params& params,
            const Progress& progress, std::stop_token stop)
-    : m_rows(rows), m_params(params), m_progress(progress), m_stop(std::move(stop)), m_start{0} {
-    if (m_params.kernel.gamma == 0)
-        m_params.kernel.gamma = 1.0 / rows.columns;
-    checkRange(rows, m_params.kernel);
+    : m_rows(rows), m_progress(progress), m_stop(std::move(stop)), m_start{0} {
+    for (int row = 0; row < rows.rows; ++row)
+        m_longest = std::max(m_longest, rows.row(row).squaredNorm());
+    m_params = completed(params);
     Model& model = m_training.model;
     model.kernel = m_params.kernel;
     model.labels = classLabels(labels);
@@ -77,16 +85,21 @@ Task::Task(const SparseView& rows, std::span<const int> labels, const Params& pa
         m_start.push_back(static_cast<int>(m_order.size()));
     }
     const auto sizeOf = [&](int c) { return start(c + 1) - start(c); };
-    const auto costOf = [&](int c) {
-        const auto weight = params.weights.find(model.labels[c]);
-        return weight == params.weights.end() ? params.cost : params.cost * weight->second;
-    };
+
     for (int i = 0; i < model.classes(); ++i)
         for (int j = i + 1; j < model.classes(); ++j)
-            m_pairs.push_back({i, j, sizeOf(i), sizeOf(i) + sizeOf(j), costOf(i), costOf(j)});
+            m_pairs.push_back({i, j, sizeOf(i), sizeOf(i) + sizeOf(j), costOf(params, model.labels[i]),
+                               costOf(params, model.labels[j])});
     model.rho.resize(m_pairs.size());
     m_training.objectives.resize(m_pairs.size());
     m_shares.resize(m_pairs.size());
+}
+
+Params Task::completed(Params params) const {
+    if (params.kernel.gamma == 0)
+        params.kernel.gamma = 1.0 / m_rows.columns;
+    checkRange(m_longest, params.kernel);
+    return params;
 }
 
 std::size_t Task::hostCacheBytes() const {
@@ -121,31 +134,16 @@ void Task::submit(int index, std::span<const double> beta, std::span<const doubl
                   long long iterations) {
     const Pair& pair = m_pairs[index];
     double objective = 0;
-    double highest = -HUGE_VAL;
-    double lowest = HUGE_VAL;
-    double freeSum = 0;
-    int freeRows = 0;
+    Threshold threshold;
     for (int row = 0; row < pair.size; ++row) {
-        const bool positive = row < pair.positives;
-        const bool canRise = beta[row] < pair.ceiling(row);
-        const bool canFall = beta[row] > pair.floor(row);
-        objective -= beta[row] * ((positive ? 1 : -1) + residuals[row]) / 2;
-        if (canRise)
-            highest = std::max(highest, residuals[row]);
-        if (canFall)
-            lowest = std::min(lowest, residuals[row]);
-        if (canRise && canFall) {
-            freeSum += residuals[row];
-            ++freeRows;
-        }
+        objective -= beta[row] * ((row < pair.positives ? 1 : -1) + residuals[row]) / 2;
+        threshold.add(residuals[row], beta[row]<pair.ceiling(row), beta[row]> pair.floor(row));
     }
-    const double rho = freeRows > 0 ? -freeSum / freeRows : -(highest + lowest) / 2;
-    submit(index, beta, {rho, objective, iterations, highest - lowest < m_params.tolerance});
+    submit(index, beta, {threshold.rho(), objective, iterations, threshold.gap() < m_params.tolerance});
 }
 
 void Task::submit(int index, std::span<const double> beta, const PairOutcome& outcome) {
-    if (!std::isfinite(outcome.objective + outcome.rho))
-        throw InputError("the solution overflows: scale the features, or lower the cost");
+    requireFiniteSolution(outcome.objective + outcome.rho);
     const Pair& pair = m_pairs[index];
     const std::lock_guard lock(m_mutex);
     for (int row = 0; row < pair.size; ++row)

@@ -6,7 +6,7 @@
 // 0 ≤ yβ ≤ the class's cost. Solvers keep the residuals y - Kβ. The gap is the highest residual of a row
 // whose β can rise, less the lowest of one whose β can fall; a pair is solved when it is below the tolerance.
 
-#include "kernels/svm/svm.h"
+#include "kernels/svm/grid.h"
 
 #include <mutex>
 
@@ -14,6 +14,23 @@ namespace framerace::svm {
 
 /// Stands in for the curvature along a step where the kernel gives none.
 constexpr double leastCurvature = 1e-12;
+
+/// LIBSVM's, for a pair of that many rows.
+inline long long iterationLimit(int rows) {
+    return std::max(10'000'000LL, 100LL * rows);
+}
+
+/// The cost of the rows with this label.
+double costOf(const Params& params, int label);
+
+/// These throw InputError for rows that no target can take.
+void validateTraining(const SparseView& rows, std::span<const int> labels);
+void validateQueries(const SparseView& queries);
+/// Throws InputError unless this number of a pair's solution is finite.
+void requireFiniteSolution(double value);
+
+/// Sparse rows as the GPU takes them.
+Matrix<double> expandedForGpu(const SparseView& rows);
 
 /// Its rows are those of the class `first`, then those of the class `second`.
 struct Pair {
@@ -27,7 +44,7 @@ struct Pair {
     /// The limits of a row's β.
     double ceiling(int row) const { return row < positives ? firstCost : 0; }
     double floor(int row) const { return row < positives ? 0 : -secondCost; }
-    long long iterationLimit() const { return std::max(10'000'000LL, 100LL * size); }
+    long long iterationLimit() const { return svm::iterationLimit(size); }
 };
 
 struct PairOutcome {
@@ -46,6 +63,10 @@ public:
 
     /// With the default gamma filled in.
     const Params& params() const { return m_params; }
+    /// Other parameters for the same rows, likewise filled in. Throws InputError if their kernel overflows.
+    Params completed(Params params) const;
+    /// Of each class.
+    const std::vector<int>& labels() const { return m_training.model.labels; }
     const std::stop_token& stop() const { return m_stop; }
     const std::vector<Pair>& pairs() const { return m_pairs; }
     std::size_t hostCacheBytes() const;
@@ -73,6 +94,7 @@ private:
     void advance(int pair, double share);
 
     SparseView m_rows;
+    double m_longest = 0; ///< The largest squared norm of a row.
     Params m_params;
     const Progress& m_progress;
     std::stop_token m_stop;
@@ -106,5 +128,25 @@ public:
 std::unique_ptr<PairSolver> makeSerialSolver();
 std::unique_ptr<PairSolver> makeCpuSolver(int threads);
 std::unique_ptr<PairSolver> makeGpuSolver(const std::vector<int>& gpus);
+
+/// The arguments of Grid::run(), for settings that can share a matrix.
+struct GridWork {
+    SparseView rows;
+    std::span<const int> labels;
+    SparseView queries;
+    std::span<const Params> settings;
+    std::stop_token stop;
+    Progress progress;
+};
+
+/// Solves the settings of a Grid together.
+class GridSolver {
+public:
+    virtual ~GridSolver() = default;
+    /// Returns false if there is no room for that. The answers are then not usable.
+    virtual bool solve(const GridWork& grid, std::span<GridAnswer> answers) = 0;
+};
+
+std::unique_ptr<GridSolver> makeGpuGridSolver(const std::vector<int>& gpus);
 
 } // namespace framerace::svm

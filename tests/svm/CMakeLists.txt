@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-add_library(svm_test_cases STATIC cases.cpp)
+add_library(svm_test_cases STATIC cases.cpp grid_cases.cpp)
 target_link_libraries(svm_test_cases PUBLIC framerace_test_support PRIVATE LibSVM::svm)
 
 framerace_test(svm_test LIBRARIES svm_test_cases hwy::hwy)

@@ -61,4 +61,9 @@ void checkTrainingWithWeights(const std::vector<Execution>& executions);
 void checkSparseRows(const std::vector<Execution>& executions);
 void checkProgressAndCancelling(const Execution& execution);
 
+/// Runs a Grid on the first `rows`, and holds the labels of the others to LIBSVM's at each setting.
+void checkGrid(const DataSet& data, int rows, const std::vector<svm::Params>& settings,
+               const std::vector<Execution>& executions);
+void checkGridOfAllKernels(const std::vector<Execution>& executions);
+
 } // namespace framerace::test

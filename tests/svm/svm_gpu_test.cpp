@@ -1,4 +1,5 @@
 #include "kernels/core/error.h"
+#include "kernels/svm/grid.h"
 #include "tests/svm/cases.h"
 
 #include <QScopeGuard>
@@ -124,6 +125,53 @@ private Q_SLOTS:
     void reportsProgressAndCancels() {
         for (const Execution& execution : gpuSets())
             checkProgressAndCancelling(execution);
+    }
+
+    /// Small enough for compute-sanitizer.
+    void gridOfAllKernels() { checkGridOfAllKernels(gpuSets()); }
+
+    void gridOfPairsLargerThanAWorkingSet() {
+        std::vector<Params> settings;
+        for (const double gamma : {0.5, 3.0})
+            for (const double cost : {0.25, 4.0})
+                settings.push_back({{KernelType::Rbf, gamma}, cost, 1e-4});
+        settings.push_back({{KernelType::Linear}, 1, 1e-4});
+        checkGrid(clouds(6100, 5, 3, 2), 3500, settings, gpuSets());
+    }
+
+    void gridTakesTurnsWhereTheMatrixDoesNotFit() {
+        const auto lift = qScopeGuard([] { cuda::setMemoryLimit(0); });
+        cuda::setMemoryLimit(30 << 20);
+        checkGrid(clouds(4000, 5, 4, 1), 3000,
+                  {{{KernelType::Rbf, 1}, 1, 1e-4}, {{KernelType::Rbf, 2}, 8, 1e-4}}, {oneGpu});
+    }
+
+    /// There are more lanes than one round takes, and under the limit more than one batch does.
+    void aSettingDoesNotDependOnItsGrid() {
+        const auto lift = qScopeGuard([] { cuda::setMemoryLimit(0); });
+        const DataSet data = clouds(900, 4, 30, 1);
+        const SparseView rows = SparseView::of(data.rows.view());
+        std::vector<Params> settings(24);
+        for (int index = 0; index < 24; ++index)
+            settings[index] = {{KernelType::Rbf, 1.0 + index % 4}, 1.0 + index};
+        const auto run = [&](const Execution& execution, std::span<const Params> some,
+                             const std::stop_token& stop = {}, const Progress& progress = {}) {
+            return Grid(execution).run(rows.slice(0, 700), {data.labels.data(), 700}, rows.slice(700, 200),
+                                       some, stop, progress);
+        };
+        const std::vector<GridAnswer> together = run(oneGpu, settings);
+        QVERIFY(run(oneGpu, std::span(settings).subspan(17, 1))[0].labels == together[17].labels);
+        QVERIFY(together[0].labels != together[23].labels);
+        std::stop_source stop;
+        QVERIFY_THROWS_EXCEPTION(
+            Cancelled, run(gpuSets()[1], settings, stop.get_token(), [&](double) { stop.request_stop(); }));
+        for (const Execution& execution : {gpuSets()[1], oneGpu}) {
+            cuda::setMemoryLimit(execution == oneGpu ? 8 << 20 : 0);
+            const std::vector<GridAnswer> divided = run(execution, settings);
+            QVERIFY(std::ranges::equal(divided, together, {}, &GridAnswer::labels, &GridAnswer::labels));
+            QVERIFY(
+                std::ranges::equal(divided, together, {}, &GridAnswer::iterations, &GridAnswer::iterations));
+        }
     }
 
     void letterAgreesWithTheCpu() {

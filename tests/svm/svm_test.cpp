@@ -1,4 +1,6 @@
 #include "kernels/core/error.h"
+#include "kernels/svm/pair_math.h"
+#include "kernels/svm/prediction.h"
 #include "tests/svm/cases.h"
 
 #include <QScopeGuard>
@@ -18,6 +20,23 @@ class SvmTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void gridAgreesWithLibsvm() { checkGridOfAllKernels({{Target::Serial}, {Target::Cpu}}); }
+
+    void sharedKernelsGiveTheKernelValues() {
+        const std::array x{0.25, -1.0, 0.5};
+        const std::array v{0.75, -0.5, 0.5};
+        for (const Kernel& kernel : everyKernelType(3)) {
+            const float shared = kernel.type == KernelType::Rbf ? 0.5F : 0.9375F; // |x - v|² and x·v
+            QVERIFY(std::abs(SharedKernel::of(kernel)(shared) -
+                             kernelValue(kernel, SparseRow::of(x), SparseRow::of(v))) < 1e-6);
+        }
+    }
+
+    void theEarliestClassWinsATiedVote() {
+        const std::array votes{1, 9, 3, 9, 3, 9, 2, 9};
+        QCOMPARE(winnerOf(votes.data(), 4, 2), 1);
+    }
+
     void decidesLikeLibsvmWithItsModels() {
         const DataSet data = clouds(400, 9, 6, 1);
         const MatrixView<double> queries = data.rows.view().slice(150, 250);

@@ -3,6 +3,7 @@
 #include "engine/algorithms/cascade/cascade_files.h"
 #include "engine/algorithms/cascade/cascade_peer.h"
 #include "engine/algorithms/cascade/scan_params.h"
+#include "engine/algorithms/cascade/scan_tuning.h"
 #include "kernels/core/error.h"
 
 #include <algorithm>
@@ -189,6 +190,9 @@ Algorithm cascadeAlgorithm() {
                   {"depth", "Stage depth", "How many stages the best window centred on each pixel passed."},
                   {"funnel", "Stage funnel", "How many windows entered each stage."}},
         .inspect = inspect,
+        // The search for the biggest object ends where the grouping first finds one.
+        .tuning = scanTuning({{"scale-factor", {"1.05", "1.1", "1.2", "1.3"}}, {"min-neighbors", {"1..8"}}},
+                             [](const Params& params) { return !params.flag("biggest-object"); }),
         .randomCase = randomCase,
     };
 }

@@ -1,6 +1,7 @@
 #include "engine/algorithms/knn/knn_algorithm.h"
 
 #include "engine/algorithms/knn/knn_opencv.h"
+#include "engine/algorithms/knn/knn_tuning.h"
 #include "engine/data/problem.h"
 #include "kernels/knn/knn.h"
 
@@ -107,6 +108,7 @@ Algorithm knnAlgorithm() {
         .params = paramSpecs(),
         .backends = backends,
         .checkTogether = [](const Params& values) { knn::validate(toKnnParams(values)); },
+        .tuning = knnTuning(),
         .randomCase = randomCase,
     };
     addDataSets(algorithm, Precision::Float);

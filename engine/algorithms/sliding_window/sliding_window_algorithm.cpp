@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/cascade/cascade_files.h"
 #include "engine/algorithms/cascade/scan_params.h"
+#include "engine/algorithms/cascade/scan_tuning.h"
 #include "kernels/core/error.h"
 #include "kernels/window/window.h"
 
@@ -217,6 +218,8 @@ Algorithm slidingWindowAlgorithm() {
         .views = {{"scores", "Score heat map",
                    "The best score of any window centred on each pixel, coloured up to the threshold."}},
         .inspect = inspect,
+        .tuning = scanTuning({{"threshold", {"3.75..5.75:0.5"}}, {"min-neighbors", {"1..8"}}},
+                             [](const Params&) { return true; }),
         .randomCase = randomCase,
     };
 }

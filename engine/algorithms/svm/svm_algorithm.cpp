@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/svm/class_weights.h"
 #include "engine/algorithms/svm/svm_backends.h"
+#include "engine/algorithms/svm/svm_tuning.h"
 #include "engine/data/advice.h"
 #include "engine/data/table.h"
 #include "engine/support/text.h"
@@ -276,6 +277,7 @@ Algorithm svmAlgorithm() {
         .params = predictionParams(),
         .backends = backendsWith<Prediction>(libsvmPrediction(cache), cache),
         .trainedBy = "svm-train",
+        .tuning = svmTuning(),
         .randomCase = randomPrediction,
     };
     addSvmDataSets(algorithm);

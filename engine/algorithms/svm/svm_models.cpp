@@ -135,6 +135,7 @@ std::shared_ptr<const svm::Training> modelFor(const Data& data, const Params& pa
 Labels labelsOf(const Problem& problem, const svm::Training& training, std::span<const int> labels) {
     Labels output = Labels::scored(labels, problem.queries.labels);
     output.detail = describe(training.model);
+    output.converged = training.unconverged == 0;
     if (training.unconverged > 0)
         output.detail +=
             fmt::format("; {} at the limit of iterations, short of the tolerance",

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/model/algorithm.h"
+
+namespace framerace {
+
+Tuning knnTuning();
+
+} // namespace framerace

@@ -1,0 +1,10 @@
+framerace_layer(tune USES bench SOURCES
+    classifier_search.cpp
+    detector_search.cpp
+    folds.cpp
+    results.cpp
+    results_file.cpp
+    save_best.cpp
+    search.cpp
+    session.cpp
+    summary.cpp)

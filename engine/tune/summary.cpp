@@ -1,0 +1,219 @@
+#include "engine/tune/summary.h"
+
+#include "engine/bench/wording.h"
+#include "engine/tune/run.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+namespace framerace::tune {
+
+namespace {
+
+std::string itemsOf(const Results& results, std::int64_t count, const std::string& kind = "") {
+    const std::string item = kind + (results.detects() ? "picture" : "row");
+    return counted(count, item, item + "s");
+}
+
+std::string measureInText(Measure measure) {
+    const std::string title = infoOf(measure).title;
+    return title.starts_with('F') ? title : bench::lowerCaseStart(title);
+}
+
+/// The numeric axes on which the best lies at an end that could be moved, and beats all settings that do not.
+std::vector<std::string> axesAtTheirEnd(const Results& results, const Point& best) {
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < best.setting.size(); ++index) {
+        const Axis& axis = results.search.axes[index];
+        const ParamSpec* spec = results.job.algorithm->findParam(axis.name);
+        if (spec == nullptr || !spec->numeric() || axis.values.size() < 3)
+            continue;
+        const auto number = [](const std::string& value) { return bench::finiteNumber(value).value_or(0); };
+        const auto [low, high] = std::ranges::minmax(axis.values, {}, number);
+        const std::string& own = best.setting[index];
+        const bool atEnd =
+            (own == low && number(low) > spec->min) || (own == high && number(high) < spec->max);
+        const bool matched = std::ranges::any_of(results.points, [&](const Point& other) {
+            return other.setting[index] != own && results.scoreOf(other) >= results.scoreOf(best);
+        });
+        if (atEnd && !matched)
+            names.push_back(axis.name);
+    }
+    return names;
+}
+
+} // namespace
+
+std::string axisLabel(const Results& results, const std::string& name) {
+    const ParamSpec* spec = results.job.algorithm->findParam(name);
+    return spec != nullptr ? spec->label : bench::upperCaseStart(name);
+}
+
+std::string valueLabel(const Results& results, const std::string& name, const std::string& value) {
+    const ParamSpec* spec = results.job.algorithm->findParam(name);
+    if (spec == nullptr)
+        return value;
+    if (spec->type() == ParamType::Files || spec->type() == ParamType::File) {
+        const auto shortName = [](const std::string& path) {
+            return std::filesystem::path(path).filename().string();
+        };
+        const auto& values = std::ranges::find(results.search.axes, name, &Axis::name)->values;
+        return std::ranges::count(values, shortName(value), shortName) == 1 ? shortName(value) : value;
+    }
+    const double number = bench::finiteNumber(value).value_or(0);
+    return spec->type() == ParamType::Real && number != 0 ? fmt::format("{:.5g}", number)
+                                                          : spec->show(spec->parse(value));
+}
+
+std::string describeSetting(const Results& results, const Setting& setting) {
+    std::vector<std::string> parts;
+    for (std::size_t index = 0; index < setting.size(); ++index) {
+        const std::string& name = results.search.axes[index].name;
+        parts.push_back(name + " " + valueLabel(results, name, setting[index]));
+    }
+    return parts.empty() ? "the given parameters" : join(parts, ", ");
+}
+
+std::string percent(const Results& results, double share) {
+    constexpr std::int64_t manyItems = 1000;
+    return fmt::format("{:.{}f} %", 100 * share, results.items > manyItems ? 2 : 1);
+}
+
+std::string describeScore(const Results& results, const Score& score) {
+    const Measure measure = results.search.goal.measure;
+    const Tally& boxes = score.boxes;
+    const std::string counts =
+        results.detects()
+            ? fmt::format("{} of {} found, {}", boxes.hits, boxes.hits + boxes.misses,
+                          counted(boxes.falseAlarms, "false alarm", "false alarms"))
+            : fmt::format("{} in {}",
+                          counted(score.total().rows - score.total().correct, "mistake", "mistakes"),
+                          itemsOf(results, score.total().rows));
+    return fmt::format("{} {} ({})", measureInText(measure), percent(results, score.of(measure)), counts);
+}
+
+std::string describeTime(const Results& results, double ms) {
+    return fmt::format("{} ms a {}", bench::formatShort(ms), results.detects() ? "picture" : "fold");
+}
+
+std::string verdictOf(const Results& results) {
+    if (results.points.empty())
+        return "No setting has been scored yet.";
+    const double limit = results.search.goal.timeLimitMs;
+    const Point* best = results.best();
+    if (best == nullptr) {
+        const Point& fastest = *std::ranges::min_element(results.points, {}, &Point::ms);
+        return fmt::format("No setting stays within {}. The fastest is {}, at {}.",
+                           describeTime(results, limit), describeSetting(results, fastest.setting),
+                           describeTime(results, fastest.ms()));
+    }
+    std::string verdict = fmt::format(
+        "The best setting{}{} is {}: {} at {}.", results.complete() ? "" : " so far",
+        limit > 0 ? " within " + describeTime(results, limit) : "", describeSetting(results, best->setting),
+        describeScore(results, best->score), describeTime(results, best->ms()));
+    if (results.heldOutItems > 0)
+        verdict += fmt::format(" On {} it has {}.", itemsOf(results, results.heldOutItems, "held-out "),
+                               describeScore(results, best->heldOut));
+    return verdict;
+}
+
+std::vector<std::string> warningsOf(const Results& results) {
+    std::vector<std::string> warnings;
+    const Point* best = results.best();
+    if (best != nullptr && results.complete() && results.scoreOf(*best) == 0 && results.detects())
+        warnings.emplace_back(
+            "No setting found any true box. Check that the boxes mark what this detector looks for.");
+    else if (best != nullptr && results.points.size() > 1 && results.heldOutItems == 0 &&
+             results.search.holdOut == 0)
+        warnings.push_back(
+            fmt::format("This score is optimistic, because the same {} chose the setting. A held-out "
+                        "share gives a fair one.",
+                        results.detects() ? "pictures" : "rows"));
+    if (best != nullptr && results.complete())
+        if (const auto names = axesAtTheirEnd(results, *best); !names.empty())
+            warnings.push_back(
+                fmt::format("The best lies at the end of the range of {}, so a wider range may do better.",
+                            join(names, " and of ")));
+    if (const auto stopped = std::ranges::count(results.points, false, &Point::converged); stopped > 0)
+        warnings.push_back(fmt::format("At {}, training stopped at its limit of iterations.",
+                                       counted(stopped, "setting", "settings")));
+    if (!results.failures.empty())
+        warnings.push_back(fmt::format(
+            "{} left out.", counted(std::ssize(results.failures), "picture was", "pictures were")));
+    return warnings;
+}
+
+std::string captionOf(const Results& results) {
+    const Search& search = results.search;
+    const std::string method = results.detects()
+                                   ? fmt::format("a hit needs an overlap of {}", search.overlap)
+                                   : fmt::format("stratified {}-fold cross-validation", search.folds);
+
+    std::filesystem::path input(results.job.input);
+    if (!input.has_filename())
+        input = input.parent_path();
+    return fmt::format("{} on {} of {}; {}. {} in {} s on {} ({}){}.", results.job.algorithm->title,
+                       itemsOf(results, results.items), input.filename().string(), method,
+                       counted(std::ssize(results.points), "setting", "settings"),
+                       bench::formatShort(results.seconds, 2), results.backend, results.hardware,
+                       results.complete() ? "" : ", after " + progressOf(results).describe());
+}
+
+bench::Table tableOf(const Results& results) {
+    bench::Table table;
+    const Search& search = results.search;
+    for (const Axis& axis : search.axes) {
+        const ParamSpec* spec = results.job.algorithm->findParam(axis.name);
+        table.columns.push_back({axisLabel(results, axis.name), spec != nullptr && spec->numeric()});
+    }
+    std::vector shown = results.detects() ? std::vector{Measure::Precision, Measure::Recall, Measure::F1}
+                                          : std::vector{Measure::Accuracy, Measure::BalancedAccuracy};
+    bench::addOnce(shown, search.goal.measure);
+    for (const char* title :
+         results.detects() ? std::vector{"Hits", "Misses", "False alarms"} : std::vector{"Mistakes"})
+        table.columns.push_back({title, true});
+    for (const Measure measure : shown)
+        table.columns.push_back({infoOf(measure).title, true, infoOf(measure).help});
+    table.columns.push_back({"Time (ms)", true,
+                             results.detects() ? "The mean for a picture, without decoding."
+                                               : "The mean for a fold, training included."});
+    table.columns.push_back({"Note"});
+
+    const Point* best = results.best();
+    const std::vector<const Point*> tradeOffs = results.tradeOffs();
+    for (const Point* point : results.ranking()) {
+        std::vector<std::string>& cells = table.rows.emplace_back().cells;
+        for (std::size_t index = 0; index < search.axes.size(); ++index)
+            cells.push_back(valueLabel(results, search.axes[index].name, point->setting[index]));
+        const Tally& boxes = point->score.boxes;
+        const ClassTally rows = point->score.total();
+        for (const std::int64_t count : results.detects()
+                                            ? std::vector{boxes.hits, boxes.misses, boxes.falseAlarms}
+                                            : std::vector{rows.rows - rows.correct})
+            cells.push_back(std::to_string(count));
+        for (const Measure measure : shown)
+            cells.push_back(percent(results, point->score.of(measure)));
+        cells.push_back(bench::formatNumber(point->ms()));
+        const bool tooSlow = search.goal.timeLimitMs > 0 && point->ms() > search.goal.timeLimitMs;
+        cells.push_back(bench::phrase({point == best                       ? "best"
+                                       : tooSlow                           ? "too slow"
+                                       : bench::contains(tradeOffs, point) ? "best for its time"
+                                                                           : "",
+                                       point->converged ? "" : "not converged"},
+                                      ", "));
+    }
+    return table;
+}
+
+bench::Table classTableOf(const Results& results, const Point& point) {
+    bench::Table table{{{"Class"}, {"Rows", true}, {"Mistakes", true}, {"Recall", true}}};
+    for (std::size_t index = 0; index < point.score.classes.size(); ++index)
+        if (const ClassTally& tally = point.score.classes[index]; tally.rows > 0)
+            table.rows.push_back(
+                {{results.classes[index], std::to_string(tally.rows),
+                  std::to_string(tally.rows - tally.correct), percent(results, tally.recall())}});
+    return table;
+}
+
+} // namespace framerace::tune

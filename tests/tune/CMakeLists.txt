@@ -1,0 +1,2 @@
+framerace_test(tune_classifiers_test LIBRARIES framerace_tune framerace_test_catalog svm_test_cases LABELS gpu)
+framerace_test(tune_detectors_test LIBRARIES framerace_tune framerace_test_catalog LABELS gpu)
