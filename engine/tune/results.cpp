@@ -28,7 +28,8 @@ bool isInTime(const Results& results, const Point& point) {
 
 /// Lower is better.
 auto rankOf(const Results& results, const Point& point) {
-    return std::tuple(!isInTime(results, point), -results.scoreOf(point), -point.score.boxes.f1(),
+    return std::tuple(!isInTime(results, point), -results.scoreOf(point),
+                      -point.score.of(results.detects() ? Measure::F1 : Measure::Accuracy),
                       results.detects() ? point.ms() : 0, &point);
 }
 

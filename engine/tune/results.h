@@ -64,7 +64,8 @@ struct Results {
     Job jobOf(const Point& point) const { return jobAt(job, search, point.setting); }
 
     /// The point with the highest score within the time limit; null if there is none. A tie goes to the
-    /// higher F1 and then the faster setting of a detector, and to the earlier setting of a classifier.
+    /// higher F1 or accuracy, and then to the faster setting of a detector or the earlier one of a
+    /// classifier.
     const Point* best() const;
     /// The points that no other beats in both score and time, from the fastest to the slowest.
     std::vector<const Point*> tradeOffs() const;

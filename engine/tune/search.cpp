@@ -56,6 +56,10 @@ void requireAxis(const std::string& name, const Algorithm& algorithm) {
                                      name, join(names, ", ")));
 }
 
+Axis checkedAxis(const Axis& axis, const Algorithm& algorithm) {
+    return bench::checked(bench::Plan{.axes = {axis}}, algorithm).axes.front();
+}
+
 void checkKind(const Search& search, const Algorithm& algorithm) {
     if (!isDetector(algorithm)) {
         if (!search.truth.empty() || !search.label.empty() || search.overlap != defaultOverlap)
@@ -130,12 +134,15 @@ Axis parseSweep(const std::string& text, const Algorithm& algorithm) {
     const std::string name = bench::trimmed(text.substr(0, equals));
     requireAxis(name, algorithm);
     const ParamSpec* spec = algorithm.findParam(name);
-    if (spec == nullptr || !spec->numeric())
-        return bench::parseAxis(text, algorithm);
+    const bool numeric = spec != nullptr && spec->numeric();
     std::vector<std::string> values;
-    for (const std::string& value : split(text.substr(equals + 1), ','))
-        std::ranges::copy(spelledOut(bench::trimmed(value), *spec), std::back_inserter(values));
-    return bench::parseAxis(name + "=" + join(values, ","), algorithm);
+    for (const std::string& part : split(text.substr(equals + 1), ','))
+        if (const std::string value = bench::trimmed(part); !value.empty())
+            std::ranges::copy(numeric ? spelledOut(value, *spec) : std::vector{value},
+                              std::back_inserter(values));
+    // Only numbers have ranges: "0..1" is also the name of a scaling.
+    return numeric ? bench::parseAxis(name + "=" + join(values, ","), algorithm)
+                   : checkedAxis({name, values}, algorithm);
 }
 
 std::vector<Axis> usualAxes(const Job& job) {
@@ -173,7 +180,7 @@ Search checked(Search search, const Algorithm& algorithm) {
         requireAxis(axis.name, algorithm);
         if (std::ranges::count(search.axes, axis.name, &Axis::name) > 1)
             throw InputError(fmt::format("{} is swept twice", axis.name));
-        axis = bench::checked(bench::Plan{.axes = {axis}}, algorithm).axes.front();
+        axis = checkedAxis(axis, algorithm);
     }
     if (search.settingCount() > maxSettings)
         throw InputError(

@@ -55,10 +55,11 @@ __global__ void __launch_bounds__(threads)
 #pragma unroll
             for (int i = 0; i < queriesPerThread; ++i)
                 values[i] = __ldg(shared + columns[i]);
+            lane.kernel.apply(values);
             const double beta = __shfl_sync(wholeWarp, own, source);
 #pragma unroll
             for (int i = 0; i < queriesPerThread; ++i)
-                sums[i] = fma(beta, static_cast<double>(lane.kernel(values[i])), sums[i]);
+                sums[i] = fma(beta, static_cast<double>(values[i]), sums[i]);
         }
     }
 

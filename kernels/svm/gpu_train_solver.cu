@@ -311,10 +311,8 @@ private:
         for (int e = 0; e < perThread; ++e)
             row[e] = used(e) ? __ldg(values + m_lines[e]) : 0;
 
-#pragma unroll
-        for (int e = 0; e < perThread; ++e)
-            if (Shared && m_lane.scratch < 0 && used(e))
-                row[e] = m_lane.kernel(row[e]);
+        if (Shared && m_lane.scratch < 0)
+            m_lane.kernel.apply(row);
     }
 
     /// True for the one thread of each warp whose offer is best.

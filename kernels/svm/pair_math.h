@@ -4,24 +4,42 @@
 
 #include "kernels/svm/decision.h"
 
+#include <numbers>
+
 namespace framerace::svm {
 
 /// A kernel that starts from a number which all its settings share: the squared distance of two rows for RBF,
 /// and their dot product for the others.
 struct SharedKernel {
     KernelType type = KernelType::Linear;
-    float gamma = 0;
+    float gamma = 0; ///< For RBF it is -gamma / ln 2, since powers of 2 are quicker than those of e.
     float coef0 = 0;
     int degree = 0;
 
     static SharedKernel of(const Kernel& kernel) {
-        return {kernel.type, static_cast<float>(kernel.gamma), static_cast<float>(kernel.coef0),
-                kernel.degree};
+        const double gamma =
+            kernel.type == KernelType::Rbf ? -kernel.gamma * std::numbers::log2e : kernel.gamma;
+        return {kernel.type, static_cast<float>(gamma), static_cast<float>(kernel.coef0), kernel.degree};
+    }
+
+    /// Replaces shared numbers by kernel values.
+    template <int Count>
+    FRAMERACE_HD void apply(float (&values)[Count]) const {
+        if (type == KernelType::Rbf) {
+            FRAMERACE_UNROLL
+            for (int i = 0; i < Count; ++i)
+                values[i] = std::exp2(gamma * values[i]);
+        } else if (type != KernelType::Linear) {
+            FRAMERACE_UNROLL
+            for (int i = 0; i < Count; ++i)
+                values[i] = kernelOf<float>(type, gamma, coef0, degree, values[i], 0);
+        }
     }
 
     FRAMERACE_HD float operator()(float shared) const {
-        return type == KernelType::Rbf ? std::exp(-gamma * shared)
-                                       : kernelOf<float>(type, gamma, coef0, degree, shared, 0);
+        float values[] = {shared};
+        apply(values);
+        return values[0];
     }
 };
 

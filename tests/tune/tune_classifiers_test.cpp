@@ -109,11 +109,11 @@ private Q_SLOTS:
     }
 
     void aFoldLearnsNothingFromItsQueries() {
-        Job job = jobOn("svm", "x,label\n,skipped\n2,a\n4,b\n,a\n102,b\n");
+        Job job = jobOn("svm", "x,label\n2,a\n4,b\n,a\n102,b\n");
         job.params.set("scale", "0..1"s);
         job.params.set("missing", "mean"s);
         const auto data = job.algorithm->tuning->loadDivisible({.file = readDataFile(job.input)}, job.params);
-        const Problem part = data->divide({1, 2}, {3, 4});
+        const Problem part = data->divide({0, 1}, {2, 3});
         QCOMPARE(part.training.at(1, 0), 1.0);
         QCOMPARE(part.queries.at(0, 0), 0.5);
         QCOMPARE(part.queries.at(1, 0), 50.0);

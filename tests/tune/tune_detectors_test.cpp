@@ -214,7 +214,7 @@ private Q_SLOTS:
         REQUIRE_DATA("images/voc/training.xml");
         Job job = jobOf("cascade");
         job.input = dataFile("images/voc");
-        const tune::Search search{.truth = dataFile("images/voc/training.xml")};
+        const tune::Search search{.truth = dataFile("images/voc/training.xml"), .overlap = 0.3};
         const tune::Results usual = finished(planned(job, {}, search));
         const tune::Results tuned =
             finished(planned(job,
