@@ -20,6 +20,9 @@ public:
     virtual Params commonPart(Params params) const { return params; }
     virtual std::size_t largestBatch() const { return std::numeric_limits<std::size_t>::max(); }
 
+    /// Where settings need several batches, they are taken by falling effort.
+    virtual double effortOf(const Params& /*params*/) const { return 0; }
+
     /// Calls `take` once for each setting, in any order. A detector's time is that of Backend::process(). A
     /// classifier's also covers its training.
     virtual void run(const Operand& operand, std::span<const Params> settings, const Control& control,

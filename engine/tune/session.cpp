@@ -159,7 +159,9 @@ std::vector<Batch> Session::batchesOf(const std::vector<std::size_t>& places,
         return key;
     };
     std::vector<Batch> batches;
-    for (const std::vector<std::size_t>& group : groupBy(places, commonPart)) {
+    for (std::vector<std::size_t>& group : groupBy(places, commonPart)) {
+        std::ranges::stable_sort(group, std::greater(),
+                                 [&](std::size_t place) { return backend.effortOf(jobs[place].params); });
         const std::size_t first = batches.size();
         const std::size_t count = (group.size() - 1) / backend.largestBatch() + 1;
         batches.resize(first + count);

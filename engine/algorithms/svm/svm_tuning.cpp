@@ -25,6 +25,11 @@ public:
         return m_execution.target == Target::Cuda ? settingsPerGpu * m_execution.gpus.size() : 1;
     }
 
+    /// A batch ends with its slowest classifier, so the GPU waits least if the high costs are together.
+    double effortOf(const Params& params) const override {
+        return largestBatch() > 1 ? params.real("cost") : 0;
+    }
+
     void run(const Operand& operand, std::span<const Params> settings, const Control& control,
              const Take& take) override {
         const Problem& problem = operand.data.problem();
