@@ -51,9 +51,14 @@ struct Threshold {
     int freeRows = 0;
 
     FRAMERACE_HD void add(double residual, bool canRise, bool canFall) {
-        const bool free = canRise && canFall;
-        merge(
-            {canRise ? residual : -HUGE_VAL, canFall ? residual : HUGE_VAL, free ? residual : 0, int{free}});
+        if (canRise && residual > highest)
+            highest = residual;
+        if (canFall && residual < lowest)
+            lowest = residual;
+        if (canRise && canFall) {
+            freeSum += residual;
+            ++freeRows;
+        }
     }
 
     FRAMERACE_HD void merge(const Threshold& other) {
