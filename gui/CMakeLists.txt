@@ -18,7 +18,11 @@ framerace_layer(gui USES live bench tune SOURCES
     widgets.cpp
     bench/bench_exporter.cpp
     bench/bench_tab.cpp
+    bench/figure_form.cpp
+    bench/figure_preview.cpp
     bench/results_view.cpp
+    bench/run_history.cpp
+    bench/runs_menu.cpp
     bench/sweep_form.cpp
     bench/sweep_runner.cpp
     bench/table_model.cpp
@@ -29,6 +33,7 @@ framerace_layer(gui USES live bench tune SOURCES
     charts/figure_drawing.cpp
     charts/live_charts.cpp
     charts/page.cpp
+    charts/sheet.cpp
     explore/explore_tab.cpp
     explore/controls/file_picker.cpp
     explore/controls/overlay_panel.cpp
@@ -48,6 +53,7 @@ framerace_layer(gui USES live bench tune SOURCES
     explore/pages/region_view.cpp
     explore/pages/result_stack.cpp
     explore/pages/row_model.cpp
+    explore/race/no_gpu_note.cpp
     explore/race/race_model.cpp
     explore/race/race_panel.cpp
     explore/race/time_bars.cpp
