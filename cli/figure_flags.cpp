@@ -195,6 +195,18 @@ void FigureFlags::addSheetFlags(CLI::App& command) {
         });
     flag("--bare", "Leave out the title and the caption", false);
     flag("--captioned", "Show the title and the caption", true);
+}
+
+FigureSpec FigureFlags::sheet() const {
+    FigureSpec figure;
+    for (const Step& step : m_steps)
+        step(figure, {});
+    check(figure);
+    return figure;
+}
+
+void FigureFlags::addTo(CLI::App& command) {
+    addSheetFlags(command);
     command.add_option("--figure", m_figureFile, "Draw the figure that is saved in this result file")
         ->type_name("FILE")
         ->group(sheetGroup);
@@ -202,10 +214,6 @@ void FigureFlags::addSheetFlags(CLI::App& command) {
         ->group(sheetGroup);
     command.add_flag("--details", m_details, "Add phases, throughput, bandwidth and energy to tables")
         ->group(sheetGroup);
-}
-
-void FigureFlags::addTo(CLI::App& command) {
-    addSheetFlags(command);
     addPanelFlags(command);
 }
 
@@ -246,8 +254,7 @@ charts::ExportOptions FigureFlags::resolve(const std::vector<Results>& runs, con
     return {figure, m_details ? Detail::Full : Detail::Brief};
 }
 
-void writeExports(const std::vector<Results>& runs, const std::vector<std::string>& paths,
-                  const charts::ExportOptions& options) {
+void withDrawing(const std::vector<std::string>& paths, const std::function<void()>& work) {
     std::optional<QApplication> application;
     std::string name = "framerace";
     std::array<char*, 2> arguments{name.data()};
@@ -257,14 +264,21 @@ void writeExports(const std::vector<Results>& runs, const std::vector<std::strin
         application.emplace(count, arguments.data());
         loadBundledFonts();
     }
-    for (const std::string& path : paths) {
-        charts::Export file(runs, path, options);
-        while (file.drawNext()) {
+    work();
+}
+
+void writeExports(const std::vector<Results>& runs, const std::vector<std::string>& paths,
+                  const charts::ExportOptions& options) {
+    withDrawing(paths, [&] {
+        for (const std::string& path : paths) {
+            charts::Export file(runs, path, options);
+            while (file.drawNext()) {
+            }
+            file.write();
+            for (const std::string& note : file.notes())
+                report(path + ": " + note);
         }
-        file.write();
-        for (const std::string& note : file.notes())
-            report(path + ": " + note);
-    }
+    });
 }
 
 } // namespace framerace::cli

@@ -15,6 +15,10 @@ class FigureFlags {
 public:
     /// Registers the flags, which store into this object.
     void addTo(CLI::App& command);
+    /// Registers only those for the size and the type, for a figure that is not a benchmark's.
+    void addSheetFlags(CLI::App& command);
+    /// What those flags make of the usual sheet. Throws InputError.
+    bench::FigureSpec sheet() const;
 
     /// The file of --figure, or "".
     const std::string& figureFile() const { return m_figureFile; }
@@ -38,7 +42,6 @@ private:
     void addOption(CLI::App& command, const char* name, const char* type, const std::string& help,
                    const char* group, const std::function<void(const std::string&)>& take);
     void addPanelFlags(CLI::App& command);
-    void addSheetFlags(CLI::App& command);
 
     std::vector<Step> m_steps;
     std::vector<Step> m_seriesSteps; ///< They go last, when it is known which series each panel has.
@@ -50,6 +53,9 @@ private:
     bool m_recorded = false;
     bool m_details = false;
 };
+
+/// Calls `work`, under a QApplication if one of the files holds a drawn chart.
+void withDrawing(const std::vector<std::string>& paths, const std::function<void()>& work);
 
 /// Checks, draws and writes each of the files, and reports the notes on them. Throws InputError.
 void writeExports(const std::vector<bench::Results>& runs, const std::vector<std::string>& paths,

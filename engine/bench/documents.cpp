@@ -70,6 +70,21 @@ dd { margin: 0; overflow-wrap: anywhere; }
 code { font-size: 13px; user-select: all; }
 )";
 
+std::string htmlStart(const std::string& title) {
+    return fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                       "<meta name=\"viewport\" content=\"width=device-width\">\n"
+                       "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n",
+                       htmlText(title), htmlStyle);
+}
+
+/// Inside a page, an SVG document has no XML declaration.
+std::string htmlFigures(const std::vector<std::string>& charts) {
+    std::string html;
+    for (const std::string& svg : charts)
+        html += "<figure>\n" + svg.substr(svg.find("<svg")) + "</figure>\n";
+    return html;
+}
+
 } // namespace
 
 std::string toCsv(std::span<const Figure> panels) {
@@ -79,7 +94,7 @@ std::string toCsv(std::span<const Figure> panels) {
         const std::string unit =
             figure.unit == "×" ? "times" : QString::fromStdString(figure.unit).trimmed().toStdString();
         for (const Series& series : figure.series)
-            for (const auto& [x, label, y] : series.data)
+            for (const auto& [x, label, y, item] : series.data)
                 if (y.known())
                     csv += fmt::format("{},{},{},{},{},{}{}\r\n", csvText(oneLine(series.name)),
                                        csvText(oneLine(label)), x, y.value,
@@ -95,10 +110,7 @@ std::string toCsv(const Figure& figure) {
 
 std::string toHtml(const std::vector<Results>& runs, const std::vector<std::string>& charts,
                    const std::string& baseline) {
-    std::string html = fmt::format("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                                   "<meta name=\"viewport\" content=\"width=device-width\">\n"
-                                   "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n",
-                                   htmlText(titleOf(runs.at(0))), htmlStyle);
+    std::string html = htmlStart(titleOf(runs.at(0)));
     const bool several = runs.size() > 1;
     for (const Results& run : runs) {
         html += fmt::format("<p class=\"verdict\">{}{}</p>\n", several ? htmlText(run.name) + ": " : "",
@@ -106,12 +118,22 @@ std::string toHtml(const std::vector<Results>& runs, const std::vector<std::stri
         for (const std::string& warning : run.warnings)
             html += fmt::format("<p class=\"warning\">Warning: {}.</p>\n", htmlText(warning));
     }
-    // Inside a page, an SVG document has no XML declaration.
-    for (const std::string& svg : charts)
-        html += "<figure>\n" + svg.substr(svg.find("<svg")) + "</figure>\n";
+    html += htmlFigures(charts);
     for (const Results& run : runs)
         html += htmlDetails(run, several ? ": " + htmlText(run.name) : "", baseline);
     return html + "</body>\n</html>\n";
+}
+
+std::string toHtml(const Document& document, const std::vector<std::string>& charts) {
+    std::string html =
+        htmlStart(document.title) + fmt::format("<p class=\"verdict\">{}</p>\n", htmlText(document.verdict));
+    for (const std::string& warning : document.warnings)
+        html += fmt::format("<p class=\"warning\">{}</p>\n", htmlText(warning));
+    html += htmlFigures(charts);
+    for (const Document::Section& section : document.sections)
+        html += fmt::format("<h2>{}</h2>\n{}", htmlText(section.title), htmlTable(section.table));
+    return html + fmt::format("<h2>Method</h2>\n<p>{}</p>\n<p><code>{}</code></p>\n</body>\n</html>\n",
+                              htmlText(document.caption), htmlText(document.command));
 }
 
 } // namespace framerace::bench

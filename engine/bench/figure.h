@@ -11,6 +11,7 @@ struct Datum {
     double x = 0;
     std::string label; ///< The setting, in words.
     Estimate y;        ///< Unknown in a gap.
+    int item = -1;     ///< What a click on it reports; -1 if it cannot be clicked.
 };
 
 enum class Line { Solid, Dashed, Dotted, None };
@@ -57,6 +58,14 @@ struct BreakEvenMark {
     std::string series; ///< Its id.
 };
 
+/// A ring around a point, or a frame around a cell of a heat map.
+struct Mark {
+    double x = 0;
+    double y = 0;
+    std::string label;
+    bool solid = true; ///< Otherwise its line is dotted.
+};
+
 struct Figure {
     ChartKind kind = ChartKind::Speedup;
     std::string title;
@@ -77,6 +86,12 @@ struct Figure {
     std::vector<Series> series; ///< Those that are shown.
     std::vector<SeriesChoice> choices;
     std::string whyEmpty; ///< Set exactly if there are no series.
+
+    std::vector<Mark> marks;
+    std::optional<Tick> limit;       ///< A vertical line among curves.
+    bool fromZero = true;            ///< Whether a linear vertical axis of curves holds 0.
+    std::optional<double> heatFloor; ///< Lower values get the colour of this one.
+    std::optional<int> decimals;     ///< Of a value under the pointer; unset for three digits.
 
     bool hasCurves() const { return kind != ChartKind::Phases && kind != ChartKind::HeatMap; }
 };

@@ -90,6 +90,17 @@ std::string markdownBlank(const std::string& text) {
     return QString::fromStdString(text).replace('.', QChar(0x2008)).replace('0', QChar(0x2007)).toStdString();
 }
 
+std::string markdownTable(const Table& table) {
+    std::vector<Cells> lines = linesOf(table, markdownText, markdownBlank);
+    Cells& rule = *lines.emplace(lines.begin() + 1);
+    for (const Table::Column& column : table.columns)
+        rule.emplace_back(column.numeric ? "---:" : "---");
+    std::string text;
+    for (const Cells& cells : lines)
+        text += "| " + join(cells, " | ") + " |\n";
+    return text;
+}
+
 std::string latexBlank(const std::string& text) {
     return "\\phantom{" + text + "}";
 }
@@ -173,16 +184,8 @@ std::string toMarkdown(const std::vector<Results>& runs, Detail detail, const st
         const Table table = tableFor(run, detail, baseline);
         std::string text =
             fmt::format("### {}\n\n{}\n\n", markdownText(titleOf(run)), markdownText(verdictOf(run)));
-        if (!table.rows.empty()) {
-            std::vector<Cells> lines = linesOf(table, markdownText, markdownBlank);
-            Cells& rule = *lines.emplace(lines.begin() + 1);
-            for (const Table::Column& column : table.columns)
-                rule.emplace_back(column.numeric ? "---:" : "---");
-            text += fmt::format("<a id=\"{}\"></a>\n\n", labelOf(runs, run));
-            for (const Cells& cells : lines)
-                text += "| " + join(cells, " | ") + " |\n";
-            text += "\n";
-        }
+        if (!table.rows.empty())
+            text += fmt::format("<a id=\"{}\"></a>\n\n{}\n", labelOf(runs, run), markdownTable(table));
         sections.push_back(text + markdownText(explanationOf(run, detail, baseline)) + "\n");
     }
     return phrase(sections, "\n");
@@ -199,6 +202,29 @@ std::string toLatex(const std::vector<Results>& runs, Detail detail, const std::
                                titleOf(run) +
                                    (page == 0 ? ". " + explanationOf(run, detail, baseline) : ", continued."),
                                labelOf(runs, run) + (page == 0 ? "" : fmt::format("-part-{}", page + 1)));
+    }
+    return text;
+}
+
+std::string toMarkdown(const Document& document) {
+    std::string text =
+        fmt::format("### {}\n\n{}\n\n", markdownText(document.title),
+                    markdownText(phrase({document.verdict, join(document.warnings, " ")}, " ")));
+    for (const Document::Section& section : document.sections)
+        text += fmt::format("#### {}\n\n{}\n", markdownText(section.title), markdownTable(section.table));
+    return text + markdownText(document.caption) + "\n";
+}
+
+std::string toLatex(const Document& document) {
+    constexpr std::size_t mostKeys = 5;
+    std::string text = "% Needs \\usepackage{booktabs}.\n% " + latexText(document.verdict) + "\n";
+    int floats = 0;
+    for (const Document::Section& section : document.sections) {
+        std::string ending = ". " + document.caption;
+        for (const Table& page : pagesOf(section.table, std::min(section.keys, mostKeys)))
+            text += latexFloat(page,
+                               document.title + ". " + section.title + std::exchange(ending, ", continued."),
+                               fmt::format("tab:{}-{}", document.id, ++floats));
     }
     return text;
 }

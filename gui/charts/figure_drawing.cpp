@@ -74,9 +74,12 @@ private:
         using bench::formatNumber;
         const std::string interval =
             " (" + formatNumber(datum.y.low) + " to " + formatNumber(datum.y.high) + ")";
-        const std::string value =
-            formatNumber(datum.y.value) + m_figure.unit + (datum.y.low < datum.y.high ? interval : "");
-        m_spots.push_back({area, QString::fromStdString(bench::phrase({name, datum.label, value}, "\n"))});
+        const std::string number = m_figure.decimals
+                                       ? QString::number(datum.y.value, 'f', *m_figure.decimals).toStdString()
+                                       : formatNumber(datum.y.value);
+        const std::string value = number + m_figure.unit + (datum.y.low < datum.y.high ? interval : "");
+        m_spots.push_back(
+            {area, QString::fromStdString(bench::phrase({name, datum.label, value}, "\n")), datum.item});
     }
 
     std::size_t pointCount() const { return m_figure.series.size() * m_figure.series[0].data.size(); }
@@ -199,6 +202,29 @@ private:
         return ring;
     }
 
+    QCPGraph* addMark(const bench::Mark& mark) {
+        auto* ring = new QCPGraph(m_x, m_y);
+        ring->addData(mark.x, mark.y);
+        ring->setLineStyle(QCPGraph::lsNone);
+        ring->setScatterStyle({QCPScatterStyle::ssCircle,
+                               QPen(m_look.ink, 1.6, mark.solid ? Qt::SolidLine : Qt::DotLine), Qt::NoBrush,
+                               12.5});
+        ring->setName(QString::fromStdString(mark.label));
+        return ring;
+    }
+
+    /// The graph holds no points, and only gives the line its entry in the legend.
+    QCPGraph* addLimit(const bench::Tick& limit) {
+        auto* entry = new QCPGraph(m_x, m_y);
+        entry->setPen(QPen(m_look.tone(0.75), 1.2, Qt::DashLine));
+        entry->setName(QString::fromStdString(limit.label));
+        auto* line = new QCPItemStraightLine(&m_plot);
+        line->point1->setCoords(limit.position, 1);
+        line->point2->setCoords(limit.position, 2);
+        line->setPen(entry->pen());
+        return entry;
+    }
+
     void drawCurves() {
         std::vector<double> xs;
         std::vector<double> ys;
@@ -218,12 +244,18 @@ private:
             entries[index] = addCurve(m_figure.series[index], dodge(index));
         for (const bench::BreakEvenMark& even : m_figure.breakEvens)
             entries.push_back(addBreakEven(even));
+        for (const bench::Mark& mark : m_figure.marks)
+            entries.push_back(addMark(mark));
+        if (m_figure.limit) {
+            xs.push_back(m_figure.limit->position);
+            entries.push_back(addLimit(*m_figure.limit));
+        }
         m_page.setLegend(entries);
 
         const AxisScale across = m_figure.categorical ? slotsFor(m_figure.ticks.size())
                                                       : scaleFor(xs, m_figure.xAxis, m_figure.logX, false);
-        m_page.setScale(Qt::LeftEdge, scaleFor(ys, m_figure.yAxis, m_figure.logY, true), {}, m_figure.yLabel,
-                        m_figure.kind == bench::ChartKind::Speedup ? m_figure.unit : "");
+        m_page.setScale(Qt::LeftEdge, scaleFor(ys, m_figure.yAxis, m_figure.logY, m_figure.fromZero), {},
+                        m_figure.yLabel, m_figure.kind == bench::ChartKind::Speedup ? m_figure.unit : "");
         m_page.setScale(Qt::BottomEdge, across, m_figure.ticks, m_figure.xLabel);
         m_x->grid()->setVisible(!m_figure.categorical);
     }
@@ -252,7 +284,8 @@ private:
             }
             entries.push_back(bars);
         }
-        m_page.setLegend(entries);
+        if (!m_figure.series.front().name.empty())
+            m_page.setLegend(entries);
 
         AxisScale rows{-0.5, m_figure.ticks.back().position + 0.5};
         const double spare = std::max(0.0, fewestRows - static_cast<double>(ends.size())) / 2;
@@ -271,12 +304,13 @@ private:
         }
     }
 
-    void addCell(const QRectF& area, const QColor& colour) {
+    QCPItemRect* addCell(const QRectF& area, const QColor& colour) {
         auto* cell = new QCPItemRect(&m_plot);
         cell->topLeft->setCoords(area.topLeft());
         cell->bottomRight->setCoords(area.bottomRight());
         cell->setBrush(colour);
         cell->setPen(QPen(m_look.paper, 1));
+        return cell;
     }
 
     void drawHeatMap() {
@@ -291,6 +325,7 @@ private:
                 if (datum.y.known())
                     heat = {std::min(heat.low, datum.y.value), std::max(heat.high, datum.y.value), factors};
         }
+        heat.low = std::max(heat.low, m_figure.heatFloor.value_or(heat.low));
         if (!(heat.low < heat.high))
             heat = AxisScale::around({std::isfinite(heat.low) ? heat.low : 0}, false, false);
         QCPColorGradient colours = heatColours();
@@ -302,7 +337,8 @@ private:
 
         const QFontMetricsF metrics(m_page.font());
         const bool roomy =
-            m_page.plotSize().width() > metrics.horizontalAdvance("0.88× ") * m_figure.ticks.size() &&
+            m_page.plotSize().width() >
+                metrics.horizontalAdvance(factors ? "0.88× " : "88.8 ") * m_figure.ticks.size() &&
             m_page.plotSize().height() > metrics.height() * rows.size();
         for (std::size_t row = 0; row < rows.size(); ++row) {
             for (const Datum& datum : m_figure.series[row].data) {
@@ -320,6 +356,10 @@ private:
                         ->setColor(share < 0.5 ? Qt::white : Qt::black);
             }
         }
+        for (const bench::Mark& mark : m_figure.marks)
+            addCell({mark.x - 0.5, mark.y - 0.5, 1, 1}, Qt::transparent)
+                ->setPen(QPen(QColor(0xD7191C), 2.5, mark.solid ? Qt::SolidLine : Qt::DotLine, Qt::RoundCap,
+                              Qt::MiterJoin));
     }
 
     QCustomPlot& m_plot;

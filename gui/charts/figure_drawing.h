@@ -30,6 +30,7 @@ struct ChartLook {
 struct HotSpot {
     QRectF area;
     QString text;
+    int item = -1; ///< As in bench::Datum.
 };
 
 /// Replaces all that `plot` shows, laid out for `size`.
