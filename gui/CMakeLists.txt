@@ -35,6 +35,12 @@ framerace_layer(gui USES live bench tune SOURCES
     charts/live_charts.cpp
     charts/page.cpp
     charts/sheet.cpp
+    tune/search_export.cpp
+    tune/search_exporter.cpp
+    tune/search_form.cpp
+    tune/search_runner.cpp
+    tune/search_view.cpp
+    tune/tune_tab.cpp
     explore/explore_tab.cpp
     explore/controls/boxes_menu.cpp
     explore/controls/file_picker.cpp

@@ -15,6 +15,7 @@
 #include "gui/notice.h"
 #include "gui/open_menus.h"
 #include "gui/shortcuts.h"
+#include "gui/tune/tune_tab.h"
 #include "gui/widgets.h"
 
 #include <QActionGroup>
@@ -98,7 +99,8 @@ QWidget* MainWindow::makeTabSwitch() {
     auto* group = new QActionGroup(this);
     QAction* explore = makeAction(this, "explore", "Explore", {QKeySequence("Ctrl+1")});
     QAction* benchmark = makeAction(this, "benchmark", "Benchmark", {QKeySequence("Ctrl+2")});
-    for (QAction* action : {explore, benchmark}) {
+    QAction* tune = makeAction(this, "tune", "Tune", {QKeySequence("Ctrl+3")});
+    for (QAction* action : {explore, benchmark, tune}) {
         group->addAction(action)->setCheckable(true);
         QToolButton* button = toolButton(action, Qt::ToolButtonTextOnly);
         button->setFont(scaledFont(font(), 1, true));
@@ -119,8 +121,10 @@ QWidget* MainWindow::makeTabSwitch() {
         benchmark->trigger();
         m_bench->openRecorded();
     });
-    connect(m_tabs, &QStackedWidget::currentChanged, explore,
-            [explore, benchmark](int index) { (index == 0 ? explore : benchmark)->setChecked(true); });
+    connect(tune, &QAction::triggered, this, [this] { m_tabs->setCurrentWidget(&tuneTab()); });
+    connect(m_tabs, &QStackedWidget::currentChanged, explore, [=, this](int index) {
+        (index == 0 ? explore : m_tabs->widget(index) == m_tune ? tune : benchmark)->setChecked(true);
+    });
     return tabs;
 }
 
@@ -129,8 +133,9 @@ QWidget* MainWindow::makeExportButton() {
     menu->setObjectName("Export");
     connect(menu, &QMenu::aboutToShow, this, [this, menu] {
         menu->clear();
-        menu->addActions(m_tabs->currentWidget() == m_bench ? m_bench->exportActions()
-                                                            : m_exporter->exportActions());
+        menu->addActions(m_tabs->currentWidget() == m_bench  ? m_bench->exportActions()
+                         : m_tabs->currentWidget() == m_tune ? m_tune->exportActions()
+                                                             : m_exporter->exportActions());
     });
     return menuButton(menu, symbol("export"));
 }
@@ -151,6 +156,10 @@ void MainWindow::connectParts() {
     connect(&m_opener, &Opener::resultsOpened, this, [this](const QStringList& files) {
         m_tabs->setCurrentWidget(&benchTab());
         m_bench->openResults(files);
+    });
+    connect(&m_opener, &Opener::searchOpened, this, [this](const QString& file) {
+        m_tabs->setCurrentWidget(&tuneTab());
+        m_tune->openResults(file);
     });
     connect(&m_live, &LiveController::inputOpened, this,
             [this] { setWindowTitle(qs(m_live.source().info.name) + " – Framerace"); });
@@ -177,11 +186,25 @@ BenchTab& MainWindow::benchTab() {
     return *m_bench;
 }
 
+TuneTab& MainWindow::tuneTab() {
+    if (!m_tune) {
+        m_tune = new TuneTab(m_model, m_truth, m_explore->truthFiles(), m_settings);
+        m_tabs->addWidget(m_tune);
+        connect(m_tabs, &QStackedWidget::currentChanged, m_tune, [this] { pauseHiddenLiveView(); });
+        connect(m_tune, &TuneTab::runningChanged, m_exporter, [this](bool running) {
+            m_searching = running;
+            pauseHiddenLiveView();
+        });
+    }
+    return *m_tune;
+}
+
 /// Pauses the live view while it is hidden. Otherwise it would keep running the job on every core. A stream
 /// goes on, because it may be recorded, and because a sweep takes a camera's latest frame.
 void MainWindow::pauseHiddenLiveView() {
-    const bool unseen = m_tabs->currentWidget() == m_bench && m_live.source().info.kind == SourceKind::Still;
-    m_live.setSuspended(m_sweeping || unseen);
+    const bool unseen =
+        m_tabs->currentWidget() != m_explore && m_live.source().info.kind == SourceKind::Still;
+    m_live.setSuspended(m_sweeping || m_searching || unseen);
 }
 
 void MainWindow::savePreset() {

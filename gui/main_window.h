@@ -20,8 +20,9 @@ namespace framerace::ui {
 class ExploreTab;
 class Exporter;
 class Notice;
+class TuneTab;
 
-/// Owns the models and controllers, and puts the two tabs under one header.
+/// Owns the models and controllers, and puts the tabs under one header.
 class MainWindow : public QWidget {
 public:
     explicit MainWindow(const Catalog& catalog);
@@ -51,6 +52,7 @@ private:
     QWidget* makeExportButton();
     void connectParts();
     BenchTab& benchTab();
+    TuneTab& tuneTab();
     void pauseHiddenLiveView();
     void savePreset();
     void restoreSettings();
@@ -66,7 +68,9 @@ private:
     QStackedWidget* m_tabs = nullptr;
     ExploreTab* m_explore = nullptr;
     BenchTab* m_bench = nullptr; ///< Made on first use, which keeps it out of the time to the first result.
+    TuneTab* m_tune = nullptr;   ///< Likewise.
     bool m_sweeping = false;
+    bool m_searching = false;
     bool m_mayClose = false; ///< The user has answered for the unsaved true boxes.
     Exporter* m_exporter = nullptr;
     Notice* m_notice = nullptr;

@@ -5,6 +5,7 @@
 #include "engine/model/preset.h"
 #include "engine/run/open_input.h"
 #include "engine/support/files.h"
+#include "engine/tune/results.h"
 #include "gui/bench/bench_tab.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
@@ -74,6 +75,7 @@ struct Opener::Sorted {
     QStringList inputs;
     bool dataSet = false; ///< The first of the inputs is one.
     QStringList results;
+    QString search; ///< The result file of one.
     QString truth;
     QStringList parameterFiles;
     Parameter parameter; ///< That they are for.
@@ -104,6 +106,8 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
                                  : QString::fromStdString(admitAddress(given.toStdString()));
         if (BenchTab::isResultsFile(name)) {
             sorted.results += name;
+        } else if (tune::looksLikeResults(name.toStdString())) {
+            sorted.search = name;
         } else if (startsLikeTruth(name.toStdString())) {
             sorted.truth = name;
         } else if (looksLikePreset(name.toStdString())) {
@@ -137,6 +141,10 @@ void Opener::deliver(const Sorted& sorted) {
     if (sorted.inputs.size() > 1)
         Q_EMIT failed(
             "Only the first of these inputs was opened. To go through several pictures, open their folder.");
+    if (!sorted.search.isEmpty()) {
+        remember(sorted.search);
+        Q_EMIT searchOpened(sorted.search);
+    }
     if (!sorted.results.isEmpty()) {
         for (const QString& file : sorted.results)
             remember(file);

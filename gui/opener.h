@@ -38,6 +38,7 @@ Q_SIGNALS:
     void explored();
     void benchmarkPresetOpened(const framerace::Preset& preset);
     void resultsOpened(const QStringList& files);
+    void searchOpened(const QString& file);
     void truthOpened(const QString& file);
     void failed(const QString& message);
 

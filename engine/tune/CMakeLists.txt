@@ -1,6 +1,7 @@
 framerace_layer(tune USES bench SOURCES
     classifier_search.cpp
     detector_search.cpp
+    figures.cpp
     folds.cpp
     results.cpp
     results_file.cpp

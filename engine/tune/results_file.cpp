@@ -102,13 +102,13 @@ Score scoreFromJson(const Json& json, const Results& results) {
 
 void readPoints(const Json& json, Results& results) {
     const bench::Plan plan = results.search.plan();
+    const Algorithm algorithm = sweepable(*results.job.algorithm);
     std::map<Setting, std::optional<Point>> read;
     for (const Setting& setting : plan.settings())
         read[setting];
     for (const Json& entry : field<std::vector<Json>>(json, "points", {})) {
         requireObject(entry, "a point");
-        Point point{.setting =
-                        bench::settingFromJson(entry.value("axes", Json()), plan, *results.job.algorithm),
+        Point point{.setting = bench::settingFromJson(entry.value("axes", Json()), plan, algorithm),
                     .score = scoreFromJson(entry, results),
                     .heldOut = scoreFromJson(entry.value("held_out", Json::object()), results),
                     .totalMs = timeIn(entry, "total_ms"),

@@ -10,6 +10,8 @@ namespace framerace::tune {
 
 namespace {
 
+constexpr auto maxSideAxis = "max-side";
+
 /// A plain number, or a power such as 2^-5.
 std::optional<double> numberOrPower(const std::string& text) {
     const auto parts = split(text, '^');
@@ -57,7 +59,7 @@ void requireAxis(const std::string& name, const Algorithm& algorithm) {
 }
 
 Axis checkedAxis(const Axis& axis, const Algorithm& algorithm) {
-    return bench::checked(bench::Plan{.axes = {axis}}, algorithm).axes.front();
+    return bench::checked(bench::Plan{.axes = {axis}}, sweepable(algorithm)).axes.front();
 }
 
 void checkKind(const Search& search, const Algorithm& algorithm) {
@@ -118,13 +120,29 @@ std::optional<Job> tunableJob(const Job& job, const Catalog& catalog) {
     return {};
 }
 
+Algorithm sweepable(Algorithm algorithm) {
+    if (isDetector(algorithm))
+        algorithm.params.push_back({.id = maxSideAxis,
+                                    .label = "Longest side",
+                                    .defaultValue = 0,
+                                    .max = maxPixels,
+                                    .unset = "full"});
+    return algorithm;
+}
+
 std::vector<std::string> axisNames(const Algorithm& algorithm) {
     std::vector<std::string> names;
-    for (const ParamSpec& spec : algorithm.params)
+    for (const Algorithm own = sweepable(algorithm); const ParamSpec& spec : own.params)
         names.push_back(spec.id);
     if (isDetector(algorithm))
         names.push_back(bench::sizeAxis);
     return names;
+}
+
+std::string axisLabel(const Algorithm& algorithm, const std::string& name) {
+    const Algorithm own = sweepable(algorithm);
+    const ParamSpec* spec = own.findParam(name);
+    return spec != nullptr ? spec->label : bench::upperCaseStart(name);
 }
 
 Axis parseSweep(const std::string& text, const Algorithm& algorithm) {
@@ -133,7 +151,8 @@ Axis parseSweep(const std::string& text, const Algorithm& algorithm) {
         return bench::parseAxis(text, algorithm); // It says how a sweep is written.
     const std::string name = bench::trimmed(text.substr(0, equals));
     requireAxis(name, algorithm);
-    const ParamSpec* spec = algorithm.findParam(name);
+    const Algorithm own = sweepable(algorithm);
+    const ParamSpec* spec = own.findParam(name);
     const bool numeric = spec != nullptr && spec->numeric();
     std::vector<std::string> values;
     for (const std::string& part : split(text.substr(equals + 1), ','))
@@ -141,7 +160,7 @@ Axis parseSweep(const std::string& text, const Algorithm& algorithm) {
             std::ranges::copy(numeric ? spelledOut(value, *spec) : std::vector{value},
                               std::back_inserter(values));
     // Only numbers have ranges: "0..1" is also the name of a scaling.
-    return numeric ? bench::parseAxis(name + "=" + join(values, ","), algorithm)
+    return numeric ? bench::parseAxis(name + "=" + join(values, ","), own)
                    : checkedAxis({name, values}, algorithm);
 }
 
@@ -182,24 +201,32 @@ Search checked(Search search, const Algorithm& algorithm) {
             throw InputError(fmt::format("{} is swept twice", axis.name));
         axis = checkedAxis(axis, algorithm);
     }
+    if (search.plan().axisIndex(maxSideAxis) && search.plan().axisIndex(bench::sizeAxis))
+        throw InputError("size and max-side cannot both be swept");
     if (search.settingCount() > maxSettings)
         throw InputError(
             fmt::format("the search has more than {}", counted(maxSettings, "setting", "settings")));
     return search;
 }
 
-Job jobAt(const Job& job, const Search& search, const Setting& setting) {
-    return bench::jobAt(job, search.plan(), setting);
+Job jobAt(Job job, const Search& search, Setting setting) {
+    bench::Plan plan = search.plan();
+    if (const auto place = plan.axisIndex(maxSideAxis)) {
+        job.framing = {.mirror = job.framing.mirror, .maxSide = std::stoi(setting[*place])};
+        plan.axes.erase(plan.axes.begin() + static_cast<std::ptrdiff_t>(*place));
+        setting.erase(setting.begin() + static_cast<std::ptrdiff_t>(*place));
+    }
+    return bench::jobAt(std::move(job), plan, setting);
 }
 
 std::string toCommandLine(const Job& job, const Search& search) {
-    std::vector<std::string> words{"framerace", "tune", job.algorithm->id, job.input};
+    std::vector<std::string> words{"framerace", "tune", job.algorithm->id, asOperand(job.input)};
     const auto add = [&](bool wanted, const char* flag, const auto& value) {
         if (wanted)
             words.insert(words.end(), {flag, fmt::format("{}", value)});
     };
     std::ranges::copy(toFlags(job), std::back_inserter(words));
-    add(!search.truth.empty(), "--truth", search.truth);
+    add(!search.truth.empty(), "--truth", asOperand(search.truth));
     add(!search.label.empty(), "--label", search.label);
     add(search.overlap != defaultOverlap, "--overlap", search.overlap);
     add(search.folds != defaultFolds, "--folds", search.folds);

@@ -83,8 +83,15 @@ std::vector<std::string> tunableIn(const Catalog& catalog);
 /// Nothing if there is none.
 std::optional<Job> tunableJob(const Job& job, const Catalog& catalog);
 
+/// A copy of the algorithm for the helpers that read axes. A detector's has Framing::maxSide as one more
+/// parameter.
+Algorithm sweepable(Algorithm algorithm);
+
 /// The names that an Axis may have: whatever can change the answer.
 std::vector<std::string> axisNames(const Algorithm& algorithm);
+
+/// What a reader calls an axis, such as "Cost (C)".
+std::string axisLabel(const Algorithm& algorithm, const std::string& name);
 
 /// Reads what bench::parseAxis() does, and also powers such as 2^-5 and geometric ranges "FROM..TO:xFACTOR".
 /// Throws InputError.
@@ -102,8 +109,8 @@ void check(const Goal& goal, const Algorithm& algorithm);
 /// The search with each value in its one spelling. Throws InputError for anything wrong with it.
 Search checked(Search search, const Algorithm& algorithm);
 
-/// The job at one setting.
-Job jobAt(const Job& job, const Search& search, const Setting& setting);
+/// The job at one setting. An axis of sizes takes the place of the job's own size and region.
+Job jobAt(Job job, const Search& search, Setting setting);
 
 /// "framerace tune ...", which repeats the search.
 std::string toCommandLine(const Job& job, const Search& search);

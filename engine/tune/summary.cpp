@@ -1,6 +1,7 @@
 #include "engine/tune/summary.h"
 
 #include "engine/bench/wording.h"
+#include "engine/support/json.h"
 #include "engine/tune/run.h"
 
 #include <fmt/format.h>
@@ -32,8 +33,9 @@ std::vector<std::string> axesAtTheirEnd(const Results& results, const Point& bes
         const auto number = [](const std::string& value) { return bench::finiteNumber(value).value_or(0); };
         const auto [low, high] = std::ranges::minmax(axis.values, {}, number);
         const std::string& own = best.setting[index];
-        const bool atEnd =
-            (own == low && number(low) > spec->min) || (own == high && number(high) < spec->max);
+        // Below 1, a whole number mostly turns something off.
+        const double lowest = spec->type() == ParamType::Integer ? std::max(spec->min, 1.0) : spec->min;
+        const bool atEnd = (own == low && number(low) > lowest) || (own == high && number(high) < spec->max);
         const bool matched = std::ranges::any_of(results.points, [&](const Point& other) {
             return other.setting[index] != own && results.scoreOf(other) >= results.scoreOf(best);
         });
@@ -44,11 +46,6 @@ std::vector<std::string> axesAtTheirEnd(const Results& results, const Point& bes
 }
 
 } // namespace
-
-std::string axisLabel(const Results& results, const std::string& name) {
-    const ParamSpec* spec = results.job.algorithm->findParam(name);
-    return spec != nullptr ? spec->label : bench::upperCaseStart(name);
-}
 
 std::string valueLabel(const Results& results, const std::string& name, const std::string& value) {
     const ParamSpec* spec = results.job.algorithm->findParam(name);
@@ -66,18 +63,27 @@ std::string valueLabel(const Results& results, const std::string& name, const st
                                                           : spec->show(spec->parse(value));
 }
 
+std::string describeValue(const Results& results, const std::string& name, const std::string& value) {
+    const ParamSpec* spec = results.job.algorithm->findParam(name);
+    const bool isFile =
+        spec != nullptr && (spec->type() == ParamType::Files || spec->type() == ParamType::File);
+    return (isFile ? "" : name + " ") + valueLabel(results, name, value);
+}
+
 std::string describeSetting(const Results& results, const Setting& setting) {
     std::vector<std::string> parts;
-    for (std::size_t index = 0; index < setting.size(); ++index) {
-        const std::string& name = results.search.axes[index].name;
-        parts.push_back(name + " " + valueLabel(results, name, setting[index]));
-    }
+    for (std::size_t index = 0; index < setting.size(); ++index)
+        parts.push_back(describeValue(results, results.search.axes[index].name, setting[index]));
     return parts.empty() ? "the given parameters" : join(parts, ", ");
 }
 
-std::string percent(const Results& results, double share) {
+int decimalsOfPercent(const Results& results) {
     constexpr std::int64_t manyItems = 1000;
-    return fmt::format("{:.{}f} %", 100 * share, results.items > manyItems ? 2 : 1);
+    return results.items > manyItems ? 2 : 1;
+}
+
+std::string percent(const Results& results, double share) {
+    return fmt::format("{:.{}f} %", 100 * share, decimalsOfPercent(results));
 }
 
 std::string describeScore(const Results& results, const Score& score) {
@@ -95,6 +101,13 @@ std::string describeScore(const Results& results, const Score& score) {
 
 std::string describeTime(const Results& results, double ms) {
     return fmt::format("{} ms a {}", bench::formatShort(ms), results.detects() ? "picture" : "fold");
+}
+
+std::string titleOf(const Results& results) {
+    std::filesystem::path input(results.job.input);
+    if (!input.has_filename())
+        input = input.parent_path();
+    return results.job.algorithm->title + " on " + input.filename().string();
 }
 
 std::string verdictOf(const Results& results) {
@@ -150,11 +163,7 @@ std::string captionOf(const Results& results) {
                                    ? fmt::format("a hit needs an overlap of {}", search.overlap)
                                    : fmt::format("stratified {}-fold cross-validation", search.folds);
 
-    std::filesystem::path input(results.job.input);
-    if (!input.has_filename())
-        input = input.parent_path();
-    return fmt::format("{} on {} of {}; {}. {} in {} s on {} ({}){}.", results.job.algorithm->title,
-                       itemsOf(results, results.items), input.filename().string(), method,
+    return fmt::format("Scored on {}; {}. {} in {} s on {} ({}){}.", itemsOf(results, results.items), method,
                        counted(std::ssize(results.points), "setting", "settings"),
                        bench::formatShort(results.seconds, 2), results.backend, results.hardware,
                        results.complete() ? "" : ", after " + progressOf(results).describe());
@@ -165,7 +174,8 @@ bench::Table tableOf(const Results& results) {
     const Search& search = results.search;
     for (const Axis& axis : search.axes) {
         const ParamSpec* spec = results.job.algorithm->findParam(axis.name);
-        table.columns.push_back({axisLabel(results, axis.name), spec != nullptr && spec->numeric()});
+        table.columns.push_back(
+            {axisLabel(*results.job.algorithm, axis.name), spec == nullptr || spec->numeric()});
     }
     std::vector shown = results.detects() ? std::vector{Measure::Precision, Measure::Recall, Measure::F1}
                                           : std::vector{Measure::Accuracy, Measure::BalancedAccuracy};
@@ -214,6 +224,50 @@ bench::Table classTableOf(const Results& results, const Point& point) {
                 {{results.classes[index], std::to_string(tally.rows),
                   std::to_string(tally.rows - tally.correct), percent(results, tally.recall())}});
     return table;
+}
+
+bench::Document documentOf(const Results& results) {
+    bench::Document document{.id = "tune-" + results.job.algorithm->id,
+                             .title = titleOf(results),
+                             .verdict = verdictOf(results),
+                             .warnings = warningsOf(results),
+                             .caption = captionOf(results),
+                             .command = toCommandLine(results.job, results.search)};
+    for (const auto* notes : {&results.failures, &results.notes})
+        for (const std::string& note : *notes)
+            document.caption += " Note: " + note + ".";
+    if (const Point* best = results.best(); best != nullptr && !results.detects())
+        document.sections.push_back({"Classes at the best setting", classTableOf(results, *best), 1});
+    document.sections.push_back({"Settings", tableOf(results), results.search.axes.size()});
+    return document;
+}
+
+std::string toCsv(const Results& results) {
+    std::string csv;
+    const Point* best = results.best();
+    for (const Point& point : results.points) {
+        std::vector<std::string> names;
+        std::vector<std::string> cells;
+        for (std::size_t axis = 0; axis < point.setting.size(); ++axis) {
+            const std::string& value = point.setting[axis];
+            names.push_back(results.search.axes[axis].name);
+            cells.push_back(bench::finiteNumber(value) ? value : csvText(value));
+        }
+        Json line = toJson(point, results, best);
+        line.erase("converged"); // Only some lines have it.
+        const Json heldOut = line.value("held_out", Json::object());
+        for (const auto& [prefix, fields] :
+             {std::pair<std::string, const Json*>{"", &line}, {"held_out_", &heldOut}}) {
+            for (const auto& field : fields->items()) {
+                if (field.value().is_primitive()) {
+                    names.push_back(prefix + field.key());
+                    cells.push_back(dumpJson(field.value()));
+                }
+            }
+        }
+        csv += (csv.empty() ? join(names, ",") + "\r\n" : "") + join(cells, ",") + "\r\n";
+    }
+    return csv;
 }
 
 } // namespace framerace::tune

@@ -16,5 +16,7 @@ std::unique_ptr<QObject> makePlaybackSuite();
 std::unique_ptr<QObject> makeBoxesSuite();
 /// The window on data sets.
 std::unique_ptr<QObject> makeDataSuite();
+/// The Tune tab.
+std::unique_ptr<QObject> makeTuneSuite();
 
 } // namespace framerace::test

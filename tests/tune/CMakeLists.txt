@@ -1,2 +1,6 @@
 framerace_test(tune_classifiers_test LIBRARIES framerace_tune framerace_test_catalog svm_test_cases LABELS gpu)
 framerace_test(tune_detectors_test LIBRARIES framerace_tune framerace_test_catalog LABELS gpu)
+
+framerace_test(tune_cli_test LIBRARIES framerace_tune)
+add_dependencies(tune_cli_test framerace)
+target_compile_definitions(tune_cli_test PRIVATE FRAMERACE_PROGRAM="$<TARGET_FILE:framerace>")

@@ -1,6 +1,7 @@
 #include "engine/data/data_file.h"
 #include "engine/run/open_input.h"
 #include "engine/run/runner.h"
+#include "engine/tune/figures.h"
 #include "engine/tune/folds.h"
 #include "engine/tune/summary.h"
 #include "tests/svm/cases.h"
@@ -244,6 +245,23 @@ private Q_SLOTS:
         saveBest(results, results.points[1], catalog(), pathOf("worst.model"));
         QCOMPARE(svm::readModel(pathOf("worst.model")).vectors.rows(), 120);
         QVERIFY_THROWS_EXCEPTION(InputError, saveBest(results, results.points[0], catalog(), job.input));
+    }
+
+    void aHeatMapHasTheBestOverTheOtherAxes() {
+        tune::Results results =
+            planned(jobOf("svm"), {"scale=none,0..1", "cost=1..4", "gamma=2^-9..2^-3:x4"});
+        results.classes = {"a"};
+        for (const tune::Setting& setting : results.search.plan().settings())
+            results.points.push_back({setting, {{}, {{100, std::ssize(results.points)}}}});
+        results.points.pop_back();
+        QCOMPARE(chartsOf(results).front(), tune::Chart::HeatMap);
+        const bench::Figure figure = figureOf(results, tune::Chart::HeatMap);
+        QCOMPARE(figure.series.at(0).name, "2⁻⁹");
+        QCOMPARE(figure.series[0].data.at(2).item, 5);
+        QCOMPARE(figure.series[0].data[2].y.value, 5.0);
+        QCOMPARE(figure.series.at(3).data.at(3).item, 30);
+        QVERIFY(figure.marks.at(0).x == 3 && figure.marks[0].y == 3);
+        VERIFY_CONTAINS(QString::fromStdString(figure.valueLabel), "best over the other axes");
     }
 
     void saysWhyRowsCannotBeFolded() {

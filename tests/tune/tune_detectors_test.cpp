@@ -137,6 +137,15 @@ private Q_SLOTS:
         QVERIFY(loadPreset(pathOf("best.json"), catalog()).job == results.jobOf(*results.best()));
     }
 
+    void sweepsTheWorkingSize() {
+        const tune::Results results = interrupted(
+            planned(facesJob(), {"max-side=0,50..200:x4"}, {.truth = m_truth}), 4, pathOf("search.json"));
+        QCOMPARE(results.points.size(), 3U);
+        QCOMPARE(results.jobOf(results.points[2]).framing.maxSide, 200);
+        for (const tune::Point& point : results.points)
+            QCOMPARE(point.score.boxes.hits, point.setting[0] == "50" ? 0 : 4);
+    }
+
     void theBestFollowsTheMeasureAndTheTimeLimit() {
         tune::Results results = planned(facesJob(), {"min-neighbors=1..5"}, {.truth = m_truth});
         results.points = {{{"1"}, {{10, 0, 6}}, {}, 50, 1},
