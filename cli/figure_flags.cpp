@@ -276,7 +276,7 @@ void writeExports(const std::vector<Results>& runs, const std::vector<std::strin
             }
             file.write();
             for (const std::string& note : file.notes())
-                report(path + ": " + note);
+                report(fmt::format("{}: {}", path, note));
         }
     });
 }

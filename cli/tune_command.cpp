@@ -43,8 +43,9 @@ public:
         command.add_flag("--resume", m_resume, "Keep what the result file already holds");
         option("--chart", m_charts, "FILE",
                "Also write a .png, .svg, .pdf, .csv, .html, .md or .tex; repeatable");
-        option("--kind", m_kinds, "NAME,...", "The charts of a figure: " + joinIds(tune::chartInfos))->delimiter(',');
-option("--save-best", m_bestFile, "FILE",
+        option("--kind", m_kinds, "NAME,...", "The charts of a figure: " + joinIds(tune::chartInfos))
+            ->delimiter(',');
+        option("--save-best", m_bestFile, "FILE",
                "Train the best setting's model on all rows, or write it as a preset");
 
         const char* scoring = "Scoring";
@@ -61,7 +62,7 @@ option("--save-best", m_bestFile, "FILE",
         option("--min-fps", m_rate, "X", "The same limit in frames per second", scoring)->excludes(limit);
 
         m_figureFlags.addSheetFlags(command);
-Catalog tunable;
+        Catalog tunable;
         for (const std::string& id : ids)
             tunable.add(*catalog.get(id));
         m_jobOptions.addTo(command, tunable);
@@ -78,24 +79,24 @@ Catalog tunable;
             results.search.goal.timeLimitMs = m_rate ? 1000 / *m_rate : *m_timeLimit;
         check(results.search.goal, *results.job.algorithm);
         checkOutputs(results, reopened);
-const std::vector<tune::Chart> charts = chartsFor(results);
-const bench::FigureSpec sheet = m_figureFlags.sheet();
+        const std::vector<tune::Chart> charts = chartsFor(results);
+        const bench::FigureSpec sheet = m_figureFlags.sheet();
 
         if (!reopened || m_resume)
             search(results, stop);
         if (!m_output.empty())
             saveResults(results, m_output);
         printResults(results);
-withDrawing(m_charts, [&] {
-for (const std::string& path : m_charts) {
-ui::SearchExport file(results, path, charts, sheet);
-while (file.drawNext())
-throwIfStopped(stop);
-file.write();
-for (const std::string& note : file.notes())
-report(fmt::format("{}: {}", path, note));
-}
-});
+        withDrawing(m_charts, [&] {
+            for (const std::string& path : m_charts) {
+                ui::SearchExport file(results, path, charts, sheet);
+                while (file.drawNext())
+                    throwIfStopped(stop);
+                file.write();
+                for (const std::string& note : file.notes())
+                    report(fmt::format("{}: {}", path, note));
+            }
+        });
         if (!m_bestFile.empty()) {
             if (results.best() == nullptr)
                 throw InputError(m_bestFile + ": is not written, because there is no best setting");
@@ -153,8 +154,8 @@ private:
     /// What would fail at the end is found before the wait.
     void checkOutputs(const tune::Results& results, bool reopened) const {
         for (const std::string& chart : m_charts)
-ui::SearchExport::check(results, chart);
-std::vector<std::string> inputs = filesOf(results);
+            ui::SearchExport::check(results, chart);
+        std::vector<std::string> inputs = filesOf(results);
         std::vector<std::string> outputs = m_charts;
         outputs.insert(outputs.end(), {m_bestFile, m_output});
         std::erase(outputs, "");
@@ -171,14 +172,14 @@ std::vector<std::string> inputs = filesOf(results);
     }
 
     std::vector<tune::Chart> chartsFor(const tune::Results& results) const {
-std::vector<tune::Chart> charts = chartsOf(results);
-charts.resize(m_kinds.empty() ? 2 : 0);
-for (const std::string& kind : m_kinds)
-bench::addOnce(charts, parseChart(kind, results));
-return charts;
-}
+        std::vector<tune::Chart> charts = chartsOf(results);
+        charts.resize(m_kinds.empty() ? 2 : 0);
+        for (const std::string& kind : m_kinds)
+            bench::addOnce(charts, parseChart(kind, results));
+        return charts;
+    }
 
-void search(tune::Results& results, const std::stop_token& stop) const {
+    void search(tune::Results& results, const std::stop_token& stop) const {
         const auto progressed = [last = Clock::now(),
                                  pauseMs = 1000.0](const tune::Progress& progress) mutable {
             constexpr double longestPauseMs = 10'000;
@@ -235,7 +236,7 @@ void search(tune::Results& results, const std::stop_token& stop) const {
     std::string m_output;
     std::vector<std::string> m_charts;
     std::vector<std::string> m_kinds;
-std::string m_bestFile;
+    std::string m_bestFile;
     std::string m_measure;
     std::optional<double> m_timeLimit;
     std::optional<double> m_rate;
@@ -243,7 +244,7 @@ std::string m_bestFile;
     bool m_resume = false;
     tune::Search m_search;
     JobOptions m_jobOptions;
-FigureFlags m_figureFlags;
+    FigureFlags m_figureFlags;
 };
 
 } // namespace

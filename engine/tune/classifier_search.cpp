@@ -148,6 +148,7 @@ private:
         const Classes& classes = data.whole().problem().encoding.classes;
         const std::vector<std::size_t> placeOfClass = placesOf(classes);
         std::vector<Point> points;
+        points.reserve(batch.places.size());
         for (const std::size_t place : batch.places)
             points.push_back({m_session.settings[place]});
 

@@ -142,6 +142,7 @@ private:
         const auto isLong = [](double number) { return number < 0.1 || number > 2000; };
         const bool powers = std::ranges::all_of(numbers, isPower) && std::ranges::any_of(numbers, isLong);
         std::vector<bench::Tick> ticks;
+        ticks.reserve(m_axes[axis].values.size());
         for (std::size_t place = 0; place < m_axes[axis].values.size(); ++place)
             ticks.push_back(
                 {static_cast<double>(place), powers ? powerOfTwo(numbers[place]) : labelOn(axis, place)});
@@ -157,6 +158,7 @@ private:
         const std::size_t kind = std::ranges::find_if(m_axes, isKind) - m_axes.begin();
         const bool divided = kind < m_axes.size();
         std::vector<Series> groups;
+        groups.reserve(seriesColours.size());
         for (std::size_t place = 0; place < (divided ? m_axes[kind].values.size() : 1); ++place)
             groups.push_back(
                 seriesFor(place,

@@ -72,10 +72,12 @@ const Point* Results::best() const {
 
 std::vector<const Point*> Results::ranking() const {
     std::vector<decltype(rankOf(*this, points.front()))> ranks;
+    ranks.reserve(points.size());
     for (const Point& point : points)
         ranks.push_back(rankOf(*this, point));
     std::ranges::sort(ranks);
     std::vector<const Point*> ranked;
+    ranked.reserve(ranks.size());
     for (const auto& rank : ranks)
         ranked.push_back(std::get<const Point*>(rank));
     return ranked;

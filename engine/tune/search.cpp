@@ -132,8 +132,7 @@ Algorithm sweepable(Algorithm algorithm) {
 
 std::vector<std::string> axisNames(const Algorithm& algorithm) {
     std::vector<std::string> names;
-    for (const Algorithm own = sweepable(algorithm); const ParamSpec& spec : own.params)
-        names.push_back(spec.id);
+    std::ranges::transform(sweepable(algorithm).params, std::back_inserter(names), &ParamSpec::id);
     if (isDetector(algorithm))
         names.push_back(bench::sizeAxis);
     return names;

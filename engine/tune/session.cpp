@@ -62,9 +62,9 @@ std::vector<std::string> namedFiles(const Results& results) {
 } // namespace
 
 std::string Progress::describe() const {
-    const std::string done = fmt::format("{} of {}", stepsDone,
-                                         ofPictures ? counted(steps, "picture", "pictures")
-                                                    : counted(steps, "setting", "settings"));
+    std::string done = fmt::format("{} of {}", stepsDone,
+                                   ofPictures ? counted(steps, "picture", "pictures")
+                                              : counted(steps, "setting", "settings"));
     if (!secondsLeft)
         return done;
     const double left = std::ceil(*secondsLeft);

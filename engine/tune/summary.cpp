@@ -72,6 +72,7 @@ std::string describeValue(const Results& results, const std::string& name, const
 
 std::string describeSetting(const Results& results, const Setting& setting) {
     std::vector<std::string> parts;
+    parts.reserve(setting.size());
     for (std::size_t index = 0; index < setting.size(); ++index)
         parts.push_back(describeValue(results, results.search.axes[index].name, setting[index]));
     return parts.empty() ? "the given parameters" : join(parts, ", ");

@@ -7,7 +7,6 @@
 
 namespace framerace::tune {
 
-
 /// A value of an axis for a reader: a file without its folder, and a number with few digits.
 std::string valueLabel(const Results& results, const std::string& name, const std::string& value);
 

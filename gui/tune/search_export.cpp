@@ -17,8 +17,8 @@ void SearchExport::check(const tune::Results& results, const std::string& path) 
     checkOutputPath(path, filesOf(results));
 }
 
-SearchExport::SearchExport(const tune::Results& results, std::string path, const std::vector<tune::Chart>& charts,
-                           bench::FigureSpec sheet)
+SearchExport::SearchExport(const tune::Results& results, std::string path,
+                           const std::vector<tune::Chart>& charts, bench::FigureSpec sheet)
     : m_results(results), m_path(std::move(path)), m_format(extensionOf(m_path)), m_sheet(std::move(sheet)) {
     check(results, m_path);
     if (results.points.empty())

@@ -10,8 +10,8 @@ namespace framerace::ui {
 /// those of charts::Export. Everything throws InputError.
 class SearchExport {
 public:
-    /// A figure has the `charts` side by side, and a report has every chart. Only the sizes, the font and what
-    /// is shown count of `sheet`.
+    /// A figure has the `charts` side by side, and a report has every chart. Only the sizes, the font and
+    /// what is shown count of `sheet`.
     SearchExport(const tune::Results& results, std::string path, const std::vector<tune::Chart>& charts,
                  bench::FigureSpec sheet);
 

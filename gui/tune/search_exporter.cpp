@@ -20,7 +20,8 @@ SearchExporter::SearchExporter(SearchView& view, Settings& settings) : m_view(vi
         connect(m_actions.emplace_back(makeAction(&view, name, text)), &QAction::triggered, this, chosen);
     };
     const auto file = [&](const QString& what, const QString& format, const QString& extension) {
-        add("search:" + extension, what + " as " + format + "…", [=, this] { askForFile(format + " (*." + extension + ")"); });
+        add("search:" + extension, what + " as " + format + "…",
+            [=, this] { askForFile(format + " (*." + extension + ")"); });
     };
     for (const QString format : {"PNG", "SVG", "PDF"})
         file("Charts", format, format.toLower());
@@ -33,7 +34,8 @@ SearchExporter::SearchExporter(SearchView& view, Settings& settings) : m_view(vi
     m_actions.emplace_back(new QAction(this))->setSeparator(true);
     add("saveSearch", "Save results…", [this] { saveResults(); });
     add("copySearchCommand", "Copy as command line", [this] {
-        QGuiApplication::clipboard()->setText(qs(toCommandLine(m_view.results()->job, m_view.results()->search)));
+        QGuiApplication::clipboard()->setText(
+            qs(toCommandLine(m_view.results()->job, m_view.results()->search)));
         Q_EMIT announced(Tone::Good, "Copied the command that repeats this search");
     });
 }
@@ -63,12 +65,17 @@ const QList<QAction*>& SearchExporter::actions() {
 }
 
 void SearchExporter::askForFile(const QString& filter) {
-    const auto chosen = [this, results = m_view.results(), charts = m_view.charts(), sheet = m_sheet](const QString& path) {
-        m_writer.run([=](const std::stop_token&) { return std::make_shared<SearchExport>(*results, path.toStdString(), charts, sheet); },
-                     [this, path](const std::shared_ptr<SearchExport>& file) { draw(file, path); },
-                     [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
+    const auto chosen = [this, results = m_view.results(), charts = m_view.charts(),
+                         sheet = m_sheet](const QString& path) {
+        m_writer.run(
+            [=](const std::stop_token&) {
+                return std::make_shared<SearchExport>(*results, path.toStdString(), charts, sheet);
+            },
+            [this, path](const std::shared_ptr<SearchExport>& file) { draw(file, path); },
+            [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
     };
-    askToSave(&m_view, m_settings, "Export", {filter}, qs(m_view.results()->job.algorithm->id) + "-search", chosen);
+    askToSave(&m_view, m_settings, "Export", {filter}, qs(m_view.results()->job.algorithm->id) + "-search",
+              chosen);
 }
 
 void SearchExporter::draw(const std::shared_ptr<SearchExport>& file, const QString& path) {
@@ -93,13 +100,15 @@ void SearchExporter::saveResults() {
             return std::string();
         });
     };
-    askToSave(&m_view, m_settings, "Save results", {"Results (*.json)"}, qs(m_view.results()->job.algorithm->id) + "-search", chosen);
+    askToSave(&m_view, m_settings, "Save results", {"Results (*.json)"},
+              qs(m_view.results()->job.algorithm->id) + "-search", chosen);
 }
 
 void SearchExporter::write(const QString& path, const std::function<std::string()>& work) {
     m_writer.run([work](const std::stop_token&) { return qs(work()); },
                  [this, path](const QString& note) {
-                     Q_EMIT announced(note.isEmpty() ? Tone::Good : Tone::Bad, "Saved " + path + (note.isEmpty() ? "" : ". " + note));
+                     Q_EMIT announced(note.isEmpty() ? Tone::Good : Tone::Bad,
+                                      "Saved " + path + (note.isEmpty() ? "" : ". " + note));
                  },
                  [this](const QString& message) { Q_EMIT announced(Tone::Bad, message); });
 }

@@ -31,7 +31,8 @@ void SearchRunner::search(const tune::Results& results) {
         }
     };
     start("Reading the files", results.job.algorithm, [=](const std::stop_token& stop) {
-        tune::Results growing = results.stepsDone > 0 ? results : tune::planResults(results.job, results.search);
+        tune::Results growing =
+            results.stepsDone > 0 ? results : tune::planResults(results.job, results.search);
         runSearch(growing, {progressed, keep, true}, stop);
     });
 }

@@ -21,8 +21,8 @@ class StatusLabel;
 class TruthFiles;
 class TruthModel;
 
-/// The Tune tab: a search's set-up, and its verdict, charts and table as they grow. The job and the true boxes
-/// are those of Explore.
+/// The Tune tab: a search's set-up, and its verdict, charts and table as they grow. The job and the true
+/// boxes are those of Explore.
 class TuneTab : public QWidget {
     Q_OBJECT
 public:
@@ -51,7 +51,7 @@ private:
     tune::Search search() const;
     void refreshControls();
     void start();
-void run(const tune::Results& results);
+    void run(const tune::Results& results);
     void showResults(tune::Results results);
     void apply(const Job& job, const QString& setting);
     void saveBest();
