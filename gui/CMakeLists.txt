@@ -1,4 +1,4 @@
-framerace_layer(gui USES live bench SOURCES
+framerace_layer(gui USES live bench tune SOURCES
     application.cpp
     background.cpp
     batch_export.cpp
@@ -35,6 +35,12 @@ framerace_layer(gui USES live bench SOURCES
     charts/live_charts.cpp
     charts/page.cpp
     charts/sheet.cpp
+    tune/search_export.cpp
+    tune/search_exporter.cpp
+    tune/search_form.cpp
+    tune/search_runner.cpp
+    tune/search_view.cpp
+    tune/tune_tab.cpp
     explore/explore_tab.cpp
     explore/controls/boxes_menu.cpp
     explore/controls/file_picker.cpp
