@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -72,6 +73,14 @@ Image MaskView::toImage() const {
     return image;
 }
 
+void Implementation::processInto(std::uint8_t* mask, std::stop_token stop) {
+    process(std::move(stop));
+    const MaskView edges = result();
+    const std::size_t rowBytes = maskRowBytes(edges.size.width, edges.format);
+    for (int y = 0; y < edges.size.height; ++y)
+        std::copy_n(edges.data + y * edges.stride, rowBytes, mask + y * rowBytes);
+}
+
 Image detect(const ImageView& image, const Params& params, const Execution& execution, std::stop_token stop) {
     return Detector(execution).run(image, params, std::move(stop)).toImage();
 }
@@ -95,6 +104,13 @@ MaskView Detector::run(const ImageView& image, const Params& params, std::stop_t
     prepare(image, params);
     process(std::move(stop));
     return result();
+}
+
+void Detector::runInto(std::uint8_t* mask, const ImageView& image, const Params& params,
+                       std::stop_token stop) {
+    prepare(image, params);
+    setPrepared(false);
+    implementation()->processInto(mask, std::move(stop));
 }
 
 } // namespace framerace::canny

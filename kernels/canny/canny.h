@@ -54,6 +54,11 @@ struct Params {
 /// Throws InputError, naming the parameter, if one is out of range.
 void validate(const Params& params);
 
+/// The bytes of one row of a mask, without padding.
+constexpr std::size_t maskRowBytes(int width, MaskFormat format) {
+    return format == MaskFormat::Bits ? (static_cast<std::size_t>(width) + 7) / 8 : width;
+}
+
 /// A mask in host memory that someone else owns.
 struct MaskView {
     const std::uint8_t* data = nullptr;
@@ -101,6 +106,11 @@ public:
 
     /// prepare(), process() and result() in one call.
     MaskView run(const ImageView& image, const Params& params = {}, std::stop_token stop = {});
+
+    /// Like run(), but writes the edges to `mask`, with no padding between the rows, and leaves no result().
+    /// For Target::Cuda, `mask` may also be pinned or in the memory of the first GPU.
+    void runInto(std::uint8_t* mask, const ImageView& image, const Params& params = {},
+                 std::stop_token stop = {});
 
 private:
     Target m_target;

@@ -46,14 +46,16 @@ public:
         }
     }
 
-    void compute(std::stop_token stop) override {
+    void compute(std::stop_token stop) override { processInto(m_mask.get(), std::move(stop)); }
+
+    void processInto(std::uint8_t* mask, std::stop_token stop) override {
         const int strips = m_hysteresis.strips();
         m_pool.forEach(
             strips, [&](int strip, int worker) { scanStrip(strip, worker, stop); }, stop);
         m_pool.forEach(
             strips - 1, [&](int seam, int) { m_hysteresis.joinAbove(seam + 1); }, stop);
         m_pool.forEach(
-            strips, [&](int strip, int worker) { finishStrip(strip, worker, stop); }, stop);
+            strips, [&](int strip, int worker) { finishStrip(strip, worker, mask, stop); }, stop);
     }
 
     MaskView result() const override { return {m_mask.get(), m_size, maskStride(), m_plan.params.mask}; }
@@ -63,9 +65,7 @@ private:
         TileScanner scanner;
     };
 
-    std::size_t maskStride() const {
-        return m_plan.params.mask == MaskFormat::Bits ? divUp(m_size.width, 8) : m_size.width;
-    }
+    std::size_t maskStride() const { return maskRowBytes(m_size.width, m_plan.params.mask); }
 
     void scanStrip(int strip, int worker, const std::stop_token& stop) {
         const int tileWidth = TileScanner::tileWidth(m_size.width);
@@ -83,11 +83,11 @@ private:
         m_hysteresis.settle(strip, worker, stop);
     }
 
-    void finishStrip(int strip, int worker, const std::stop_token& stop) {
+    void finishStrip(int strip, int worker, std::uint8_t* mask, const std::stop_token& stop) {
         m_hysteresis.finish(strip, worker, stop);
         const Box box = m_hysteresis.stripBox(strip);
         for (int row = 0; row < box.height; ++row) {
-            std::uint8_t* out = m_mask.get() + (box.y + row) * maskStride();
+            std::uint8_t* out = mask + (box.y + row) * maskStride();
             if (m_plan.params.mask == MaskFormat::Bits)
                 std::memcpy(out, m_hysteresis.strongRow(strip, row), maskStride());
             else

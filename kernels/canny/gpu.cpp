@@ -67,18 +67,36 @@ public:
     }
 
     void download() override {
-        run({}, [&] { copyDown(allRows(), leader().kernels); });
+        run({}, [&] { copyDown(m_hostMask.data(), allRows(), leader().kernels); });
     }
 
     void process(std::stop_token stop) override {
         run(stop, [&] {
             if (m_bands > 1 || chunkCount(leader()) > 1) {
-                enqueueOverlapped(stop);
+                enqueueOverlapped(m_hostMask.data(), stop);
                 return;
             }
             copyUp(leader(), allRows(), leader().kernels);
             enqueueAllKernels();
-            copyDown(allRows(), leader().kernels);
+            copyDown(m_hostMask.data(), allRows(), leader().kernels);
+        });
+    }
+
+    void processInto(std::uint8_t* mask, std::stop_token stop) override {
+        const std::size_t rowBytes = maskRowBytes(m_image.width, m_params.mask);
+        run(stop, [&] {
+            // The kernel that completes an overlapped download writes aligned parts of padded rows.
+            if (chunkCount(leader()) > 1 && rowBytes == m_hysteresis.maskStride() &&
+                reinterpret_cast<std::uintptr_t>(mask) % sizeof(gpu::Quad) == 0 &&
+                cuda::memoryTypeOf(mask) == cudaMemoryTypeHost) {
+                enqueueOverlapped(mask, stop);
+                return;
+            }
+            forEachBand(0, [&](Worker& worker) { copyUp(worker, worker.band.rows(), worker.kernels); });
+            enqueueAllKernels();
+            const ImageView edges{m_mask.data(), static_cast<int>(rowBytes), m_image.height, 1,
+                                  m_hysteresis.maskStride()};
+            cuda::uploadAsync(mask, edges, leader().kernels); // It copies in either direction.
         });
     }
 
@@ -168,9 +186,9 @@ private:
                         "uploading the image");
     }
 
-    void copyDown(Rows rows, const cuda::Stream& stream) const {
+    void copyDown(std::uint8_t* hostMask, Rows rows, const cuda::Stream& stream) const {
         const std::size_t stride = m_hysteresis.maskStride();
-        cuda::copyAsync(m_hostMask.data() + rows.begin * stride, m_mask.data() + rows.begin * stride,
+        cuda::copyAsync(hostMask + rows.begin * stride, m_mask.data() + rows.begin * stride,
                         rows.count() * stride, stream);
     }
 
@@ -228,30 +246,30 @@ private:
         }
     }
 
-    void followAndDownload(Rows chunk) {
+    void followAndDownload(std::uint8_t* hostMask, Rows chunk) {
         const cuda::Stream& kernels = leader().kernels;
         gpu::launchHysteresis(hysteresisOf(chunk), leader().queue);
         m_masked.record(kernels.get());
         m_downloads.wait(m_masked);
         if (chunk.end < m_image.height) {
-            copyDown(chunk, m_downloads);
+            copyDown(hostMask, chunk, m_downloads);
             return;
         }
-        copyDown(chunk, kernels);
-        gpu::launchPatch(hysteresisOf({0, chunk.begin}), m_hostMask.data(), m_downloads.get());
+        copyDown(hostMask, chunk, kernels);
+        gpu::launchPatch(hysteresisOf({0, chunk.begin}), hostMask, m_downloads.get());
         m_patched.record(m_downloads.get());
         kernels.wait(m_patched);
     }
 
-    void enqueueOverlapped(const std::stop_token& stop) {
+    void enqueueOverlapped(std::uint8_t* hostMask, const std::stop_token& stop) {
         forEachBand(1, [&](Worker& worker) {
             uploadAndSearch(worker, stop, [](Rows) {});
             sendCellsToLeader(worker);
         });
-        uploadAndSearch(leader(), stop, [&](Rows chunk) { followAndDownload(chunk); });
+        uploadAndSearch(leader(), stop, [&](Rows chunk) { followAndDownload(hostMask, chunk); });
         for (int i = 1; i < m_bands; ++i) {
             leader().kernels.wait(m_workers[i].searched);
-            followAndDownload(m_workers[i].band.rows());
+            followAndDownload(hostMask, m_workers[i].band.rows());
         }
     }
 

@@ -9,6 +9,8 @@ class Implementation : public Phases {
 public:
     virtual void prepare(const ImageView& image, const Params& params) = 0;
     virtual MaskView result() const = 0;
+    /// As Detector::runInto(). Unless it is overridden, it copies the result of process().
+    virtual void processInto(std::uint8_t* mask, std::stop_token stop);
 };
 
 std::unique_ptr<Implementation> makeSerial();

@@ -139,6 +139,12 @@ void download(std::uint8_t* to, const ImageView& image) {
     stream.synchronize();
 }
 
+cudaMemoryType memoryTypeOf(const void* address) {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, address), "looking up an address");
+    return attributes.type;
+}
+
 std::size_t freeMemory(int index) {
     const DeviceGuard guard(index);
     std::size_t free = 0;

@@ -80,6 +80,9 @@ private:
 /// Device memory, counted in memoryUse().
 std::shared_ptr<std::uint8_t> allocateDevice(std::size_t bytes);
 
+/// Whether an address is pageable (unregistered), pinned (host) or on a device.
+cudaMemoryType memoryTypeOf(const void* address);
+
 /// The bytes that a device has free now.
 std::size_t freeMemory(int index);
 
