@@ -5,6 +5,7 @@ option(FRAMERACE_CUDA "Build the CUDA back ends if nvcc is found" ON)
 option(FRAMERACE_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(FRAMERACE_APP "Build the program; without it only framerace::kernels, which needs no Qt" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMERACE_VIDEO "Build the video and camera module" ON)
+option(FRAMERACE_PYTHON "Build the Python package; pip and the test command turn this on" OFF)
 option(FRAMERACE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMERACE_INSTALL "Add the rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMERACE_RELEASE "Build for every GPU from Turing on, without the profiler's line tables" OFF)
@@ -14,7 +15,14 @@ set(FRAMERACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addres
 
 include(cmake/Toolchain.cmake)
 
+if(FRAMERACE_PYTHON)
+    include(python/Requirements.cmake)
+endif()
+
 add_subdirectory(kernels)
+if(FRAMERACE_PYTHON)
+    add_subdirectory(python)
+endif()
 
 if(FRAMERACE_APP)
     include(cmake/AppDependencies.cmake)

@@ -14,6 +14,9 @@ mode=${1:-}
 build() {
     "$root/tools/install-packages.sh" "$1"
     [[ -e $root/$3/build.ninja ]] || cmake -S "$root" --preset "$2"
+    if [[ $1 == test ]] && ! grep -qx FRAMERACE_PYTHON:BOOL=ON "$root/$3/CMakeCache.txt"; then
+        cmake "$root/$3" -D FRAMERACE_PYTHON=ON -D Python_EXECUTABLE="$root/.test-venv/bin/python"
+    fi
     cmake --build "$root/$3" --target "$4" --parallel "$(nproc)"
 } >&2
 

@@ -17,8 +17,8 @@ case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make meson nasm libx264-dev libdav1d-dev) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
-test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
-lint) packages+=(git clang-format clang-tidy-22 shellcheck python3-venv) ;;
+test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools python3-dev python3-venv) ;;
+lint) packages+=(git clang-format clang-tidy-22 shellcheck python3-dev python3-venv) ;;
 *)
     echo "usage: $0 app|bundle|deb|test|lint" >&2
     exit 2
@@ -62,7 +62,22 @@ install_python_linters() {
     "$venv/bin/pip" install --quiet --disable-pip-version-check ruff==0.6.9 mypy==1.11.2
 }
 
+# The Python package is built and tested with this folder's interpreter, and mypy reads its types.
+install_python_test_packages() {
+    local root
+    root=$(dirname "$0")/..
+    local venv=$root/.test-venv wanted=$root/tests/python/requirements.txt
+    [[ -x $venv/bin/python ]] && cmp -s "$wanted" "$venv/installed.txt" && return
+    echo "Installing the packages of tests/python/requirements.txt into .test-venv" >&2
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
+    cp "$wanted" "$venv/installed.txt"
+}
+
 install_debian_packages
+if [[ ${1:-} == test || ${1:-} == lint ]]; then
+    install_python_test_packages
+fi
 if [[ ${1:-} == lint ]]; then
     install_python_linters
 fi

@@ -55,10 +55,14 @@ status=0
 matching '\.(h|cpp|cu|cuh)$' | xargs -r clang-format --dry-run --Werror || status=1
 matching '\.sh$|^\.ci/run$' | xargs -r shellcheck || status=1
 PATH=$PWD/.lint-venv/bin:$PATH
-matching '\.py$' | xargs -r ruff format --check --quiet --no-cache --line-length 110 || status=1
-matching '\.py$' | xargs -r ruff check --quiet --no-cache --line-length 110 --select B,E,F,I,N,RUF,UP || status=1
+matching '\.pyi?$' | xargs -r ruff format --check --quiet --no-cache --line-length 110 || status=1
+matching '\.pyi?$' | xargs -r ruff check --quiet --no-cache --line-length 110 --select B,E,F,I,N,RUF,UP || status=1
 # PyTorch is only on GPU servers, and is too large to install for its types.
-matching '\.py$' | xargs -r mypy --strict --ignore-missing-imports --no-error-summary --cache-dir "$passed/mypy" || status=1
+mypy=(mypy --strict --ignore-missing-imports --no-error-summary)
+package='^(tests/)?python/'
+matching '\.py$' | { grep -Ev "$package" || true; } | xargs -r "${mypy[@]}" --cache-dir "$passed/mypy" || status=1
+matching "$package.*\.pyi?$" | MYPYPATH=python xargs -r "${mypy[@]}" --cache-dir "$passed/mypy-package" \
+    --python-executable .test-venv/bin/python || status=1
 
 units=()
 for source in $(matching '\.cpp$'); do

@@ -1,0 +1,92 @@
+"""What the two classifiers share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native
+from ._devices import execution, threads_of
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A fitted classifier holds a compiled object in `_compiled`, which is made anew after unpickling."""
+
+    device: str
+    n_jobs: int | None
+    classes_: NDArray[Any]
+    _dtype: np.dtype[Any]
+    _sparse_format: str | bool
+
+    def _compile(self) -> None:
+        raise NotImplementedError
+
+    def _execution(self, default_gpu: int = 0) -> _native.Execution:
+        return execution(self.device, threads_of(self.n_jobs), default_gpu)
+
+    def _training_set(self, X: Any, y: Any, copy: bool) -> tuple[Any, NDArray[Any], NDArray[np.int32]]:
+        """The rows, the sorted classes, and each row's place among them."""
+        self.__dict__.pop("_compiled", None)  # A fit that fails leaves the classifier unfitted.
+        X, y = validate_data(
+            self,
+            X,
+            y,
+            dtype=self._dtype,
+            order="C",
+            accept_sparse=self._sparse_format,
+            copy=copy,
+        )
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        return X, classes, labels.astype(np.int32)
+
+    def _is_plain(self, X: Any) -> bool:
+        """True for queries that can skip scikit-learn's checks, which take longer than a small prediction."""
+        state = self.__dict__
+        return (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and len(X) > 0
+            and X.shape[1] == state.get("n_features_in_", X.shape[1])
+            and X.dtype.kind in "fiub"
+            and "_compiled" in state
+            and "feature_names_in_" not in state
+        )
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(
+            self, X, reset=False, dtype=self._dtype, order="C", accept_sparse=self._sparse_format
+        )
+
+    def _ask(self, X: Any, method: str, *arguments: object) -> Any:
+        """Calls the compiled object with the queries, the arguments, an execution and a stream."""
+        if self._is_plain(X):
+            queries = np.ascontiguousarray(X, self._dtype)
+            try:
+                return getattr(self._compiled, method)(queries, *arguments, self._execution(), 0)
+            except ValueError:
+                self._checked(X)  # It words the error as scikit-learn's users know it.
+                raise
+        queries = self._native_rows(self._checked(X))
+        return getattr(self._compiled, method)(queries, *arguments, self._execution(), 0)
+
+    def _native_rows(self, rows: Any) -> Any:
+        return rows
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_compiled" in self.__dict__
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_compiled" in state:
+            state["_compiled"] = None
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_compiled" in state:
+            self._compile()

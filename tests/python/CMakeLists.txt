@@ -1,0 +1,7 @@
+add_test(NAME python_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${PROJECT_BINARY_DIR} ${Python_EXECUTABLE})
+set_tests_properties(python_test PROPERTIES LABELS gpu TIMEOUT 600)
+
+# The C++ side of tools/measure_python.py.
+add_library(python_baseline MODULE EXCLUDE_FROM_ALL baseline.cpp)
+target_link_libraries(python_baseline PRIVATE framerace::kernels)
+target_link_options(python_baseline PRIVATE LINKER:--exclude-libs,ALL)

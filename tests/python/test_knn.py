@@ -1,0 +1,56 @@
+from typing import Any
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import neighbors
+
+import framerace
+
+
+@pytest.fixture
+def blobs() -> Any:
+    """No two distances are equal, so scikit-learn has only one right answer."""
+    random = np.random.default_rng(1)
+    places = random.integers(3, size=500)
+    rows = (random.normal(size=(500, 7)) + places[:, None]).astype(np.float32).astype(float)
+    return rows[:400], np.array(["pear", "apple", "fig"])[places[:400]], rows[380:]
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance", lambda distances: np.exp(-distances)])
+@pytest.mark.parametrize("k", [1, 4, 25])
+def test_equals_scikit_learn(blobs: Any, weights: Any, k: int, device: str) -> None:
+    X, y, queries = blobs
+    ours = framerace.KNeighborsClassifier(k, weights=weights, device=device).fit(X, y)
+    theirs = neighbors.KNeighborsClassifier(k, weights=weights).fit(X, y)
+    for rows in queries, None:
+        assert_array_equal(ours.predict(rows), theirs.predict(rows))
+        assert_allclose(ours.predict_proba(rows), theirs.predict_proba(rows), atol=1e-6)
+        assert_allclose(ours.kneighbors(rows)[0], theirs.kneighbors(rows)[0], rtol=1e-6)
+        assert_array_equal(ours.kneighbors(rows, 3, return_distance=False), theirs.kneighbors(rows, 3, False))
+
+
+def test_ties_are_broken_as_by_opencv(digits: Any, device: str) -> None:
+    X, y, queries = digits
+    peer = cv2.ml.KNearest.create()
+    peer.train(X.astype(np.float32), cv2.ml.ROW_SAMPLE, y.astype(np.int32))
+    _, labels, voters, squared = peer.findNearest(queries.astype(np.float32), 6)
+    ours = framerace.KNeighborsClassifier(6, device=device).fit(X, y)
+    distances, rows = ours.kneighbors(np.asfortranarray(queries))
+    assert_array_equal(ours.predict(queries.astype(np.uint8)), labels.ravel())
+    assert_array_equal(y[rows], voters)
+    assert_array_equal(distances, np.sqrt(squared.astype(float)))
+
+
+def test_a_row_is_not_its_own_neighbour_among_copies() -> None:
+    knn = framerace.KNeighborsClassifier(2).fit(np.zeros((4, 1)), [0, 1, 0, 1])
+    assert knn.kneighbors(return_distance=False).tolist() == [[1, 2], [0, 2], [0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"n_neighbors": 0}, {"n_neighbors": 401}, {"p": 1}, {"metric": "cosine"}, {"n_jobs": 0}]
+)
+def test_what_it_cannot_do_is_refused(blobs: Any, wrong: dict[str, Any]) -> None:
+    with pytest.raises(ValueError, match=f"^{next(iter(wrong))} "):
+        framerace.KNeighborsClassifier(**wrong).fit(*blobs[:2]).predict(blobs[2])
