@@ -70,6 +70,14 @@ def main(library: str, device: str = "cpu") -> None:
         framerace.save_svm(svc, model.name)
         compare("SVM, one digit", baseline.timeSvm, [model.name.encode(), X, 64], partial(svc.predict, X[:1]))
 
+    if device == "cuda":  # Here C++ still goes from host to host.
+        import cupy
+        import torch
+
+        for name, held in ("PyTorch", torch.from_numpy(image).cuda()), ("CuPy", cupy.asarray(image)):
+            call = partial(framerace.canny, held, device=device)
+            compare(f"canny, 64x64, {name}", baseline.timeCanny, [image, 64, 64], call)
+
 
 if __name__ == "__main__":
     main(*sys.argv[1:])

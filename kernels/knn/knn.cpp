@@ -114,6 +114,14 @@ void Searcher::setReferences(MatrixView<float> references, std::span<const int> 
 }
 
 void Searcher::prepare(MatrixView<float> queries, const Params& params) {
+    prepare(queries, params, true);
+}
+
+void Searcher::prepareOnGpu(MatrixView<float> queries, const Params& params) {
+    prepare(queries, params, false);
+}
+
+void Searcher::prepare(MatrixView<float> queries, const Params& params, bool onHost) {
     setPrepared(false);
     validate(params);
     if (m_references.rows == 0)
@@ -123,7 +131,8 @@ void Searcher::prepare(MatrixView<float> queries, const Params& params) {
     if (queries.columns != m_references.columns)
         throw InputError(fmt::format("the queries have {} features and the references {}", queries.columns,
                                      m_references.columns));
-    requireFinite("query", queries);
+    if (onHost)
+        requireFinite("query", queries);
     m_path = choosePath(params, m_references.rows, queries.columns, queries.rows);
     implementation()->prepare(queries, {std::min(params.k, m_references.rows), m_path});
     setPrepared(true);

@@ -60,6 +60,10 @@ public:
     /// `queries` are pageable or pinned, and must stay valid until the next prepare() or setReferences().
     void prepare(MatrixView<float> queries, const Params& params = {});
 
+    /// The same for queries in the memory of a GPU, which only Target::Cuda may be given. They must be
+    /// complete and finite, which is not checked.
+    void prepareOnGpu(MatrixView<float> queries, const Params& params = {});
+
     /// The answer after download() or process(). Valid until the next call of another function.
     Neighbours result() const;
 
@@ -75,6 +79,8 @@ public:
     }
 
 private:
+    void prepare(MatrixView<float> queries, const Params& params, bool onHost);
+
     MatrixView<float> m_references;
     Path m_path = Path::Auto;
 };

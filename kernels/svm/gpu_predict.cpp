@@ -302,14 +302,27 @@ private:
         }
         const int count = static_cast<int>(doubtful.size());
         m_rechecks.exactly += count;
+        const MatrixView<double> onHost = count > 0 ? fetch(queries, doubtful) : queries;
         m_pool.forEach(
             count,
             [&](int task, int) {
-                labels[doubtful[task]] = exactLabel(m_model, SparseView::of(queries).row(doubtful[task]));
+                labels[doubtful[task]] = exactLabel(m_model, SparseView::of(onHost).row(doubtful[task]));
             },
             stop);
     }
 
+    /// Queries of which the host can read at least the `wanted` rows.
+    MatrixView<double> fetch(const MatrixView<double>& queries, const std::vector<int>& wanted) {
+        if (cuda::memoryTypeOf(queries.data) != cudaMemoryTypeDevice)
+            return queries;
+        m_fetched = Matrix<double>(queries.rows, queries.columns);
+        for (const int row : wanted)
+            cuda::copyAsync(m_fetched.row(row), queries.row(row), queries.columns, lead().copies);
+        lead().copies.synchronize();
+        return m_fetched.view();
+    }
+
+    Matrix<double> m_fetched;
     std::vector<Worker> m_workers;
     double m_queriesPerSlice = largestBatch;
     int m_batchSize = smallestBatch;

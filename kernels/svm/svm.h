@@ -96,7 +96,7 @@ public:
     void setModel(const Model& model, std::stop_token stop = {});
 
     /// `queries` must stay valid until the next prepare(). They may have more or fewer columns than the
-    /// model; what either lacks is 0.
+    /// model; what either lacks is 0. For Target::Cuda, full rows may be in the memory of a GPU.
     void prepare(const MatrixView<double>& queries);
     void prepare(const SparseView& queries);
 

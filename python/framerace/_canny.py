@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._checks import real, whole
 from ._devices import execution
-from ._images import host_pixels
+from ._gpu_arrays import SupportsDLPack, on_gpu
+from ._images import gpu_pixels, host_pixels
 
 
 @functools.lru_cache(maxsize=64, typed=True)
@@ -58,7 +59,7 @@ def canny(
 ) -> NDArray[np.uint8]: ...
 @overload
 def canny(
-    image: ArrayLike,
+    image: SupportsDLPack | ArrayLike,
     low: float = 30,
     high: float = 90,
     filter_size: int = 5,
@@ -95,7 +96,7 @@ def canny(
     `cv2.Canny(gray, low, high)`, pass `filter_size=1` and `norm="l1"`.
 
     Args:
-        image: uint8 pixels of any stride.
+        image: uint8 pixels of any stride. A PyTorch or CuPy array on a GPU gives a result of the same kind.
         low: An edge continues while its gradient stays above this.
         high: An edge needs one pixel with a gradient above this.
         filter_size: The odd width of the smoothing filter; 1 does not smooth.
@@ -110,4 +111,12 @@ def canny(
         threads: How many the CPU uses; 0 takes every core.
     """
     params = _params(low, high, filter_size, smoothing, sigma, gradient, aperture, norm, color, mask)
-    return _native.canny(host_pixels(image), params, execution(device, threads))
+    if type(image) is np.ndarray or not (held := on_gpu(image)):
+        return _native.canny(host_pixels(image), params, execution(device, threads))
+    pixels = gpu_pixels(held)
+    height, width = image.shape[:2]
+    edges = held.new_like((height, (width + 7) // 8 if mask == "bits" else width))
+    _native.canny_into(
+        held.capsule(edges), pixels, params, execution(device, threads, held.gpu), held.stream()
+    )
+    return edges

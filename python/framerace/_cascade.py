@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native, data
 from ._checks import real, shown, whole
 from ._devices import execution
-from ._images import host_pixels
+from ._gpu_arrays import SupportsDLPack, on_gpu
+from ._images import gpu_pixels, host_pixels
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -124,7 +125,7 @@ class CascadeClassifier:
 
     def detectMultiScale(
         self,
-        image: ArrayLike,
+        image: SupportsDLPack | ArrayLike,
         scaleFactor: float = 1.1,
         minNeighbors: int = 3,
         flags: int = 0,
@@ -135,7 +136,7 @@ class CascadeClassifier:
         """A row of x, y, width and height for each object, sorted. With no object, the shape is (0, 4).
 
         Args:
-            image: Gray, BGR or BGRA uint8 pixels of any stride.
+            image: Gray, BGR or BGRA uint8 pixels of any stride, or a PyTorch or CuPy array on a GPU.
             scaleFactor: How much the window grows from one scale to the next.
             minNeighbors: An object needs more overlapping candidates than this; 0 gives the candidates.
             flags: Ignored, as by OpenCV 4.
@@ -148,7 +149,7 @@ class CascadeClassifier:
 
     def detectMultiScale2(
         self,
-        image: ArrayLike,
+        image: SupportsDLPack | ArrayLike,
         scaleFactor: float = 1.1,
         minNeighbors: int = 3,
         flags: int = 0,
@@ -161,7 +162,11 @@ class CascadeClassifier:
         params = _params(
             scaleFactor, minNeighbors, _sides("minSize", minSize), _sides("maxSize", maxSize), **options
         )
-        return self._loaded().detect(host_pixels(image), params, execution(device, threads), 0)
+        if type(image) is np.ndarray or not (held := on_gpu(image)):
+            return self._loaded().detect(host_pixels(image), params, execution(device, threads), 0)
+        return self._loaded().detect(
+            gpu_pixels(held), params, execution(device, threads, held.gpu), held.stream()
+        )
 
     def _loaded(self) -> _native.Cascade:
         if self._cascade is None:

@@ -10,6 +10,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
 from ._devices import execution, threads_of
+from ._gpu_arrays import GpuArray, on_gpu
+
+
+def on_host(array: Any) -> Any:
+    held = on_gpu(array)
+    return held.to_host() if held else array
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -32,8 +38,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.__dict__.pop("_compiled", None)  # A fit that fails leaves the classifier unfitted.
         X, y = validate_data(
             self,
-            X,
-            y,
+            on_host(X),
+            on_host(y),
             dtype=self._dtype,
             order="C",
             accept_sparse=self._sparse_format,
@@ -71,11 +77,32 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             except ValueError:
                 self._checked(X)  # It words the error as scikit-learn's users know it.
                 raise
-        queries = self._native_rows(self._checked(X))
-        return getattr(self._compiled, method)(queries, *arguments, self._execution(), 0)
+        if held := on_gpu(X):
+            queries, gpu, stream = self._gpu_queries(held), held.gpu, held.stream()
+        else:
+            queries, gpu, stream = self._native_rows(self._checked(X)), 0, 0
+        return getattr(self._compiled, method)(queries, *arguments, self._execution(gpu), stream)
 
     def _native_rows(self, rows: Any) -> Any:
         return rows
+
+    def _gpu_queries(self, held: GpuArray) -> Any:
+        check_is_fitted(self)
+        shape = tuple(held.array.shape)
+        if len(shape) != 2 or shape[0] == 0 or shape[1] != getattr(self, "n_features_in_", shape[1]):
+            raise ValueError(
+                f"X has the shape {shape}, but must have rows with the features of the training set"
+            )
+        if "complex" in held.dtype():
+            raise ValueError("Complex data not supported")
+        held.pack(self._dtype.type.__name__)
+        if not held.is_finite():
+            raise ValueError(f"X contains NaN, infinity or a value too large for {self._dtype}")
+        return held.capsule(held.array)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose label is predicted correctly."""
+        return float(super().score(X, on_host(y), on_host(sample_weight)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_compiled" in self.__dict__

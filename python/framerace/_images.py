@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._gpu_arrays import GpuArray
+
 
 def _has_packed_rows(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
     if len(shape) == 2:
@@ -28,3 +30,12 @@ def host_pixels(image: Any) -> NDArray[np.uint8]:
     if pixels.dtype.char != "B":
         raise _wrong_type(pixels.dtype if pixels.ndim else type(image).__name__)
     return pixels if _has_packed_rows(pixels.shape, pixels.strides) else np.ascontiguousarray(pixels)
+
+
+def gpu_pixels(image: GpuArray) -> object:
+    """A DLPack capsule. If the pixels must be packed first, that happens on the GPU."""
+    if image.dtype() != "uint8":
+        raise _wrong_type(image.dtype())
+    if not _has_packed_rows(image.array.shape, image.byte_strides()):
+        image.pack("uint8")
+    return image.capsule(image.array)

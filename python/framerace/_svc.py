@@ -13,7 +13,7 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from . import _native
 from ._checks import one_of, real, whole
-from ._classifier import Classifier
+from ._classifier import Classifier, on_host
 from ._devices import threads_of
 from ._svm_model import KERNELS, Model, native_rows
 
@@ -116,7 +116,7 @@ class SVC(Classifier):
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """scikit-learn's decision values. They are computed on the CPU, with LIBSVM's arithmetic."""
-        rows = native_rows(self._checked(X))
+        rows = native_rows(self._checked(on_host(X)))
         pairs = self._compiled.decide(rows, threads_of(self.n_jobs))
         if len(self.classes_) == 2:
             return -pairs[:, 0]

@@ -16,6 +16,7 @@ namespace framerace::python {
 namespace {
 
 using Pixels = nb::ndarray<const std::uint8_t>;
+using DeviceMask = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig>;
 
 /// The Python side has checked the shape, and packed the pixels of each row.
 ImageView viewOf(const Pixels& pixels, const Execution& execution) {
@@ -72,6 +73,13 @@ void bindCanny(nb::module_& module) {
                             execution.target == Target::Cuda ? HostMemory::Pinned : HostMemory::Pageable);
         findEdges(mask.data(), image, params, execution, 0);
         return mask;
+    });
+    module.def("canny_into", [](const DeviceMask& mask, const Pixels& pixels, const Params& params,
+                                const Execution& execution, StreamHandle stream) {
+        const ImageView image = viewOf(pixels, execution);
+        if (mask.size() != image.height * maskRowBytes(image.width, params.mask))
+            throw InputError("the mask does not have the size of the image");
+        findEdges(mask.data(), image, params, execution, stream);
     });
     module.def("free_buffers", [] {
         cannyDetectors.clear();

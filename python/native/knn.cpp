@@ -62,7 +62,10 @@ private:
         const int gpu = gpuOf(queries, execution);
         withSearcher(execution, [&](knn::Searcher& searcher, const std::stop_token& stop) {
             awaitStream(gpu, stream);
-            searcher.prepare(matrixOf(queries), {.k = k});
+            if (gpu == noGpu)
+                searcher.prepare(matrixOf(queries), {.k = k});
+            else
+                searcher.prepareOnGpu(matrixOf(queries), {.k = k});
             searcher.process(stop);
             keep(searcher.result());
         });
