@@ -49,13 +49,14 @@ public:
     void compute(std::stop_token stop) override { processInto(m_mask.get(), std::move(stop)); }
 
     void processInto(std::uint8_t* mask, std::stop_token stop) override {
+        m_output = mask;
         const int strips = m_hysteresis.strips();
         m_pool.forEach(
             strips, [&](int strip, int worker) { scanStrip(strip, worker, stop); }, stop);
         m_pool.forEach(
             strips - 1, [&](int seam, int) { m_hysteresis.joinAbove(seam + 1); }, stop);
         m_pool.forEach(
-            strips, [&](int strip, int worker) { finishStrip(strip, worker, mask, stop); }, stop);
+            strips, [&](int strip, int worker) { finishStrip(strip, worker, stop); }, stop);
     }
 
     MaskView result() const override { return {m_mask.get(), m_size, maskStride(), m_plan.params.mask}; }
@@ -83,11 +84,11 @@ private:
         m_hysteresis.settle(strip, worker, stop);
     }
 
-    void finishStrip(int strip, int worker, std::uint8_t* mask, const std::stop_token& stop) {
+    void finishStrip(int strip, int worker, const std::stop_token& stop) {
         m_hysteresis.finish(strip, worker, stop);
         const Box box = m_hysteresis.stripBox(strip);
         for (int row = 0; row < box.height; ++row) {
-            std::uint8_t* out = mask + (box.y + row) * maskStride();
+            std::uint8_t* out = m_output + (box.y + row) * maskStride();
             if (m_plan.params.mask == MaskFormat::Bits)
                 std::memcpy(out, m_hysteresis.strongRow(strip, row), maskStride());
             else
@@ -104,6 +105,7 @@ private:
     StripHysteresis m_hysteresis;
     std::shared_ptr<std::uint8_t> m_mask;
     std::size_t m_maskCapacity = 0;
+    std::uint8_t* m_output = nullptr; ///< A member, because a third capture would make each run allocate.
 };
 
 } // namespace
