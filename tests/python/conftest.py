@@ -12,6 +12,8 @@ SAMPLES = Path(__file__).parents[2] / "resources" / "samples"
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("opencv4") and cv2.getVersionMajor() > 4:
+        pytest.skip("OpenCV 5's wheels have no cascades or k-NN")
     if item.get_closest_marker("gpu") and "cuda:0" not in framerace.devices():
         assert not os.environ.get("FRAMERACE_REQUIRE_GPU"), "there is no GPU"
         pytest.skip("there is no GPU")

@@ -21,6 +21,7 @@ def listed(boxes: Any) -> list[Any]:
     return sorted(np.reshape(boxes, (-1, 4)).tolist())
 
 
+@pytest.mark.opencv4
 @pytest.mark.parametrize("name", [FACES, "haarcascade_eye_tree_eyeglasses", "lbpcascade_frontalface"])
 @pytest.mark.parametrize("arguments", [(), (1.2, 0), (1.05, 1, 2, (24, 24), [120, 120])])
 def test_boxes_equal_opencv(photo: Any, name: str, arguments: Any, device: str) -> None:
@@ -30,12 +31,14 @@ def test_boxes_equal_opencv(photo: Any, name: str, arguments: Any, device: str) 
     assert expected and boxes.tolist() == expected and boxes.dtype == np.int32
 
 
+@pytest.mark.opencv4
 def test_counts_equal_opencv(gray: Any, device: str) -> None:
     ours = framerace.CascadeClassifier(FACES).detectMultiScale2(gray, minNeighbors=1, device=device)
     theirs = cv2.CascadeClassifier(path_of(FACES)).detectMultiScale2(gray, minNeighbors=1)
     assert len(ours[0]) > 1 and np.column_stack(ours).tolist() == sorted(np.column_stack(theirs).tolist())
 
 
+@pytest.mark.opencv4
 def test_layouts_and_options(photo: Any, gray: Any, device: str) -> None:
     ours, theirs = framerace.CascadeClassifier(FACES, device=device), cv2.CascadeClassifier(path_of(FACES))
     for image in gray[:, ::-1], np.asfortranarray(photo), cv2.cvtColor(photo, cv2.COLOR_BGR2BGRA):

@@ -31,6 +31,7 @@ def test_equals_scikit_learn(blobs: Any, weights: Any, k: int, device: str) -> N
         assert_array_equal(ours.kneighbors(rows, 3, return_distance=False), theirs.kneighbors(rows, 3, False))
 
 
+@pytest.mark.opencv4
 def test_ties_are_broken_as_by_opencv(digits: Any, device: str) -> None:
     X, y, queries = digits
     peer = cv2.ml.KNearest.create()
