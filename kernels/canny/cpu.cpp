@@ -46,7 +46,10 @@ public:
         }
     }
 
-    void compute(std::stop_token stop) override {
+    void compute(std::stop_token stop) override { processInto(m_mask.get(), std::move(stop)); }
+
+    void processInto(std::uint8_t* mask, std::stop_token stop) override {
+        m_output = mask;
         const int strips = m_hysteresis.strips();
         m_pool.forEach(
             strips, [&](int strip, int worker) { scanStrip(strip, worker, stop); }, stop);
@@ -63,9 +66,7 @@ private:
         TileScanner scanner;
     };
 
-    std::size_t maskStride() const {
-        return m_plan.params.mask == MaskFormat::Bits ? divUp(m_size.width, 8) : m_size.width;
-    }
+    std::size_t maskStride() const { return maskRowBytes(m_size.width, m_plan.params.mask); }
 
     void scanStrip(int strip, int worker, const std::stop_token& stop) {
         const int tileWidth = TileScanner::tileWidth(m_size.width);
@@ -87,7 +88,7 @@ private:
         m_hysteresis.finish(strip, worker, stop);
         const Box box = m_hysteresis.stripBox(strip);
         for (int row = 0; row < box.height; ++row) {
-            std::uint8_t* out = m_mask.get() + (box.y + row) * maskStride();
+            std::uint8_t* out = m_output + (box.y + row) * maskStride();
             if (m_plan.params.mask == MaskFormat::Bits)
                 std::memcpy(out, m_hysteresis.strongRow(strip, row), maskStride());
             else
@@ -104,6 +105,7 @@ private:
     StripHysteresis m_hysteresis;
     std::shared_ptr<std::uint8_t> m_mask;
     std::size_t m_maskCapacity = 0;
+    std::uint8_t* m_output = nullptr; ///< A member, because a third capture would make each run allocate.
 };
 
 } // namespace
