@@ -11,7 +11,7 @@ packages=(
     libavformat-dev libswscale-dev libswresample-dev libffmpeg-nvenc-dev
     libtiff-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
     libopencv-ml-dev libsvm-dev libarchive-dev libdeflate-dev opencl-c-headers
-    libjpeg-dev libpng-dev libexif-dev libvips-dev
+    libjpeg-dev libpng-dev libexif-dev libvips-dev libyaml-dev
 )
 case ${1:-app} in
 app) ;;

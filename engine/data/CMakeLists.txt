@@ -22,6 +22,7 @@ framerace_layer(data USES model SOURCES
     stored_array.cpp
     table.cpp
     truth/boxes.cpp
+    truth/class_names.cpp
     truth/coco.cpp
     truth/lines.cpp
     truth/matching.cpp
@@ -32,4 +33,4 @@ framerace_layer(data USES model SOURCES
 find_package(LibArchive REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
-target_link_libraries(framerace_data PRIVATE LibArchive::LibArchive pugixml::pugixml ZLIB::ZLIB)
+target_link_libraries(framerace_data PRIVATE LibArchive::LibArchive pugixml::pugixml PkgConfig::YAML ZLIB::ZLIB)

@@ -105,7 +105,8 @@ struct MatchedTruth {
     /// scored.
     std::vector<std::optional<TruthEntry>> pictures;
     std::vector<TruthEntry> unused; ///< The entries that match no picture.
-    std::vector<std::string> notes; ///< Those of the Truth, and what matched nothing.
+    /// Those of the Truth, and what matched nothing. If there are unlabelled pictures, the last counts them.
+    std::vector<std::string> notes;
 };
 
 /// Gives each picture the entry whose name fits it best: by the path from the entry's file, else by as much

@@ -187,6 +187,47 @@ private Q_SLOTS:
                         "no box has the label 'cow'; there are cat, dog");
     }
 
+    void yoloClassesAreNamedByDataYaml() {
+        const Folder folder;
+        folder.put("valid/labels/a.txt", "1 0.2 0.5 0.2 0.2\n0 0.5 0.5 0.2 0.2\n7 0.5 0.5 0.2 0.2\n");
+        const auto labels = [&] { return join(labelsOf(readTruth(folder.path("valid/labels"))), "|"); };
+        for (const char* yaml :
+             {"train: ../train/images\nnc: 2\nnames: ['cat', 'hot dog, big']\nroboflow:\n  version: 1\n",
+              "\xEF\xBB\xBF# Classes\r\nnames:\r\n  1: hot dog, big # food\r\n  0: cat\r\n",
+              "names:\n- cat\n- \"hot dog, big\"\nnc: 2\n"}) {
+            folder.put("data.yaml", yaml);
+            QCOMPARE(labels(), "7|cat|hot dog, big");
+        }
+        const std::string yaml = folder.put("data.yaml", "");
+        QCOMPARE(labels(), "0|1|7");
+        VERIFY_CONTAINS(test::thrownBy<InputError>([&] { readTruth(yaml); }), "load the folder");
+        folder.put("data.yaml", "nc: 2\nnames: ['cat' 'dog']\n");
+        VERIFY_CONTAINS(test::thrownBy<InputError>(labels), "data.yaml, line 2: not valid YAML");
+    }
+
+    void aPictureDoesNotTakeTheLabelsOfItsNamesakeInAnotherSplit() {
+        const Folder folder;
+        folder.put("train/labels/2.txt", "0 0.2 0.5 0.2 0.2\n");
+        folder.put("valid/labels/1.txt", "0 0.3 0.5 0.2 0.2\n");
+        const auto pictures = folder.pictures({"valid/images/1.jpg", "valid/images/2.jpg"});
+        QCOMPARE(leftEdges(loadTruth(folder.path(), pictures)), "20 none");
+    }
+
+    void aDamagedLabelFileDoesNotMakeItsPictureEmpty() {
+        const Folder folder;
+        folder.put("1.txt", "0 0.3 0.5 0.2 0.2\n");
+        folder.put("2.txt", "0,0.3,0.5,0.2,0.2\n");
+        const auto pictures = folder.pictures({"1.jpg", "2.jpg"});
+        VERIFY_CONTAINS(test::thrownBy<InputError>([&] { loadTruth(folder.path(), pictures); }),
+                        "2.txt, line 1: a YOLO box is");
+    }
+
+    void aFileWithoutBoxesIsPointedOut() {
+        const Folder folder;
+        const std::string file = folder.put("test.json", R"({"images": [{"id": 1, "file_name": "a.jpg"}]})");
+        VERIFY_CONTAINS(notesOf(loadTruth(file, folder.pictures({"a.jpg"}))), "not a single box");
+    }
+
     void vocGoesByItsOwnNameFirst() {
         const Folder folder;
         folder.put("Annotations/a.xml", vocFile("b.jpg", 1));

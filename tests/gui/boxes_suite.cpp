@@ -8,6 +8,7 @@
 #include <QAbstractButton>
 #include <QAction>
 #include <QDoubleSpinBox>
+#include <QInputDialog>
 #include <QMenu>
 #include <QMessageBox>
 #include <QPointer>
@@ -161,6 +162,66 @@ private Q_SLOTS:
         QVERIFY(app.window.truth().unsaved());
         app.trigger("redo");
         QVERIFY(!app.window.truth().unsaved());
+    }
+
+    void aBoxIsRelabelledAndUndoShowsItsPicture() {
+        Driver app;
+        QVERIFY(openFaces(app, *m_box));
+        app.drop(truthOfFaces(*m_box));
+        QTRY_COMPARE_WITH_TIMEOUT(counts(app), "1 2 1", patienceMs);
+        app.press(Qt::Key_E);
+        QVERIFY(app.settle());
+        dragOnPicture(app, {20, 175}, {20, 175});
+        app.press(Qt::Key_F2);
+        auto& question = app.find<QInputDialog>();
+        QCOMPARE(question.textValue(), "badge");
+        question.setTextValue(" patch ");
+        question.accept();
+        QCOMPARE(boxesOf(app, 0).at(1), (TrueBox{{5, 160, 30, 30}, "patch"}));
+        QVERIFY(app.window.minimumSizeHint().width() <= 1280);
+        app.choose("truthLabel", "patch");
+        QTRY_COMPARE_WITH_TIMEOUT(counts(app), "0 1 2", patienceMs);
+
+        app.type(app.find<QSpinBox>("frameNumber"), "4");
+        EVENTUALLY(app.viewer().shown()->frame.index == 3 && app.settle());
+        app.trigger("keepDetections");
+        QVERIFY(!app.text("truthNotes").contains("not scored"));
+        app.trigger("undo");
+        VERIFY_CONTAINS(app.text("truthNotes"), "not scored, such as 3.png");
+        app.trigger("undo");
+        QCOMPARE(boxesOf(app, 0).at(1).label, "badge");
+        EVENTUALLY(app.viewer().shown()->frame.index == 0);
+    }
+
+    void savingKeepsTheEntriesOfOtherInputsWhole() {
+        Driver app;
+        QVERIFY(openFaces(app, *m_box) && app.open(m_box->path("faces/0.png")) && app.settle());
+        app.drop(m_box->write("mixed.csv",
+                              "input,frame,x,y,width,height\nfaces/0.png,0,1,2,3,4\n"
+                              "faces/1.png,1,1,2,3,4\nclip.mp4,0,1,2,3,4\nclip.mp4,1,5,6,7,8\n"));
+        EVENTUALLY(app.window.truth().applies());
+        app.window.truth().save(m_box->path("mixed.json"));
+        EVENTUALLY_CONTAINS(app.notice(), "only a .csv file");
+        app.window.truth().save(m_box->path("faces/moved.csv"));
+        EVENTUALLY(app.text("truthFile") == "moved.csv");
+        const Truth saved = readTruth(m_box->path("faces/moved.csv").toStdString());
+        QCOMPARE(saved.entries.size(), 4U);
+        QCOMPARE(saved.entries[1].picture, "1.png");
+    }
+
+    void anUnreadablePictureDoesNotPreventSaving() {
+        Driver app;
+        faces(*m_box);
+        m_box->write("faces/4.png", "damaged");
+        m_box->write("faces/0.txt", "0 0.475 0.475 0.5 0.5\n");
+        m_box->write("faces/4.txt", "0 0.5 0.5 0.5 0.5\n");
+        QVERIFY(openFaces(app, *m_box));
+        app.window.truth().load(truthOfFaces(*m_box)); // The later loading wins.
+        app.window.truth().load(m_box->path("faces"));
+        QTRY_COMPARE_WITH_TIMEOUT(counts(app), "1 0 2", patienceMs);
+        app.window.truth().save(m_box->path("all.json"));
+        EVENTUALLY_CONTAINS(app.notice(), "without 1 YOLO file");
+        QCOMPARE(readTruth(m_box->path("all.json").toStdString()).entries.size(), 4U);
     }
 
     void unsavedBoxesAreNeverLostSilently() {

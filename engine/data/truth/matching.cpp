@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <set>
 
 namespace framerace {
 
@@ -60,6 +61,7 @@ public:
             if (fresh) {
                 m_files.push_back({PathFromEnd(known->first), {}});
                 m_byStem.emplace(m_files.back().path.stem, known->second);
+                m_folders.insert(m_files.back().path.folders);
             }
             m_files[known->second].frames.emplace(pictures[index].frame, index);
         }
@@ -68,8 +70,14 @@ public:
     MatchedTruth match() {
         const bool inPlace = std::ranges::any_of(
             m_truth.entries, [&](const TruthEntry& entry) { return m_byPath.contains(placeOf(entry)); });
+        // If some label files lie with these pictures, those elsewhere are for others of the same names.
+        const auto isNear = [&](const TruthEntry& entry) {
+            return m_folders.contains(PathFromEnd(wholePath(entry.file)).folders);
+        };
+        const bool onlyNear = hasOwnFiles() && std::ranges::any_of(m_truth.entries, isNear);
         for (std::size_t index = 0; index < m_truth.entries.size(); ++index)
-            claimFor(index, inPlace);
+            if (!onlyNear || isNear(m_truth.entries[index]))
+                claimFor(index, inPlace);
 
         MatchedTruth matched{.pictures = std::vector<std::optional<TruthEntry>>(m_pictures.size())};
         std::vector<bool> used(m_truth.entries.size());
@@ -116,6 +124,33 @@ private:
         return wholePath(std::filesystem::path(entry.file).parent_path() / entry.picture);
     }
 
+    bool hasOwnFiles() const {
+        return m_truth.format == TruthFormat::Voc || m_truth.format == TruthFormat::Yolo;
+    }
+
+    /// A label file too damaged to be known as one must not make its picture count as empty.
+    void refuseUnreadLabels(const MatchedTruth& matched) const {
+        namespace fs = std::filesystem;
+        std::set<fs::path> folders;
+        for (const std::optional<TruthEntry>& entry : matched.pictures)
+            if (entry)
+                folders.insert(fs::path(entry->file).parent_path());
+        std::set<fs::path> read;
+        for (const TruthEntry& entry : m_truth.entries)
+            read.insert(entry.file);
+        for (std::size_t index = 0; index < m_pictures.size(); ++index) {
+            if (matched.pictures[index])
+                continue;
+            for (const fs::path& folder : folders) {
+                const fs::path file =
+                    folder / fs::path(m_pictures[index].path).filename().replace_extension("txt");
+                if (std::error_code absent; !read.contains(file) && fs::exists(file, absent))
+                    throw InputError(file.string() + ", line 1: a YOLO box is a class, a centre's x and y, a "
+                                                     "width and a height, with spaces between them");
+            }
+        }
+    }
+
     std::string describe(std::size_t index) const {
         const TruthEntry& entry = m_truth.entries[index];
         return entry.picture == entry.file
@@ -126,8 +161,7 @@ private:
     void claimFor(std::size_t index, bool inPlace) {
         const TruthEntry& entry = m_truth.entries[index];
         // The name within a VOC file is often stale, and its tools go by the name of the file itself.
-        const bool ownFile = m_truth.format == TruthFormat::Voc || m_truth.format == TruthFormat::Yolo;
-        if (ownFile && claimByName(index, wholePath(entry.file), byOwnFile))
+        if (hasOwnFiles() && claimByName(index, wholePath(entry.file), byOwnFile))
             return;
         const std::string place = placeOf(entry);
         if (const auto file = m_byPath.find(place); file != m_byPath.end())
@@ -200,6 +234,8 @@ private:
         // YOLO gives a picture without objects no file. Everywhere else, nobody has looked at it.
         const bool empty =
             m_truth.format == TruthFormat::Yolo && m_doubts.empty() && std::filesystem::is_directory(path);
+        if (empty)
+            refuseUnreadLabels(matched);
         const PictureName& first = m_pictures[bare - matched.pictures.begin()];
         const std::string example =
             fileNameOf(first.path) + (first.frame ? fmt::format(" frame {}", *first.frame) : "");
@@ -223,7 +259,8 @@ private:
     std::vector<File> m_files;
     std::map<std::string, std::size_t> m_byPath; ///< Places in m_files.
     std::multimap<QString, std::size_t> m_byStem;
-    std::vector<Claim> m_claims; ///< For each picture.
+    std::set<QStringList> m_folders; ///< Those of the pictures, as in PathFromEnd.
+    std::vector<Claim> m_claims;     ///< For each picture.
     std::vector<std::string> m_doubts;
 };
 

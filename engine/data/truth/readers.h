@@ -48,4 +48,11 @@ std::vector<TruthEntry> readYolo(const TruthText& file);
 std::vector<TruthEntry> readOpenCvText(const TruthText& file);
 std::vector<TruthEntry> readBoxCsv(const TruthText& file);
 
+/// YOLO's names of classes, by their numbers.
+using ClassNames = std::map<std::string, std::string>;
+/// One name to a line.
+ClassNames readClassList(const TruthText& file);
+/// The `names` of a data.yaml, which are a list or a map from numbers.
+ClassNames readClassYaml(const TruthText& file);
+
 } // namespace framerace

@@ -20,7 +20,8 @@ namespace {
 constexpr double largestCoordinate = 1e7;
 constexpr auto knownFormats = "COCO JSON, Pascal VOC XML, YOLO text, dlib XML, OpenCV's annotation text or "
                               "CSV with the columns input, x, y, width and height";
-constexpr std::array classLists{"classes.txt", "obj.names", "classes.names"};
+constexpr std::array classLists{"classes.txt",     "obj.names", "classes.names",
+                                "_darknet.labels", "data.yaml", "dataset.yaml"};
 
 TruthText textOf(const std::string& name, std::string bytes, const std::stop_token& stop) {
     TruthText file{.name = name, .stop = stop};
@@ -81,19 +82,31 @@ void joinRepeated(std::vector<TruthEntry>& entries) {
     entries = std::move(joined);
 }
 
-/// YOLO's tools keep the names of the classes, one to a line, beside the labels or up to two folders above.
+bool isYaml(const std::string& path) {
+    return extensionOf(path) == "yaml" || extensionOf(path) == "yml";
+}
+
+/// YOLO's tools keep the names of the classes beside the labels or up to two folders above.
+ClassNames classNamesNear(const std::string& labelFile, const std::stop_token& stop) {
+    fs::path folder = fs::absolute(labelFile).lexically_normal().parent_path();
+    for (int level = 0; level < 3; ++level, folder = folder.parent_path()) {
+        for (const char* list : classLists) {
+            if (std::error_code absent; !fs::is_regular_file(folder / list, absent))
+                continue;
+            const TruthText file = textOf(folder / list, stop);
+            if (ClassNames names = isYaml(list) ? readClassYaml(file) : readClassList(file); !names.empty())
+                return names;
+        }
+    }
+    return {};
+}
+
 void nameClasses(Truth& truth, const std::stop_token& stop) {
-    std::vector<std::string> names;
-    fs::path folder = fs::absolute(truth.entries.front().file).lexically_normal().parent_path();
-    for (int level = 0; level < 3 && names.empty(); ++level, folder = folder.parent_path())
-        for (const char* list : classLists)
-            if (std::error_code absent; names.empty() && fs::is_regular_file(folder / list, absent))
-                for (const TruthText file = textOf(folder / list, stop); const Record& line : file.lines())
-                    names.emplace_back(line.text);
+    const ClassNames names = classNamesNear(truth.entries.front().file, stop);
     for (TruthEntry& entry : truth.entries)
         for (TrueBox& box : entry.boxes)
-            if (const auto number = toNumber<std::size_t>(box.label); number && *number < names.size())
-                box.label = names[*number];
+            if (const auto name = names.find(box.label); name != names.end() && !name->second.empty())
+                box.label = name->second;
 }
 
 std::vector<std::string> textFilesIn(const std::string& folder, const std::stop_token& stop) {
@@ -255,6 +268,9 @@ bool startsLikeTruth(const std::string& path) {
 }
 
 Truth readTruth(const std::string& path, const std::stop_token& stop) {
+    if (isYaml(path))
+        throw InputError(path + ": holds no boxes; load the folder of YOLO's label files, and the names of "
+                                "the classes are found by themselves");
     std::error_code absent;
     Truth truth = fs::is_directory(path, absent)
                       ? readTruthFolder(path, stop)
@@ -263,6 +279,8 @@ Truth readTruth(const std::string& path, const std::stop_token& stop) {
         throw InputError(path + ": names no pictures");
     if (truth.format == TruthFormat::Yolo)
         nameClasses(truth, stop);
+    if (std::ranges::all_of(truth.entries, [](const TruthEntry& entry) { return entry.boxes.empty(); }))
+        truth.notes.push_back(path + ": there is not a single box, so every detection is a false alarm");
     return truth;
 }
 

@@ -126,6 +126,11 @@ void BoxEditor::deleteSelected() {
     commit();
 }
 
+void BoxEditor::relabelSelected(const std::string& label) {
+    if (active() && hasSelection() && std::exchange(m_boxes[m_selected].label, label) != label)
+        commit();
+}
+
 void BoxEditor::toggleIgnored() {
     if (!active() || !hasSelection())
         return;
@@ -279,6 +284,12 @@ void BoxEditor::paint(QPainter& painter) {
         for (const QPointF& corner : {rect.topLeft(), rect.topRight(), rect.bottomLeft(), rect.bottomRight()})
             painter.drawRect(
                 QRectF(corner - QPointF(handleSide, handleSide) / 2, QSizeF(handleSide, handleSide)));
+        if (const QString label = QString::fromStdString(m_boxes[box].label); !label.isEmpty()) {
+            const QRectF tag(rect.bottomLeft() + QPointF(0, handleSide),
+                             painter.fontMetrics().size(Qt::TextSingleLine, label) + QSize(8, 0));
+            painter.drawRect(tag);
+            painter.drawText(tag, Qt::AlignCenter | Qt::TextSingleLine, label);
+        }
     }
 }
 

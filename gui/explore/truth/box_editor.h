@@ -14,8 +14,11 @@ public:
 
     void setEditing(bool editing);
     bool hasSelection() const { return m_selected >= 0; }
+    /// Empty if the box has none, or no box is selected.
+    std::string selectedLabel() const { return hasSelection() ? m_boxes[m_selected].label : ""; }
 
     void deleteSelected();
+    void relabelSelected(const std::string& label);
     void toggleIgnored();
     /// Makes a true box of every detection that has none. A picture without either is then labelled as empty.
     void keepDetections();

@@ -8,12 +8,37 @@
 
 #include <QDateTime>
 #include <QDir>
+#include <QFileInfo>
 #include <QStandardPaths>
+#include <QTimer>
 #include <QUndoStack>
 
 #include <cstdio>
 
 namespace framerace::ui {
+
+namespace {
+
+constexpr int slowReadingMs = 500;
+
+/// The entries of other pictures, as a file at `path` takes them.
+std::vector<TruthEntry> othersToSave(std::vector<TruthEntry> entries, const QString& path) {
+    std::map<std::string, int> frames;
+    for (const TruthEntry& entry : entries)
+        ++frames[entry.picture];
+    const std::string extension = extensionOf(path.toStdString());
+    for (TruthEntry& entry : entries) {
+        // `run` numbers the pictures of a folder too. Several frames of one file must stay apart.
+        if (extension != "csv" && frames[entry.picture] == 1)
+            entry.frame.reset();
+        const QString picture = QFileInfo(qs(entry.file)).absoluteDir().filePath(qs(entry.picture));
+        if (extension != "json" && !entry.picture.starts_with('/') && QFileInfo::exists(picture))
+            entry.picture = QFileInfo(path).absoluteDir().relativeFilePath(picture).toStdString();
+    }
+    return entries;
+}
+
+} // namespace
 
 struct TruthModel::Loaded {
     std::shared_ptr<const InputTruth> truth;
@@ -32,8 +57,15 @@ public:
           m_entry(std::move(entry)),
           m_edits(++model.m_lastEdit) {}
 
-    void undo() override { swap(); }
-    void redo() override { swap(); }
+    void undo() override {
+        swap();
+        showPicture();
+    }
+    void redo() override {
+        swap();
+        if (std::exchange(m_made, true))
+            showPicture();
+    }
 
 private:
     void swap() {
@@ -43,11 +75,20 @@ private:
         m_model.change([this](InputTruth& truth) { std::swap(m_entry, truth.entries.at(m_frame)); });
     }
 
+    /// No box may come or go out of sight.
+    void showPicture() const {
+        if (isObsolete() || !m_model.applies() || m_model.m_truth->entries.size() == 1)
+            return;
+        m_model.m_live.session().setPlaying(false);
+        m_model.m_live.session().seek(m_frame);
+    }
+
     TruthModel& m_model;
     std::weak_ptr<const std::vector<PictureName>> m_pictures;
     std::int64_t m_frame;
     Entry m_entry;
     int m_edits;
+    bool m_made = false;
 };
 
 TruthModel::TruthModel(SetupModel& model, LiveController& live) : m_model(model), m_live(live) {
@@ -57,6 +98,7 @@ TruthModel::TruthModel(SetupModel& model, LiveController& live) : m_model(model)
 }
 
 TruthModel::~TruthModel() {
+    m_stopReading.request_stop();
     m_stopScoring.request_stop();
 }
 
@@ -72,6 +114,17 @@ std::string TruthModel::labelForNew() const {
 
 std::vector<std::string> TruthModel::notes() const {
     std::vector<std::string> notes = m_notes;
+    if (m_truth && !m_path.isEmpty()) {
+        const auto& entries = m_truth->entries;
+        if (const auto first = std::ranges::find(entries, nullptr); first != entries.end()) {
+            const auto& [picture, frame] = m_truth->pictures->at(first - entries.begin());
+            notes.push_back(counted(std::count(first, entries.end(), nullptr),
+                                    "picture has no entry and is not scored",
+                                    "pictures have no entry and are not scored") +
+                            ", such as " + (frame ? "frame " + std::to_string(*frame) + " of " : "") +
+                            QFileInfo(qs(picture)).fileName().toStdString());
+        }
+    }
     if (m_score)
         notes.insert(notes.end(), m_score->notes.begin(), m_score->notes.end());
     if (!m_scoreFault.empty())
@@ -92,7 +145,10 @@ void TruthModel::read(const QString& path, const std::string& label, double over
     if (!m_model.hasPicture() ||
         (m_live.source().info.kind == SourceKind::Camera && m_live.sent().job.input == m_model.job().input))
         return failed("True boxes need a picture, a folder or a video. Open that first.");
-    const auto work = [=, job = m_model.job()](std::stop_token stop) {
+    stopReading();
+    m_reading = true;
+    const std::stop_token stop = m_stopReading.get_token();
+    const auto work = [=, job = m_model.job()](std::stop_token) {
         InputTruth truth{.input = job.input, .reading = job.reading, .overlap = overlap};
         truth.pictures = std::make_shared<std::vector<PictureName>>(listFrames(job.input, job.reading, stop));
         truth.entries.resize(truth.pictures->size());
@@ -102,6 +158,8 @@ void TruthModel::read(const QString& path, const std::string& label, double over
             const Truth file = readTruth(path.toStdString(), stop);
             matched = matchTruth(file, *truth.pictures);
             loaded.labels = labelsOf(file);
+            if (std::ranges::any_of(matched.pictures, std::logical_not()))
+                matched.notes.pop_back(); // notes() counts the unlabelled pictures, as they get fewer.
         }
         for (std::size_t frame = 0; frame < matched.pictures.size(); ++frame)
             if (std::optional<TruthEntry>& entry = matched.pictures[frame])
@@ -114,20 +172,28 @@ void TruthModel::read(const QString& path, const std::string& label, double over
         loaded.truth = std::make_shared<InputTruth>(std::move(truth));
         return loaded;
     };
-    ++m_reading;
+    const auto slow = std::make_shared<bool>();
+    QTimer::singleShot(slowReadingMs, this, [this, path, stop, slow] {
+        if (*slow = !stop.stop_requested() && !path.isEmpty(); *slow)
+            Q_EMIT announced(Tone::Neutral, "Reading " + path + "…");
+    });
     m_reader.run(
         work,
-        [this, path, request = ++m_request, edits = m_edits](const Loaded& loaded) {
-            --m_reading;
-            if (request != m_request)
+        [this, path, stop, slow, edits = m_edits](const Loaded& loaded) {
+            if (stop.stop_requested())
                 return;
+            stopReading();
+            if (*slow)
+                Q_EMIT announced(Tone::Good, "Read " + path);
             if (edits == m_edits || !unsaved())
                 return adopt(loaded, path);
             Q_EMIT announced(Tone::Bad,
                              path + " was not loaded, because the true boxes were edited meanwhile");
         },
-        [this, failed](const QString& message) {
-            --m_reading;
+        [this, stop, failed](const QString& message) {
+            if (stop.stop_requested())
+                return;
+            stopReading();
             failed(message);
         });
 }
@@ -152,7 +218,7 @@ void TruthModel::adopt(const Loaded& loaded, const QString& path) {
 }
 
 void TruthModel::close() {
-    ++m_request;
+    stopReading();
     adopt({}, {});
     m_worker.post([this] { m_scorer.forget(); });
 }
@@ -173,6 +239,9 @@ void TruthModel::setOverlap(double overlap) {
 }
 
 void TruthModel::setBoxes(std::int64_t frame, std::vector<TrueBox> boxes) {
+    for (const TrueBox& box : boxes)
+        if (!box.label.empty() && !std::ranges::binary_search(m_labels, box.label))
+            m_labels.insert(std::ranges::lower_bound(m_labels, box.label), box.label);
     const std::string& picture = m_truth->pictures->at(frame).path;
     const TruthEntry entry{.picture = picture, .boxes = std::move(boxes)};
     m_model.history()->push(new Edit(*this, frame, std::make_shared<TruthEntry>(entry)));
@@ -184,20 +253,15 @@ std::function<QString()> TruthModel::saving(const QString& path) {
         const std::string file = path.toStdString();
         checkOutputPath(file, inputs);
         std::vector<TruthEntry> entries = m_scorer.entriesToSave(*truth, file);
-        std::int64_t leftOut = 0;
-        for (TruthEntry entry : *unused) {
-            if (extensionOf(file) != "csv")
-                entry.frame.reset();
-            if (entry.relative)
-                ++leftOut;
-            else
-                entries.push_back(std::move(entry));
-        }
+        std::ranges::move(othersToSave(*unused, path), std::back_inserter(entries));
+        // YOLO's shares cannot be turned into pixels without the picture.
+        const auto leftOut = static_cast<std::int64_t>(
+            std::erase_if(entries, [](const TruthEntry& entry) { return entry.relative; }));
         writeTruth(entries, file);
         return "Saved " + path +
-               (leftOut == 0
-                    ? QString()
-                    : ", without " + qs(counted(leftOut, "YOLO file", "YOLO files")) + " of other pictures");
+               (leftOut == 0 ? QString()
+                             : ", without " + qs(counted(leftOut, "YOLO file", "YOLO files")) +
+                                   " of other or unreadable pictures");
     };
 }
 
@@ -241,10 +305,15 @@ void TruthModel::followInput() {
         const auto last = m_truth;
         adopt({}, {});
         m_worker.post([this] { m_scorer.forget(); });
-        if (!path.isEmpty() && m_reading == 0)
+        if (!path.isEmpty() && !m_reading)
             read(path, last->label, last->overlap, [](const QString&) {});
     }
     Q_EMIT changed();
+}
+
+void TruthModel::stopReading() {
+    std::exchange(m_stopReading, {}).request_stop();
+    m_reading = false;
 }
 
 void TruthModel::stopScoring() {

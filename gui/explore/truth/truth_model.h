@@ -71,6 +71,7 @@ private:
     void change(const std::function<void(InputTruth&)>& edit);
     void followInput();
     void followJob();
+    void stopReading();
     void stopScoring();
     /// The work of saving, which returns what to tell the user.
     std::function<QString()> saving(const QString& path);
@@ -84,8 +85,8 @@ private:
     std::vector<std::string> m_notes;
     QString m_path;
     bool m_ownsFile = false;
-    int m_request = 0; ///< Counts loadings and closings, so that a late answer is dropped.
-    int m_reading = 0; ///< The loadings that have not answered yet.
+    bool m_reading = false;
+    std::stop_source m_stopReading; ///< Another loading, or closing, ends the one under way.
     /// Each state of the boxes has a number of its own, so that undoing back to the saved one is seen.
     int m_edits = 0;
     int m_savedEdits = 0;

@@ -14,6 +14,7 @@
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QFileInfo>
+#include <QInputDialog>
 #include <QRegularExpression>
 #include <QToolButton>
 
@@ -167,10 +168,13 @@ QWidget* TruthPanel::makeEditTools(QWidget* keys) {
     QAction* ignore = makeAction(keys, "ignoreBox", "Ignore the true box, or count it again", {Qt::Key_X});
     QAction* remove =
         makeAction(keys, "deleteBox", "Delete the true box", {Qt::Key_Delete, Qt::Key_Backspace});
+    QAction* relabel = makeAction(keys, "labelBox", "Label the true box", {Qt::Key_F2});
     m_keep->setIconText("Keep found");
+    relabel->setIconText("Label");
     ignore->setIconText("Ignore");
     remove->setIconText("Delete");
-    m_onSelection = {ignore, remove};
+    m_onSelection = {relabel, ignore, remove};
+    connect(relabel, &QAction::triggered, this, &TruthPanel::askForLabel);
     connect(m_keep, &QAction::triggered, m_editor, &BoxEditor::keepDetections);
     connect(ignore, &QAction::triggered, m_editor, &BoxEditor::toggleIgnored);
     connect(remove, &QAction::triggered, m_editor, &BoxEditor::deleteSelected);
@@ -179,7 +183,7 @@ QWidget* TruthPanel::makeEditTools(QWidget* keys) {
             action->setEnabled(m_editor->hasSelection());
     });
     QBoxLayout* buttons = row({}, 4);
-    for (QAction* action : {m_keep, ignore, remove}) {
+    for (QAction* action : {m_keep, relabel, ignore, remove}) {
         action->setEnabled(false);
         QToolButton* button = toolButton(action, Qt::ToolButtonTextOnly);
         button->setAutoRaise(false);
@@ -204,6 +208,22 @@ void TruthPanel::setEditing(bool editing) {
     m_keep->setEnabled(editing);
     m_editTools->setVisible(editing);
     m_editor->setEditing(editing);
+}
+
+void TruthPanel::askForLabel() {
+    QStringList labels;
+    for (const std::string& label : m_truth.labels())
+        labels += qs(label);
+    auto* question = new QInputDialog(window());
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    question->setWindowTitle("Label the true box");
+    question->setLabelText("Choose a label, or type a new one:");
+    question->setComboBoxItems(labels);
+    question->setComboBoxEditable(true);
+    question->setTextValue(qs(m_editor->selectedLabel()));
+    connect(question, &QInputDialog::textValueSelected, m_editor,
+            [this](const QString& label) { m_editor->relabelSelected(label.trimmed().toStdString()); });
+    question->open();
 }
 
 /// Goes on from the last mistake if its picture is still on show, and otherwise from the picture that is.

@@ -33,6 +33,7 @@ private:
     QLayout* makeRules();
     QWidget* makeEditTools(QWidget* keys);
     void setEditing(bool editing);
+    void askForLabel();
     void step(int direction);
     void sync();
     void showScore();
