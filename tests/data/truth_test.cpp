@@ -84,7 +84,7 @@ private Q_SLOTS:
         QTest::newRow("coco") << R"({"annotations": [
             {"image_id": 7, "category_id": 2, "bbox": [10, 20.5, 30, 40], "segmentation": [[1, 2]]},
             {"image_id": 7, "category_id": 2, "bbox": [1, 2, 3, 4], "iscrowd": 1},
-            {"image_id": 7, "category_id": 9, "bbox": [5, 6, 7, 8], "iscrowd": false, "ignore": true}],
+            {"image_id": 7, "category_id": 9, "bbox": [5, 6, "7", "8.0"], "iscrowd": false, "ignore": true}],
             "images": [{"id": 7, "file_name": "é.jpg"}, {"id": "x", "file_name": "b.jpg"}],
             "categories": [{"id": 2, "name": "face"}]})"
                               << "é.jpg: 10,20.5,30,40 face 1,2,3,4 face crowd 5,6,7,8 9 ignore | b.jpg:";
@@ -135,6 +135,7 @@ private Q_SLOTS:
             "line 3: item 1 of \"annotations\": the box");
         row(coco.arg(R"({"image_id": 2, "bbox": [1, 2, 3, 4]})"),
             "line 3: item 1 of \"annotations\": no image");
+        row(coco.arg(R"({"image_id": 1, "bbox": [1, null, "wide", 4]})"), "must be four numbers");
         row(coco.arg("{,}"), "line 3: not valid JSON");
         row(coco.arg("5"), "line 3: \"annotations\" must be a list of objects");
         row(R"([{"bbox": []}])", "line 1: this is a list");

@@ -197,9 +197,10 @@ private Q_SLOTS:
         Driver app;
         QVERIFY(openFaces(app, *m_box) && app.open(m_box->path("faces/0.png")) && app.settle());
         app.drop(m_box->write("mixed.csv",
-                              "input,frame,x,y,width,height\nfaces/0.png,0,1,2,3,4\n"
+                              "input,frame,x,y,width,height,label\nfaces/0.png,0,1,2,3,4,hat\n"
                               "faces/1.png,1,1,2,3,4\nclip.mp4,0,1,2,3,4\nclip.mp4,1,5,6,7,8\n"));
         EVENTUALLY(app.window.truth().applies());
+        QVERIFY(app.window.truth().labelForNew().empty()); // One box with a label does not name the others.
         app.window.truth().save(m_box->path("mixed.json"));
         EVENTUALLY_CONTAINS(app.notice(), "only a .csv file");
         app.window.truth().save(m_box->path("faces/moved.csv"));

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <istream>
 
 namespace framerace {
@@ -130,8 +131,13 @@ private:
     }
 
     Area takeAnnotation(const Json& item, const std::string& name) {
-        const auto numbers = field(item, "bbox", std::vector<double>());
-        if (numbers.size() != 4)
+        std::vector<double> numbers;
+        for (const Json& side : field(item, "bbox", std::vector<Json>()))
+            numbers.push_back(side.is_number()   ? side.get<double>()
+                              : side.is_string() ? toNumber<double>(side.get<std::string>()).value_or(NAN)
+                                                 : NAN); // Some tools write numbers as text.
+        if (numbers.size() != 4 ||
+            !std::ranges::all_of(numbers, [](double side) { return std::isfinite(side); }))
             throw InputError("'bbox' must be four numbers: x, y, width and height");
         const Area area{numbers[0], numbers[1], numbers[2], numbers[3]};
         if (area.width < 0 || area.height < 0)

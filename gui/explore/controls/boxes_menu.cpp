@@ -12,7 +12,7 @@ BoxesMenu::BoxesMenu(SetupModel& model, LiveController& live, TruthModel& truth,
                      QAction* edit, QWidget* keys)
     : QMenu("Boxes", keys) {
     QAction* track = makeAction(keys, "track", "Follow from frame to frame", {Qt::Key_T});
-    QAction* merge = makeAction(keys, "merge", "Merge those of several cascades");
+    QAction* merge = makeAction(keys, "merge", "Merge the boxes of several cascades");
     QAction* file = makeAction(keys, "loadTruth", "Load true boxes…", {QKeySequence("Ctrl+B")});
     QAction* folder = makeAction(keys, "loadTruthFolder", "Load a folder of true boxes…");
     QAction* saveAs = makeAction(keys, "saveTruthAs", "Save true boxes as…");

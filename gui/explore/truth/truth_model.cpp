@@ -21,6 +21,15 @@ namespace {
 
 constexpr int slowReadingMs = 500;
 
+/// None if the file's own boxes go without one.
+std::string usualLabelOf(const Truth& truth, const std::vector<std::string>& labels) {
+    for (const TruthEntry& entry : truth.entries)
+        for (const TrueBox& box : entry.boxes)
+            if (box.label.empty() && box.mark == TruthMark::None)
+                return {};
+    return labels.size() == 1 ? labels.front() : "object";
+}
+
 /// The entries of other pictures, as a file at `path` takes them.
 std::vector<TruthEntry> othersToSave(std::vector<TruthEntry> entries, const QString& path) {
     std::map<std::string, int> frames;
@@ -44,6 +53,7 @@ struct TruthModel::Loaded {
     std::shared_ptr<const InputTruth> truth;
     std::shared_ptr<const std::vector<TruthEntry>> unused;
     std::vector<std::string> labels;
+    std::string usualLabel = "object";
     std::vector<std::string> notes;
 };
 
@@ -158,6 +168,7 @@ void TruthModel::read(const QString& path, const std::string& label, double over
             const Truth file = readTruth(path.toStdString(), stop);
             matched = matchTruth(file, *truth.pictures);
             loaded.labels = labelsOf(file);
+            loaded.usualLabel = usualLabelOf(file, loaded.labels);
             if (std::ranges::any_of(matched.pictures, std::logical_not()))
                 matched.notes.pop_back(); // notes() counts the unlabelled pictures, as they get fewer.
         }
@@ -203,9 +214,7 @@ void TruthModel::adopt(const Loaded& loaded, const QString& path) {
     m_worker.discard(std::exchange(m_truth, loaded.truth));
     m_worker.discard(std::exchange(m_unused, loaded.unused));
     m_labels = loaded.labels;
-    m_usualLabel = m_labels.size() == 1                  ? m_labels.front()
-                   : m_labels.empty() && !path.isEmpty() ? ""
-                                                         : "object";
+    m_usualLabel = loaded.usualLabel;
     m_notes = loaded.notes;
     m_path = path;
     m_ownsFile = false;
