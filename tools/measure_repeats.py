@@ -27,7 +27,7 @@ def raises_alarm(program: str, before: Path, after: Path) -> bool:
 
 
 def slowed(path: Path, pair: int, everywhere: bool) -> Path:
-    """Writes a copy in which one point, or all of its back end, takes longer. The point changes with the pair."""
+    """Writes a copy in which one point, or all of its back end, takes longer."""
     results = json.loads(path.read_text())
     points = measured_points(results)
     chosen = points[pair % len(points)]

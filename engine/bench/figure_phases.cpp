@@ -50,9 +50,9 @@ bool isFastestOnCpu(const Results& run, const Point& point) {
 }
 
 std::string labelOf(const Results& run, const Setting& setting) {
-    std::vector<std::string> values;
+    std::vector<std::string> values(setting.size());
     for (std::size_t axis = 0; axis < setting.size(); ++axis)
-        values.push_back(tickLabel(run, run.plan.axes[axis].name, setting[axis]));
+        values[axis] = tickLabel(run, run.plan.axes[axis].name, setting[axis]);
     return phrase(values, ", ");
 }
 

@@ -52,11 +52,12 @@ double defaultStep(const std::string& axis, const Algorithm& algorithm) {
     return spec.odd ? 2 : spec.step;
 }
 
-/// Adds one value or, if it starts with a number and two dots, a range.
+/// Adds one value or, if it starts with a number and two dots and is not a choice such as "0..1", a range.
 void addValues(Axis& axis, const std::string& text, const Algorithm& algorithm) {
     const std::size_t dots = text.find("..");
-    const auto from = dots == std::string::npos ? std::nullopt : finiteNumber(text.substr(0, dots));
-    if (!from) {
+    const auto from = finiteNumber(text.substr(0, dots));
+    const ParamSpec* spec = algorithm.findParam(axis.name);
+    if (!from || dots == std::string::npos || (spec != nullptr && contains(spec->choices, text))) {
         axis.values.push_back(text);
         return;
     }

@@ -55,6 +55,7 @@ private Q_SLOTS:
         QCOMPARE(valuesOf("filter-size= 35, 3..12:4 ,35,"), (Strings{"35", "3", "7", "11"}));
         QCOMPARE(valuesOf("sigma=0.1..0.3:0.1,2.50"), (Strings{"0.1", "0.2", "0.3", "2.5"}));
         QCOMPARE(valuesOf("norm=l1,l2"), (Strings{"l1", "l2"}));
+        QCOMPARE(parseAxis("scale=none,0..1", test::algorithmOf("knn")).values, (Strings{"none", "0..1"}));
         QCOMPARE(valuesOf("threads=1..3"), (Strings{"1", "2", "3"}));
     }
 
