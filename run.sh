@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and then:
 #   ./run.sh           opens the window
-#   ./run.sh test      runs the tests; further arguments go to ctest
+#   ./run.sh test      runs the tests; further arguments go to ctest. FRAMERACE_PYTHON=OFF leaves Python out
 #   ./run.sh build     stops there
 #   ./run.sh deb       packs a release build into dist/ as a Debian package
 #   ./run.sh bundle    packs a release build into dist/ as the relocatable bundle
@@ -10,13 +10,30 @@ set -euo pipefail
 root=$(dirname "$(readlink -f "$0")")
 mode=${1:-}
 
+# choose_python PURPOSE FOLDER. The tests build the Python package with .test-venv. Once that folder is gone, or
+# CMake has failed with it, the package is turned off again, so that it never keeps the program from building.
+choose_python() {
+    local venv=$root/.test-venv cache=$2/CMakeCache.txt uses_venv=false
+    if grep -qx FRAMERACE_PYTHON:BOOL=ON "$cache" && grep -qF "=$venv/bin/python" "$cache"; then
+        uses_venv=true
+    fi
+    if [[ $1 == test && ${FRAMERACE_PYTHON:-} != OFF ]]; then
+        $uses_venv && [[ $2/build.ninja -nt $venv/installed.txt ]] && return
+        cmake "$2" -U '*Python_*' -U 'nanobind_*' -U 'NB_*' -D FRAMERACE_PYTHON=ON \
+            -D Python_EXECUTABLE="$venv/bin/python" && return
+        cmake "$2" -D FRAMERACE_PYTHON=OFF >/dev/null
+        echo "To test without the Python package, run: FRAMERACE_PYTHON=OFF ./run.sh test"
+        exit 1
+    elif $uses_venv && [[ $1 == test || ! -e $venv/installed.txt || ! -x $venv/bin/python ]]; then
+        cmake "$2" -D FRAMERACE_PYTHON=OFF
+    fi
+}
+
 # build PURPOSE PRESET FOLDER TARGET. Standard output belongs to the program, so that its JSON can be piped.
 build() {
     "$root/tools/install-packages.sh" "$1"
     [[ -e $root/$3/build.ninja ]] || cmake -S "$root" --preset "$2"
-    if [[ $1 == test ]] && ! grep -qx FRAMERACE_PYTHON:BOOL=ON "$root/$3/CMakeCache.txt"; then
-        cmake "$root/$3" -D FRAMERACE_PYTHON=ON -D Python_EXECUTABLE="$root/.test-venv/bin/python"
-    fi
+    choose_python "$1" "$root/$3"
     cmake --build "$root/$3" --target "$4" --parallel "$(nproc)"
 } >&2
 

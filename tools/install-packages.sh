@@ -17,13 +17,19 @@ case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make meson nasm libx264-dev libdav1d-dev) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
-test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools python3-dev python3-venv) ;;
-lint) packages+=(git clang-format clang-tidy-22 shellcheck python3-dev python3-venv) ;;
+test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
+lint) packages+=(git clang-format clang-tidy-22 shellcheck) ;;
 *)
     echo "usage: $0 app|bundle|deb|test|lint" >&2
     exit 2
     ;;
 esac
+
+needs_python=false
+if [[ ${1:-} == lint || (${1:-} == test && ${FRAMERACE_PYTHON:-} != OFF) ]]; then
+    needs_python=true
+    packages+=(python3-dev python3-venv)
+fi
 
 install_debian_packages() {
     if ! command -v apt-get >/dev/null; then
@@ -67,15 +73,20 @@ install_python_test_packages() {
     local root
     root=$(dirname "$0")/..
     local venv=$root/.test-venv wanted=$root/tests/python/requirements.txt
-    [[ -x $venv/bin/python ]] && cmp -s "$wanted" "$venv/installed.txt" && return
+    # The import fails after the system has moved to another version of Python.
+    cmp -s "$wanted" "$venv/installed.txt" && "$venv/bin/python" -c 'import nanobind' 2>/dev/null && return
     echo "Installing the packages of tests/python/requirements.txt into .test-venv" >&2
-    python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
+    # Debian's own interpreter comes first, because python3-dev and python3-venv belong to it.
+    if ! PATH=/usr/bin:$PATH python3 -m venv --clear "$venv" ||
+        ! "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"; then
+        echo "That needs PyPI and Python 3.11 or later. To test without: FRAMERACE_PYTHON=OFF ./run.sh test" >&2
+        exit 1
+    fi
     cp "$wanted" "$venv/installed.txt"
 }
 
 install_debian_packages
-if [[ ${1:-} == test || ${1:-} == lint ]]; then
+if $needs_python; then
     install_python_test_packages
 fi
 if [[ ${1:-} == lint ]]; then

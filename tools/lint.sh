@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Checks formatting and runs clang-tidy, shellcheck, ruff and mypy, on the named files or on all of them.
-# Needs a finished build in build/. A source that passed is skipped until it, a header it includes or the
+# Needs the build that `./run.sh test` leaves in build/.
+# A source that passed is skipped until it, a header it includes or the
 # settings change. clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and launches; their
 # per-thread logic is in headers that it sees through the tests.
 set -euo pipefail

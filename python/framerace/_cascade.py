@@ -35,25 +35,22 @@ class Options(TypedDict, total=False):
     threads: int
 
 
-def _size(name: str, sides: tuple[int, ...]) -> tuple[int, int]:
+def _size(name: str, size: Sequence[int] | None) -> tuple[int, int]:
+    try:
+        sides = () if size is None else tuple(size)
+    except TypeError:
+        raise TypeError(f"{name} must be (width, height), not {size!r}") from None
     if len(sides) not in (0, 2):
         raise ValueError(f"{name} must be (width, height), not {sides}")
     return (whole(name, sides[0]), whole(name, sides[1])) if sides else (0, 0)
-
-
-def _sides(name: str, size: Sequence[int] | None) -> tuple[int, ...]:
-    try:
-        return () if size is None else tuple(size)
-    except TypeError:
-        raise TypeError(f"{name} must be (width, height), not {size!r}") from None
 
 
 @functools.lru_cache(maxsize=64, typed=True)
 def _params(
     scale_factor: float,
     min_neighbors: int,
-    min_size: tuple[int, ...],
-    max_size: tuple[int, ...],
+    min_size: tuple[int, int],
+    max_size: tuple[int, int],
     /,
     equalize: bool = False,
     canny_pruning: bool = False,
@@ -68,8 +65,8 @@ def _params(
     return _native.CascadeParams(
         real("scaleFactor", scale_factor),
         whole("minNeighbors", min_neighbors),
-        _size("minSize", min_size),
-        _size("maxSize", max_size),
+        min_size,
+        max_size,
         bool(equalize),
         bool(canny_pruning),
         bool(biggest_object),
@@ -160,7 +157,7 @@ class CascadeClassifier:
         """The boxes of `detectMultiScale`, and the number of candidates that each one merges."""
         device, threads = options.pop("device", self.device), options.pop("threads", self.threads)
         params = _params(
-            scaleFactor, minNeighbors, _sides("minSize", minSize), _sides("maxSize", maxSize), **options
+            scaleFactor, minNeighbors, _size("minSize", minSize), _size("maxSize", maxSize), **options
         )
         if type(image) is np.ndarray or not (held := on_gpu(image)):
             return self._loaded().detect(host_pixels(image), params, execution(device, threads), 0)

@@ -1,5 +1,6 @@
 """k nearest neighbours with scikit-learn's interface."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, Literal, overload
 
@@ -65,6 +66,12 @@ class KNeighborsClassifier(Classifier):
             one_of("p", self.p, 2)
         execution = self._execution()
         self._references, self.classes_, self._labels = self._training_set(X, y, copy=True)
+        if not _suits_float32(self._references):
+            message = (
+                "float32 cannot hold the distances between these rows, so the neighbours may be wrong; "
+                "centre and scale the features, for example with StandardScaler"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
         self.n_samples_fit_ = len(self._labels)
         index = _native.KnnIndex(self._references, self._labels)
         index.build(execution)
@@ -137,3 +144,12 @@ class KNeighborsClassifier(Classifier):
 
     def _compile(self) -> None:
         self._compiled = _native.KnnIndex(self._references, self._labels)
+
+
+def _suits_float32(rows: NDArray[np.float32]) -> bool:
+    """False if squared distances overflow or vanish, or if a large offset hides how the rows differ."""
+    largest = max(float(rows.max()), -float(rows.min()))
+    if 0 < largest < 1e-18 or 4 * largest**2 * rows.shape[1] > float(np.finfo(np.float32).max):
+        return False
+    # From 2^24 on, even whole numbers are rounded. The widest feature should span a thousand such steps.
+    return largest < 2**24 or float(np.ptp(rows, axis=0).max()) > 1000 * largest / 2**24

@@ -117,10 +117,12 @@ class SVC(Classifier):
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """scikit-learn's decision values. They are computed on the CPU, with LIBSVM's arithmetic."""
         rows = native_rows(self._checked(on_host(X)))
-        pairs = self._compiled.decide(rows, threads_of(self.n_jobs))
+        pairs: NDArray[np.float64] = self._compiled.decide(rows, threads_of(self.n_jobs))
         if len(self.classes_) == 2:
-            return -pairs[:, 0]
-        return pairs if self.decision_function_shape == "ovo" else _by_class(pairs, len(self.classes_))
+            return self._sign() * pairs[:, 0]
+        if self.decision_function_shape == "ovo":
+            return pairs
+        return _by_class(pairs, len(self.classes_))[:, np.argsort(self._model.labels)]
 
     @property
     def support_vectors_(self) -> Any:
@@ -158,8 +160,8 @@ class SVC(Classifier):
         )
 
     def _sign(self) -> int:
-        """With two classes, scikit-learn's positive side is LIBSVM's negative one."""
-        return -1 if len(self.classes_) == 2 else 1
+        """Of two classes, scikit-learn's positive one has the larger label, and LIBSVM's comes first."""
+        return -1 if self._model.labels == [0, 1] else 1
 
     def _gamma_for(self, X: Any) -> float:
         if not isinstance(self.gamma, str):
@@ -171,8 +173,9 @@ class SVC(Classifier):
         return float(1 / (X.shape[1] * variance)) if variance != 0 else 1.0
 
     def _adopt(self, model: Model, classes: NDArray[Any]) -> None:
-        self._model = model
-        self.classes_ = classes
+        """`classes` are in the model's order. scikit-learn's scorers rely on `classes_` being sorted."""
+        self.classes_, places = np.unique(classes, return_inverse=True)
+        self._model = model._replace(labels=places.tolist())
         self._compile()
 
     def _compile(self) -> None:

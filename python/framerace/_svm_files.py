@@ -20,11 +20,16 @@ from ._svm_model import KERNELS, Model
 _TRAILER_MARK = b"\n# framerace "
 
 
-def load_svm(path: str | os.PathLike[str], *, n_jobs: int | None = None, device: str = "cpu") -> Any:
+def load_svm(
+    path: str | os.PathLike[str], *, zero_based: bool = False, n_jobs: int | None = None, device: str = "cpu"
+) -> Any:
     """A fitted `SVC` from a model file of LIBSVM or of `framerace train svm`.
 
     If the file holds the scaling of its training rows, the result is a pipeline that applies it first.
-    `classes_` keeps the file's order, because a tied vote goes to the earliest class.
+    `classes_` is sorted. The support vectors and the pairs of classes keep the file's order.
+
+    Pass `zero_based=True` if LIBSVM trained on features that were numbered from 0. Its file does not show
+    that unless a support vector uses feature 0.
     """
     with open(path, "rb") as file:
         contents = file.read(1 << 16)
@@ -36,14 +41,13 @@ def load_svm(path: str | os.PathLike[str], *, n_jobs: int | None = None, device:
     svc = SVC(degree=degree, gamma=gamma or "auto", coef0=coef0, n_jobs=n_jobs, device=device)
     svc.set_params(kernel=KERNELS[kernel])
     if _TRAILER_MARK not in contents:
-        svc._adopt(model, np.array(model.labels))
+        svc._adopt(_numbered_from(0 if zero_based else 1, model, first_index), np.array(model.labels))
         return svc
     try:
         trailer = json.loads(contents.rpartition(_TRAILER_MARK)[2])
         if trailer["format"] != 1:
             raise ValueError("it is from a later version")
-        if first_index > trailer.get("first_index", 1):  # No support vector uses the first feature.
-            model = model._replace(vectors=_with_column_of_zeros(model.vectors))
+        model = _numbered_from(trailer.get("first_index", 1), model, first_index)
         svc._adopt(model, _classes(trailer, model.labels))
         svc.n_features_in_ = len(trailer["features"]) + trailer.get("more_features", 0)
         scaler = _scaler(trailer)
@@ -64,14 +68,18 @@ def save_svm(svc: SVC, path: str | os.PathLike[str]) -> None:
         isinstance(label, int | float) and label == int(label) and abs(label) < 2**31 for label in classes
     ):
         raise ValueError("a LIBSVM file holds only classes that are 32-bit whole numbers; pickle holds any")
-    Path(path).write_text(svc._model.compiled([int(label) for label in classes]).format())
+    labels = [int(classes[place]) for place in svc._model.labels]
+    Path(path).write_text(svc._model._replace(labels=labels).compiled().format())
 
 
-def _with_column_of_zeros(vectors: Any) -> Any:
-    zeros = np.zeros((vectors.shape[0], 1))
-    if scipy.sparse.issparse(vectors):
-        return scipy.sparse.hstack([zeros, vectors], format="csr")
-    return np.hstack([zeros, vectors])
+def _numbered_from(first_index: int, model: Model, first_in_file: int) -> Model:
+    """Puts back the column of a first feature that no support vector uses."""
+    if first_in_file <= first_index:
+        return model
+    columns = [np.zeros((model.vectors.shape[0], 1)), model.vectors]
+    if scipy.sparse.issparse(model.vectors):
+        return model._replace(vectors=scipy.sparse.hstack(columns, format="csr"))
+    return model._replace(vectors=np.hstack(columns))
 
 
 def _classes(trailer: Any, labels: list[int]) -> NDArray[Any]:

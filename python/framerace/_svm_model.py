@@ -25,7 +25,10 @@ def native_rows(rows: Any) -> Any:
 
 
 class Model(NamedTuple):
-    """LIBSVM's layout and signs. `kernel` is the place in KERNELS, gamma, the degree and coef0."""
+    """LIBSVM's layout and signs. `kernel` is the place in KERNELS, gamma, the degree and coef0.
+
+    In an `SVC`, `labels` holds the place of each of the model's classes in `classes_`.
+    """
 
     kernel: tuple[int, float, int, float]
     labels: list[int]
@@ -45,9 +48,7 @@ class Model(NamedTuple):
             vectors=scipy.sparse.csr_matrix((values, indices, starts.astype(np.int64)), shape)
         )
 
-    def compiled(self, labels: list[int] | None = None) -> _native.SvmModel:
-        """Unless `labels` are given, it predicts the place of each class."""
-        labels = labels or list(range(len(self.labels)))
+    def compiled(self) -> _native.SvmModel:
         return _native.SvmModel(
-            self.kernel, labels, self.counts, self.rho, native_rows(self.vectors), self.coefficients
+            self.kernel, self.labels, self.counts, self.rho, native_rows(self.vectors), self.coefficients
         )

@@ -2,6 +2,7 @@
 # check_wheel.sh BUILD_DIR
 # Packs the sdist, lets pip build and install it, and tries the result outside the checkout. The build has the
 # layout and settings of BUILD_DIR, so ccache has the kernels if CCACHE_BASEDIR was set for that one.
+# It downloads nothing: the build tools are those of .test-venv, whose versions are fixed.
 set -euo pipefail
 root=$(readlink -f "$(dirname "$0")/../..")
 python=$root/.test-venv/bin/python
@@ -15,7 +16,8 @@ cd "$work"
 mkdir source
 tar -xf framerace-*.tar.gz -C source --strip-components 1
 CCACHE_BASEDIR=$work/source CXX=$compiler "$python" -m pip install --quiet --disable-pip-version-check \
-    --no-deps --target site -C build-dir=build -C "cmake.define.FRAMERACE_WERROR=$werror" ./source
+    --no-build-isolation --no-index --no-deps --target site \
+    -C build-dir=build -C "cmake.define.FRAMERACE_WERROR=$werror" ./source
 rm -r source
 
 for file in py.typed _native.pyi; do

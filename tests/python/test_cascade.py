@@ -81,6 +81,9 @@ def test_errors(gray: Any, tmp_path: Path) -> None:
         faces.detectMultiScale(gray, 1)
     with pytest.raises(TypeError, match="minSize must be"):
         faces.detectMultiScale(gray, minSize=30)
+    faces.detectMultiScale(gray, minSize=(300, 300))
+    with pytest.raises(TypeError, match="minSize must be a whole number"):  # Whatever was passed before.
+        faces.detectMultiScale(gray, minSize=(300.0, 300.0))
     with pytest.raises(TypeError, match="min_neighbors"):
         faces.detectMultiScale(gray, min_neighbors=3)
     assert len(faces.detectMultiScale(gray)) > 0

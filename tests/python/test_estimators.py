@@ -79,6 +79,19 @@ def test_the_training_rows_may_change_afterwards(kind: Any, digits: Any) -> None
 
 
 @both
+def test_any_layout_and_type_of_rows(kind: Any, digits: Any) -> None:
+    X, y, queries = digits
+
+    def forms(rows: Any) -> list[Any]:
+        unaligned = np.frombuffer(b"\0" + rows.astype(kind._dtype).tobytes(), kind._dtype, offset=1)
+        return [unaligned.reshape(rows.shape), np.asfortranarray(rows), rows.astype(">f8"), rows.astype("f2")]
+
+    expected = kind().fit(X, y).predict(queries)
+    for rows, asked in zip(forms(X), forms(queries), strict=True):
+        assert_array_equal(kind().fit(rows, y).predict(asked), expected)
+
+
+@both
 def test_bad_queries_and_a_failed_fit(kind: Any, digits: Any, device: str) -> None:
     X, y, queries = digits
     fitted = kind(device=device).fit(X, y)

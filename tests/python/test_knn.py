@@ -55,3 +55,17 @@ def test_a_row_is_not_its_own_neighbour_among_copies() -> None:
 def test_what_it_cannot_do_is_refused(blobs: Any, wrong: dict[str, Any]) -> None:
     with pytest.raises(ValueError, match=f"^{next(iter(wrong))} "):
         framerace.KNeighborsClassifier(**wrong).fit(*blobs[:2]).predict(blobs[2])
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1e20, 0), (1e-25, 0), (1, 1e9), (1, -1e9)])
+def test_rows_that_float32_cannot_tell_apart(blobs: Any, factor: float, offset: float) -> None:
+    with pytest.warns(RuntimeWarning, match="scale the features"):
+        framerace.KNeighborsClassifier().fit(blobs[0] * factor + offset, blobs[1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("factor", [2.0**-40, 2.0**40])
+def test_small_and_large_rows_give_the_same_labels(blobs: Any, factor: float) -> None:
+    X, y, queries = blobs
+    knn = framerace.KNeighborsClassifier()
+    assert_array_equal(knn.fit(X * factor, y).predict(queries * factor), knn.fit(X, y).predict(queries))

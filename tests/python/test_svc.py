@@ -76,6 +76,33 @@ def test_libsvm_model_gives_libsvm_labels(digits: Any, options: str, tmp_path: P
     assert_array_equal(ours.predict(queries), libsvm_labels(queries, tmp_path))
 
 
+@pytest.mark.parametrize("labels", [[1, -1], [2, 7], [7, 2], [4, 9, 1]])
+def test_libsvm_model_has_sorted_classes(digits: Any, labels: list[int], tmp_path: Path) -> None:
+    X, y, queries = digits
+    y = np.take(labels, (y - y[0]) % len(labels))
+    libsvm("svm-train", "-t 0 -c 0.001", X, y, tmp_path, "digits.model")
+    ours = framerace.load_svm(tmp_path / "digits.model")
+    theirs = svm.SVC(kernel="linear", C=0.001).fit(X, y)
+    assert ours.classes_.tolist() == sorted(labels)
+    assert_array_equal(ours.predict(queries), libsvm_labels(queries, tmp_path))
+    differences = np.abs(ours.decision_function(queries) - theirs.decision_function(queries))
+    assert np.quantile(differences, 0.98) < 0.01  # A vote may flip within the training's tolerance.
+    if len(labels) == 2:
+        assert_allclose(queries @ ours.coef_[0] + ours.intercept_, ours.decision_function(queries))
+    framerace.save_svm(ours, tmp_path / "digits.model")
+    assert_array_equal(ours.predict(queries), libsvm_labels(queries, tmp_path))
+
+
+def test_features_numbered_from_zero(digits: Any, tmp_path: Path) -> None:
+    X, y, queries = digits
+    assert not X[:, 0].any()
+    # This file is the one that LIBSVM writes for X, numbered from 0.
+    fitted = framerace.SVC().fit(X[:, 1:], y)
+    framerace.save_svm(fitted, tmp_path / "digits.model")
+    loaded = framerace.load_svm(tmp_path / "digits.model", zero_based=True)
+    assert_array_equal(loaded.predict(queries), fitted.predict(queries[:, 1:]))
+
+
 def test_libsvm_reads_a_saved_model(digits: Any, tmp_path: Path, device: str) -> None:
     X, y, queries = digits
     ours = framerace.SVC(device=device).fit(X, y * 3.0 - 7)
