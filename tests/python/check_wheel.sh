@@ -17,7 +17,7 @@ mkdir source
 tar -xf framerace-*.tar.gz -C source --strip-components 1
 CCACHE_BASEDIR=$work/source CXX=$compiler "$python" -m pip install --quiet --disable-pip-version-check \
     --no-build-isolation --no-index --no-deps --target site \
-    -C build-dir=build -C "cmake.define.FRAMERACE_WERROR=$werror" ./source
+    --config-settings build-dir=build --config-settings "cmake.define.FRAMERACE_WERROR=$werror" ./source
 rm -r source
 
 for file in py.typed _native.pyi; do
