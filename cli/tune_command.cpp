@@ -81,6 +81,7 @@ public:
         checkOutputs(results, reopened);
         const std::vector<tune::Chart> charts = chartsFor(results);
         const bench::FigureSpec sheet = m_figureFlags.sheet();
+        checkFont({.figure = sheet});
 
         if (!reopened || m_resume)
             search(results, stop);
@@ -155,7 +156,7 @@ private:
     void checkOutputs(const tune::Results& results, bool reopened) const {
         for (const std::string& chart : m_charts)
             ui::SearchExport::check(results, chart);
-        std::vector<std::string> inputs = filesOf(results);
+        std::vector<std::string> inputs;
         std::vector<std::string> outputs = m_charts;
         outputs.insert(outputs.end(), {m_bestFile, m_output});
         std::erase(outputs, "");
@@ -165,6 +166,7 @@ private:
             return std::filesystem::absolute(path).lexically_normal();
         };
         for (const std::string& output : outputs) {
+            checkOutput(results, output);
             checkOutputPath(output, inputs);
             if (std::ranges::count(outputs, place(output), place) > 1)
                 throw InputError(output + ": is named for two outputs");

@@ -268,6 +268,9 @@ Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
 Results resultsFromJson(const Json& json, const Catalog& catalog) {
     if (!json.is_object() || !json.contains("points"))
         throw InputError("this is not a result file: it has no \"points\"");
+    if (json.value("kind", Json()) == "framerace-tuning")
+        throw InputError("this is the result of a search, not of a benchmark; framerace tune FILE "
+                         "--chart FILE.png draws it");
     requireFormat(json, formatVersion);
     requireKnownKeys(json, {"format",       "date",         "complete",    "verdict",   "command",
                             "warnings",     "input_digest", "machine",     "algorithm", "job",

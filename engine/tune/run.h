@@ -40,8 +40,8 @@ struct Observer {
 /// stay in `results`.
 void runSearch(Results& results, const Observer& observer = {}, const std::stop_token& stop = {});
 
-/// The files that the search reads, which no output may overwrite.
-std::vector<std::string> filesOf(const Results& results);
+/// Throws InputError if the file cannot be written, or is one that the search reads. It may list a folder.
+void checkOutput(const Results& results, const std::string& path);
 
 /// True if saveBest() trains a model. Otherwise it writes a preset.
 bool savesModel(const Results& results);

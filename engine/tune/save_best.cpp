@@ -16,7 +16,7 @@ bool savesModel(const Results& results) {
 
 std::string saveBest(const Results& results, const Point& point, const Catalog& catalog,
                      const std::string& path, const Control& control) {
-    checkOutputPath(path, filesOf(results));
+    checkOutput(results, path);
     Job job = results.jobOf(point);
     if (!savesModel(results)) {
         savePreset({.name = std::filesystem::path(path).stem(),

@@ -10,8 +10,6 @@ namespace framerace::tune {
 
 namespace {
 
-constexpr auto maxSideAxis = "max-side";
-
 /// A plain number, or a power such as 2^-5.
 std::optional<double> numberOrPower(const std::string& text) {
     const auto parts = split(text, '^');

@@ -14,6 +14,7 @@ inline constexpr std::size_t maxSettings = 10'000;
 inline constexpr int defaultFolds = 5;
 inline constexpr int maxFolds = 1000;
 inline constexpr double maxHoldOut = 0.9;
+inline constexpr auto maxSideAxis = "max-side";
 
 enum class Measure { F1, F2, FHalf, Precision, Recall, Accuracy, BalancedAccuracy };
 

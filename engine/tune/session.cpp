@@ -2,7 +2,9 @@
 
 #include "engine/bench/machine.h"
 #include "engine/bench/wording.h"
+#include "engine/media/picture_source.h"
 #include "engine/run/runner.h"
+#include "engine/support/files.h"
 #include "engine/support/host.h"
 #include "engine/tune/summary.h"
 #include "kernels/core/thread_pool.h"
@@ -57,6 +59,33 @@ std::vector<std::string> namedFiles(const Results& results) {
         if (const ParamSpec* spec = results.job.algorithm->findParam(axis.name); spec && spec->files.describe)
             files.insert(files.end(), axis.values.begin(), axis.values.end());
     return files;
+}
+
+/// True if the file exists, in the folder or below it.
+bool liesIn(const std::string& folder, const std::string& path) {
+    std::error_code unknown;
+    if (!std::filesystem::is_regular_file(path, unknown))
+        return false;
+    for (auto above = std::filesystem::absolute(path).lexically_normal(); above.has_relative_path();)
+        if (above = above.parent_path(); std::filesystem::equivalent(above, folder, unknown))
+            return true;
+    return false;
+}
+
+bool isPictureOf(const Job& job, const std::string& path) {
+    std::error_code unknown;
+    const auto isIt = [&](const FolderFile& file) {
+        return std::filesystem::equivalent(file.path, path, unknown);
+    };
+    return liesIn(job.input, path) && std::ranges::any_of(listFolder(job.input, job.reading), isIt);
+}
+
+bool holdsTrueBoxesOf(const Search& search, const std::string& path) {
+    try {
+        return liesIn(search.truth, path) && !readTruth(path).entries.empty();
+    } catch (const InputError&) {
+        return false; // It is another file, such as an earlier result.
+    }
 }
 
 } // namespace
@@ -236,12 +265,12 @@ void requireSameSearch(const Results& earlier, const Results& planned, const std
                                      toCommandLine(earlier.job, earlier.search)));
 }
 
-std::vector<std::string> filesOf(const Results& results) {
-    std::vector<std::string> files = namedFiles(results);
-    files.push_back(results.job.input);
-    if (results.detects())
-        files.push_back(results.search.truth);
-    return files;
+void checkOutput(const Results& results, const std::string& path) {
+    std::vector<std::string> inputs = namedFiles(results);
+    inputs.insert(inputs.end(), {results.job.input, results.search.truth});
+    if (isPictureOf(results.job, path) || holdsTrueBoxesOf(results.search, path))
+        inputs.push_back(path);
+    checkOutputPath(path, inputs);
 }
 
 void runSearch(Results& results, const Observer& observer, const std::stop_token& stop) {

@@ -4,6 +4,7 @@
 #include "engine/support/json.h"
 #include "engine/tune/run.h"
 
+#include <QString>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -11,6 +12,8 @@
 namespace framerace::tune {
 
 namespace {
+
+constexpr std::array boxCountTitles{"Hits", "Misses", "False alarms"};
 
 std::string itemsOf(const Results& results, std::int64_t count, const std::string& kind = "") {
     const std::string item = kind + (results.detects() ? "picture" : "row");
@@ -50,7 +53,7 @@ std::vector<std::string> axesAtTheirEnd(const Results& results, const Point& bes
 std::string valueLabel(const Results& results, const std::string& name, const std::string& value) {
     const ParamSpec* spec = results.job.algorithm->findParam(name);
     if (spec == nullptr)
-        return value;
+        return name == maxSideAxis && value == "0" ? "full" : value;
     if (spec->type() == ParamType::Files || spec->type() == ParamType::File) {
         const auto shortName = [](const std::string& path) {
             return std::filesystem::path(path).filename().string();
@@ -84,7 +87,8 @@ int decimalsOfPercent(const Results& results) {
 }
 
 std::string percent(const Results& results, double share) {
-    return fmt::format("{:.{}f} %", 100 * share, decimalsOfPercent(results));
+    // Qt rounds 81.25 up, as Explore shows it.
+    return QString::number(100 * share, 'f', decimalsOfPercent(results)).toStdString() + " %";
 }
 
 std::string describeScore(const Results& results, const Score& score) {
@@ -122,10 +126,14 @@ std::string verdictOf(const Results& results) {
                            describeTime(results, limit), describeSetting(results, fastest.setting),
                            describeTime(results, fastest.ms()));
     }
-    std::string verdict = fmt::format(
-        "The best setting{}{} is {}: {} at {}.", results.complete() ? "" : " so far",
-        limit > 0 ? " within " + describeTime(results, limit) : "", describeSetting(results, best->setting),
-        describeScore(results, best->score), describeTime(results, best->ms()));
+    const char* soFar = results.complete() ? "" : " so far";
+    const std::string subject = best->setting.empty()
+                                    ? fmt::format("Nothing is swept. The given setting{} has", soFar)
+                                    : fmt::format("The best setting{}{} is {}:", soFar,
+                                                  limit > 0 ? " within " + describeTime(results, limit) : "",
+                                                  describeSetting(results, best->setting));
+    std::string verdict = fmt::format("{} {} at {}.", subject, describeScore(results, best->score),
+                                      describeTime(results, best->ms()));
     if (results.heldOutItems > 0)
         verdict += fmt::format(" On {} it has {}.", itemsOf(results, results.heldOutItems, "held-out "),
                                describeScore(results, best->heldOut));
@@ -135,11 +143,14 @@ std::string verdictOf(const Results& results) {
 std::vector<std::string> warningsOf(const Results& results) {
     std::vector<std::string> warnings;
     const Point* best = results.best();
-    if (best != nullptr && results.complete() && results.scoreOf(*best) == 0 && results.detects())
+    const auto hasHits = [](const Point& point) {
+        return point.score.boxes.hits + point.heldOut.boxes.hits > 0;
+    };
+    if (results.detects() && results.complete() && std::ranges::none_of(results.points, hasHits))
         warnings.emplace_back(
             "No setting found any true box. Check that the boxes mark what this detector looks for.");
     else if (best != nullptr && results.points.size() > 1 && results.heldOutItems == 0 &&
-             results.search.holdOut == 0)
+             (results.search.holdOut == 0 || results.complete()))
         warnings.push_back(
             fmt::format("This score is optimistic, because the same {} chose the setting. A held-out "
                         "share gives a fair one.",
@@ -181,8 +192,8 @@ bench::Table tableOf(const Results& results) {
     std::vector shown = results.detects() ? std::vector{Measure::Precision, Measure::Recall, Measure::F1}
                                           : std::vector{Measure::Accuracy, Measure::BalancedAccuracy};
     bench::addOnce(shown, search.goal.measure);
-    for (const char* title :
-         results.detects() ? std::vector{"Hits", "Misses", "False alarms"} : std::vector{"Mistakes"})
+    for (const char* title : results.detects() ? std::vector(boxCountTitles.begin(), boxCountTitles.end())
+                                               : std::vector{"Mistakes"})
         table.columns.push_back({title, true});
     for (const Measure measure : shown)
         table.columns.push_back({infoOf(measure).title, true, infoOf(measure).help});
@@ -240,6 +251,21 @@ bench::Document documentOf(const Results& results) {
     if (const Point* best = results.best(); best != nullptr && !results.detects())
         document.sections.push_back({"Classes at the best setting", classTableOf(results, *best), 1});
     document.sections.push_back({"Settings", tableOf(results), results.search.axes.size()});
+    return document;
+}
+
+bench::Document paperOf(const Results& results) {
+    bench::Document document = documentOf(results);
+    document.caption = bench::phrase({document.verdict, join(document.warnings, " "), document.caption}, " ");
+    if (!results.detects())
+        return document;
+    const auto dropCounts = [first = std::ssize(results.search.axes)](auto& cells) {
+        cells.erase(cells.begin() + first, cells.begin() + first + std::ssize(boxCountTitles));
+    };
+    bench::Table& table = document.sections.back().table;
+    dropCounts(table.columns);
+    for (bench::Table::Row& row : table.rows)
+        dropCounts(row.cells);
     return document;
 }
 

@@ -39,6 +39,9 @@ bench::Table classTableOf(const Results& results, const Point& point);
 
 /// The verdict, the notes and the tables, for Markdown, LaTeX or HTML.
 bench::Document documentOf(const Results& results);
+/// The same for LaTeX. The caption has the verdict, and a detector's table leaves out the counts to fit a
+/// page.
+bench::Document paperOf(const Results& results);
 /// A row for each setting, with the values of its axes and the numbers of its line of JSON.
 std::string toCsv(const Results& results);
 

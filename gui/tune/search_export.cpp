@@ -14,7 +14,7 @@ void SearchExport::check(const tune::Results& results, const std::string& path) 
     const std::string format = extensionOf(path);
     if (!charts::needsDrawing(path) && format != "csv" && format != "md" && format != "tex")
         throw InputError(path + ": the extension must be one of png, svg, pdf, html, csv, md, tex");
-    checkOutputPath(path, filesOf(results));
+    checkOutput(results, path);
 }
 
 SearchExport::SearchExport(const tune::Results& results, std::string path,
@@ -52,7 +52,7 @@ void SearchExport::write() const {
     writeFileAtomically(m_path, m_format == "png"    ? png.data().toStdString()
                                 : m_format == "csv"  ? toCsv(m_results)
                                 : m_format == "md"   ? toMarkdown(documentOf(m_results))
-                                : m_format == "tex"  ? toLatex(documentOf(m_results))
+                                : m_format == "tex"  ? toLatex(paperOf(m_results))
                                 : m_format == "html" ? toHtml(documentOf(m_results), m_drawn)
                                                      : m_drawn.at(0));
 }

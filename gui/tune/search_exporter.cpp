@@ -1,6 +1,5 @@
 #include "gui/tune/search_exporter.h"
 
-#include "engine/support/files.h"
 #include "engine/support/text.h"
 #include "engine/tune/run.h"
 #include "gui/file_dialogs.h"
@@ -95,7 +94,7 @@ void SearchExporter::draw(const std::shared_ptr<SearchExport>& file, const QStri
 void SearchExporter::saveResults() {
     const auto chosen = [this, results = m_view.results()](const QString& path) {
         write(path, [results, file = path.toStdString()] {
-            checkOutputPath(file, filesOf(*results));
+            checkOutput(*results, file);
             tune::saveResults(*results, file);
             return std::string();
         });

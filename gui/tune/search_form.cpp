@@ -42,7 +42,8 @@ SearchForm::SearchForm()
       m_folds(new QSpinBox),
       m_holdOut(new QSpinBox),
       m_measure(comboBox("measure")),
-      m_rate(new QDoubleSpinBox) {
+      m_rate(new QDoubleSpinBox),
+      m_timeLimit(new QDoubleSpinBox) {
     m_folds->setObjectName("folds");
     m_folds->setRange(2, tune::maxFolds);
     m_folds->setValue(tune::defaultFolds);
@@ -61,14 +62,22 @@ SearchForm::SearchForm()
     m_rate->setSuffix(" frames/s");
     m_rate->setSpecialValueText("Any speed");
     m_rate->setToolTip(wrappedTip("A slower setting cannot be the best. Decoding is not counted."));
+    m_timeLimit->setObjectName("timeLimit");
+    m_timeLimit->setRange(0, 1e8);
+    m_timeLimit->setSingleStep(10);
+    m_timeLimit->setSuffix(" ms a fold");
+    m_timeLimit->setSpecialValueText("Any time");
+    m_timeLimit->setToolTip(wrappedTip("A slower setting cannot be the best. Training is counted."));
     m_rows->addRow("Folds", m_folds);
     m_rows->addRow("Hold out", m_holdOut);
     m_rows->addRow("Best by", m_measure);
     m_rows->addRow("At least", m_rate);
+    m_rows->addRow("At most", m_timeLimit);
     for (QSpinBox* box : {m_folds, m_holdOut})
         connect(box, &QSpinBox::valueChanged, this, &SearchForm::changed);
     connect(m_measure, &QComboBox::currentIndexChanged, this, &SearchForm::goalChanged);
-    connect(m_rate, &QDoubleSpinBox::valueChanged, this, &SearchForm::goalChanged);
+    for (QDoubleSpinBox* box : {m_rate, m_timeLimit})
+        connect(box, &QDoubleSpinBox::valueChanged, this, &SearchForm::goalChanged);
 
     constexpr int gap = 10;
     QBoxLayout* layout = column({heading("Search")});
@@ -80,13 +89,15 @@ SearchForm::SearchForm()
 }
 
 void SearchForm::setJob(const Job& job) {
-    if (std::exchange(m_job, job).algorithm == job.algorithm)
-        return;
     const QSignalBlocker quiet(this);
-    removeAxisRows();
-    for (const ParamSweep& sweep : job.algorithm->tuning->sweeps(job.params))
-        addAxisRow(sweep.param);
-    addAxisRow({});
+    const bool same = m_job.algorithm == job.algorithm;
+    const bool untouched = same && hasUsualAxes();
+    m_job = job;
+    // The usual axes depend on the parameters: a linear kernel has no gamma.
+    if (!same || (untouched && !hasUsualAxes()))
+        showUsualAxes();
+    if (same)
+        return;
 
     const bool detects = tune::isDetector(*job.algorithm);
     m_measure->clear();
@@ -94,8 +105,26 @@ void SearchForm::setJob(const Job& job) {
         if (info.ofDetectors == detects)
             addChoice(m_measure, info.title, info.id, info.help);
     m_rate->setValue(0);
+    m_timeLimit->setValue(0);
     m_rows->setRowVisible(m_folds, !detects);
     m_rows->setRowVisible(m_rate, detects);
+    m_rows->setRowVisible(m_timeLimit, !detects);
+}
+
+bool SearchForm::hasUsualAxes() const {
+    const auto shows = [](const AxisRow& row, const ParamSweep& sweep) {
+        return row.name->currentData() == qs(sweep.param) &&
+               row.values->text() == qs(join(sweep.values, ", "));
+    };
+    return std::ranges::equal(std::span(m_axes).first(m_axes.size() - 1),
+                              m_job.algorithm->tuning->sweeps(m_job.params), shows);
+}
+
+void SearchForm::showUsualAxes() {
+    removeAxisRows();
+    for (const ParamSweep& sweep : m_job.algorithm->tuning->sweeps(m_job.params))
+        addAxisRow(sweep.param);
+    addAxisRow({});
 }
 
 void SearchForm::removeAxisRows() {
@@ -185,7 +214,7 @@ tune::Search SearchForm::search() const {
 
 tune::Goal SearchForm::goal() const {
     return {tune::parseMeasure(m_measure->currentData().toString().toStdString()),
-            m_rate->value() > 0 ? 1000 / m_rate->value() : 0};
+            m_rate->value() > 0 ? 1000 / m_rate->value() : m_timeLimit->value()};
 }
 
 void SearchForm::setSearch(const tune::Search& search) {
@@ -200,8 +229,10 @@ void SearchForm::setSearch(const tune::Search& search) {
     m_folds->setValue(search.folds);
     m_holdOut->setValue(qRound(100 * search.holdOut));
     m_measure->setCurrentIndex(m_measure->findData(infoOf(search.goal.measure).id));
-    const bool limited = tune::isDetector(*m_job.algorithm) && search.goal.timeLimitMs > 0;
-    m_rate->setValue(limited ? 1000 / search.goal.timeLimitMs : 0);
+    const bool detects = tune::isDetector(*m_job.algorithm);
+    const double limit = search.goal.timeLimitMs;
+    m_rate->setValue(detects && limit > 0 ? 1000 / limit : 0);
+    m_timeLimit->setValue(detects ? 0 : limit);
 }
 
 } // namespace framerace::ui

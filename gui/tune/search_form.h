@@ -19,7 +19,8 @@ class SearchForm : public QWidget {
 public:
     SearchForm();
 
-    /// The job's algorithm must have Algorithm::tuning. The entries stay as long as the algorithm does.
+    /// The job's algorithm must have Algorithm::tuning. What the user has entered stays as long as the
+    /// algorithm does.
     void setJob(const Job& job);
     /// Throws InputError for a mistake in the values of an axis.
     tune::Search search() const;
@@ -42,6 +43,9 @@ private:
     /// Without a name it is the last row, which offers one more axis.
     void addAxisRow(const std::string& name);
     void removeAxisRows();
+    /// True if the axes are still those that the form offered for its job.
+    bool hasUsualAxes() const;
+    void showUsualAxes();
     void chooseAxis(const AxisRow& row);
     void showValues(const AxisRow& row);
     QString suggestedValues(const std::string& name) const;
@@ -53,7 +57,8 @@ private:
     QSpinBox* m_folds;
     QSpinBox* m_holdOut;
     QComboBox* m_measure;
-    QDoubleSpinBox* m_rate;
+    QDoubleSpinBox* m_rate;      ///< A detector's time limit,
+    QDoubleSpinBox* m_timeLimit; ///< and a classifier's.
 };
 
 } // namespace framerace::ui

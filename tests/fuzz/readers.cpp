@@ -11,6 +11,8 @@
 #include "engine/model/preset.h"
 #include "engine/run/report.h"
 #include "engine/support/text.h"
+#include "engine/tune/figures.h"
+#include "engine/tune/summary.h"
 #include "kernels/cascade/cascade.h"
 #include "kernels/core/error.h"
 #include "kernels/svm/svm.h"
@@ -201,6 +203,21 @@ void readResults(std::string_view bytes) {
         toText(bench::compareRuns(runs[0], runs[0]).table());
 }
 
+/// A search that is read can be put in words, drawn and saved.
+void readSearch(std::string_view bytes) {
+    const tune::Results results = tune::loadResults(asFile(bytes), catalog());
+    requireAccepted([&] {
+        for (const tune::Chart chart : chartsOf(results))
+            figureOf(results, chart);
+        toMarkdown(documentOf(results));
+        toLatex(paperOf(results));
+        toCsv(results);
+        if (const tune::Point* best = results.best())
+            results.jobOf(*best);
+        saveResults(results, "/dev/null");
+    });
+}
+
 /// Boxes that are read can be matched to pictures and scored.
 void readTrueBoxes(std::string_view bytes) {
     const Truth truth = parseTruth("a.txt", std::string(bytes));
@@ -220,9 +237,9 @@ void readTrueBoxes(std::string_view bytes) {
 
 std::string feedReader(const std::string& reader, std::string_view bytes) {
     static const std::map<std::string, void (*)(std::string_view)> readers{
-        {"binary", readBinary},   {"cascade", readCascade}, {"data", readData},
-        {"model", readModel},     {"picture", readPicture}, {"preset", readPreset},
-        {"results", readResults}, {"sparse", readSparse},   {"truth", readTrueBoxes}};
+        {"binary", readBinary},   {"cascade", readCascade}, {"data", readData},       {"model", readModel},
+        {"picture", readPicture}, {"preset", readPreset},   {"results", readResults}, {"search", readSearch},
+        {"sparse", readSparse},   {"truth", readTrueBoxes}};
     try {
         readers.at(reader)(bytes);
         return "";

@@ -129,6 +129,32 @@ private Q_SLOTS:
         QVERIFY(!button(app, "resumeSearch").isVisible());
     }
 
+    void keepsTheTimeLimitOfAClassifier() {
+        Job job = jobOf("knn");
+        job.params.set("references", 200);
+        tune::Results results = finished(planned(job, {"k=1,3"}));
+        results.search.goal.timeLimitMs = 50;
+        for (tune::Point& point : results.points)
+            point.totalMs = 100 * static_cast<double>(point.runs);
+        saveResults(results, m_box->path("search.json").toStdString());
+        Driver app;
+        app.window.open(m_box->path("search.json"));
+        EVENTUALLY(app.window.findChild<QLabel*>("searchVerdict") != nullptr);
+        EVENTUALLY_CONTAINS(app.text("searchVerdict"), "No setting stays within 50 ms a fold");
+        app.find<QDoubleSpinBox>("timeLimit").setValue(200);
+        EVENTUALLY_CONTAINS(app.text("searchVerdict"), "The best setting within 200 ms a fold");
+    }
+
+    void theAxesFollowTheKernelUntilTheyAreEdited() {
+        Driver app;
+        showTab(app, "svm");
+        app.window.model().setParam("kernel", std::string("linear"));
+        QCOMPARE(button(app, "startSearch").text(), "Search 11 settings");
+        setValues(app, "cost", "1, 2");
+        app.window.model().setParam("kernel", std::string("rbf"));
+        QCOMPARE(button(app, "startSearch").text(), "Search 2 settings");
+    }
+
     void cancellingKeepsWhatIsFinished() {
         Driver app;
         showTab(app, "svm");

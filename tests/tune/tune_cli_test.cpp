@@ -71,6 +71,40 @@ private Q_SLOTS:
         QCOMPARE(run("tune faces.json --scale-factor 2"), 2);
     }
 
+    void fitsADetectorsTableOnAPage() {
+        QCOMPARE(run("tune cascade faces --truth faces/faces.txt --sweep scale-factor=1.2 --sweep "
+                     "min-neighbors=4,500 --sweep max-side=0 --chart faces.tex"),
+                 0);
+        QCOMPARE(read("faces.tex").count("\\caption"), 1);
+        VERIFY_CONTAINS(read("faces.tex"),
+                        "Settings. The best setting is scale-factor 1.2, min-neighbors 4, max-side full");
+        VERIFY_CONTAINS(read("faces.tex"), "optimistic");
+        VERIFY_CONTAINS(read("faces.tex"), "Longest side & Precision & Recall & F1 & Time (ms) & Note");
+    }
+
+    void writesBesideItsInputsButNotOverThem() {
+        const QString search = "tune cascade faces --truth faces --sweep scale-factor=1.5 ";
+        QCOMPARE(run(search + "-o faces/search.json --chart faces/table.csv"), 0);
+        QCOMPARE(run(search + "-o faces/search.json --chart faces/table.csv --resume"), 0);
+        for (const char* output : {"--save-best faces/face1.bmp", "-o ./faces/faces.txt"}) {
+            QCOMPARE(run(search + output), 2);
+            VERIFY_CONTAINS(m_err, "is also an input");
+        }
+    }
+
+    void scoresASingleSettingAndSendsItsFileToTune() {
+        QCOMPARE(run("tune knn rows.csv --k 3 -o single.json"), 0);
+        VERIFY_CONTAINS(m_out, "Nothing is swept. The given setting has accuracy");
+        QCOMPARE(run("chart single.json -o single.png"), 2);
+        VERIFY_CONTAINS(m_err, "framerace tune FILE --chart");
+    }
+
+    void refusesAnUnknownFontBeforeTheSearch() {
+        QCOMPARE(run("tune knn rows.csv --font Nope --chart font.png -o font.json"), 2);
+        VERIFY_CONTAINS(m_err, "Nope");
+        QVERIFY(!QFile::exists(m_folder.filePath("font.json")));
+    }
+
     void trainsTheBestWithItsWeights() {
         QCOMPARE(run("tune svm rows.csv --folds 3 --scale standard --weight 50%_c=100 --weight <b>a&b=2 "
                      "--sweep gamma=1e-9,1 --json --save-best best.model"),

@@ -44,6 +44,21 @@ class TuneDetectorsTest : public QObject {
     }
 
 private Q_SLOTS:
+    void roundsAsExploreDoes() { QCOMPARE(tune::percent({}, 13.0 / 16), "81.3 %"); }
+
+    void warnsOnlyOfWhatIsTrue() {
+        tune::Results results = test::planned(test::jobOf("cascade"), {"min-neighbors=1,2"},
+                                              {.holdOut = 0.5, .truth = "faces.txt"});
+        results.steps = results.stepsDone = 2;
+        results.items = 1; // The held-out picture could not be read.
+        results.search.goal.timeLimitMs = 10;
+        results.points = {{.setting = {"1"}, .score = {{.hits = 1}}, .totalMs = 20, .runs = 1},
+                          {.setting = {"2"}, .score = {{.misses = 1}}, .totalMs = 5, .runs = 1}};
+        VERIFY_CONTAINS(QString::fromStdString(warningsOf(results).at(0)), "optimistic");
+        results.points[0].score = results.points[1].score;
+        VERIFY_CONTAINS(QString::fromStdString(warningsOf(results).at(0)), "No setting found any true box");
+    }
+
     void init() { m_truth = writeFaces(m_folder.emplace().filePath("faces")); }
 
     /// The smile cascade and a low threshold give many objects that lie within others.
