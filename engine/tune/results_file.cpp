@@ -80,8 +80,9 @@ std::int64_t countIn(const Json& json, const char* key) {
 }
 
 double timeIn(const Json& json, const char* key) {
+    constexpr double most = 1e12; // A chart's axis cannot span much more.
     const double time = field(json, key, 0.0);
-    if (time < 0)
+    if (time < 0 || time > most)
         throw InputError(fmt::format("{} cannot be {}", key, time));
     return time;
 }

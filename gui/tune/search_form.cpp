@@ -222,7 +222,12 @@ void SearchForm::setSearch(const tune::Search& search) {
     removeAxisRows();
     for (const tune::Axis& axis : search.axes) {
         addAxisRow(axis.name);
-        m_axes.back().values->setText(qs(join(axis.values, ", ")));
+        const auto spellsIt = [&](const ParamSweep& sweep) {
+            return tune::parseSweep(sweep.param + '=' + join(sweep.values, ","), *m_job.algorithm) == axis;
+        };
+        // A usual axis keeps its short form, such as 2^-5..2^15:x4.
+        if (std::ranges::none_of(m_job.algorithm->tuning->sweeps(m_job.params), spellsIt))
+            m_axes.back().values->setText(qs(join(axis.values, ", ")));
         m_axes.back().values->setCursorPosition(0);
     }
     addAxisRow({});

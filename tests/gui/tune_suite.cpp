@@ -132,7 +132,7 @@ private Q_SLOTS:
     void keepsTheTimeLimitOfAClassifier() {
         Job job = jobOf("knn");
         job.params.set("references", 200);
-        tune::Results results = finished(planned(job, {"k=1,3"}));
+        tune::Results results = finished(planned(job, {"k=1..30"}));
         results.search.goal.timeLimitMs = 50;
         for (tune::Point& point : results.points)
             point.totalMs = 100 * static_cast<double>(point.runs);
@@ -141,6 +141,7 @@ private Q_SLOTS:
         app.window.open(m_box->path("search.json"));
         EVENTUALLY(app.window.findChild<QLabel*>("searchVerdict") != nullptr);
         EVENTUALLY_CONTAINS(app.text("searchVerdict"), "No setting stays within 50 ms a fold");
+        QCOMPARE(app.find<QLineEdit>("values:k").text(), "1..30");
         app.find<QDoubleSpinBox>("timeLimit").setValue(200);
         EVENTUALLY_CONTAINS(app.text("searchVerdict"), "The best setting within 200 ms a fold");
     }
