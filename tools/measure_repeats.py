@@ -41,7 +41,7 @@ def slowed(path: Path, pair: int, everywhere: bool) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--program", default="build/bin/framerace")
     parser.add_argument("--folder", type=Path, required=True)
     parser.add_argument("--pairs", type=int, default=20)
@@ -55,7 +55,8 @@ def main() -> None:
         before, after = (options.folder / f"{pair:02}{side}.json" for side in "ab")
         for path in (before, after):
             if not path.exists():
-                subprocess.run([options.program, "bench", *options.bench, "-o", path], capture_output=True, check=True)
+                command = [options.program, "bench", *options.bench, "-o", path]
+                subprocess.run(command, capture_output=True, check=True)
         runs = [json.loads(path.read_text()) for path in (before, after)]
         busy += sum(run.get("busy", False) for run in runs)
         for old, new in zip(*map(measured_points, runs), strict=True):
@@ -69,7 +70,7 @@ def main() -> None:
     print(f"{options.pairs} pairs, with {busy} busy runs")
     print(f"intervals overlap at {sum(overlaps)} of {len(overlaps)} points")
     print(f"false alarms: {alarms}")
-    print(f"a planted slow-down is found {found_in_backend} times in one back end, and {found_at_point} at one point")
+    print(f"planted slow-downs found: {found_in_backend} in one back end, {found_at_point} at one point")
 
 
 if __name__ == "__main__":

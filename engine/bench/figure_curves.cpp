@@ -182,9 +182,7 @@ public:
     void speedups(const std::string& baseline) {
         const std::string subject = subjectOf(m_run);
         const bool published = !m_run.plan.published.entries.empty();
-        if (subject.empty() || std::ranges::all_of(m_group.settings, [&](const Setting& setting) {
-                return isOwnBaseline(m_run, setting, baseline);
-            }))
+        if (subject.empty())
             return;
         if (!baseline.empty())
             speedupsOver(baseline);
@@ -471,7 +469,13 @@ void addCurves(Figure& figure, const std::vector<Results>& runs, const ChartOpti
     if (runs.size() == 1)
         figure.caption = phrase({figure.caption, noteOnGaps(runs[0])}, " ");
 
-    const std::vector<Group> groups = groupsOf(runs, xAxis);
+    std::vector<Group> groups = groupsOf(runs, xAxis);
+    std::erase_if(groups, [&](const Group& group) {
+        return options.kind == ChartKind::Speedup &&
+               std::ranges::all_of(group.settings, [&](const Setting& setting) {
+                   return isOwnBaseline(*group.run, setting, options.baseline);
+               });
+    });
     for (std::size_t index = 0; index < groups.size(); ++index) {
         Plotter plotter(figure, xAxis, groups, index);
         if (options.kind == ChartKind::Speedup)
