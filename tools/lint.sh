@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Checks formatting and runs clang-tidy, shellcheck, ruff and mypy, on the named files or on all of them.
 # Needs the build that `./run.sh test` leaves in build/.
-# A source that passed is skipped until it, a header it includes or the
-# settings change. clang-tidy cannot parse CUDA 13, so .cu files hold only kernels and launches; their
-# per-thread logic is in headers that it sees through the tests.
+# A source that passed is skipped until it, a header it includes or the settings change. clang-tidy cannot
+# parse CUDA 13, so .cu files hold only kernels and launches; their per-thread logic is in headers that it
+# sees through the tests.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -37,7 +37,8 @@ tidy() {
     local unit=$1 object key
     object=$(grep -F -- "-c $unit\"" "$database/compile_commands.json" | grep -oP -m1 -- '-o \K\S+' || true)
     if [[ -z $object ]]; then
-        run_tidy "$unit" # It is not part of this configuration, so it borrows the flags of a neighbour.
+        # It is not part of this configuration, so it borrows the flags of a neighbour, which may not be ours.
+        run_tidy --extra-arg=-I"$PWD" --extra-arg=-std=c++20 "$unit"
         return
     fi
     key=$({

@@ -329,8 +329,11 @@ void Contestant::takeTurn(const Schedule& schedule, int round, double overheadMs
                 (fresh && &operand == operands.data()) || m_prepared->image.size() != operand.image.size();
             const bool warms = brief || (untouched && !hurried && !firstCall);
             turnTo(operand);
-            // On a device, the first call of a route may allocate, and the second record a graph.
-            const int warmUpCalls = brief && m_point.hasPhases() ? 3 : 1;
+            // On a device, the first call of a route may allocate, and the second record a graph. That takes
+            // a fraction
+            // of a millisecond, which only a short call feels.
+            constexpr double shortCallMs = 20;
+            const int warmUpCalls = m_point.hasPhases() && m_callMs < shortCallMs * frames ? 3 : 1;
             if (warms)
                 warmUp(warmUpCalls, [&] { m_backend->process(m_context.stop); });
             sampleFrame(operand, samples);

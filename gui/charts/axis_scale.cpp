@@ -3,6 +3,7 @@
 #include "engine/bench/wording.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace framerace::charts {
 
@@ -85,13 +86,13 @@ std::vector<bench::Tick> AxisScale::thinned(const std::vector<bench::Tick>& tick
                                             const QFontMetricsF& metrics, Qt::Orientation orientation) const {
     std::vector<bench::Tick> kept;
     double free = std::numeric_limits<double>::infinity();
-    for (auto tick = ticks.rbegin(); tick != ticks.rend(); ++tick) {
+    for (const bench::Tick& tick : std::views::reverse(ticks)) {
         const double extent = orientation == Qt::Vertical
                                   ? metrics.ascent()
-                                  : metrics.horizontalAdvance(QString::fromStdString(tick->label + " "));
-        const double centre = share(tick->position) * length;
+                                  : metrics.horizontalAdvance(QString::fromStdString(tick.label + " "));
+        const double centre = share(tick.position) * length;
         if (centre + extent / 2 <= free) {
-            kept.insert(kept.begin(), *tick);
+            kept.insert(kept.begin(), tick);
             free = centre - extent / 2;
         }
     }

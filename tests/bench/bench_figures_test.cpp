@@ -10,6 +10,8 @@
 
 #include <QTemporaryDir>
 
+#include <set>
+
 using namespace framerace;
 using namespace framerace::bench;
 using test::FakeRig;
