@@ -264,7 +264,7 @@ void BenchTab::start() {
         m_sweptFrame = m_sweptInput == m_cameraInput ? std::optional(m_cameraFrame) : std::nullopt;
         planned.camera = m_sweptFrame.has_value();
         planned.frameRate = planned.camera ? m_cameraRate : 0;
-        m_runsMenu->prepareFor(planned);
+
         m_runner.start(planned, m_sweptFrame);
         if (m_view->runs().empty() || m_view->runs().front().points.empty())
             showRun(planned);
@@ -283,7 +283,10 @@ void BenchTab::resume() {
 /// Earlier runs stay until the new one has a point, so that a start that fails loses nothing.
 void BenchTab::showRun(const bench::Results& run) {
     m_historyPath = historyPathOf(run);
+    const bool first = m_fresh || m_view->runs().empty() || m_view->runs().front().points.empty();
     m_view->setRuns(m_runsMenu->around(run, std::exchange(m_fresh, false)));
+    if (first)
+        m_runsMenu->overlayRecorded();
 }
 
 void BenchTab::showSetUp(const QString& path) {

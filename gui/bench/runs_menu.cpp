@@ -159,16 +159,9 @@ void RunsMenu::pool() {
                  [this](const Runs& pooled) { take(pooled, false, {}); });
 }
 
-void RunsMenu::prepareFor(const bench::Results& planned) {
-    m_recorded.clear();
-    inBackground(
-        [planned, &catalog = m_catalog] { return asRuns(bench::recordedRunFor(planned, true, catalog)); },
-        [this](const Runs& recorded) { m_recorded = recorded; });
-}
-
 Runs RunsMenu::around(const bench::Results& run, bool fresh) const {
     const Runs& shown = m_view->runs();
-    const bool first = fresh || shown.empty() || shown[0].points.empty();
+
     Runs runs{run};
     for (const bench::Results& other : shown) {
         const bool kept =
@@ -177,9 +170,6 @@ Runs RunsMenu::around(const bench::Results& run, bool fresh) const {
         if (kept && !other.points.empty())
             bench::addRun(runs, other);
     }
-    if (first && lackedGpu(run) && m_showRecorded->isChecked() && !m_recorded.empty() &&
-        bench::whyNoOverlay(run, m_recorded[0]).empty())
-        bench::addRun(runs, m_recorded[0]);
     return runs;
 }
 

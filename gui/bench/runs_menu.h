@@ -23,8 +23,8 @@ public:
     void load(const QStringList& paths, bool overlay);
     void openRecorded();
 
-    /// Looks for the recorded run that fits a sweep which is about to start.
-    void prepareFor(const bench::Results& planned);
+    /// Adds the fitting recorded run, if the one run on show was measured without a GPU.
+    void overlayRecorded();
     /// What to show with a run that is being measured. `fresh` means that it is not on show yet.
     Runs around(const bench::Results& run, bool fresh) const;
 
@@ -39,7 +39,7 @@ private:
     void listHistory(QMenu& history);
     void take(const Runs& loaded, bool overlay, const QString& path);
     void inBackground(const std::function<Runs()>& read, const std::function<void(const Runs&)>& done);
-    void overlayRecorded();
+
     void copyFigure(const QString& path);
     void pool();
 
@@ -49,7 +49,7 @@ private:
     ResultsView* m_view = nullptr;
     QAction* m_keepRuns = nullptr;
     QAction* m_showRecorded = nullptr;
-    Runs m_recorded; ///< The one that fits the latest sweep, or none.
+
     Background m_loader;
 };
 
