@@ -124,6 +124,7 @@ private Q_SLOTS:
 
     void boxesAreDrawnMovedResizedDeletedAndSaved() {
         Driver app;
+        app.window.resize(1280, 1000); // The pointer moves by whole pixels, so the picture has to be large.
         QVERIFY(openFaces(app, *m_box));
         app.press(Qt::Key_E);
         EVENTUALLY(app.find<QAction>("editTruth").isChecked() && app.settle());
