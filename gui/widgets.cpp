@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QMenu>
 #include <QPainter>
+#include <QSplitter>
 #include <QStandardItemModel>
 #include <QStyledItemDelegate>
 #include <QToolButton>
@@ -133,6 +134,21 @@ QBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing) {
 
 QBoxLayout* column(std::initializer_list<QWidget*> widgets, int spacing) {
     return boxLayout(QBoxLayout::TopToBottom, widgets, spacing);
+}
+
+QWidget* resultsPage(QLayout* head, QWidget* chart, QWidget* table) {
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->addWidget(chart);
+    splitter->addWidget(table);
+    splitter->setCollapsible(0, false);
+    splitter->setStretchFactor(0, 1);
+    splitter->setSizes({1000, 170});
+    QBoxLayout* body = column({divider()}, 0);
+    body->insertLayout(0, head);
+    body->addWidget(splitter, 1);
+    auto* page = new QWidget;
+    page->setLayout(body);
+    return page;
 }
 
 ElidedLabel::ElidedLabel() {

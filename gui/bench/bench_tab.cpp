@@ -291,10 +291,8 @@ void BenchTab::showRun(const bench::Results& run) {
 
 void BenchTab::showSetUp(const QString& path) {
     const bench::Results& run = m_view->runs().front();
-    if (!path.isEmpty() || run.recorded || run.pooledRuns > 1) {
-        m_historyPath = path;
-        m_runner.cancel();
-    }
+    m_historyPath = path;
+    m_runner.cancel();
     m_notice->hide();
     bench::Plan plan = run.plan;
     if (run.recorded) { // It was sampled sparingly, to keep its file small.

@@ -16,7 +16,6 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QPlainTextEdit>
-#include <QSplitter>
 #include <QStackedWidget>
 #include <QTableView>
 #include <QToolButton>
@@ -107,20 +106,8 @@ ResultsView::ResultsView(QWidget* welcome, QMenu* menu)
     head->addLayout(makeControls(menu));
     head->setContentsMargins(panelMargin, panelMargin - 4, panelMargin, 8);
 
-    auto* splitter = new QSplitter(Qt::Vertical);
-    splitter->addWidget(m_drawings);
-    splitter->addWidget(makeDetails());
-    splitter->setCollapsible(0, false);
-    splitter->setStretchFactor(0, 1);
-    splitter->setSizes({1000, 170});
-
-    QBoxLayout* body = column({divider()}, 0);
-    body->insertLayout(0, head);
-    body->addWidget(splitter, 1);
-    auto* results = new QWidget;
-    results->setLayout(body);
     m_pages->addWidget(welcome);
-    m_pages->addWidget(results);
+    m_pages->addWidget(resultsPage(head, m_drawings, makeDetails()));
     setLayout(column({m_pages}));
 }
 

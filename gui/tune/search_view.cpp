@@ -10,7 +10,6 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QScrollBar>
-#include <QSplitter>
 #include <QStackedWidget>
 #include <QTableView>
 
@@ -92,19 +91,8 @@ SearchView::SearchView(QWidget* welcome, QWidget* action)
     inset->setAutoFillBackground(true);
     auto* panes = new QWidget;
     panes->setLayout(row({makePane(0), makePane(1)}, 0));
-    auto* splitter = new QSplitter(Qt::Vertical);
-    splitter->addWidget(panes);
-    splitter->addWidget(inset);
-    splitter->setCollapsible(0, false);
-    splitter->setStretchFactor(0, 1);
-    splitter->setSizes({1000, 170});
-    QBoxLayout* body = column({divider()}, 0);
-    body->insertLayout(0, head);
-    body->addWidget(splitter, 1);
-    auto* page = new QWidget;
-    page->setLayout(body);
     m_pages->addWidget(welcome);
-    m_pages->addWidget(page);
+    m_pages->addWidget(resultsPage(head, panes, inset));
     setLayout(column({m_pages}));
 }
 
