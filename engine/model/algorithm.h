@@ -8,6 +8,8 @@
 
 namespace framerace {
 
+class Host;
+
 /// An intermediate step that a user can ask to see.
 struct ViewSpec {
     std::string id;
@@ -97,6 +99,11 @@ struct Algorithm {
 
     /// Draws valid parameters, starting from the defaults, and an input size that runs in milliseconds.
     std::function<RandomCase(Params, std::mt19937&)> randomCase;
+
+    /// For a user's own algorithm: the contents of its files by their names, from which a worker makes it anew.
+    std::map<std::string, std::string> sources;
+    /// If set, the back ends run only in this process, so that their faults cannot end the program.
+    std::shared_ptr<Host> isolation;
 
     Params defaults() const;
     /// These throw InputError, listing what there is, for an unknown id.

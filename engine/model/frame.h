@@ -30,6 +30,13 @@ struct DecodeTimes {
     double decode = 0;
 };
 
+/// A camera's frame as it arrived, which is far smaller than its pixels.
+struct CompressedFrame {
+    std::uint32_t format = 0; ///< V4L2_PIX_FMT_*.
+    Size size;
+    std::vector<std::uint8_t> bytes;
+};
+
 /// One item of an input: a decoded picture in gray or BGR, or the whole of a data set.
 struct Frame {
     std::variant<Image, DataFile, Generated> content;
@@ -40,6 +47,9 @@ struct Frame {
     std::vector<Message> notes; ///< What decoding changed, such as the scaling of 16-bit values; mostly none.
     std::optional<int> page;    ///< Counted from 0, if the picture's file holds several.
     DecodeTimes times;
+    std::shared_ptr<const CompressedFrame> compressed; ///< Mostly null.
+    /// The frame comes from a host, which has kept its content. Only the size of the picture is right.
+    bool withheld = false;
 
     /// An empty image if the content is not a picture.
     const Image& picture() const {

@@ -46,9 +46,16 @@ struct Job {
     Resources resources;
     Reading reading;
     Steadying steadying;
+    /// Where the work is done; null for here. No file holds it, since reaching a host runs commands.
+    std::shared_ptr<Host> host;
 
     bool operator==(const Job&) const = default;
 };
+
+/// The process in which the job's back ends run, or null if it is this one.
+inline Host* hostOf(const Job& job) {
+    return (job.host ? job.host : job.algorithm->isolation).get();
+}
 
 /// The algorithm with its default parameters on its sample.
 Job defaultJob(const AlgorithmPtr& algorithm);
