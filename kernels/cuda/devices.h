@@ -23,13 +23,30 @@ struct DeviceInfo {
     std::size_t memoryBytes = 0;
     std::size_t l2Bytes = 0;
     std::size_t sharedBytesPerBlock = 0; ///< The most that a kernel can opt in to.
+    bool hasTensorCores = true;          ///< Without them k-NN and SVM prediction still run, but more slowly.
+};
+
+/// A card that the driver shows and this build cannot run on.
+struct UnusableDevice {
+    int index = 0;
+    std::string name;
+    std::string reason; ///< With the remedy, if there is one.
 };
 
 struct Platform {
-    std::vector<DeviceInfo> devices;
-    std::string whyOff;         ///< Why there are no devices; empty if there are some.
-    std::string runtimeVersion; ///< Empty in a build without CUDA.
-    std::string driverVersion;  ///< The newest CUDA version the driver supports; empty without a driver.
+    std::vector<DeviceInfo> devices; ///< The usable ones. Each keeps CUDA's index, so there can be gaps.
+    std::string whyOff;              ///< Why there are no usable devices; empty if there are some.
+    std::string runtimeVersion;      ///< Empty in a build without CUDA.
+    std::string driverVersion;       ///< The newest CUDA version the driver supports; empty without a driver.
+    std::vector<UnusableDevice> unusable;
+
+    /// Null unless there is a usable device with this index.
+    const DeviceInfo* find(int index) const {
+        for (const DeviceInfo& info : devices)
+            if (info.index == index)
+                return &info;
+        return nullptr;
+    }
 };
 
 /// The first call loads the driver, which can take seconds.
@@ -39,7 +56,7 @@ inline bool available() {
     return !platform().devices.empty();
 }
 
-/// Throws UnavailableError, with the reason, if there is no such device.
+/// Throws UnavailableError, with the reason, if there is no such device or it is unusable.
 const DeviceInfo& device(int index);
 
 /// The same for each device of a set, and InputError if it is empty.
