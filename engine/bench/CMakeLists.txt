@@ -1,4 +1,4 @@
-framerace_layer(bench USES run SOURCES
+framerace_layer(bench USES worker SOURCES
     analysis.cpp
     baseline.cpp
     compare.cpp
@@ -26,6 +26,7 @@ framerace_layer(bench USES run SOURCES
     power.cpp
     race.cpp
     recorded.cpp
+    remote_sweep.cpp
     results.cpp
     results_file.cpp
     rig.cpp

@@ -18,25 +18,25 @@ bool isLong(const TimedRun& timed) {
     return timed.times.endToEnd >= longRunMs;
 }
 
+BackendKind kindOfRival(const FrameTask& task, const std::string& rival) {
+    const Job job = jobOfRival(task.setup->job, rival);
+    return job.algorithm->backend(job.backend).kind;
+}
+
 /// One back end's part in a round: its median run after a warm-up.
 TimedRun takeTurn(SceneMaker& maker, const FrameTask& task, const TimedRun& first, bool isNew) {
     constexpr double briefRunMs = 30;
     constexpr int runsOfBriefWork = 5;
     const bool brief = first.times.endToEnd < briefRunMs;
     std::this_thread::sleep_for(3ms); // The threads of the last back end stop spinning.
-    if (brief || isNew)
-        maker.repeat(first.backend, task);
-    std::vector<TimedRun> runs(brief ? runsOfBriefWork : 1);
-    std::ranges::generate(runs, [&] { return maker.repeat(first.backend, task); });
-    std::ranges::sort(runs, {}, [](const TimedRun& timed) { return timed.times.endToEnd; });
-    return runs[runs.size() / 2];
+    return maker.takeTurn(first, task, {brief || isNew ? 1 : 0, brief ? runsOfBriefWork : 1});
 }
 
 /// True if the picture has so much time to spare that a rival may go on working through the next frames.
 bool leavesRoomForRivals(const RaceTask& race) {
     constexpr int spareFactor = 4;
     const Result& leader = race.scene->result;
-    return leader.onGpu ||
+    return leader.onGpu || race.task.setup->job.host ||
            (availableThreads() >= spareFactor && spareFactor * leader.times.endToEnd < race.intervalMs);
 }
 
@@ -61,7 +61,7 @@ void LiveRace::raceOnStill(SceneMaker& maker, const RaceTask& race) {
     for (const bool references : {false, true}) {
         for (const std::string& backend : task.setup->rivals) {
             throwIfStopped(task.stop);
-            const BackendKind kind = task.setup->job.algorithm->backend(backend).kind;
+            const BackendKind kind = kindOfRival(task, backend);
             if (backend == leader.backend || (kind == BackendKind::Reference) != references)
                 continue;
             TimedRun timed = maker.race(backend, task, leader);
@@ -113,7 +113,7 @@ void LiveRace::raceOnStream(SceneMaker& maker, const RaceTask& race, const std::
     const Result& leader = race.scene->result;
     throwIfStopped(task.stop);
     Rival& rival = m_rivals[backend];
-    const bool onCuda = task.setup->job.algorithm->backend(backend).kind == BackendKind::Gpu;
+    const bool onCuda = kindOfRival(task, backend) == BackendKind::Gpu;
     const bool mayOverlap = race.intervalMs == 0 || ((onCuda || leavesRoomForRivals(race)) &&
                                                      rival.runsWithDrops <= toleratedRunsWithDrops);
     if (!mayOverlap &&

@@ -8,6 +8,7 @@
 #include "engine/live/player.h"
 #include "engine/live/recorder.h"
 
+#include "engine/model/host.h"
 #include "engine/run/open_input.h"
 
 #include <atomic>
@@ -43,6 +44,9 @@ bool runsOnSeveralGpus(const Job& job) {
     }
 }
 
+/// With so many frames under way, a stream need not wait for the round trip to a server.
+constexpr std::size_t framesOnTheLink = 3;
+
 /// Bounds the memory if nobody takes updates.
 constexpr std::size_t maxTimedRuns = 4096;
 
@@ -55,7 +59,7 @@ public:
           m_runner(std::move(runner)),
           m_rivals(sessionForRace()),
           m_race(m_runner, [this](SceneMaker& maker, const RaceTask& task) { race(maker, task); }),
-          m_player(std::move(opener), [this](Player::Event event) { receive(std::move(event)); }) {}
+          m_player(opener ? std::move(opener) : std::bind_front(&Core::openSource, this), [this](Player::Event event) { receive(std::move(event)); }) {}
 
     ~Core() {
         m_notified = true; // Silences what the threads still report as they end.
@@ -69,7 +73,7 @@ public:
     std::uint64_t configure(const LiveSetup& setup) {
         const Change change(*this);
         const bool sameInput =
-            m_setup && m_setup->job.input == setup.job.input && m_setup->job.reading == setup.job.reading;
+            m_setup && m_setup->job.input == setup.job.input && m_setup->job.reading == setup.job.reading && (m_setup->job.host == setup.job.host || !isRemoteName(setup.job.input));
         m_setup = std::make_shared<const LiveSetup>(setup);
         ++m_jobId;
         m_update.cancelled = false;
@@ -183,11 +187,10 @@ private:
         FrameTask task{m_setup,  m_jobId,       m_work.get_token(),
                        *m_frame, m_frameSerial, m_update.source.playing};
         const Job& job = m_setup->job;
-        std::size_t lane = 0;
-        if (task.streaming && runsOnSeveralGpus(job)) {
-            lane = m_frameSerial % job.resources.gpus.size();
-            task.gpu = job.resources.gpus[lane];
-        }
+        const std::size_t gpus = task.streaming && runsOnSeveralGpus(job) ? job.resources.gpus.size() : 1;
+        const std::size_t lane = m_frameSerial % (task.streaming && job.host ? framesOnTheLink * gpus : gpus);
+        if (gpus > 1)
+            task.gpu = job.resources.gpus[lane % gpus];
         while (m_lanes.size() <= lane)
             m_lanes.push_back(std::make_unique<Worker<FrameTask>>(
                 m_runner, [this](SceneMaker& maker, const FrameTask& next) { work(maker, next); }));
@@ -231,6 +234,15 @@ private:
     }
 
     // These run on the other threads.
+
+    std::unique_ptr<Source> openSource(const std::string& input, const Reading& reading, std::stop_token stop) {
+        SourceOptions options{.reading = reading, .memory = HostMemory::Pinned, .stop = std::move(stop)};
+        {
+            const std::scoped_lock lock(m_mutex);
+            options.host = m_setup->job.host;
+        }
+        return framerace::openInput(input, options);
+    }
 
     void receive(Player::Event event) {
         const Change change(*this);
@@ -292,7 +304,8 @@ private:
                          .finished = Clock::now(),
                          .times = scene->result.times,
                          .onGpu = scene->result.onGpu,
-                         .cold = !task.streaming && !task.setup->rivals.empty()});
+                         .cold = !task.streaming && !task.setup->rivals.empty(),
+.link = task.setup->job.host ? std::optional(scene->result.link) : std::nullopt});
             if (!task.setup->rivals.empty())
                 startRace(task, scene);
             if (!m_recorders.empty())
@@ -354,14 +367,8 @@ private:
     Player m_player;
 };
 
-LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner) {
-    if (!opener)
-        opener = [](const std::string& input, const Reading& reading, std::stop_token stop) {
-            return openInput(input,
-                             {.reading = reading, .memory = HostMemory::Pinned, .stop = std::move(stop)});
-        };
-    m_core = std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner));
-}
+LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner)
+ : m_core(std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner))) {}
 
 LiveSession::~LiveSession() = default;
 

@@ -7,6 +7,12 @@
 
 namespace framerace {
 
+/// The rival that stands for the tuned CPU code on this computer, while the job runs on a server.
+inline const std::string homeRival = "this computer";
+
+/// The job as one of its rivals runs it.
+Job jobOfRival(Job job, const std::string& rival);
+
 /// What the live view should show.
 struct LiveSetup {
     Job job;
@@ -43,6 +49,7 @@ struct TimedRun {
     bool cold = false; ///< It is among the first of its back end, and steadier times will follow.
     /// The rival does not fit between the frames of this stream. It has not run, and has no times.
     bool waitsForPause = false;
+    std::optional<LinkCost> link; ///< Set for a run that made a scene on a server.
 };
 
 enum class SourceState { Opening, Ready, Reconnecting, Failed };

@@ -141,7 +141,7 @@ Problem flatten(const Problem& whole, const std::vector<int>& sample, const Regi
 
 std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& result, Plane plane,
                                     const std::stop_token& stop) {
-    if (job.algorithm->input != InputKind::Table || result.input.data.problem().dimensions() < 2)
+    if (job.algorithm->input != InputKind::Table || result.input.data.problem().dimensions() < 2 || result.input.data.problem().withheld)
         return std::nullopt;
     const Problem& whole = result.input.data.problem();
     const int dimensions = whole.dimensions();
@@ -167,9 +167,10 @@ std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& resul
         shortestSide, longestSide);
     map.labels = Matrix<int>(side, side);
     const Input input{.data = flatten(whole, sample, map, stop)};
-    // All back ends give the same answer, so the slow ones need not be waited for.
-    if (job.algorithm->backend(job.backend).kind != BackendKind::Gpu || rows.isSparse())
+    // All back ends give the same answer, so neither the slow ones nor a server need be waited for.
+    if (job.host || job.algorithm->backend(job.backend).kind != BackendKind::Gpu || rows.isSparse())
         job.backend = backendOf({.algorithm = job.algorithm}, false).id;
+    job.host.reset();
     // Classes overlap in two features, and an SVM can then take far longer than on all of them.
     const Deadline deadline(stop, longestMapTime);
     try {

@@ -1,5 +1,7 @@
 #include "engine/live/scene_maker.h"
 
+#include "engine/run/remote.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -9,8 +11,7 @@ namespace {
 
 /// Lets `work` fill in the run of a rival, or else records why it failed.
 TimedRun attempt(const std::string& backend, const FrameTask& task, const auto& work) {
-    Job job = task.setup->job;
-    job.backend = backend;
+    const Job job = jobOfRival(task.setup->job, backend);
     TimedRun timed{.backend = backend, .rival = true};
     try {
         work(job, timed);
@@ -25,6 +26,15 @@ TimedRun attempt(const std::string& backend, const FrameTask& task, const auto& 
 
 } // namespace
 
+Job jobOfRival(Job job, const std::string& rival) {
+    if (rival == homeRival) {
+        job.host.reset();
+        job.resources = {};
+    }
+    job.backend = rival == homeRival ? backendOf({.algorithm = job.algorithm}, false).id : rival;
+    return job;
+}
+
 Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> progress) {
     m_runner.progress = std::move(progress);
     const LiveSetup& setup = *task.setup;
@@ -37,18 +47,12 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
         job.resources.gpus = {*task.gpu};
     const Algorithm& algorithm = *job.algorithm;
 
-    Scene scene{.result = run(m_runner, job, input, task)};
-    // A first run pays for waking threads and touching new memory. Where it is cheap, show a second one's
-    // time.
-    constexpr double cheapMs = 20;
-    if (!task.streaming && scene.result.times.endToEnd < cheapMs)
-        scene.result = run(m_runner, job, input, task);
+    const Timing timing = task.streaming ? Timing::Phases : Timing::Settled;
+    Scene scene{.result = run(m_runner, job, input, task, timing)};
     if (setup.comparison) {
         Job other = *setup.comparison;
         other.framing = job.framing;
-        scene.comparison = run(m_comparisonRunner, other, inputFor(task, other), task);
-        if (!task.streaming && scene.comparison->times.endToEnd < cheapMs)
-            scene.comparison = run(m_comparisonRunner, other, inputFor(task, other), task);
+        scene.comparison = run(m_comparisonRunner, other, inputFor(task, other), task, timing);
         scene.agreement = algorithm.compare(scene.result.output, scene.comparison->output);
     }
     if (!setup.view.empty() && algorithm.inspect)
@@ -68,14 +72,14 @@ TimedRun SceneMaker::race(const std::string& backend, const FrameTask& task, con
     });
 }
 
-TimedRun SceneMaker::repeat(const std::string& backend, const FrameTask& task) {
-    return attempt(backend, task, [&](const Job& job, TimedRun& timed) {
+TimedRun SceneMaker::takeTurn(const TimedRun& first, const FrameTask& task, Turn turn) {
+    return attempt(first.backend, task, [&](const Job& job, TimedRun& timed) {
         const Input input = inputFor(task, job);
-        const Result result = run(m_runner, job, input, task);
-        timed.times = result.times;
-        timed.onGpu = result.onGpu;
-        if (hasPhases(job.algorithm->backend(backend).kind)) // Its fastest route may overlap them.
-            timed.times.endToEnd = run(m_runner, job, input, task, Timing::EndToEnd).times.endToEnd;
+        const auto once = [&](Timing timing) { return run(m_runner, job, input, task, timing).times; };
+        Remote* remote = remoteOf(job);
+        timed.onGpu = first.onGpu;
+        timed.times = remote != nullptr ? remote->typicalTimes(job, input, turn, task.stop)
+                                        : typicalTimes(once, job.algorithm->backend(job.backend).kind, turn);
     });
 }
 
@@ -97,8 +101,7 @@ Input SceneMaker::inputFor(const FrameTask& task, const Job& job) {
     }
     if (std::exchange(m_frameSerial, task.frameSerial) != task.frameSerial)
         m_inputs.clear();
-    const InputKey wanted(job, chooseBackend(job).kind == BackendKind::Gpu ? HostMemory::Pinned
-                                                                           : HostMemory::Pageable);
+    const InputKey wanted(job, fastestMemoryFor(job));
     std::erase_if(m_inputs, [&](const auto& kept) { return kept.first.framing != wanted.framing; });
     const auto kept = std::ranges::find(m_inputs, wanted, &std::pair<InputKey, Input>::first);
     if (kept != m_inputs.end()) {

@@ -26,7 +26,7 @@ public:
     /// Times a rival on the input of `leader`. Throws only Cancelled.
     TimedRun race(const std::string& backend, const FrameTask& task, const Result& leader);
     /// Times a back end on a still picture as a benchmark does, and compares nothing. Throws only Cancelled.
-    TimedRun repeat(const std::string& backend, const FrameTask& task);
+    TimedRun takeTurn(const TimedRun& first, const FrameTask& task, Turn turn);
     /// The milliseconds that a rival takes on a corner of the input of `leader`, whose sides are `shrink`
     /// times shorter. Throws only Cancelled.
     double probe(const std::string& backend, const FrameTask& task, const Result& leader, int shrink);

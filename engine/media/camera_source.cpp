@@ -6,6 +6,7 @@
 #include "engine/media/video_loader.h"
 
 #include <fmt/format.h>
+#include <linux/videodev2.h>
 
 namespace framerace {
 
@@ -66,12 +67,18 @@ public:
                 m_started = captured;
             else
                 m_index += m_capture.passedOver();
+            std::shared_ptr<const CompressedFrame> compressed;
+            if (const video::BufferFormat format = m_capture.format();
+                format.code == V4L2_PIX_FMT_MJPEG || format.code == V4L2_PIX_FMT_JPEG)
+                compressed = std::make_shared<const CompressedFrame>(
+                    CompressedFrame{format.code, format.size, {buffer->begin(), buffer->end()}});
             return Frame{.content = picture,
                          .index = m_index++,
                          .seconds = millisecondsBetween(m_started, captured) / 1000,
                          .captured = captured,
                          .name = cameraInput(m_camera.index),
-                         .times = {.decode = millisecondsBetween(captured, Clock::now())}};
+                         .times = {.decode = millisecondsBetween(captured, Clock::now())},
+.compressed = std::move(compressed)};
         }
         throw SourceLost(
             fmt::format("camera {} ({}) has stopped sending frames", m_camera.index, m_camera.name));

@@ -9,6 +9,8 @@
 
 namespace framerace {
 
+class Host;
+
 enum class SourceKind { Still, Folder, Video, Camera };
 
 struct SourceInfo {
@@ -38,6 +40,8 @@ struct SourceOptions {
     /// A frame that a GPU has decoded may stay in its memory; see Image::gpu().
     bool mayStayOnGpu = false;
     std::stop_token stop; ///< Ends an opening that waits, as for a network camera.
+    std::shared_ptr<Host> host; ///< Where an input whose name starts with remotePrefix lies.
+    bool mayWithhold = false;   ///< Nobody here looks at the pixels, so that host may keep them.
 };
 
 /// A camera that was working has gone away. Opening it again may succeed later.

@@ -1,5 +1,7 @@
 #include "engine/model/job.h"
 
+#include "engine/model/host.h"
+
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
@@ -121,6 +123,10 @@ std::vector<std::string> toFlags(const Job& job) {
     if (const auto& box = job.framing.region)
         words.insert(words.end(),
                      {"--region", fmt::format("{},{},{},{}", box->x, box->y, box->width, box->height)});
+    if (job.host && !job.host->route().on.empty())
+        appendParam(words, "on", job.host->route().on);
+    if (job.host && !job.host->route().via.empty())
+        appendParam(words, "via", job.host->route().via);
     if (job.backend != "auto")
         words.insert(words.end(), {"--backend", job.backend});
     if (job.resources.gpus != Resources().gpus)

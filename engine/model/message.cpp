@@ -73,7 +73,8 @@ std::string labelOf(const ParamRef& param, const Algorithm* algorithm) {
     // The flags that all jobs have, and that messages refer to.
     static const std::map<std::string, std::string> common{{"decode", "Decode on"},
                                                            {"max-side", "Working size"},
-                                                           {"range", "Value range"},
+                                                           {"on", "Run on"},
+{"range", "Value range"},
                                                            {"recursive", "Include sub-folders"},
                                                            {"overwrite", "Overwrite"}};
     const auto known = common.find(param.id);

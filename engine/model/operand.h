@@ -61,7 +61,7 @@ struct Problem : DataSummary {
     std::shared_ptr<const svm::Training> model; ///< From a model file, which takes the place of `training`.
     LabelColumn labelColumn;   ///< In the training file, or with a model in the file of the queries.
     int queryOnlyFeatures = 0; ///< How many of the last features the training file does not have.
-    /// The rows come from a host, which has kept their values. They are sparse here, and hold only zeros.
+    /// The rows come from a host, which has kept their values. They have no columns here.
     bool withheld = false;
 
     int dimensions() const { return encoding.dimensions(); }

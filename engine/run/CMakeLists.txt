@@ -11,6 +11,7 @@ framerace_layer(run USES data media SOURCES
     open_input.cpp
     picture_writer.cpp
     pipeline.cpp
+    remote.cpp
     report.cpp
     runner.cpp
     selection.cpp

@@ -49,7 +49,7 @@ double timeWarmRun(const Job& job, const Input& input, const std::stop_token& st
 
 bool leavesGpuOpen(const Job& job) {
     return job.backend == "auto" && backendOf(job, true).kind == BackendKind::Gpu && !namesGpus(job) &&
-           job.reading.decoder != Decoder::Gpu;
+           job.reading.decoder != Decoder::Gpu && hostOf(job) == nullptr;
 }
 
 bool seemsToHaveGpu() {

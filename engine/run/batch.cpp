@@ -76,7 +76,10 @@ std::function<Preparation(const Frame&)> withSteadying(const Job& job,
 
 Batch::Batch(Job job, const Needs& needs)
     : m_job(std::move(job)), m_needs(needs), m_undecided(leavesGpuOpen(m_job)) {
-    if (m_undecided)
+    if (m_job.host && m_job.reading.decoder == Decoder::Gpu)
+        throw ParamError(Message::of({ParamRef{"decode", std::string("gpu")},
+                                      " works on a server only in a benchmark or a search"}));
+    if (m_undecided || hostOf(m_job) != nullptr)
         return;
     if (m_job.backend == "auto")
         m_job.backend = backendOf(m_job, true).id;
@@ -141,12 +144,8 @@ std::optional<Result> Batch::runStill(Selection& source, const Handlers& handler
     const auto frame = source.read(stop);
     if (!frame)
         return std::nullopt;
-    if (!m_undecided) {
-        const bool onGpu = chooseBackend(m_job).kind == BackendKind::Gpu;
-        return m_stills.run(m_job,
-                            makeInput(*frame, m_job, onGpu ? HostMemory::Pinned : HostMemory::Pageable, stop),
-                            Timing::EndToEnd, stop);
-    }
+    if (!m_undecided)
+        return m_stills.run(m_job, makeInput(*frame, m_job, fastestMemoryFor(m_job), stop), Timing::EndToEnd, stop);
     Result result = runWhereSooner(m_stills, m_job, *frame, stop);
     if (result.onGpu) {
         m_job.backend = result.backend;
@@ -165,7 +164,8 @@ std::optional<Result> Batch::runStill(Selection& source, const Handlers& handler
 void Batch::runStream(Selection& source, const Pipeline::Handlers& handlers, const std::stop_token& stop) {
     if (!m_pipeline) {
         Job job = m_job;
-        job.backend = backendOf(job, false).id;
+        if (m_undecided)
+job.backend = backendOf(job, false).id;
         m_pipeline.emplace(job);
     }
     const bool camera = source.info().kind == SourceKind::Camera;

@@ -52,6 +52,8 @@ private:
             return m_format == "csv" ? toCsvRows(result) : toJsonLine(result) + "\n";
         if (!std::holds_alternative<Labels>(result.output))
             throw InputError(m_path + ": only the queries of a data set can be written as LIBSVM text");
+        if (result.input.data.problem().withheld)
+            throw InputError(m_path + ": the rows are too large to be fetched from the server");
         return formatQueries(result.input.data.problem());
     }
 

@@ -1,6 +1,7 @@
 #include "engine/run/input.h"
 
 #include "engine/media/source.h"
+#include "engine/run/remote.h"
 #include "engine/support/match.h"
 #include "engine/support/opencv.h"
 #include "kernels/core/error.h"
@@ -18,11 +19,7 @@ Image mirrored(const Image& picture) {
     return flipped;
 }
 
-Image grayed(const Image& picture) {
-    Image gray(picture.size(), 1);
-    cv::cvtColor(toMat(picture.view()), toMat(gray), cv::COLOR_BGR2GRAY);
-    return gray;
-}
+
 
 bool resizes(const Framing& framing, const Image& picture) {
     return framing.sizeFor(picture.size()) != picture.size();
@@ -85,6 +82,14 @@ void requireFitting(const Frame& frame, const Job& job) {
 Input withData(Input input, const Job& job, DataRequest request) {
     if (!job.algorithm->loadData)
         return input;
+    input.trainingOnly = request.trainingOnly;
+    const std::vector<std::string> files = filesOf(job);
+    const auto remote = std::ranges::find_if(files.begin() + 1, files.end(), isRemoteName);
+    if (job.algorithm->input == InputKind::Table && (input.frame.withheld || remote != files.end())) {
+        const std::string& name = input.frame.withheld ? input.frame.name : *remote;
+        input.data = holderOf(name, job.host).loadData(job, input, request.stop);
+        return input;
+    }
     request.image = input.view();
     if (const auto* file = std::get_if<DataFile>(&input.frame.content))
         request.file = *file;
@@ -105,7 +110,7 @@ Input framed(const Frame& frame, const Job& job, bool convertAhead) {
 
     Input input{.frame = frame, .decoded = picture.size()};
     input.frame.content = fitted(upright, job.framing);
-    input.pixels = toGray ? fitted(grayed(upright), job.framing) : input.frame.picture();
+    input.pixels = toGray ? fitted(grayOf(upright), job.framing) : input.frame.picture();
     input.region = regionWithin(input.frame, job.framing);
     return input;
 }
@@ -119,6 +124,14 @@ InputKey::InputKey(const Job& job, HostMemory hostMemory)
         dataFor = job.algorithm;
     for (const std::string& id : algorithm.dataParams)
         dataParams.push_back(job.params.at(id));
+}
+
+Image grayOf(const Image& picture) {
+    if (picture.channels() == 1)
+        return picture;
+    Image gray(picture.size(), 1);
+    cv::cvtColor(toMat(picture.view()), toMat(gray), cv::COLOR_BGR2GRAY);
+    return gray;
 }
 
 Input makeInput(const Frame& frame, const Job& job, HostMemory memory, std::stop_token stop) {

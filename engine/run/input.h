@@ -11,6 +11,7 @@ struct Input {
     Box region;   ///< The part that the algorithm sees. Outputs are relative to its corner.
     Data data;    ///< From Algorithm::loadData.
     Size decoded; ///< Of the picture before it was brought to size.
+    bool trainingOnly = false; ///< As in DataRequest.
 
     ImageView view() const { return pixels.view().crop(region); }
     Operand operand() const { return {view(), data}; }
@@ -30,6 +31,9 @@ struct InputKey {
 
     bool operator==(const InputKey&) const = default;
 };
+
+/// The gray values of a picture in the host's memory.
+Image grayOf(const Image& picture);
 
 /// Applies the job's framing. For an algorithm that works on gray, a colour picture is converted first,
 /// before any resizing, so the conversion is in no back end's time. Throws InputError if the algorithm takes

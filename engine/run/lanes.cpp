@@ -1,5 +1,6 @@
 #include "engine/run/lanes.h"
 
+
 #include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
 
@@ -43,6 +44,11 @@ Lanes::Lanes(const Job& job)
 }
 
 int Lanes::perDevice(bool camera) const {
+    // A host computes one frame at a time on each device. The other lanes keep the link busy.
+    if (m_job.host)
+        return camera ? fewestGpuLanes : 2 * mostLanes;
+    if (hostOf(m_job) != nullptr)
+        return fewestGpuLanes;
     if (m_kind == BackendKind::Gpu)
         return camera ? fewestGpuLanes : mostLanes;
     // Each lane may use every core. A limit on the threads holds only if there is a single lane.
@@ -59,6 +65,8 @@ int Lanes::count(bool camera) const {
 bool Lanes::suits(const Lane& lane, const Frame& frame, bool camera) const {
     if (lane.rank >= perDevice(camera))
         return false;
+    if (hostOf(m_job) != nullptr)
+        return true;
     const std::size_t needed = (lane.rank + 1) * laneBytesPerPixel * pixelsOf(frame, m_job);
     if (m_kind != BackendKind::Gpu)
         return lane.rank == 0 || needed <= m_hostBytes;

@@ -5,6 +5,7 @@
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
 #include "engine/media/video_source.h"
+#include "engine/run/remote.h"
 #include "engine/support/files.h"
 
 #include <QStringConverter>
@@ -108,6 +109,8 @@ std::unique_ptr<Source> openInput(const std::string& input, const SourceOptions&
                                   std::optional<InputKind> kind) {
     if (input == generatedInput)
         return std::make_unique<DataSource>(input);
+    if (isRemoteName(input))
+        return holderOf(input, options.host).open(input, options, kind);
     refusePattern(input);
     if (!holdsData(input, kind))
         return openMedia(input, options);
@@ -121,7 +124,7 @@ Frame readFirstFrame(const std::string& input, std::stop_token stop) {
 }
 
 Frame readFirstFrame(const Job& job, std::stop_token stop) {
-    SourceOptions options{job.reading};
+    SourceOptions options{.reading = job.reading, .host = job.host};
     if (job.reading.decoder == Decoder::Gpu)
         options.gpus = job.resources.gpus;
     return firstOf(*openInput(job.input, options, job.algorithm->input), job.input, std::move(stop));
@@ -130,6 +133,8 @@ Frame readFirstFrame(const Job& job, std::stop_token stop) {
 bool isDataSet(const std::string& input) {
     if (isDataSample(input))
         return true;
+    if (isRemoteName(input))
+        return !isImageName(input) && !isVideoName(input) && !extensionOf(input).empty();
     if (std::error_code ignored; !fs::is_regular_file(input, ignored) || isImageFile(input))
         return false;
     if (isTableName(input))

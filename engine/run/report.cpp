@@ -180,6 +180,11 @@ std::string toJsonLine(const Result& result) {
               {"backend", result.backend},
               {"time_ms", thousandths(result.times.endToEnd)},
               {"age_ms", thousandths(millisecondsBetween(frame.captured, result.started))}};
+    if (!result.host.empty())
+        json.update({{"host", result.host},
+                     {"link", {{"time_ms", thousandths(result.link.milliseconds)},
+                               {"sent_bytes", result.link.sentBytes},
+                               {"received_bytes", result.link.receivedBytes}}}});
     if (frame.page)
         json["page"] = *frame.page;
     if (!result.files.empty())

@@ -1,5 +1,6 @@
 #include "engine/run/runner.h"
 
+#include "engine/run/remote.h"
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
@@ -37,10 +38,25 @@ const BackendSpec& backendOf(const Job& job, bool useGpu) {
     return tuned != nullptr ? *tuned : algorithm.backends.at(0);
 }
 
+std::string whyUnavailable(const BackendSpec& spec, const Job& job) {
+    Remote* remote = remoteOf(job);
+    if (remote == nullptr)
+        return whyUnavailable(spec, job.params, job.resources);
+    const std::string why = hasPhases(spec.kind) ? remote->whyAbsent(spec.kind, job.resources) : "";
+    return why.empty() && spec.whyUnsupported ? spec.whyUnsupported(job.params) : why;
+}
+
+HostMemory fastestMemoryFor(const Job& job) {
+    return chooseBackend(job).kind == BackendKind::Gpu && hostOf(job) == nullptr ? HostMemory::Pinned
+                                                                                  : HostMemory::Pageable;
+}
+
 const BackendSpec& chooseBackend(const Job& job) {
-    const bool useGpu = job.backend == "auto" && (namesGpus(job) || cuda::available());
-    const BackendSpec& spec = backendOf(job, useGpu);
-    if (const std::string why = whyUnavailable(spec, job.params, job.resources); !why.empty())
+    const auto hasGpu = [host = hostOf(job)] {
+        return host != nullptr ? !host->devices().cuda.devices.empty() : cuda::available();
+    };
+    const BackendSpec& spec = backendOf(job, job.backend == "auto" && (namesGpus(job) || hasGpu()));
+    if (const std::string why = whyUnavailable(spec, job); !why.empty())
         throw UnavailableError(fmt::format("the {} back end cannot run: {}", spec.id, why));
     return spec;
 }
@@ -67,8 +83,27 @@ std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources&
     return spec.create(resources);
 }
 
+PhaseTimes typicalTimes(const std::function<PhaseTimes(Timing)>& run, BackendKind kind, Turn turn) {
+    std::vector<PhaseTimes> runs(turn.warmUps + turn.runs);
+    for (PhaseTimes& times : runs) {
+        times = run(Timing::Phases);
+        if (hasPhases(kind))
+            times.endToEnd = run(Timing::EndToEnd).endToEnd;
+    }
+    runs.erase(runs.begin(), runs.begin() + turn.warmUps);
+    std::ranges::sort(runs, {}, &PhaseTimes::endToEnd);
+    return runs.at(runs.size() / 2);
+}
+
 Result Runner::run(const Job& job, Input input, Timing timing, std::stop_token stop) {
     check(job);
+    if (Remote* remote = remoteOf(job))
+        return remote->run(job, std::move(input), timing, {std::move(stop), progress});
+    if (timing == Timing::Settled) {
+        constexpr double cheapMs = 20;
+        Result first = run(job, input, Timing::Phases, stop);
+        return first.times.endToEnd < cheapMs ? run(job, std::move(input), Timing::Phases, stop) : first;
+    }
     const Operand given = input.operand();
     const BackendSpec& spec = chooseBackend(job, given);
     if (m_algorithm != job.algorithm)

@@ -13,6 +13,13 @@ struct PhaseTimes {
     double endToEnd = 0;
 };
 
+/// What it cost to have a frame computed by a host, on top of the host's own work.
+struct LinkCost {
+    double milliseconds = 0;
+    std::size_t sentBytes = 0;
+    std::size_t receivedBytes = 0;
+};
+
 /// The answer for one frame, with the frame itself.
 struct Result {
     std::uint64_t jobId = 0; ///< Set by LiveSession.
@@ -24,6 +31,8 @@ struct Result {
     bool onGpu = false;               ///< False for OpenCL on the CPU too.
     std::vector<std::string> files;   ///< The outputs that it goes into.
     std::optional<Output> unsteadied; ///< Set if a Steadier has changed `output`.
+    std::string host; ///< The machine that the times are from; empty for this one.
+    LinkCost link;
 
     /// What the back end gave, and so what other back ends must agree with.
     const Output& backendOutput() const { return unsteadied ? *unsteadied : output; }
@@ -50,15 +59,32 @@ bool suits(const BackendSpec& spec, const Operand& operand);
 /// end, unless the job names GPUs.
 const BackendSpec& chooseBackend(const Job& job, const Operand& operand);
 
+/// Why the back end cannot run the job on the job's host, or "" if it can. May load the GPU driver.
+std::string whyUnavailable(const BackendSpec& spec, const Job& job);
+
+/// The kind of memory from which the job's back end reads fastest. Throws as chooseBackend() does.
+HostMemory fastestMemoryFor(const Job& job);
+
 /// Makes a back end, and the contexts of its devices beforehand. Throws UnavailableError.
 std::unique_ptr<Backend> createBackend(const BackendSpec& spec, const Resources& resources);
 
 enum class Timing {
     Phases,   ///< Upload, compute and download one after the other, each timed.
     EndToEnd, ///< The fastest route; only `prepare` and `endToEnd` are filled in.
+    /// As Phases. A first run pays for waking threads and touching new memory, so a cheap one is repeated.
+    Settled,
 };
 
-/// Runs jobs on the calling thread, keeping each back end and its buffers for the next job.
+/// How often a back end runs when it has its turn in a live race.
+struct Turn {
+    int warmUps = 0;
+    int runs = 1;
+};
+
+/// The median of a turn's runs. `endToEnd` is that of the fastest route, which may overlap the phases.
+PhaseTimes typicalTimes(const std::function<PhaseTimes(Timing)>& run, BackendKind kind, Turn turn);
+
+/// Runs jobs on the calling thread, keeping each back end and its buffers for the next job. A job that has a host is sent there.
 class Runner {
 public:
     /// Gets the share that is done of long work, from any thread. May be unset.

@@ -38,7 +38,7 @@ FrameRange parseFrameRange(const std::string& text) {
 
 SourceOptions sourceOptionsFor(const Job& job, const Needs& needs) {
     const Algorithm& algorithm = *job.algorithm;
-    const bool onGpu = backendOf(job, false).kind == BackendKind::Gpu;
+    const bool onGpu = hostOf(job) == nullptr && backendOf(job, false).kind == BackendKind::Gpu;
     std::error_code ignored;
     // Pinning the many large buffers of photos costs more than their faster copies save, and it would keep
     // the decoders waiting until the GPU has started.
@@ -51,7 +51,8 @@ SourceOptions sourceOptionsFor(const Job& job, const Needs& needs) {
             .threads = job.resources.threads,
             .grayIsEnough = !needs.pictures && algorithm.worksOnGray && algorithm.worksOnGray(job.params),
             .gpus = onGpu || job.reading.decoder == Decoder::Gpu ? job.resources.gpus : std::vector<int>(),
-            .mayStayOnGpu = onGpu && !needs.pictures && !changedOnHost};
+            .mayStayOnGpu = onGpu && !needs.pictures && !changedOnHost,
+.host = job.host, .mayWithhold = !needs.pictures};
 }
 
 std::vector<std::vector<std::string>> groupInputs(const std::vector<std::string>& inputs, InputKind kind) {
