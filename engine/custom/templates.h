@@ -1,0 +1,25 @@
+#pragma once
+
+// The folders that come with the program for a user to start from.
+
+#include <string>
+#include <vector>
+
+namespace framerace::custom {
+
+struct Template {
+    std::string id;
+    std::string title;
+    std::string summary;
+    std::string folder;
+};
+
+inline const std::string defaultTemplate = "blur";
+
+/// From the simplest on.
+std::vector<Template> templates();
+
+/// Makes the folder, which may exist if it is empty, with the files of a template. Throws InputError.
+void createFolder(const std::string& folder, const std::string& templateId = defaultTemplate);
+
+} // namespace framerace::custom
