@@ -9,6 +9,7 @@
 namespace framerace {
 
 class Host;
+class PythonScript;
 
 /// An intermediate step that a user can ask to see.
 struct ViewSpec {
@@ -96,6 +97,10 @@ struct Algorithm {
 
     /// Unset if its answers cannot be right or wrong.
     std::optional<Tuning> tuning;
+
+    /// Adds the Python statements that do its work. Throws InputError if the script's library cannot. May be
+    /// unset.
+    std::function<void(PythonScript&)> writePython;
 
     /// Draws valid parameters, starting from the defaults, and an input size that runs in milliseconds.
     std::function<RandomCase(Params, std::mt19937&)> randomCase;
