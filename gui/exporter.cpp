@@ -4,6 +4,7 @@
 #include "engine/data/model_file.h"
 #include "engine/media/image_file.h"
 #include "engine/run/export.h"
+#include "engine/run/python_copy.h"
 #include "engine/support/files.h"
 #include "gui/batch_export.h"
 #include "gui/explore/pages/result_stack.h"
@@ -58,6 +59,13 @@ Exporter::Exporter(QWidget* owner, SetupModel& model, LiveController& live, Resu
     };
     m_actions = {m_snapshot, m_view,  m_mask,  m_confusion,           m_trained, separator(), m_eachPicture,
                  m_eachMask, m_video, m_table, m_range->menuAction(), m_record,  separator(), copy};
+    for (const PythonLibrary library : {PythonLibrary::Framerace, PythonLibrary::OpenCv}) {
+        QAction* action = library == PythonLibrary::Framerace
+                              ? makeAction(owner, "copyPython", "Copy as Python")
+                              : makeAction(owner, "copyOpenCv", "Copy as Python with plain OpenCV");
+        connect(action, &QAction::triggered, this, [this, library] { copyPython(library); });
+        m_actions += action;
+    }
 
     connect(m_snapshot, &QAction::triggered, this, &Exporter::saveSnapshot);
     connect(m_view, &QAction::triggered, this, &Exporter::saveView);
@@ -90,6 +98,23 @@ void Exporter::copyCommand() {
                 (range.last == FrameRange::endless ? "" : QString::number(range.last));
     QGuiApplication::clipboard()->setText(line);
     Q_EMIT announced(Tone::Good, "Copied: " + line);
+}
+
+void Exporter::copyPython(PythonLibrary library) {
+    const Job& shown = m_live.sent().job;
+    const bool useGpu = shown.algorithm && backendOf(shown, false).kind == BackendKind::Gpu;
+    m_pictures.run(
+        [job = m_model.job(), library, useGpu](std::stop_token stop) {
+            return toPython(job, library, useGpu, stop);
+        },
+        [this](const PythonCopy& copy) {
+            QGuiApplication::clipboard()->setText(qs(copy.code));
+            QString report = "Copied as Python.";
+            for (const std::string& note : copy.notes)
+                report += ' ' + qs(note);
+            Q_EMIT announced(copy.notes.empty() ? Tone::Good : Tone::Neutral, report);
+        },
+        [this](const QString& why) { Q_EMIT announced(Tone::Bad, "This job cannot be copied: " + why); });
 }
 
 QString Exporter::suggestedStem() const {

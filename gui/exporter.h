@@ -5,6 +5,10 @@
 
 #include <QWidget>
 
+namespace framerace {
+enum class PythonLibrary;
+}
+
 namespace framerace::ui {
 
 class BatchExport;
@@ -46,6 +50,7 @@ private:
     void exportToFolder(const QString& title, bool bareMasks);
     void startExport(const QString& path, bool bareMasks = false);
     void copyCommand();
+    void copyPython(PythonLibrary library);
     void toggleRecording();
     void followRecording();
     void sync();

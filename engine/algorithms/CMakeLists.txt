@@ -1,5 +1,6 @@
 framerace_layer(algorithms USES data SOURCES
     built_in.cpp
+    python_writers.cpp
     canny/canny_algorithm.cpp
     canny/canny_opencv.cpp
     cascade/cascade_algorithm.cpp

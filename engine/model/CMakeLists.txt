@@ -9,4 +9,5 @@ framerace_layer(model USES support SOURCES
     message.cpp
     output.cpp
     params.cpp
-    preset.cpp)
+    preset.cpp
+    python_script.cpp)

@@ -11,6 +11,8 @@ framerace_layer(run USES data media SOURCES
     open_input.cpp
     picture_writer.cpp
     pipeline.cpp
+    python_copy.cpp
+    python_tables.cpp
     report.cpp
     runner.cpp
     selection.cpp

@@ -1,6 +1,7 @@
 #include "engine/algorithms/canny/canny_algorithm.h"
 
 #include "engine/algorithms/canny/canny_opencv.h"
+#include "engine/algorithms/python_writers.h"
 #include "kernels/core/error.h"
 
 #include <fmt/format.h>
@@ -189,6 +190,7 @@ Algorithm cannyAlgorithm() {
         .checkTogether = [](const Params& values) { canny::validate(toCannyParams(values)); },
         .views = views(),
         .inspect = inspect,
+        .writePython = writeCannyInPython,
         .randomCase = randomCase,
     };
 }

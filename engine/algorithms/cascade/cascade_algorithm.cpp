@@ -4,6 +4,7 @@
 #include "engine/algorithms/cascade/cascade_peer.h"
 #include "engine/algorithms/cascade/scan_params.h"
 #include "engine/algorithms/cascade/scan_tuning.h"
+#include "engine/algorithms/python_writers.h"
 #include "kernels/core/error.h"
 
 #include <algorithm>
@@ -212,6 +213,7 @@ Algorithm cascadeAlgorithm() {
         // The search for the biggest object ends where the grouping first finds one.
         .tuning = scanTuning({{"scale-factor", {"1.05", "1.1", "1.2", "1.3"}}, {"min-neighbors", {"1..8"}}},
                              [](const Params& params) { return !params.flag("biggest-object"); }),
+        .writePython = writeCascadeInPython,
         .randomCase = randomCase,
     };
 }

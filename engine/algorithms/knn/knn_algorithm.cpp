@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/knn/knn_opencv.h"
 #include "engine/algorithms/knn/knn_tuning.h"
+#include "engine/algorithms/python_writers.h"
 #include "engine/data/problem.h"
 #include "kernels/knn/knn.h"
 
@@ -109,6 +110,7 @@ Algorithm knnAlgorithm() {
         .backends = backends,
         .checkTogether = [](const Params& values) { knn::validate(toKnnParams(values)); },
         .tuning = knnTuning(),
+        .writePython = writeKnnInPython,
         .randomCase = randomCase,
     };
     addDataSets(algorithm, Precision::Float);

@@ -2,6 +2,7 @@
 
 #include "engine/algorithms/primitives/backends.h"
 #include "engine/algorithms/primitives/primitive_algorithms.h"
+#include "engine/algorithms/python_writers.h"
 
 #include <opencv2/imgproc.hpp>
 
@@ -127,6 +128,7 @@ Algorithm integralAlgorithm() {
             .params = specs,
             .backends = backends,
             .worksOnGray = [](const Params&) { return true; },
+            .writePython = writeIntegralInPython,
             .randomCase = [specs](Params params, std::mt19937& random) -> RandomCase {
                 for (const ParamSpec& spec : specs)
                     params.set(spec.id, spec.choices[random() % spec.choices.size()]);
@@ -154,6 +156,7 @@ Algorithm equalizeAlgorithm() {
             .sample = "sample:astronaut",
             .backends = backends,
             .worksOnGray = [](const Params&) { return true; },
+            .writePython = writeEqualizeInPython,
             .randomCase = [](const Params& params, std::mt19937& random) -> RandomCase {
                 return {params, randomSize(random)};
             }};

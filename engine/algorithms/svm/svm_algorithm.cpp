@@ -1,5 +1,6 @@
 #include "engine/algorithms/svm/svm_algorithm.h"
 
+#include "engine/algorithms/python_writers.h"
 #include "engine/algorithms/svm/class_weights.h"
 #include "engine/algorithms/svm/svm_backends.h"
 #include "engine/algorithms/svm/svm_tuning.h"
@@ -227,6 +228,7 @@ Message advise(const Data& data, const Params& params) {
 void addSvmDataSets(Algorithm& algorithm) {
     addDataSets(algorithm, Precision::Double);
     algorithm.advise = advise;
+    algorithm.writePython = writeSvmInPython;
     algorithm.checkTogether = [](const Params& params) { parseWeights(params.text("weight")); };
     // LIBSVM's default gamma suits features near 1, and gets under half of the unscaled sample right.
     algorithm.sampleParams = {{"scale", "0..1"s}};
