@@ -3,6 +3,7 @@ framerace_layer(cli USES gui SOURCES
     command_line.cpp
     completion.cpp
     figure_flags.cpp
+    host_flags.cpp
     info_commands.cpp
     job_options.cpp
     man_page.cpp

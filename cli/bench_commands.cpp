@@ -112,7 +112,7 @@ public:
     }
 
     int run(const std::stop_token& stop) {
-        Results results = plan();
+        Results results = plan(stop);
         std::vector<std::string> kept = filesOf(results.job);
         kept.push_back(m_algorithm);
         if (m_resume && m_output.empty())
@@ -129,6 +129,7 @@ public:
         if (m_resume && std::filesystem::exists(m_output)) {
             m_overlays = loadRuns(m_output, m_catalog);
             requireSameSweep(m_overlays.front(), results, m_output);
+            m_overlays.front().job.host = results.job.host;
             results = std::move(m_overlays.front());
             m_overlays.erase(m_overlays.begin());
         }
@@ -161,13 +162,13 @@ public:
 
 private:
     /// Flags change a preset; a sweep takes the place of the preset's whole sweep.
-    Results plan() {
+    Results plan(const std::stop_token& stop) {
         const Preset preset = looksLikePreset(m_algorithm)
                                   ? loadPreset(m_algorithm, m_catalog)
                                   : Preset{.job = defaultJob(m_catalog.get(m_algorithm))};
         Job job = preset.job;
         job.backend = "auto";
-        job = m_jobOptions.applyTo(job);
+        job = m_jobOptions.applyTo(job, stop);
         if (!m_input.empty())
             job.input = m_input;
         const Algorithm& algorithm = *job.algorithm;
@@ -225,8 +226,9 @@ private:
         };
         try {
             runSweep(results, {{}, save, working, progressed}, stop);
-        } catch (const Cancelled&) {
-            if (!m_output.empty() && !results.points.empty())
+        } catch (const Error& error) {
+            if (!m_output.empty() && !results.points.empty() &&
+                dynamic_cast<const InputError*>(&error) == nullptr)
                 report(fmt::format("{} holds the first rounds of {} of {} settings; add --resume to go on",
                                    m_output, results.settingsDone(), total));
             throw;

@@ -2,13 +2,14 @@
 
 // What the subcommands share.
 
+#include "cli/host_flags.h"
 #include "engine/model/job.h"
 
 #include <functional>
 #include <stop_token>
 
-namespace CLI {
-class App;
+namespace framerace {
+struct Result;
 }
 
 namespace framerace::cli {
@@ -28,10 +29,12 @@ public:
     /// Registers the flags, which store into this object.
     void addTo(CLI::App& command, const Catalog& catalog);
     /// `base` with the flags that were given. Throws InputError, also for another algorithm's flag.
-    Job applyTo(Job base) const;
+    /// It also connects to the host that they name.
+    Job applyTo(Job base, const std::stop_token& stop) const;
 
 private:
     std::map<std::string, std::vector<std::string>> m_given;
+    HostFlags m_host;
 };
 
 /// How the title of each group of algorithm parameters in --help begins.
@@ -48,6 +51,9 @@ void print(const std::string& text);
 
 /// Reports the notes on how `data` was read, and any advice on it.
 void reportNotes(const Data& data, const Job& job);
+
+/// Such as "cuda", or "cuda at lab, and 43 ms on the link".
+std::string describePlace(const Result& result);
 
 /// For Runner::progress: reports twice a second at most, so work that is over sooner says nothing.
 std::function<void(double)> progressPrinter();

@@ -4,6 +4,7 @@
 #include "engine/media/camera_address.h"
 #include "engine/model/preset.h"
 #include "engine/support/host.h"
+#include "engine/worker/link/digest.h"
 #include "gui/application.h"
 #include "kernels/core/error.h"
 
@@ -64,6 +65,13 @@ int openWindow(int argc, char** argv, const Catalog& catalog, const std::string&
 
 int dispatch(int argc, char** argv, const Catalog& catalog) {
     configureProcess();
+    // A client starts these, so --help leaves them out.
+    if (argc > 1 && std::string_view(argv[1]) == "--worker")
+        serveAsWorker(catalog, argc > 2 && std::string_view(argv[2]) == "--isolated");
+    if (argc > 1 && std::string_view(argv[1]) == "--worker-id") {
+        print(worker::buildId() + "\n");
+        return Fine;
+    }
 
     CLI::App app("Framerace: does the GPU pay off here, by how much, and is the answer still the same?",
                  "framerace");

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "engine/run/remote.h"
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 
@@ -53,7 +54,7 @@ bool applyCommon(Job& job, const std::string& id, const std::string& text) {
     if (id == "backend")
         job.backend = text;
     else if (id == "gpus")
-        job.resources.gpus = parseGpuSet(text);
+        job.resources.gpus = text == "all" ? job.resources.gpus : parseGpuSet(text); // That needs the host.
     else if (id == "threads")
         job.resources.threads =
             std::get<int>(ParamSpec{.id = id, .defaultValue = 0, .max = maxThreads}.parse(text));
@@ -139,6 +140,7 @@ void JobOptions::addTo(CLI::App& command, const Catalog& catalog) {
         add("opencl-device", "N", "The device of the opencl back end, as `devices` lists them (default 0)",
             hardware);
     add("threads", "N", "CPU threads (default: every core)", hardware);
+    m_host.addTo(command);
     if (pictures) {
         const std::string input = "Pictures and videos";
         add("decode", "auto|cpu|gpu", "What decodes pictures and videos; auto never changes a pixel", input);
@@ -158,7 +160,7 @@ void JobOptions::addTo(CLI::App& command, const Catalog& catalog) {
     }
 }
 
-Job JobOptions::applyTo(Job base) const {
+Job JobOptions::applyTo(Job base, const std::stop_token& stop) const {
     const Algorithm& algorithm = *base.algorithm;
     for (const auto& [id, texts] : m_given) {
         if (texts.empty() || applyCommon(base, id, texts.back()))
@@ -171,6 +173,9 @@ Job JobOptions::applyTo(Job base) const {
                                 : spec.parse(spec.repeatable ? join(texts, ",") : texts.back()));
     }
     check(base);
+    base.host = m_host.connect(stop);
+    if (const std::vector<std::string>& gpus = m_given.at("gpus"); !gpus.empty() && gpus.back() == "all")
+        base.resources.gpus = allGpusOf(devicesOf(base.host.get()).cuda);
     return base;
 }
 

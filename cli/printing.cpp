@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "engine/run/runner.h"
 #include "engine/support/clock.h"
 #include "kernels/core/error.h"
 
@@ -26,6 +27,12 @@ void reportNotes(const Data& data, const Job& job) {
     if (const Message advice = job.algorithm->advise ? job.algorithm->advise(data, job.params) : Message();
         !advice.empty())
         report("hint: " + withFlags(advice));
+}
+
+std::string describePlace(const Result& result) {
+    return result.host.empty() ? result.backend
+                               : fmt::format("{} at {}, and {:.0f} ms on the link", result.backend,
+                                             result.host, result.link.milliseconds);
 }
 
 std::function<void(double)> progressPrinter() {

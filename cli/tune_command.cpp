@@ -70,7 +70,7 @@ public:
 
     int run(const std::stop_token& stop) {
         const bool reopened = tune::looksLikeResults(m_algorithm);
-        tune::Results results = reopened ? reopen() : plan();
+        tune::Results results = reopened ? reopen(stop) : plan(stop);
         if (!m_measure.empty())
             results.search.goal.measure = tune::parseMeasure(m_measure);
         if (m_rate && !(*m_rate > 0))
@@ -108,7 +108,7 @@ public:
     }
 
 private:
-    tune::Results plan() {
+    tune::Results plan(const std::stop_token& stop) {
         const bool isPreset = looksLikePreset(m_algorithm);
         const Job given =
             isPreset ? loadPreset(m_algorithm, m_catalog).job : defaultJob(m_catalog.get(m_algorithm));
@@ -116,7 +116,7 @@ private:
         if (!tunable)
             throw InputError(fmt::format("only {} can be tuned, not '{}'",
                                          join(tune::tunableIn(m_catalog), ", "), given.algorithm->id));
-        Job job = m_jobOptions.applyTo(*tunable);
+        Job job = m_jobOptions.applyTo(*tunable, stop);
         if (m_input.empty() && !isPreset)
             throw InputError("input is required; see framerace tune --help");
         job.input = m_input.empty() ? job.input : m_input;
@@ -137,14 +137,16 @@ private:
         tune::Results earlier = tune::loadResults(m_output, m_catalog);
         requireSameSearch(earlier, planned, m_output);
         earlier.search.goal = planned.search.goal;
+        earlier.job.host = planned.job.host;
         return earlier;
     }
 
     /// A result file says itself what was searched, so only the goal and the outputs can be given.
-    tune::Results reopen() {
+    tune::Results reopen(const std::stop_token& stop) {
         tune::Results results = tune::loadResults(m_algorithm, m_catalog);
-        if (!m_input.empty() || !m_sweeps.empty() || m_search != tune::Search() ||
-            m_jobOptions.applyTo(results.job) != results.job)
+        const Job given = m_jobOptions.applyTo(results.job, stop);
+        results.job.host = given.host;
+        if (!m_input.empty() || !m_sweeps.empty() || m_search != tune::Search() || given != results.job)
             throw InputError(m_algorithm +
                              ": is a result file, so its input, sweeps and parameters cannot change");
         if (m_resume && m_output.empty())
@@ -197,8 +199,9 @@ private:
         };
         try {
             runSearch(results, {progressed, save}, stop);
-        } catch (const Cancelled&) {
-            if (!m_output.empty() && results.stepsDone > 0)
+        } catch (const Error& error) {
+            if (!m_output.empty() && results.stepsDone > 0 &&
+                dynamic_cast<const InputError*>(&error) == nullptr)
                 report(fmt::format("{} holds {}; add --resume to go on", m_output,
                                    tune::progressOf(results).describe()));
             throw;

@@ -35,13 +35,13 @@ struct SweepObserver {
 
 /// Measures the rounds that `results` does not hold yet, so it also resumes. Throws InputError for an
 /// unusable input, or points from other hardware, and Cancelled; the finished points stay in `results`.
-/// A `frame` stands in for the job's input, such as a camera that is already open; `camera` and `frameRate`
-/// are then the caller's to set.
+/// Any `frames` stand in for the job's input, such as a camera that is already open; `camera` and `frameRate`
+/// are then the caller's to set. If the job has a host, that does the measuring.
 void runSweep(Results& results, const SweepObserver& observer = {}, std::stop_token stop = {},
-              std::optional<Frame> frame = {});
+              std::vector<Frame> frames = {});
 
-/// The same on `rig`.
+/// The same in this process, on `rig`.
 void runSweep(Results& results, Rig& rig, const SweepObserver& observer = {}, std::stop_token stop = {},
-              std::optional<Frame> frame = {});
+              std::vector<Frame> frames = {});
 
 } // namespace framerace::bench

@@ -34,6 +34,8 @@ std::vector<double> unscaledVariances(const Problem& problem, const Params& para
 }
 
 Message scalingAdvice(const Problem& problem, const Params& params) {
+    if (problem.withheld)
+        return {};
     const std::vector<double> variances = unscaledVariances(problem, params);
     const double total = std::accumulate(variances.begin(), variances.end(), 0.0);
     const auto widest = std::ranges::max_element(variances);

@@ -59,7 +59,8 @@ public:
           m_runner(std::move(runner)),
           m_rivals(sessionForRace()),
           m_race(m_runner, [this](SceneMaker& maker, const RaceTask& task) { race(maker, task); }),
-          m_player(opener ? std::move(opener) : std::bind_front(&Core::openSource, this), [this](Player::Event event) { receive(std::move(event)); }) {}
+          m_player(opener ? std::move(opener) : std::bind_front(&Core::openSource, this),
+                   [this](Player::Event event) { receive(std::move(event)); }) {}
 
     ~Core() {
         m_notified = true; // Silences what the threads still report as they end.
@@ -72,8 +73,9 @@ public:
 
     std::uint64_t configure(const LiveSetup& setup) {
         const Change change(*this);
-        const bool sameInput =
-            m_setup && m_setup->job.input == setup.job.input && m_setup->job.reading == setup.job.reading && (m_setup->job.host == setup.job.host || !isRemoteName(setup.job.input));
+        const bool sameInput = m_setup && m_setup->job.input == setup.job.input &&
+                               m_setup->job.reading == setup.job.reading &&
+                               (m_setup->job.host == setup.job.host || !isRemoteName(setup.job.input));
         m_setup = std::make_shared<const LiveSetup>(setup);
         ++m_jobId;
         m_update.cancelled = false;
@@ -235,7 +237,8 @@ private:
 
     // These run on the other threads.
 
-    std::unique_ptr<Source> openSource(const std::string& input, const Reading& reading, std::stop_token stop) {
+    std::unique_ptr<Source> openSource(const std::string& input, const Reading& reading,
+                                       std::stop_token stop) {
         SourceOptions options{.reading = reading, .memory = HostMemory::Pinned, .stop = std::move(stop)};
         {
             const std::scoped_lock lock(m_mutex);
@@ -305,7 +308,7 @@ private:
                          .times = scene->result.times,
                          .onGpu = scene->result.onGpu,
                          .cold = !task.streaming && !task.setup->rivals.empty(),
-.link = task.setup->job.host ? std::optional(scene->result.link) : std::nullopt});
+                         .link = task.setup->job.host ? std::optional(scene->result.link) : std::nullopt});
             if (!task.setup->rivals.empty())
                 startRace(task, scene);
             if (!m_recorders.empty())
@@ -368,7 +371,7 @@ private:
 };
 
 LiveSession::LiveSession(std::function<void()> notify, SourceOpener opener, FrameRunner runner)
- : m_core(std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner))) {}
+    : m_core(std::make_unique<Core>(std::move(notify), std::move(opener), std::move(runner))) {}
 
 LiveSession::~LiveSession() = default;
 

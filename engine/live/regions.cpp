@@ -141,7 +141,8 @@ Problem flatten(const Problem& whole, const std::vector<int>& sample, const Regi
 
 std::optional<RegionMap> mapRegions(Runner& runner, Job job, const Result& result, Plane plane,
                                     const std::stop_token& stop) {
-    if (job.algorithm->input != InputKind::Table || result.input.data.problem().dimensions() < 2 || result.input.data.problem().withheld)
+    if (job.algorithm->input != InputKind::Table || result.input.data.problem().dimensions() < 2 ||
+        result.input.data.problem().withheld)
         return std::nullopt;
     const Problem& whole = result.input.data.problem();
     const int dimensions = whole.dimensions();

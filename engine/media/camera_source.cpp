@@ -78,7 +78,7 @@ public:
                          .captured = captured,
                          .name = cameraInput(m_camera.index),
                          .times = {.decode = millisecondsBetween(captured, Clock::now())},
-.compressed = std::move(compressed)};
+                         .compressed = std::move(compressed)};
         }
         throw SourceLost(
             fmt::format("camera {} ({}) has stopped sending frames", m_camera.index, m_camera.name));

@@ -39,7 +39,7 @@ struct SourceOptions {
     std::vector<int> gpus;
     /// A frame that a GPU has decoded may stay in its memory; see Image::gpu().
     bool mayStayOnGpu = false;
-    std::stop_token stop; ///< Ends an opening that waits, as for a network camera.
+    std::stop_token stop;       ///< Ends an opening that waits, as for a network camera.
     std::shared_ptr<Host> host; ///< Where an input whose name starts with remotePrefix lies.
     bool mayWithhold = false;   ///< Nobody here looks at the pixels, so that host may keep them.
 };

@@ -1,7 +1,5 @@
 #include "engine/model/job.h"
 
-#include "engine/model/host.h"
-
 #include "engine/support/text.h"
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
@@ -158,14 +156,18 @@ std::string toCommandLine(const Job& job) {
     return shellLine(words);
 }
 
+std::vector<int> allGpusOf(const cuda::Platform& platform) {
+    if (platform.devices.empty())
+        throw UnavailableError("CUDA is off: " + platform.whyOff);
+    std::vector<int> set(platform.devices.size());
+    std::ranges::transform(platform.devices, set.begin(), &cuda::DeviceInfo::index);
+    return set;
+}
+
 std::vector<int> parseGpuSet(const std::string& text) {
+    if (text == "all")
+        return allGpusOf(cuda::platform());
     std::vector<int> set;
-    if (text == "all") {
-        cuda::device(0);
-        set.resize(cuda::platform().devices.size());
-        std::iota(set.begin(), set.end(), 0);
-        return set;
-    }
     for (const std::string& part : split(text, ',')) {
         const auto index = toNumber<int>(part);
         if (!index || *index < 0)

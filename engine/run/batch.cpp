@@ -77,8 +77,8 @@ std::function<Preparation(const Frame&)> withSteadying(const Job& job,
 Batch::Batch(Job job, const Needs& needs)
     : m_job(std::move(job)), m_needs(needs), m_undecided(leavesGpuOpen(m_job)) {
     if (m_job.host && m_job.reading.decoder == Decoder::Gpu)
-        throw ParamError(Message::of({ParamRef{"decode", std::string("gpu")},
-                                      " works on a server only in a benchmark or a search"}));
+        throw ParamError(Message::of(
+            {ParamRef{"decode", std::string("gpu")}, " works on a server only in a benchmark or a search"}));
     if (m_undecided || hostOf(m_job) != nullptr)
         return;
     if (m_job.backend == "auto")
@@ -145,7 +145,8 @@ std::optional<Result> Batch::runStill(Selection& source, const Handlers& handler
     if (!frame)
         return std::nullopt;
     if (!m_undecided)
-        return m_stills.run(m_job, makeInput(*frame, m_job, fastestMemoryFor(m_job), stop), Timing::EndToEnd, stop);
+        return m_stills.run(m_job, makeInput(*frame, m_job, fastestMemoryFor(m_job), stop), Timing::EndToEnd,
+                            stop);
     Result result = runWhereSooner(m_stills, m_job, *frame, stop);
     if (result.onGpu) {
         m_job.backend = result.backend;
@@ -165,7 +166,7 @@ void Batch::runStream(Selection& source, const Pipeline::Handlers& handlers, con
     if (!m_pipeline) {
         Job job = m_job;
         if (m_undecided)
-job.backend = backendOf(job, false).id;
+            job.backend = backendOf(job, false).id;
         m_pipeline.emplace(job);
     }
     const bool camera = source.info().kind == SourceKind::Camera;

@@ -19,8 +19,6 @@ Image mirrored(const Image& picture) {
     return flipped;
 }
 
-
-
 bool resizes(const Framing& framing, const Image& picture) {
     return framing.sizeFor(picture.size()) != picture.size();
 }

@@ -6,11 +6,11 @@ namespace framerace {
 
 /// A frame made ready for an algorithm.
 struct Input {
-    Frame frame;  ///< Mirrored and brought to size; this is what the user sees.
-    Image pixels; ///< Of the same size; gray if it was converted beforehand.
-    Box region;   ///< The part that the algorithm sees. Outputs are relative to its corner.
-    Data data;    ///< From Algorithm::loadData.
-    Size decoded; ///< Of the picture before it was brought to size.
+    Frame frame;               ///< Mirrored and brought to size; this is what the user sees.
+    Image pixels;              ///< Of the same size; gray if it was converted beforehand.
+    Box region;                ///< The part that the algorithm sees. Outputs are relative to its corner.
+    Data data;                 ///< From Algorithm::loadData.
+    Size decoded;              ///< Of the picture before it was brought to size.
     bool trainingOnly = false; ///< As in DataRequest.
 
     ImageView view() const { return pixels.view().crop(region); }

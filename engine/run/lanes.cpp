@@ -1,6 +1,5 @@
 #include "engine/run/lanes.h"
 
-
 #include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
 

@@ -48,7 +48,7 @@ std::string whyUnavailable(const BackendSpec& spec, const Job& job) {
 
 HostMemory fastestMemoryFor(const Job& job) {
     return chooseBackend(job).kind == BackendKind::Gpu && hostOf(job) == nullptr ? HostMemory::Pinned
-                                                                                  : HostMemory::Pageable;
+                                                                                 : HostMemory::Pageable;
 }
 
 const BackendSpec& chooseBackend(const Job& job) {

@@ -31,7 +31,7 @@ struct Result {
     bool onGpu = false;               ///< False for OpenCL on the CPU too.
     std::vector<std::string> files;   ///< The outputs that it goes into.
     std::optional<Output> unsteadied; ///< Set if a Steadier has changed `output`.
-    std::string host; ///< The machine that the times are from; empty for this one.
+    std::string host;                 ///< The machine that the times are from; empty for this one.
     LinkCost link;
 
     /// What the back end gave, and so what other back ends must agree with.
@@ -84,7 +84,8 @@ struct Turn {
 /// The median of a turn's runs. `endToEnd` is that of the fastest route, which may overlap the phases.
 PhaseTimes typicalTimes(const std::function<PhaseTimes(Timing)>& run, BackendKind kind, Turn turn);
 
-/// Runs jobs on the calling thread, keeping each back end and its buffers for the next job. A job that has a host is sent there.
+/// Runs jobs on the calling thread, keeping each back end and its buffers for the next job. A job that has a
+/// host is sent there.
 class Runner {
 public:
     /// Gets the share that is done of long work, from any thread. May be unset.

@@ -52,7 +52,8 @@ SourceOptions sourceOptionsFor(const Job& job, const Needs& needs) {
             .grayIsEnough = !needs.pictures && algorithm.worksOnGray && algorithm.worksOnGray(job.params),
             .gpus = onGpu || job.reading.decoder == Decoder::Gpu ? job.resources.gpus : std::vector<int>(),
             .mayStayOnGpu = onGpu && !needs.pictures && !changedOnHost,
-.host = job.host, .mayWithhold = !needs.pictures};
+            .host = job.host,
+            .mayWithhold = !needs.pictures};
 }
 
 std::vector<std::vector<std::string>> groupInputs(const std::vector<std::string>& inputs, InputKind kind) {

@@ -142,11 +142,8 @@ Job recordedJob(const Json& json, const Catalog& catalog) {
     }
 }
 
-Results resultsFromJson(const Json& json, const Catalog& catalog) {
-    if (!json.is_object() || json.value("kind", Json()) != fileKind)
-        throw InputError("this is not the result file of a search");
-    requireFormat(json, formatVersion);
-    Results results{.job = recordedJob(json, catalog),
+Results resultsOf(const Json& json, Job job) {
+    Results results{.job = std::move(job),
                     .steps = countIn(json, "steps"),
                     .stepsDone = countIn(json, "steps_done"),
                     .items = countIn(json, "items"),
@@ -158,7 +155,8 @@ Results resultsFromJson(const Json& json, const Catalog& catalog) {
                     .digest = field<std::string>(json, "input_digest", ""),
                     .seconds = timeIn(json, "seconds"),
                     .notes = field<Strings>(json, "notes", {}),
-                    .failures = field<Strings>(json, "failures", {})};
+                    .failures = field<Strings>(json, "failures", {}),
+                    .host = field<std::string>(json, "host", "")};
     results.search = searchFromJson(field(json, "search", Json()), *results.job.algorithm);
     readPoints(json, results);
     return results;
@@ -175,49 +173,69 @@ Json toJson(const Point& point, const Results& results, const Point* best) {
         json["held_out"] = toJson(point.heldOut, results);
     if (!point.converged)
         json["converged"] = false;
+    if (!results.host.empty())
+        json["host"] = results.host;
     return json;
+}
+
+Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
+    return resultsOf(json, jobFromJson(field(json, "job", Json()), algorithm));
 }
 
 Results loadResults(const std::string& path, const Catalog& catalog) {
     const Json json = readJsonFile(path);
     try {
-        return resultsFromJson(json, catalog);
+        if (!json.is_object() || json.value("kind", Json()) != fileKind)
+            throw InputError("this is not the result file of a search");
+        requireFormat(json, formatVersion);
+        return resultsOf(json, recordedJob(json, catalog));
     } catch (const InputError& error) {
         throw ParamError(explain(error).after(path + ": "));
     }
 }
 
-void saveResults(const Results& results, const std::string& path) {
-    const Json head{{"kind", fileKind},
-                    {"format", formatVersion},
-                    {"date", results.date},
-                    {"complete", results.complete()},
-                    {"verdict", verdictOf(results)},
-                    {"command", toCommandLine(results.job, results.search)},
-                    {"notes", results.notes},
-                    {"failures", results.failures},
-                    {"input_digest", results.digest},
-                    {"backend", results.backend},
-                    {"hardware", results.hardware},
-                    {"seconds", results.seconds},
-                    {"steps", results.steps},
-                    {"steps_done", results.stepsDone},
-                    {"items", results.items},
-                    {"held_out_items", results.heldOutItems},
-                    {"classes", results.classes},
-                    {"algorithm", toRecord(*results.job.algorithm)},
-                    {"job", framerace::toJson(results.job)},
-                    {"search", toJson(results.search, results.detects())}};
-    Strings lines;
-    for (const auto& entry : head.items())
-        lines.push_back(fmt::format("\"{}\": {}", entry.key(), dumpJson(entry.value())));
-    Strings points;
+Json toJson(const Results& results) {
+    Json whole{{"kind", fileKind},
+               {"format", formatVersion},
+               {"date", results.date},
+               {"complete", results.complete()},
+               {"verdict", verdictOf(results)},
+               {"command", toCommandLine(results.job, results.search)},
+               {"notes", results.notes},
+               {"failures", results.failures},
+               {"input_digest", results.digest},
+               {"backend", results.backend},
+               {"hardware", results.hardware},
+               {"seconds", results.seconds},
+               {"steps", results.steps},
+               {"steps_done", results.stepsDone},
+               {"items", results.items},
+               {"held_out_items", results.heldOutItems},
+               {"classes", results.classes},
+               {"algorithm", toRecord(*results.job.algorithm)},
+               {"job", framerace::toJson(results.job)},
+               {"search", toJson(results.search, results.detects())}};
+    if (!results.host.empty())
+        whole["host"] = results.host;
+    Json& points = whole["points"] = Json::array();
     const Point* best = results.best();
     for (const Point& point : results.points) {
-        Json json = toJson(point, results, best);
-        json.update({{"total_ms", point.totalMs}, {"runs", point.runs}});
-        points.push_back(dumpJson(json));
+        points.push_back(toJson(point, results, best));
+        points.back().update({{"total_ms", point.totalMs}, {"runs", point.runs}});
+        points.back().erase("host");
     }
+    return whole;
+}
+
+void saveResults(const Results& results, const std::string& path) {
+    const Json whole = toJson(results);
+    Strings lines;
+    for (const auto& entry : whole.items())
+        if (entry.key() != "points")
+            lines.push_back(fmt::format("\"{}\": {}", entry.key(), dumpJson(entry.value())));
+    Strings points;
+    for (const Json& point : whole["points"])
+        points.push_back(dumpJson(point));
     writeFileAtomically(path, fmt::format("{{\n  {},\n  \"points\": [\n    {}\n  ]\n}}\n",
                                           join(lines, ",\n  "), join(points, ",\n    ")));
 }

@@ -2,6 +2,7 @@
 
 // What the searches of detectors and of classifiers share.
 
+#include "engine/media/picture_source.h"
 #include "engine/tune/run.h"
 
 #include <QCryptographicHash>
@@ -24,7 +25,11 @@ public:
     Results& results;
     const std::stop_token stop;
     const std::vector<Setting> settings;
-    std::vector<Job> jobs; ///< Of each setting.
+    std::vector<Job> jobs;             ///< Of each setting.
+    std::optional<MatchedTruth> truth; ///< Takes the place of the search's file of true boxes, if it is set.
+
+    /// Does the steps that are left, in this process.
+    void run();
 
     /// The results are tied to all that is added before begin().
     void addContents(std::string_view bytes);
@@ -55,6 +60,10 @@ private:
     std::int64_t m_earlierSteps;
     bool m_unseen = false;
 };
+
+/// The files of a detector's input, and their frames. Throws InputError if its length is not known.
+std::vector<FolderFile> filesToScore(const Job& job, const SourceInfo& info);
+std::vector<PictureName> pictureNamesOf(const std::vector<FolderFile>& files);
 
 void searchDetector(Session& session);
 void searchClassifier(Session& session);

@@ -42,7 +42,9 @@ void Connection::read(const std::stop_token& stop) {
         return;
     m_link.close();
     const std::string lastWords = m_child->finish();
-    const std::string cause = !fault.empty() ? fault : lastWords.empty() ? "it has closed the link" : lastWords;
+    const std::string cause = !fault.empty()      ? fault
+                              : lastWords.empty() ? "it has closed the link"
+                                                  : lastWords;
     const std::string why = m_sameMachine ? fmt::format("{} has died: {}", m_name, cause)
                                           : fmt::format("the link to {} is lost: {}", m_name, cause);
     {
@@ -54,7 +56,8 @@ void Connection::read(const std::stop_token& stop) {
     m_changed.notify_all();
 }
 
-Connection::Call::Call(Connection& connection, const std::string& kind, Json body) : m_connection(connection) {
+Connection::Call::Call(Connection& connection, const std::string& kind, Json body)
+    : m_connection(connection) {
     {
         const std::scoped_lock lock(connection.m_mutex);
         if (!connection.m_whyLost.empty())
@@ -79,7 +82,8 @@ Json Connection::Call::finish(const std::stop_token& stop, const std::function<v
     while (true) {
         std::unique_lock lock(m_connection.m_mutex);
         std::deque<Link::Arrival>& inbox = m_connection.m_inboxes.at(m_id);
-        m_connection.m_changed.wait(lock, stop, [&] { return !inbox.empty() || !m_connection.m_whyLost.empty(); });
+        m_connection.m_changed.wait(lock, stop,
+                                    [&] { return !inbox.empty() || !m_connection.m_whyLost.empty(); });
         throwIfStopped(stop);
         if (inbox.empty())
             throw LinkLost(m_connection.m_whyLost);

@@ -20,13 +20,15 @@ std::string withoutEndSlash(std::string path) {
 
 std::string pathOnHost(const std::string& name, const Greeting& greeting) {
     const std::string path = name.substr(remotePrefix.size());
-    const fs::path whole = path.starts_with("~/") ? fs::path(greeting.home) / path.substr(2) : fs::path(greeting.folder) / path;
+    const fs::path whole =
+        path.starts_with("~/") ? fs::path(greeting.home) / path.substr(2) : fs::path(greeting.folder) / path;
     return withoutEndSlash(whole.lexically_normal());
 }
 
 } // namespace
 
-Errand::Errand(Worker& worker, std::stop_token stop) : m_session(worker.session(stop)), m_stop(std::move(stop)) {}
+Errand::Errand(Worker& worker, std::stop_token stop)
+    : m_session(worker.session(stop)), m_stop(std::move(stop)) {}
 
 std::string Errand::remember(const std::string& ours, std::string theirs) {
     return m_names[ours] = std::move(theirs);
@@ -45,23 +47,28 @@ std::string Errand::placeFile(const std::string& name) {
 }
 
 std::string Errand::placeInput(const std::string& input, const Reading& reading) {
-    if (std::error_code absent; m_session->sharesFiles || isRemoteName(input) || !fs::is_directory(input, absent))
+    if (std::error_code absent;
+        m_session->sharesFiles || isRemoteName(input) || !fs::is_directory(input, absent))
         return placeFile(input);
     const fs::path leaf = fs::canonical(input).has_filename() ? fs::canonical(input).filename() : "pictures";
     std::vector<Item> items;
     for (const std::string& picture : listPictures(input, reading.recursive).pictures)
-        items.push_back({(leaf / fs::path(picture).lexically_relative(withoutEndSlash(input))).lexically_normal(), picture});
+        items.push_back(
+            {(leaf / fs::path(picture).lexically_relative(withoutEndSlash(input))).lexically_normal(),
+             picture});
     return remember(input, m_session->uploads.send(input, items, m_cost, m_stop) / leaf);
 }
 
 std::string Errand::placeBytes(const std::string& name, std::shared_ptr<const std::string> bytes) {
     const std::string leaf = "content" + fs::path(name).extension().string();
-    return remember(name, m_session->uploads.send(name, {{leaf, {}, std::move(bytes)}}, m_cost, m_stop) + '/' + leaf);
+    return remember(name, m_session->uploads.send(name, {{leaf, {}, std::move(bytes)}}, m_cost, m_stop) +
+                              '/' + leaf);
 }
 
 std::string Errand::placeValue(const ParamSpec& spec, const std::string& value) {
     // The worker must not take a misspelt name for one of its own files.
-    if (std::error_code absent; !value.empty() && !isRemoteName(value) && !fs::exists(value, absent) && spec.files.describe)
+    if (std::error_code absent;
+        !value.empty() && !isRemoteName(value) && !fs::exists(value, absent) && spec.files.describe)
         spec.files.describe(value);
     return placeFile(value);
 }
@@ -86,15 +93,18 @@ Json Errand::packJob(const Job& placed) {
     Json json{{"job", toJson(placed)}};
     std::vector<Item> sources;
     for (const auto& [name, text] : m_algorithm->sources)
-        sources.push_back({name, {}, std::shared_ptr<const std::string>(std::make_shared<std::string>(text))});
+        sources.push_back(
+            {name, {}, std::shared_ptr<const std::string>(std::make_shared<std::string>(text))});
     if (!sources.empty())
-        json["sources"] = remember(m_algorithm->id, m_session->uploads.send(m_algorithm->id, sources, m_cost, m_stop));
+        json["sources"] =
+            remember(m_algorithm->id, m_session->uploads.send(m_algorithm->id, sources, m_cost, m_stop));
     return json;
 }
 
 Json Errand::call(const std::string& kind, Json body, const std::function<void(const Json&)>& hear) {
     Connection::Call call(m_session->connection, kind, std::move(body));
-    Json answer = call.finish(m_stop, hear, [this](Message message) { return inOurWords(std::move(message)); });
+    Json answer =
+        call.finish(m_stop, hear, [this](Message message) { return inOurWords(std::move(message)); });
     m_cost.sentBytes += call.cost.sentBytes;
     m_cost.receivedBytes += call.cost.receivedBytes;
     return answer;

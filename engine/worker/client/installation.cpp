@@ -42,7 +42,8 @@ std::string gzipped(const std::string& bytes) {
     const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
         libdeflate_alloc_compressor(level), libdeflate_free_compressor);
     std::string packed(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()), '\0');
-    packed.resize(libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
+    packed.resize(
+        libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
     return packed;
 }
 
@@ -53,8 +54,8 @@ Installation::Installation() {
     add(programFile(), "bin/framerace");
     const auto addFolder = [&](const fs::path& folder, const std::string& name, const auto& wanted) {
         std::error_code absent;
-        for (const fs::directory_entry& entry :
-             fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink, absent)) {
+        for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
+                 folder, fs::directory_options::follow_directory_symlink, absent)) {
             if (!entry.is_regular_file() || !wanted(entry.path()))
                 continue;
             add(entry.path(), name / entry.path().lexically_relative(folder));
@@ -70,7 +71,8 @@ Installation::Installation() {
                   "lib/framerace/qt-plugins/imageformats",
                   [](const fs::path& plugin) { return plugin.filename().string().starts_with("libq"); });
     for (const auto& [name, path] : librariesOf(programs))
-        add(path, (name.starts_with("libstdc++") || name.starts_with("libgcc_s") ? "lib/c++/" : "lib/") + name);
+        add(path,
+            (name.starts_with("libstdc++") || name.starts_with("libgcc_s") ? "lib/c++/" : "lib/") + name);
 
     std::ranges::sort(m_files, {}, &File::name);
     Digest whole;
@@ -101,10 +103,12 @@ bool Installation::send(Stream& to, const std::set<std::string>& present,
     double done = 0;
     for (std::size_t next = 0; const File* file : missing) {
         for (; next < missing.size() && packing.size() < filesAhead; ++next)
-            packing.push_back(std::async(std::launch::async, [&path = missing[next]->path] { return gzipped(readFile(path)); }));
+            packing.push_back(std::async(std::launch::async,
+                                         [&path = missing[next]->path] { return gzipped(readFile(path)); }));
         const std::string bytes = packing.front().get();
         packing.pop_front();
-        if (!to.write(fmt::format("{} {} {}\n", bytes.size(), file->part, file->name), stop) || !to.write(bytes, stop))
+        if (!to.write(fmt::format("{} {} {}\n", bytes.size(), file->part, file->name), stop) ||
+            !to.write(bytes, stop))
             return false;
         done += static_cast<double>(file->bytes);
         progress(done / total);

@@ -25,8 +25,8 @@ std::string commandFor(const Route& route) {
     if (route.on.empty())
         return shell;
     // A terminal would garble the packets, and a RemoteCommand would take the worker's place.
-    return "exec " +
-           shellLine({"ssh", "-T", "-o", "RemoteCommand=none", "-o", "ConnectTimeout=20", "--", route.on, shell});
+    return "exec " + shellLine({"ssh", "-T", "-o", "RemoteCommand=none", "-o", "ConnectTimeout=20", "--",
+                                route.on, shell});
 }
 
 std::string ownMachine() {
@@ -44,7 +44,8 @@ public:
     void run() {
         if (!m_route.empty()) {
             const std::string own = m_route.on.empty() ? installedPath("bin/framerace") : "";
-            m_child.input->write(readFile(dataPath("worker/start.sh")) + shellLine({"start", buildId(), own}) + "\n", m_stop);
+            m_child.input->write(
+                readFile(dataPath("worker/start.sh")) + shellLine({"start", buildId(), own}) + "\n", m_stop);
         }
         while (const auto line = m_child.output->readUntil('\n', m_stop)) {
             if (!line->starts_with(linePrefix))
@@ -61,10 +62,12 @@ private:
     /// True once the worker is ready.
     bool hear(const std::string& word, const std::string& rest) {
         if (rest.ends_with('\r'))
-            throw UnavailableError(m_name + " puts a terminal between the worker and us; start it without one");
+            throw UnavailableError(m_name +
+                                   " puts a terminal between the worker and us; start it without one");
         if (word == "machine") {
             if (rest != ownMachine())
-                throw UnavailableError(fmt::format("{} is {}, and this program is built for {}", m_name, rest, ownMachine()));
+                throw UnavailableError(
+                    fmt::format("{} is {}, and this program is built for {}", m_name, rest, ownMachine()));
             m_child.input->write(m_installation.emplace().version() + "\n", m_stop);
         } else if (word == "folder") {
             m_folder = rest;
@@ -73,8 +76,10 @@ private:
         } else if (word == "unfit") {
             m_unfit = true;
         } else if (word == "ready" && rest != buildId()) {
-            throw UnavailableError(fmt::format("{} has started another version of the worker than this program's; if "
-                                               "Framerace was built anew meanwhile, start it again", m_name));
+            throw UnavailableError(
+                fmt::format("{} has started another version of the worker than this program's; if "
+                            "Framerace was built anew meanwhile, start it again",
+                            m_name));
         }
         return word == "ready";
     }
@@ -91,17 +96,24 @@ private:
         static const QRegularExpression glibc("version .GLIBC_([0-9.]+). not found");
         const QString words = QString::fromStdString(lastWords);
         if (const auto found = glibc.match(words); found.hasMatch())
-            return fmt::format("the C library on {} is too old: this build needs glibc {} or later. Build Framerace on "
-                               "a system as old as that one, or start the worker in a newer container there",
-                               m_name, found.captured(1).toStdString());
-        if (!m_folder.empty() && (words.contains("No space left") || words.contains("quota", Qt::CaseInsensitive)))
-            return fmt::format("there is no room for the worker in {} on {}: the disk or your quota is full. Make "
-                               "room, or set XDG_CACHE_HOME there to a larger disk", m_folder, m_name);
+            return fmt::format(
+                "the C library on {} is too old: this build needs glibc {} or later. Build Framerace on "
+                "a system as old as that one, or start the worker in a newer container there",
+                m_name, found.captured(1).toStdString());
+        if (!m_folder.empty() &&
+            (words.contains("No space left") || words.contains("quota", Qt::CaseInsensitive)))
+            return fmt::format(
+                "there is no room for the worker in {} on {}: the disk or your quota is full. Make "
+                "room, or set XDG_CACHE_HOME there to a larger disk",
+                m_folder, m_name);
         if (m_unfit)
-            return fmt::format("the worker in {} on {} is damaged, of another version or not allowed to run, and will "
-                               "be installed anew the next time: {}", m_folder, m_name, lastWords);
-        return m_folder.empty() ? fmt::format("{} cannot be reached: {}", m_name, lastWords)
-                                : fmt::format("the worker cannot be started in {} on {}: {}", m_folder, m_name, lastWords);
+            return fmt::format(
+                "the worker in {} on {} is damaged, of another version or not allowed to run, and will "
+                "be installed anew the next time: {}",
+                m_folder, m_name, lastWords);
+        return m_folder.empty()
+                   ? fmt::format("{} cannot be reached: {}", m_name, lastWords)
+                   : fmt::format("the worker cannot be started in {} on {}: {}", m_folder, m_name, lastWords);
     }
 
     const Route& m_route;
@@ -118,8 +130,10 @@ private:
 
 void check(const Route& route) {
     if (route.on.starts_with('-') || route.on.find_first_of(" \t\n") != std::string::npos)
-        throw InputError(fmt::format("a host is named as ssh takes it, such as lab or me@lab.example.org, not '{}'; "
-                                     "ssh's options belong in ~/.ssh/config", route.on));
+        throw InputError(
+            fmt::format("a host is named as ssh takes it, such as lab or me@lab.example.org, not '{}'; "
+                        "ssh's options belong in ~/.ssh/config",
+                        route.on));
 }
 
 std::string describe(const Route& route) {
@@ -140,7 +154,8 @@ std::unique_ptr<Child> launch(const Route& route, const Listener& listener, cons
         else if (!line.isEmpty())
             listener.tell(line.toStdString());
     };
-    auto child = std::make_unique<Child>(commandFor(route), prompts ? prompts->variables() : std::vector<std::string>(), hear);
+    auto child = std::make_unique<Child>(commandFor(route),
+                                         prompts ? prompts->variables() : std::vector<std::string>(), hear);
     Launcher(route, listener, *child, stop).run();
     *ready = true;
     return child;

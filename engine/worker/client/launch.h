@@ -11,8 +11,8 @@ namespace framerace::worker {
 /// Throws InputError unless the route's host can be given to ssh.
 void check(const Route& route);
 
-/// Starts a worker, and installs it first where that is needed. An empty route gives an isolated worker on this
-/// machine. `print` gets what the worker prints. Throws UnavailableError with the cause, and Cancelled.
+/// Starts a worker, and installs it first where that is needed. An empty route gives an isolated worker on
+/// this machine. `print` gets what the worker prints. Throws UnavailableError with the cause, and Cancelled.
 std::unique_ptr<Child> launch(const Route& route, const Listener& listener, const Child::Printer& print,
                               const std::stop_token& stop);
 

@@ -13,6 +13,8 @@ struct Listener {
     std::function<void(const std::string&)> activity;
     /// The link is broken or the worker is dead, and this is why.
     std::function<void(const std::string&)> lost;
+    /// The same for a sweep or a search, which will go on once the link is back.
+    std::function<void(const std::string&)> resuming;
     /// Gets one of ssh's prompts, and gives the answer or declines. If it is unset, ssh asks in the terminal.
     std::function<std::optional<std::string>(const std::string& prompt, std::stop_token)> ask;
 

@@ -18,7 +18,8 @@ Stream makeNamedPipe(const QTemporaryDir& folder, const char* name) {
                                ? ::open(path.c_str(), O_RDWR | O_CLOEXEC)
                                : -1;
     if (descriptor < 0)
-        throw UnavailableError("ssh's prompts need a temporary folder: " + std::generic_category().message(errno));
+        throw UnavailableError("ssh's prompts need a temporary folder: " +
+                               std::generic_category().message(errno));
     return Stream(descriptor);
 }
 

@@ -19,8 +19,12 @@ Image blankPicture(Size size) {
 
 class RemoteSource final : public Source {
 public:
-    RemoteSource(std::shared_ptr<Worker> worker, std::string input, const SourceOptions& options, std::optional<InputKind> kind)
-        : m_worker(std::move(worker)), m_input(std::move(input)), m_reading(options.reading), m_kind(kind),
+    RemoteSource(std::shared_ptr<Worker> worker, std::string input, const SourceOptions& options,
+                 std::optional<InputKind> kind)
+        : m_worker(std::move(worker)),
+          m_input(std::move(input)),
+          m_reading(options.reading),
+          m_kind(kind),
           m_withhold(options.mayWithhold) {
         fetch(0, options.stop);
     }
@@ -107,7 +111,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Source> Worker::open(const std::string& input, const SourceOptions& options, std::optional<InputKind> kind) {
+std::unique_ptr<Source> Worker::open(const std::string& input, const SourceOptions& options,
+                                     std::optional<InputKind> kind) {
     return std::make_unique<RemoteSource>(shared_from_this(), input, options, kind);
 }
 

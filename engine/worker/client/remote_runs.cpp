@@ -12,8 +12,8 @@ namespace framerace::worker {
 
 namespace {
 
-/// One request about an input. A picture is named by its digest, and goes along in the smallest form that gives
-/// the worker exactly those pixels.
+/// One request about an input. A picture is named by its digest, and goes along in the smallest form that
+/// gives the worker exactly those pixels.
 class InputErrand {
 public:
     InputErrand(Worker& worker, const Job& job, const Input& input, std::stop_token stop)
@@ -88,7 +88,8 @@ private:
     /// The key and the value, or null if the frame has no smaller form than its pixels.
     std::pair<const char*, Json> compactForm(const Image& pixels) {
         const Frame& frame = m_input.frame;
-        if (const std::scoped_lock lock(m_session.mutex); m_session.sharesFiles || m_session.undecodable.contains(frame.name))
+        if (const std::scoped_lock lock(m_session.mutex);
+            m_session.sharesFiles || m_session.undecodable.contains(frame.name))
             return {};
         if (frame.compressed)
             return {"camera", pack(*frame.compressed)};
@@ -129,7 +130,8 @@ Result Worker::run(const Job& job, Input input, Timing timing, const Control& co
                   .onGpu = unpack<bool>(answer, "on_gpu"),
                   .host = name(),
                   .link = request.errand.cost()};
-    expect(std::ranges::count(job.algorithm->backends, result.backend, &BackendSpec::id) > 0, "a back end is unknown");
+    expect(std::ranges::count(job.algorithm->backends, result.backend, &BackendSpec::id) > 0,
+           "a back end is unknown");
     requireAnswerTo(input, *job.algorithm, result.output);
     if (auto* found = std::get_if<Detections>(&result.output))
         for (std::string& label : found->labels)
@@ -140,7 +142,8 @@ Result Worker::run(const Job& job, Input input, Timing timing, const Control& co
 }
 
 PhaseTimes Worker::typicalTimes(const Job& job, const Input& input, Turn turn, std::stop_token stop) {
-    return unpack<PhaseTimes>(InputErrand(*this, job, input, std::move(stop)).call("turn", {{"turn", pack(turn)}}));
+    return unpack<PhaseTimes>(
+        InputErrand(*this, job, input, std::move(stop)).call("turn", {{"turn", pack(turn)}}));
 }
 
 Data Worker::loadData(const Job& job, const Input& input, std::stop_token stop) {

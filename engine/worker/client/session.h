@@ -17,7 +17,9 @@ struct Wire<Greeting> : WireMembers<Greeting, &Greeting::machine, &Greeting::fol
 /// One worker process, with what the client knows of it.
 struct Session {
     Session(std::unique_ptr<Child> child, const std::string& name, bool isolated, const Listener& listener)
-        : sharesFiles(isolated), connection(std::move(child), name, isolated, listener.lost), uploads(connection, name, listener) {}
+        : sharesFiles(isolated),
+          connection(std::move(child), name, isolated, listener.lost),
+          uploads(connection, name, listener) {}
 
     const bool sharesFiles; ///< It is on this machine, so files need not be sent.
     Connection connection;
@@ -27,7 +29,7 @@ struct Session {
     Devices devices;
     double roundTripMs = 0;
 
-    std::mutex mutex; ///< For the rest.
+    std::mutex mutex;                    ///< For the rest.
     std::map<std::string, Json> answers; ///< Those that never change, by their requests.
     std::deque<std::string> pictures;    ///< The digests of the latest ones that it was given.
     std::set<std::string> undecodable;   ///< Inputs of which it gets other pixels than we do.

@@ -11,7 +11,8 @@ namespace {
 
 void collectHosts(const QString& path, const QDir& folder, int depth, std::vector<std::string>& hosts) {
     constexpr int deepest = 8;
-    static const QRegularExpression entry(R"(^\s*(host|include)[\s=]+([^#]*))", QRegularExpression::CaseInsensitiveOption);
+    static const QRegularExpression entry(R"(^\s*(host|include)[\s=]+([^#]*))",
+                                          QRegularExpression::CaseInsensitiveOption);
     static const QRegularExpression pattern("[*?!]");
     QFile file(path);
     if (depth > deepest || !file.open(QIODevice::ReadOnly))
@@ -25,7 +26,8 @@ void collectHosts(const QString& path, const QDir& folder, int depth, std::vecto
                 continue;
             }
             glob_t files{};
-            ::glob(qPrintable(word.startsWith('~') ? word : folder.filePath(word)), GLOB_TILDE, nullptr, &files);
+            ::glob(qPrintable(word.startsWith('~') ? word : folder.filePath(word)), GLOB_TILDE, nullptr,
+                   &files);
             for (std::size_t index = 0; index < files.gl_pathc; ++index)
                 collectHosts(files.gl_pathv[index], folder, depth + 1, hosts);
             ::globfree(&files);

@@ -29,8 +29,9 @@ Uploads::Content Uploads::contentOf(const Item& item, const std::stop_token& sto
         if (const auto known = m_ofFiles.find(stamp); known != m_ofFiles.end())
             return known->second;
     }
-    const Content content = item.bytes ? Content{digestOf(*item.bytes), item.bytes->size()}
-                                       : Content{digestOfFile(item.path, stop), std::filesystem::file_size(item.path)};
+    const Content content =
+        item.bytes ? Content{digestOf(*item.bytes), item.bytes->size()}
+                   : Content{digestOfFile(item.path, stop), std::filesystem::file_size(item.path)};
     const std::scoped_lock lock(m_mutex);
     return (item.bytes ? m_ofBytes[item.bytes] : m_ofFiles[stamp]) = content;
 }
@@ -53,8 +54,8 @@ void Uploads::put(const Item& item, const Content& content, std::uint64_t from,
     } while (from < content.bytes);
 }
 
-std::string Uploads::transfer(const std::string& title, const std::vector<Item>& items, std::size_t chunksUnderWay,
-                              LinkCost& cost, const std::stop_token& stop) {
+std::string Uploads::transfer(const std::string& title, const std::vector<Item>& items,
+                              std::size_t chunksUnderWay, LinkCost& cost, const std::stop_token& stop) {
     std::vector<Content> contents;
     Json files = Json::array();
     Digest digest;
@@ -101,7 +102,8 @@ std::string Uploads::transfer(const std::string& title, const std::vector<Item>&
         for (const Json& entry : listOf(answer["missing"])) {
             const auto index = unpack<std::size_t>(entry, "file");
             const auto have = unpack<std::uint64_t>(entry, "have");
-            expect(index < items.size() && have <= contents[index].bytes, "it misses a file that was not offered");
+            expect(index < items.size() && have <= contents[index].bytes,
+                   "it misses a file that was not offered");
             missing[index] = have;
             total += static_cast<double>(contents[index].bytes - have);
         }

@@ -22,8 +22,8 @@ public:
     Uploads(Connection& connection, std::string hostName, const Listener& listener)
         : m_connection(connection), m_hostName(std::move(hostName)), m_listener(listener) {}
 
-    /// Returns the folder that holds the items there, and adds to `cost`. `title` is what the user calls them.
-    /// Throws InputError for a file that cannot be read, UnavailableError and Cancelled.
+    /// Returns the folder that holds the items there, and adds to `cost`. `title` is what the user calls
+    /// them. Throws InputError for a file that cannot be read, UnavailableError and Cancelled.
     std::string send(const std::string& title, const std::vector<Item>& items, LinkCost& cost,
                      const std::stop_token& stop);
 

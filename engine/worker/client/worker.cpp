@@ -50,9 +50,12 @@ void Worker::connect(const std::stop_token& stop) {
         m_attempted.notify_all();
     });
     m_listener.tell("connecting to " + describe(m_route));
-    auto session = std::make_shared<Session>(launch(m_route, m_listener, std::bind_front(&Worker::print, this), stop),
-                                             describe(m_route), m_route.empty(), m_listener);
-    const auto ask = [&](const char* kind) { return Connection::Call(session->connection, kind, {}).finish(stop); };
+    auto session =
+        std::make_shared<Session>(launch(m_route, m_listener, std::bind_front(&Worker::print, this), stop),
+                                  describe(m_route), m_route.empty(), m_listener);
+    const auto ask = [&](const char* kind) {
+        return Connection::Call(session->connection, kind, {}).finish(stop);
+    };
     session->devices = unpack<Devices>(ask("devices"));
     const auto asked = Clock::now();
     session->greeting = unpack<Greeting>(ask("greeting"));
@@ -98,9 +101,11 @@ void Worker::persist(const std::function<void()>& attempt, const std::function<d
     while (true) {
         try {
             return attempt();
-        } catch (const LinkLost&) {
+        } catch (const LinkLost& error) {
             if (m_route.empty() || std::exchange(reached, progress()) == progress())
                 throw;
+            if (m_listener.resuming)
+                m_listener.resuming(error.what());
         }
         reconnect(stop);
     }
@@ -147,7 +152,8 @@ opencl::Platform Worker::openCl() {
 }
 
 std::string Worker::whyAbsent(BackendKind kind, const Resources& resources) {
-    const auto why = unpack<std::string>(askOnce("absent", {{"kind", pack(kind)}, {"resources", pack(resources)}}));
+    const auto why =
+        unpack<std::string>(askOnce("absent", {{"kind", pack(kind)}, {"resources", pack(resources)}}));
     return why.empty() || m_route.empty() ? why : "on " + name() + ", " + why;
 }
 

@@ -21,7 +21,8 @@ struct Envelope {
 Link::Link(Stream in, Stream out, bool compress)
     : m_in(std::move(in)),
       m_compress(compress),
-      m_writer([this](const std::stop_token& stop, Stream own) { write(std::move(own), stop); }, std::move(out)) {}
+      m_writer([this](const std::stop_token& stop, Stream own) { write(std::move(own), stop); },
+               std::move(out)) {}
 
 std::size_t Link::send(Json packet) {
     std::string bytes = encodePacket(std::move(packet), m_compress);

@@ -24,8 +24,8 @@ public:
         Json packet;
         std::size_t bytes = 0;
     };
-    /// The next packet that is not empty, or nothing once the other side has closed the link. Throws LinkLost if
-    /// not a byte comes within `patience`, ProtocolError and Cancelled.
+    /// The next packet that is not empty, or nothing once the other side has closed the link. Throws LinkLost
+    /// if not a byte comes within `patience`, ProtocolError and Cancelled.
     std::optional<Arrival> receive(Stream::Patience patience, const std::stop_token& stop);
 
     /// Sends nothing more, which ends a worker.

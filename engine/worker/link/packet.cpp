@@ -63,7 +63,8 @@ public:
     bool string(string_t& /*value*/) override { return true; }
     bool key(string_t& /*value*/) override { return true; }
     bool binary(binary_t& value) override { return value.size() == sizeof(Attachment); }
-    bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                     const Json::exception& /*error*/) override {
         return false;
     }
 

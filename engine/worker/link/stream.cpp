@@ -12,7 +12,8 @@
 
 namespace framerace::worker {
 
-Stream::Stream(int descriptor) : m_descriptor(descriptor), m_wakeUp(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+Stream::Stream(int descriptor)
+    : m_descriptor(descriptor), m_wakeUp(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
     std::signal(SIGPIPE, SIG_IGN);
     ::fcntl(descriptor, F_SETFL, ::fcntl(descriptor, F_GETFL) | O_NONBLOCK);
 }
@@ -26,13 +27,15 @@ Stream::~Stream() {
 bool Stream::await(short event, const std::stop_token& stop, Patience patience) const {
     const std::stop_callback wake(stop, [this] { ::eventfd_write(m_wakeUp, 1); });
     std::array<pollfd, 2> watched{{{m_descriptor, event, 0}, {m_wakeUp, POLLIN, 0}}};
-    const int ready = ::poll(watched.data(), watched.size(), patience ? static_cast<int>(patience->count()) : -1);
+    const int ready =
+        ::poll(watched.data(), watched.size(), patience ? static_cast<int>(patience->count()) : -1);
     if (eventfd_t count = 0; watched[1].revents != 0)
         ::eventfd_read(m_wakeUp, &count);
     return ready != 0;
 }
 
-std::optional<std::size_t> Stream::read(std::span<char> into, const std::stop_token& stop, Patience patience) {
+std::optional<std::size_t> Stream::read(std::span<char> into, const std::stop_token& stop,
+                                        Patience patience) {
     do {
         throwIfStopped(stop);
         const ssize_t count = ::read(m_descriptor, into.data(), into.size());

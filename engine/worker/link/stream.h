@@ -21,10 +21,12 @@ public:
     Stream& operator=(Stream&&) = delete;
     ~Stream();
 
-    /// Waits for at least one byte, and returns how many there were: 0 at the end, and nothing if the patience
-    /// ran out. Throws Cancelled.
-    std::optional<std::size_t> read(std::span<char> into, const std::stop_token& stop, Patience patience = {});
-    /// The text before the next `end`, of which very long ones are cut; nothing at the end. It reads no further.
+    /// Waits for at least one byte, and returns how many there were: 0 at the end, and nothing if the
+    /// patience ran out. Throws Cancelled.
+    std::optional<std::size_t> read(std::span<char> into, const std::stop_token& stop,
+                                    Patience patience = {});
+    /// The text before the next `end`, of which very long ones are cut; nothing at the end. It reads no
+    /// further.
     std::optional<std::string> readUntil(char end, const std::stop_token& stop);
 
     /// False if the reader has gone. Throws Cancelled.

@@ -128,7 +128,8 @@ struct Layout<Image> {
     static Json pack(const Image& given) {
         const Image image = given.onHost();
         const std::span pixels(image.data(), image.bytes());
-        const bool differences = std::ranges::any_of(pixels, [](int value) { return value != 0 && value != 255; });
+        const bool differences =
+            std::ranges::any_of(pixels, [](int value) { return value != 0 && value != 255; });
         Json bytes = packBytes(pixels);
         const std::size_t step = image.channels();
         std::uint8_t* packed = bytes.get_binary().data();
@@ -174,8 +175,11 @@ void checkParts(const SourceInfo& info) {
 
 void checkParts(const Encoding& encoding) {
     constexpr int mostFeatures = 1 << 30;
-    const auto isColumn = [&](int column) { return column >= 0 && (encoding.columns.empty() || column < std::ssize(encoding.columns)); };
-    expect(encoding.unlisted >= 0 && encoding.unlisted <= mostFeatures && (encoding.firstIndex == 0 || encoding.firstIndex == 1) &&
+    const auto isColumn = [&](int column) {
+        return column >= 0 && (encoding.columns.empty() || column < std::ssize(encoding.columns));
+    };
+    expect(encoding.unlisted >= 0 && encoding.unlisted <= mostFeatures &&
+               (encoding.firstIndex == 0 || encoding.firstIndex == 1) &&
                (encoding.labelColumn == -1 || isColumn(encoding.labelColumn)) &&
                std::ranges::all_of(encoding.features, isColumn, &Feature::column) &&
                encoding.classes.labels.size() == encoding.classes.names.size() &&
@@ -198,7 +202,8 @@ void checkParts(const Problem& problem) {
                    (rows->lines.empty() || std::ssize(rows->lines) == count),
                "rows and their labels differ in number");
     }
-    expect(problem.picture.empty() || problem.picture.area() == columns, "rows are not of their picture's size");
+    expect(problem.picture.empty() || problem.picture.area() == columns,
+           "rows are not of their picture's size");
 }
 
 void checkBoxes(const Detections& found, const Box& region) {
@@ -262,7 +267,9 @@ void requireAnswerTo(const Input& input, const Algorithm& algorithm, const Outpu
     const auto covers = [&](const Image& image) { return image.size() == input.region.size(); };
     match(
         output,
-        [&](const Mask& mask) { expect(covers(mask.pixels) && mask.pixels.channels() == 1, "a mask has the wrong size"); },
+        [&](const Mask& mask) {
+            expect(covers(mask.pixels) && mask.pixels.channels() == 1, "a mask has the wrong size");
+        },
         [&](const Detections& found) { checkBoxes(found, input.region); },
         [&](const Picture& picture) { expect(covers(picture.pixels), "a picture has the wrong size"); },
         [&](const Numbers& numbers) { expect(!numbers.shape().empty(), "an answer has no numbers"); },

@@ -26,14 +26,15 @@ struct Wire<SourceKind> : WireEnum<SourceKind::Video> {};
 template <>
 struct Wire<Turn> : WireMembers<Turn, &Turn::warmUps, &Turn::runs> {};
 template <>
-struct Wire<Resources> : WireMembers<Resources, &Resources::threads, &Resources::gpus, &Resources::openClDevice> {};
+struct Wire<Resources>
+    : WireMembers<Resources, &Resources::threads, &Resources::gpus, &Resources::openClDevice> {};
 template <>
 struct Wire<SampleRange> : WireMembers<SampleRange, &SampleRange::low, &SampleRange::high> {};
 template <>
 struct Wire<Reading> : WireMembers<Reading, &Reading::recursive, &Reading::range, &Reading::decoder> {};
 template <>
-struct Wire<CompressedFrame>
-    : WireMembers<CompressedFrame, &CompressedFrame::format, &CompressedFrame::size, &CompressedFrame::bytes> {};
+struct Wire<CompressedFrame> : WireMembers<CompressedFrame, &CompressedFrame::format, &CompressedFrame::size,
+                                           &CompressedFrame::bytes> {};
 
 /// The members are in values.cpp, and also check that the parts of a value fit each other.
 template <typename T>

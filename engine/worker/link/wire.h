@@ -59,7 +59,7 @@ inline const Json::binary_t& bytesIn(const Json& json) {
 }
 
 template <typename T>
-    requires std::is_arithmetic_v<T> || std::is_same_v<T, std::string>
+requires std::is_arithmetic_v<T> || std::is_same_v<T, std::string>
 struct Wire<T> {
     static Json pack(const T& value) { return value; }
     static T unpack(const Json& json) {
@@ -143,7 +143,8 @@ struct Wire<std::variant<Ts...>> {
         return list;
     }
     static Variant unpack(const Json& json) {
-        static constexpr std::array readers{+[](const Json& held) { return Variant(worker::unpack<Ts>(held)); }...};
+        static constexpr std::array readers{
+            +[](const Json& held) { return Variant(worker::unpack<Ts>(held)); }...};
         const auto index = worker::unpack<std::size_t>(listOf(json, 2)[0]);
         expect(index < readers.size(), "a value is of an unknown kind");
         return readers[index](json[1]);

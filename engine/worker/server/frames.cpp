@@ -54,7 +54,8 @@ std::size_t roomForPictures() {
 
 Frames::Frames() : m_readers(mostOpenInputs), m_frames(roomForPictures()) {}
 
-std::shared_ptr<Frames::Reader> Frames::readerOf(const std::string& path, const Reading& reading, bool afresh) {
+std::shared_ptr<Frames::Reader> Frames::readerOf(const std::string& path, const Reading& reading,
+                                                 bool afresh) {
     const std::string key = keyOfInput(path, reading);
     if (afresh)
         m_readers.forgetIf([&](const std::string& known) { return known == key; });
@@ -68,14 +69,15 @@ std::optional<Frame> Frames::readNext(Reader& reader, const Reading& reading, co
     reader.next = frame ? frame->index + 1 : expected;
     if (frame) {
         const auto* table = std::get_if<DataFile>(&frame->content);
-        m_frames.keep(keyOfFrame(frame->name, reading, isImageName(frame->name) ? frame->page.value_or(0) : frame->index),
+        m_frames.keep(keyOfFrame(frame->name, reading,
+                                 isImageName(frame->name) ? frame->page.value_or(0) : frame->index),
                       *frame, weightOf(frame->picture()) + (table != nullptr ? table->bytes->size() : 0));
     }
     return frame;
 }
 
-Frame Frames::at(const std::string& path, std::int64_t index, const Reading& reading, std::optional<InputKind> kind,
-                 const std::stop_token& stop) {
+Frame Frames::at(const std::string& path, std::int64_t index, const Reading& reading,
+                 std::optional<InputKind> kind, const std::stop_token& stop) {
     constexpr std::int64_t mostFramesPassed = 48;
     const std::string key = keyOfFrame(path, reading, index);
     if (const auto known = m_frames.find(key))
@@ -110,7 +112,8 @@ Json Frames::serve(const Request& request) {
     const auto reader = readerOf(path, reading, count == 0);
     const std::scoped_lock lock(reader->mutex);
     if (!reader->source)
-        reader->source = openFile(path, reading, unpack<std::optional<InputKind>>(request.body, "kind"), request.stop);
+        reader->source =
+            openFile(path, reading, unpack<std::optional<InputKind>>(request.body, "kind"), request.stop);
     const SourceInfo before = reader->source->info();
     const bool ended = before.kind != SourceKind::Video && next >= before.frames;
     if (count > 0 && !ended && reader->next != next) {

@@ -5,15 +5,15 @@
 
 namespace framerace::worker {
 
-/// Decodes the files that lie on the worker's machine. Requests for the frames of a video come a little out of
-/// order, so the latest ones are kept.
+/// Decodes the files that lie on the worker's machine. Requests for the frames of a video come a little out
+/// of order, so the latest ones are kept.
 class Frames {
 public:
     Frames();
 
     /// Throws InputError if the file has no such frame.
-    Frame at(const std::string& path, std::int64_t index, const Reading& reading, std::optional<InputKind> kind,
-             const std::stop_token& stop);
+    Frame at(const std::string& path, std::int64_t index, const Reading& reading,
+             std::optional<InputKind> kind, const std::stop_token& stop);
 
     /// Answers the requests of client/remote_frames.cpp.
     Json serve(const Request& request);

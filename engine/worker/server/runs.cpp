@@ -22,7 +22,8 @@ Image decodeCameraFrame(const CompressedFrame& frame) {
     expect(!frame.size.empty() && frame.size.area() <= maxPixels, "a picture's size is out of range");
     const auto decoder = videoModule().makeCameraDecoder({frame.format, frame.size});
     const Image picture =
-        decoder ? decoder->decode(frame.bytes, [](Size size, int channels) { return Image(size, channels); }) : Image();
+        decoder ? decoder->decode(frame.bytes, [](Size size, int channels) { return Image(size, channels); })
+                : Image();
     if (picture.empty())
         throw InputError("the camera's frame cannot be decoded");
     return picture;
@@ -39,7 +40,8 @@ Problem withheld(Problem problem) {
 
 } // namespace
 
-Runs::Runs(Frames& frames) : m_frames(frames), m_pictures(roomForPictures()), m_inputs(mostInputs), m_seats(mostSeats) {}
+Runs::Runs(Frames& frames)
+    : m_frames(frames), m_pictures(roomForPictures()), m_inputs(mostInputs), m_seats(mostSeats) {}
 
 Frame Runs::frameOf(const Json& file, const Job& job, const std::stop_token& stop) {
     return m_frames.at(unpack<std::string>(file, "path"), unpack<std::int64_t>(file, "index"), job.reading,
@@ -58,8 +60,11 @@ std::optional<Image> Runs::pictureOf(const Request& request, const Job& job) {
         pixels = unpack<Image>(body, "pixels");
     } else {
         try {
-            pixels = framedPixels(body.contains("camera") ? Frame{.content = decodeCameraFrame(unpack<CompressedFrame>(body, "camera"))}
-                                                          : frameOf(partOf(body, "file"), job, request.stop), job);
+            pixels = framedPixels(
+                body.contains("camera")
+                    ? Frame{.content = decodeCameraFrame(unpack<CompressedFrame>(body, "camera"))}
+                    : frameOf(partOf(body, "file"), job, request.stop),
+                job);
         } catch (const Error&) {
             throwIfStopped(request.stop);
             return std::nullopt;
@@ -75,7 +80,10 @@ std::optional<Input> Runs::inputOf(const Request& request, Job job, HostMemory m
     const bool training = unpack<bool>(body, "training");
     std::string content = dumpJson(body.value("digest", body.value("table", Json())));
     if (!body.contains("digest") && body.contains("file"))
-        content = dumpJson({body["file"], toJson(Job{.algorithm = job.algorithm, .params = job.algorithm->defaults(), .framing = job.framing, .reading = job.reading})}) +
+        content = dumpJson({body["file"], toJson(Job{.algorithm = job.algorithm,
+                                                     .params = job.algorithm->defaults(),
+                                                     .framing = job.framing,
+                                                     .reading = job.reading})}) +
                   stampOfFile(unpack<std::string>(body["file"], "path"));
     const Job given = job;
     if (body.contains("region"))
@@ -91,16 +99,19 @@ std::optional<Input> Runs::inputOf(const Request& request, Job job, HostMemory m
             return std::nullopt;
         frame.content = *pixels;
     } else if (body.contains("table")) {
-        const std::string bytes = readFile(unpack<std::string>(body, "table"), std::string::npos, request.stop);
+        const std::string bytes =
+            readFile(unpack<std::string>(body, "table"), std::string::npos, request.stop);
         frame.content = DataFile{frame.name, std::make_shared<const std::string>(bytes)};
     } else if (body.contains("file")) {
         frame = frameOf(body["file"], job, request.stop);
     }
-    const Input input = training ? makeTrainingInput(frame, job, request.stop) : makeInput(frame, job, memory, request.stop);
+    const Input input =
+        training ? makeTrainingInput(frame, job, request.stop) : makeInput(frame, job, memory, request.stop);
     return m_inputs.keep(key, input, input.data ? mostInputs / 2 : 1);
 }
 
-Json Runs::withRunner(const Request& request, const std::function<Json(Runner&, const Job&, const Input&)>& work) {
+Json Runs::withRunner(const Request& request,
+                      const std::function<Json(Runner&, const Job&, const Input&)>& work) {
     Job job = request.job();
     const auto input = inputOf(request, job, fastestMemoryFor(job));
     if (!input)
@@ -138,7 +149,8 @@ Json Runs::run(const Request& request) {
 Json Runs::takeTurn(const Request& request) {
     constexpr int mostRuns = 100;
     const auto turn = unpack<Turn>(request.body, "turn");
-    expect(turn.warmUps >= 0 && turn.warmUps <= mostRuns && turn.runs > 0 && turn.runs <= mostRuns, "a turn is too long");
+    expect(turn.warmUps >= 0 && turn.warmUps <= mostRuns && turn.runs > 0 && turn.runs <= mostRuns,
+           "a turn is too long");
     return withRunner(request, [&](Runner& runner, const Job& job, const Input& input) {
         runner.progress = {};
         const auto once = [&](Timing timing) { return runner.run(job, input, timing, request.stop).times; };
@@ -149,13 +161,15 @@ Json Runs::takeTurn(const Request& request) {
 Json Runs::describeProblem(const Request& request) {
     constexpr std::size_t mostBytesSent = 1 << 24;
     const Job job = request.job();
-    expect(job.algorithm->input == InputKind::Table && !request.body.contains("region"), "a data set is missing");
+    expect(job.algorithm->input == InputKind::Table && !request.body.contains("region"),
+           "a data set is missing");
     const Data data = inputOf(request, job, fastestMemoryFor(job)).value().data;
     const Problem& problem = data.problem();
     if (problem.training.bytes() + problem.queries.bytes() <= mostBytesSent)
         return pack(problem);
     Problem outline = withheld(problem);
-    if (const Message advice = job.algorithm->advise ? job.algorithm->advise(data, job.params) : Message(); !advice.empty())
+    if (const Message advice = job.algorithm->advise ? job.algorithm->advise(data, job.params) : Message();
+        !advice.empty())
         outline.notes.push_back(advice.after("hint: "));
     return pack(outline);
 }

@@ -39,7 +39,8 @@ private:
     std::optional<Input> inputOf(const Request& request, Job job, HostMemory memory);
     std::optional<Image> pictureOf(const Request& request, const Job& job);
     Frame frameOf(const Json& file, const Job& job, const std::stop_token& stop);
-    Json withRunner(const Request& request, const std::function<Json(Runner&, const Job&, const Input&)>& work);
+    Json withRunner(const Request& request,
+                    const std::function<Json(Runner&, const Job&, const Input&)>& work);
 
     Frames& m_frames;
     Recent<std::string, Image> m_pictures; ///< By their digests.

@@ -26,12 +26,14 @@ Json describeAbsence(const Request& request) {
 class Server {
 public:
     Server(Services services, bool isolated, Stream in, Stream out)
-        : m_services(std::move(services)), m_isolated(isolated), m_link(std::move(in), std::move(out), !isolated) {
+        : m_services(std::move(services)),
+          m_isolated(isolated),
+          m_link(std::move(in), std::move(out), !isolated) {
         m_services.handlers.insert({
             {"greeting",
              [](const Request&) {
-                 return pack(Greeting{QSysInfo::machineHostName().toStdString(), QDir::currentPath().toStdString(),
-                                      QDir::homePath().toStdString()});
+                 return pack(Greeting{QSysInfo::machineHostName().toStdString(),
+                                      QDir::currentPath().toStdString(), QDir::homePath().toStdString()});
              }},
             {"devices", [](const Request&) { return pack(devicesOf(nullptr)); }},
             {"opencl", [](const Request&) { return pack(opencl::platform()); }},
@@ -85,9 +87,10 @@ private:
             expect(handler != m_services.handlers.end(), "a request is of an unknown kind");
             const Json& body = partOf(packet, "body");
             const auto algorithm = [&] { return algorithmOf(body); };
-            reply("answer", handler->second({body, stop, [reply](Json event) { reply("event", std::move(event)); },
-                                             [&] { return jobFromJson(partOf(body, "job"), algorithm()); }, algorithm,
-                                             m_isolated}));
+            reply("answer",
+                  handler->second({body, stop, [reply](Json event) { reply("event", std::move(event)); },
+                                   [&] { return jobFromJson(partOf(body, "job"), algorithm()); }, algorithm,
+                                   m_isolated}));
         } catch (const std::exception& error) {
             reply("error", packError(error));
         }
@@ -104,7 +107,8 @@ private:
         const std::scoped_lock lock(m_openMutex);
         if (const auto known = std::ranges::find(m_opened, folder, &Opened::first); known != m_opened.end())
             return known->second;
-        m_opened.emplace_front(folder, std::make_shared<const Algorithm>(m_services.open(id, folder, m_isolated)));
+        m_opened.emplace_front(folder,
+                               std::make_shared<const Algorithm>(m_services.open(id, folder, m_isolated)));
         m_opened.resize(std::min(m_opened.size(), mostKept));
         return m_opened.front().second;
     }
@@ -125,7 +129,8 @@ private:
 
 /// Takes the client's streams away from the standard ones, so that no library or user's code disturbs them.
 std::pair<Stream, Stream> takeStandardStreams() {
-    std::pair streams{Stream(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)), Stream(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3))};
+    std::pair streams{Stream(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)),
+                      Stream(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3))};
     ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     ::dup2(STDERR_FILENO, STDOUT_FILENO);
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
@@ -155,7 +160,8 @@ void serve(Services services, bool isolated) {
 }
 
 std::string libraryPathForTools() {
-    return qEnvironmentVariable("FRAMERACE_SERVER_LIBRARIES", qEnvironmentVariable("LD_LIBRARY_PATH")).toStdString();
+    return qEnvironmentVariable("FRAMERACE_SERVER_LIBRARIES", qEnvironmentVariable("LD_LIBRARY_PATH"))
+        .toStdString();
 }
 
 } // namespace framerace::worker

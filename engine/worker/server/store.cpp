@@ -29,14 +29,16 @@ fs::path nameIn(const Json& file) {
 
 [[noreturn]] void throwCannotStore(const fs::path& root, std::error_code cause) {
     const bool full = cause.value() == ENOSPC || cause.value() == EDQUOT;
-    throw UnavailableError(fmt::format("{}: {}{}", root.string(), cause.message(),
-                                       full ? "; make room there, or set XDG_CACHE_HOME there to a larger disk" : ""));
+    throw UnavailableError(
+        fmt::format("{}: {}{}", root.string(), cause.message(),
+                    full ? "; make room there, or set XDG_CACHE_HOME there to a larger disk" : ""));
 }
 
 } // namespace
 
 fs::path Store::defaultRoot() {
-    return fs::path(QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation).toStdString()) / "framerace/worker";
+    return fs::path(QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation).toStdString()) /
+           "framerace/worker";
 }
 
 Store::Store(fs::path root)
@@ -136,8 +138,8 @@ void Store::tidy(const std::stop_token& stop) const {
     constexpr std::time_t day = std::time_t{24} * 60 * 60;
     const auto removeIf = [&](const char* name, const auto& isStale) {
         std::error_code ignored;
-        for (fs::directory_iterator entry(m_root / name, ignored); entry != fs::directory_iterator() && !stop.stop_requested();
-             entry.increment(ignored))
+        for (fs::directory_iterator entry(m_root / name, ignored);
+             entry != fs::directory_iterator() && !stop.stop_requested(); entry.increment(ignored))
             if (struct stat status{}; ::lstat(entry->path().c_str(), &status) == 0 && isStale(status))
                 fs::remove_all(entry->path(), ignored);
     };
@@ -145,7 +147,9 @@ void Store::tidy(const std::stop_token& stop) const {
     for (const char* name : {"folders", "programs"})
         removeIf(name, [&](const struct stat& status) { return now - status.st_mtime > 14 * day; });
     for (const char* name : {"files", "parts"})
-        removeIf(name, [&](const struct stat& status) { return status.st_nlink == 1 && now - status.st_mtime > day; });
+        removeIf(name, [&](const struct stat& status) {
+            return status.st_nlink == 1 && now - status.st_mtime > day;
+        });
 }
 
 } // namespace framerace::worker

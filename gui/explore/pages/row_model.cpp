@@ -29,8 +29,9 @@ int RowModel::rowCount(const QModelIndex& parent) const {
 }
 
 int RowModel::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() || !m_problem ? 0
-                                          : FirstFeature + std::min(m_problem->dimensions(), mostFeatures);
+    return parent.isValid() || !m_problem
+               ? 0
+               : FirstFeature + std::min(m_problem->dimensions(), m_problem->withheld ? 0 : mostFeatures);
 }
 
 double RowModel::valueOf(const Entry& entry, int feature) const {
