@@ -12,6 +12,8 @@ endif()
 install(DIRECTORY ${resources}/samples ${resources}/results ${PROJECT_SOURCE_DIR}/presets
                   ${PROJECT_BINARY_DIR}/share/framerace/cascades
     DESTINATION share/framerace)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/engine/worker/askpass.sh ${PROJECT_SOURCE_DIR}/engine/worker/start.sh
+    DESTINATION share/framerace/worker)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/framerace)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md copyright DESTINATION share/doc/framerace)
 

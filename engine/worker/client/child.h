@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 #include <functional>
+#include <mutex>
 #include <thread>
 #include <vector>
 

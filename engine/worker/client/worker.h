@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <list>
+#include <mutex>
 
 namespace framerace::worker {
 
