@@ -3,6 +3,7 @@
 #   ./run.sh           opens the window
 #   ./run.sh test      runs the tests; further arguments go to ctest. FRAMERACE_PYTHON=OFF leaves Python out
 #   ./run.sh build     stops there
+#   ./run.sh cuda      the same, after fetching NVIDIA's compiler if no nvcc fits; `cuda 12.4` fetches that version
 #   ./run.sh deb       packs a release build into dist/ as a Debian package
 #   ./run.sh bundle    packs a release build into dist/ as the relocatable bundle
 #   ./run.sh ARGS...   runs build/bin/framerace ARGS...
@@ -29,17 +30,22 @@ choose_python() {
     fi
 }
 
-# build PURPOSE PRESET FOLDER TARGET. Standard output belongs to the program, so that its JSON can be piped.
+# build PURPOSE PRESET FOLDER TARGET [fetch [VERSION]]
+# Standard output belongs to the program, so that its JSON can be piped.
 build() {
     "$root/tools/install-packages.sh" "$1"
     [[ -e $root/$3/build.ninja ]] || cmake -S "$root" --preset "$2"
     choose_python "$1" "$root/$3"
+    "$root/tools/choose-cuda.sh" "$root/$3" "${@:5}"
     cmake --build "$root/$3" --target "$4" --parallel "$(nproc)"
 } >&2
 
 case $mode in
 build)
     build app default build framerace
+    ;;
+cuda)
+    build app default build framerace fetch "${2:-}"
     ;;
 bundle | deb)
     build "$mode" release build-release "$mode"

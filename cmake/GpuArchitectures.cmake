@@ -5,7 +5,8 @@ function(framerace_gpu_architectures result)
 
     if(FRAMERACE_RELEASE)
         # Machine code also runs on later minor versions: 86 on Ada, 100 and 120 on every Blackwell card.
-        set(wanted 75 80 86 90 100 120)
+        # That does not hold for the Jetson Orin, which is 87.
+        set(wanted 75 80 86 87 90 100 120)
     else()
         execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                         OUTPUT_VARIABLE wanted ERROR_QUIET)
@@ -27,9 +28,18 @@ function(framerace_gpu_architectures result)
         endif()
     endforeach()
     if(NOT chosen)
-        set(chosen 90)
+        set(chosen 75) # Its PTX runs on every card that the kernels support.
     endif()
     list(REMOVE_DUPLICATES chosen)
     message(STATUS "GPU architectures: ${chosen}")
     set(${result} ${chosen} PARENT_SCOPE)
 endfunction()
+
+# Our own earlier choice is made again, since the cards or nvcc may have changed. The user's stays.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "GPU architectures to build for")
+elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES OR CMAKE_CUDA_ARCHITECTURES STREQUAL FRAMERACE_FOUND_ARCHITECTURES)
+    framerace_gpu_architectures(architectures)
+    set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures to build for" FORCE)
+    set(FRAMERACE_FOUND_ARCHITECTURES "${architectures}" CACHE INTERNAL "")
+endif()

@@ -12,7 +12,8 @@ add_library(framerace_kernels STATIC
     core/image.cpp
     core/memory.cpp
     core/sparse.cpp
-    core/thread_pool.cpp)
+    core/thread_pool.cpp
+    cuda/cards.cpp)
 add_library(framerace::kernels ALIAS framerace_kernels)
 set_target_properties(framerace_kernels PROPERTIES EXPORT_NAME kernels)
 # The headers that are installed. They include no others of ours, and none of a dependency.
@@ -47,8 +48,11 @@ endif()
 if(FRAMERACE_WITH_CUDA)
     target_sources(framerace_kernels PRIVATE cuda/devices.cpp cuda/runtime.cpp cuda/probe.cu)
     target_link_libraries(framerace_kernels PUBLIC CUDA::cudart_static)
+    string(REPLACE ";" " " architectures "${CMAKE_CUDA_ARCHITECTURES}")
+    set_property(SOURCE cuda/devices.cpp PROPERTY COMPILE_DEFINITIONS FRAMERACE_GPU_ARCHITECTURES="${architectures}")
 else()
     target_sources(framerace_kernels PRIVATE cuda/devices_absent.cpp)
+    set_property(SOURCE cuda/devices_absent.cpp PROPERTY COMPILE_DEFINITIONS FRAMERACE_WHY_NO_CUDA="${FRAMERACE_WHY_NO_CUDA}")
 endif()
 
 add_subdirectory(opencl)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, deb, test or lint.
-# The CUDA Toolkit is not among them; without it the build is for the CPU only.
+# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, cuda, deb, test or lint.
+# CUDA itself is not among them: fetch-cuda.sh gets it, and `cuda` is what that script needs.
 set -euo pipefail
 
 packages=(
@@ -16,11 +16,12 @@ packages=(
 case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make meson nasm libx264-dev libdav1d-dev) ;;
+cuda) packages=(python3-venv ca-certificates) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
 test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck) ;;
 *)
-    echo "usage: $0 app|bundle|deb|test|lint" >&2
+    echo "usage: $0 app|bundle|cuda|deb|test|lint" >&2
     exit 2
     ;;
 esac

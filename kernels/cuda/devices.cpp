@@ -2,6 +2,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/memory.h"
+#include "kernels/cuda/cards.h"
 #include "kernels/cuda/probe.h"
 #include "kernels/cuda/runtime.h"
 
@@ -15,10 +16,6 @@
 namespace framerace::cuda {
 
 namespace {
-
-std::string versionText(int version) {
-    return version == 0 ? "" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-}
 
 DeviceInfo describe(int index) {
     cudaDeviceProp properties{};
@@ -38,22 +35,20 @@ DeviceInfo describe(int index) {
 Platform discover() {
     int driver = 0;
     cudaDriverGetVersion(&driver);
-    Platform found{.runtimeVersion = versionText(CUDART_VERSION), .driverVersion = versionText(driver)};
-
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
+    std::vector<DeviceInfo> cards;
+    for (int index = 0; status == cudaSuccess && index < count; ++index)
+        cards.push_back(describe(index));
+
+    Platform found = platformOf(cards, {FRAMERACE_GPU_ARCHITECTURES, CUDART_VERSION, driver});
     if (driver == 0)
         found.whyOff = "no NVIDIA driver is installed";
     else if (status == cudaErrorInsufficientDriver)
         found.whyOff = fmt::format("the NVIDIA driver supports CUDA {}, but this build needs {}",
                                    found.driverVersion, found.runtimeVersion);
-    else if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0))
-        found.whyOff = "the NVIDIA driver shows no GPU";
-    else if (status != cudaSuccess)
+    else if (status != cudaSuccess && status != cudaErrorNoDevice)
         found.whyOff = fmt::format("the NVIDIA driver failed to start: {}", cudaGetErrorString(status));
-    else
-        for (int index = 0; index < count; ++index)
-            found.devices.push_back(describe(index));
     return found;
 }
 
@@ -71,15 +66,7 @@ const Platform& platform() {
 }
 
 const DeviceInfo& device(int index) {
-    const auto& devices = platform().devices;
-    if (devices.empty())
-        throw UnavailableError("CUDA is off: " + platform().whyOff);
-    const int count = static_cast<int>(devices.size());
-    if (index < 0 || index >= count)
-        throw UnavailableError(
-            fmt::format("there is no GPU {}; this machine has {}", index,
-                        count == 1 ? "only GPU 0" : fmt::format("GPUs 0 to {}", count - 1)));
-    return devices[index];
+    return usableDevice(platform(), index);
 }
 
 double createContext(int index) {
@@ -94,16 +81,17 @@ double createContext(int index) {
     const DeviceGuard guard(index);
     const cudaError_t status = launchProbe();
     if (status == cudaErrorNoKernelImageForDevice)
-        throw UnavailableError(fmt::format("this build has no code for GPU {} ({}); build again with "
-                                           "-DCMAKE_CUDA_ARCHITECTURES={}{}",
-                                           index, info.name, info.major, info.minor));
+        throw UnavailableError(fmt::format("this build has no code for GPU {} ({}); build it again with "
+                                           "-DCMAKE_CUDA_ARCHITECTURES=75, which runs on every card",
+                                           index, info.name));
     check(status, "starting the GPU");
     const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
     return created[index] = elapsed.count();
 }
 
 std::shared_ptr<std::uint8_t> allocatePinned(std::size_t bytes) {
-    device(0);
+    if (!available())
+        device(0); // Throws the reason.
     requireMemory(bytes, "a buffer that the GPU copies from");
     void* block = nullptr;
     check(cudaHostAlloc(&block, std::max<std::size_t>(bytes, 1), cudaHostAllocPortable | cudaHostAllocMapped),

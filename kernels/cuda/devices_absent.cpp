@@ -12,8 +12,8 @@ namespace {
 } // namespace
 
 const Platform& platform() {
-    static const Platform none{
-        .whyOff = "this build has no CUDA code; install CUDA Toolkit 12 or later (nvcc) and build again"};
+    static const Platform none{.whyOff = "this build has no CUDA code, because " FRAMERACE_WHY_NO_CUDA
+                                         "; ./run.sh cuda fetches a compiler and builds again"};
     return none;
 }
 

@@ -1,1 +1,2 @@
 framerace_test(memory_test LIBRARIES framerace_cascade_cases framerace_free_memory)
+framerace_test(cards_test)

@@ -36,6 +36,7 @@ def checkout(tmp_path: Path) -> Path:
         shutil.copy(ROOT / name, tmp_path)
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     write_script(tmp_path / "tools/install-packages.sh")
+    write_script(tmp_path / "tools/choose-cuda.sh")
     write_script(tmp_path / ".test-venv/bin/python")
     (tmp_path / ".test-venv/installed.txt").touch()
     return tmp_path
