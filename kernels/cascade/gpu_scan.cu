@@ -15,6 +15,7 @@
 
 #include "kernels/cascade/gpu_kernels.h"
 #include "kernels/cascade/gpu_threads.cuh"
+#include "kernels/cuda/architecture.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/tensor.cuh"
 
@@ -26,11 +27,8 @@ namespace {
 /// registers that a warp shares, which saves a fifth of the inner loop.
 constexpr int warps = 13;
 constexpr int threads = warps * lanes;
-#if __CUDA_ARCH__ < 800
-constexpr int blocksAtOnce = 2; // Turing holds 1024 threads.
-#else
-constexpr int blocksAtOnce = maxTilesAtOnce;
-#endif
+/// A GeForce has room for two tiles at most, so fewer registers would only make it spill.
+constexpr int blocksAtOnce = cuda::hasLittleSharedMemory ? 2 : maxTilesAtOnce;
 /// Places of a queue that share the loading of each tree.
 constexpr int groupPlaces = 4;
 /// A warp that would get fewer steps of a stage is not worth its set-up.
@@ -198,9 +196,9 @@ private:
             const Box& inner = m_code.program.inner;
             const int pitch = m_code.shape.layout.pitch;
             const std::uint32_t* origin = m_origin + row * m_rowStride + column * m_sweep.placement.step;
-            return normaliserOf(inner, sumOver(origin, pitch, inner),
-                                sumOver(m_work.squares + (origin - m_work.sums), pitch, inner) &
-                                    m_work.squareMask);
+            return quickNormaliserOf(inner, sumOver(origin, pitch, inner),
+                                     sumOver(m_work.squares + (origin - m_work.sums), pitch, inner) &
+                                         m_work.squareMask);
         }
     }
 
@@ -404,7 +402,7 @@ private:
             const int sum = sumOfLanes(gainsOfLane<Kind>(m_code, stage, lane(), own));
             bool passed = sum >= stage.passFrom;
             if (sum >= stage.failBelow && (!passed || stage.onPass == accepted)) {
-                const double score = exactSumByWarp(stage, own);
+                const double score = exactSumByWarp<isLbp(Kind)>(m_code.program, stage, own);
                 passed = score >= stage.threshold;
                 if (passed && stage.onPass == accepted && lane() == 0)
                     if (const auto hit = atomicAdd(&m_work.state->hits, 1); hit < m_work.hitCapacity)
@@ -413,22 +411,6 @@ private:
             }
             index = passed ? stage.onPass : stage.onFail;
         }
-    }
-
-    /// The lanes find the leaves, and each adds all of them in the file's order.
-    __device__ double exactSumByWarp(const StageCode& stage, Window own) const {
-        double sum = 0;
-#pragma unroll 1
-        for (int first = 0; first < stage.trees; first += lanes) {
-            const bool inStage = first + lane() < stage.trees;
-            const float leaf =
-                inStage ? leafOf<isLbp(Kind)>(m_code.program, stage.firstTree + first + lane(), own).value
-                        : 0;
-#pragma unroll 8
-            for (int from = 0; from < lanes; ++from)
-                sum += __shfl_sync(allLanes, leaf, from);
-        }
-        return sum;
     }
 
     const ScanWork& m_work;

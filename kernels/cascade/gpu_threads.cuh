@@ -29,6 +29,30 @@ __device__ inline int maxOfLanes(int value) {
 #endif
 }
 
+/// exactSum(), with the leaves found by all lanes.
+template <bool Lbp>
+__device__ double exactSumByWarp(const ProgramView& program, const StageCode& stage, Window window) {
+    const int lane = threadIdx.x % lanes;
+    double sum = 0;
+#pragma unroll 1
+    for (int first = 0; first < stage.trees; first += lanes) {
+        const float leaf = first + lane < stage.trees
+                               ? leafOf<Lbp>(program, stage.firstTree + first + lane, window).value
+                               : 0;
+        if (stage.sumNeverRounds) {
+            sum += leaf;
+        } else { // Each lane adds all of them, in the file's order.
+#pragma unroll 8
+            for (int from = 0; from < lanes; ++from)
+                sum += __shfl_sync(allLanes, leaf, from);
+        }
+    }
+    if (stage.sumNeverRounds)
+        for (int distance = 1; distance < lanes; distance *= 2)
+            sum += __shfl_xor_sync(allLanes, sum, distance);
+    return sum;
+}
+
 /// Hides how a pointer into shared memory came about. Otherwise the compiler works it out anew for each load,
 /// at a cost of two instructions per corner.
 template <typename T>

@@ -2,8 +2,8 @@
 
 // What single threads of the GPU detector do. gpu_scan.cu explains how they work together.
 
+#include "kernels/cascade/normaliser.h"
 #include "kernels/cascade/program.h"
-#include "kernels/cascade/window_math.h"
 #include "kernels/primitives/integral.h"
 
 #include <cstring>
@@ -224,8 +224,8 @@ FRAMERACE_HD float normaliserInTile(const GpuCode& code, const std::uint32_t* ta
         return line[column + slotOf(inner.x + inner.width)] - line[column + slotOf(inner.x)];
     };
     const std::uint32_t* top = tables + (row * layout.phases + inner.y) * layout.pitch;
-    return normaliserOf(inner, across(top + inner.height * layout.pitch) - across(top),
-                        across(tables + code.shape.squares + row * layout.pitch));
+    return quickNormaliserOf(inner, across(top + inner.height * layout.pitch) - across(top),
+                             across(tables + code.shape.squares + row * layout.pitch));
 }
 
 FRAMERACE_HD int diagonalTasks(const GpuCode& code) {

@@ -2,6 +2,7 @@
 
 #include "kernels/cascade/window_math.h"
 
+#include <limits>
 #include <utility>
 
 namespace framerace::cascade {
@@ -150,12 +151,21 @@ private:
         return reach == 0 ? 1 : std::ldexp(1.0, gainBits - 1 - std::ilogb(reach));
     }
 
+    /// `scale` is the stage's gainScale(), so any sum of scaled leaves is below 2^gainBits.
+    static bool sumNeverRounds(const Stage& stage, double scale) {
+        const double toInteger = std::ldexp(scale, std::numeric_limits<double>::digits - gainBits);
+        const auto isWhole = [&](float leaf) { return leaf * toInteger == std::trunc(leaf * toInteger); };
+        return std::ranges::all_of(
+            stage.trees, [&](const Tree& tree) { return std::ranges::all_of(tree.leaves, isWhole); });
+    }
+
     StageCode addStage(const Stage& stage) {
         StageCode code{.firstTree = static_cast<int>(m_program.roots.size()),
                        .trees = static_cast<int>(stage.trees.size()),
                        .firstSplit = splitCount(),
                        .threshold = stage.threshold};
         const double scale = gainScale(stage);
+        code.sumNeverRounds = sumNeverRounds(stage, scale);
         for (const Tree& tree : stage.trees)
             addTree(tree, scale);
         code.sixEnd = code.eightEnd = code.splitEnd = splitCount();

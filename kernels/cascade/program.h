@@ -51,6 +51,7 @@ struct alignas(16) StageCode {
     float threshold = 0;
     int onPass = accepted;
     int onFail = rejected;
+    bool sumNeverRounds = false; ///< In double, so its leaves can be added in any order. True of stock files.
 };
 
 constexpr int subsetWords = 8;

@@ -4,6 +4,7 @@
 //  2. Those sums are accumulated over the tiles to the left and above, which gives each tile its borders.
 //  3. Each tile reads its pixels again, mostly from the cache, and fills in its entries from the borders.
 
+#include "kernels/cuda/architecture.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/primitives/gpu.h"
 
@@ -22,11 +23,8 @@ constexpr int scanParts = 16;
 constexpr int bordersInFlight = 8;
 constexpr int tileThreads = lanes * warpsPerBlock;
 /// Left to itself, the compiler takes so many registers that too few tiles wait for memory at once.
-#if __CUDA_ARCH__ < 800
-constexpr int blocksAtOnce = 8; // Turing holds 1024 threads.
-#else
-constexpr int blocksAtOnce = 9;
-#endif
+/// Turing holds only 1024 threads, and with 9 blocks the code for later GeForces spills registers.
+constexpr int blocksAtOnce = cuda::hasLittleSharedMemory ? 8 : 9;
 
 template <typename Entry>
 struct alignas(16) Quad {

@@ -1,5 +1,5 @@
 target_sources(framerace_kernels PRIVATE
-    svm.cpp grid.cpp model_file.cpp training.cpp tuned_model.cpp
+    svm.cpp fixed_point.cpp grid.cpp model_file.cpp training.cpp tuned_model.cpp
     serial.cpp serial_train.cpp
     column_index.cpp cpu_kernels.cpp cpu_lean_predict.cpp cpu_predict.cpp cpu_train.cpp)
 if(FRAMERACE_WITH_CUDA)

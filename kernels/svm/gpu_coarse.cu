@@ -1,5 +1,6 @@
 // The first pass of prediction: kernel values from half-precision tensor cores, at nearly float's accuracy.
 
+#include "kernels/cuda/architecture.cuh"
 #include "kernels/cuda/tensor.cuh"
 #include "kernels/svm/gpu_predict.h"
 #include "kernels/svm/gpu_products.cuh"
@@ -15,6 +16,7 @@ constexpr int warps = threads / 32;
 constexpr int rowBytes = 2 * coarseDepth * sizeof(std::uint16_t);
 constexpr int stageBytes = 2 * coarseTile * rowBytes;
 constexpr int sharedBytes = 2 * stageBytes;
+constexpr int blocksAtOnce = cuda::hasLittleSharedMemory ? 1 : 2; // As many as have room.
 static_assert(sharedBytes == coarseTile * coarseTile * sizeof(float), "the values take the stages' place");
 
 /// Blocks that run together take this many tiles of queries, which then stay in the L2 cache.
@@ -204,7 +206,7 @@ __device__ __forceinline__ void addVectors(const float* values, const ModelPart&
 }
 
 template <KernelType Type>
-__global__ void __launch_bounds__(threads, 2) sumTiles(ModelPart part, Batch batch, int abreast) {
+__global__ void __launch_bounds__(threads, blocksAtOnce) sumTiles(ModelPart part, Batch batch, int abreast) {
     extern __shared__ __align__(128) char shared[];
     const int warp = threadIdx.x / 32;
     const Place place{static_cast<int>(blockIdx.x / abreast * coarseTile),

@@ -25,13 +25,18 @@ struct Space {
     int columns = 0;
 };
 
-/// Multiply-adds in double that keep a device busy for some tens of milliseconds. No more are queued between
-/// two looks at the stop token.
-inline double workPerSlice(int device) {
+/// How many times as long an operation takes in double as in float: 2 on an H100, and 64 on most GeForces.
+inline int slowdownOfDouble(int device) {
     int slowdown = 1;
     cuda::check(cudaDeviceGetAttribute(&slowdown, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
                 "asking for its speed");
-    return 0x1p33 * cuda::device(device).multiprocessors / std::max(slowdown, 1);
+    return std::max(slowdown, 1);
+}
+
+/// Multiply-adds in double that keep a device busy for some tens of milliseconds. No more are queued between
+/// two looks at the stop token.
+inline double workPerSlice(int device) {
+    return 0x1p33 * cuda::device(device).multiprocessors / slowdownOfDouble(device);
 }
 
 /// What one kernel value costs, in multiply-adds.

@@ -15,6 +15,8 @@ constexpr std::size_t leastRowsPerBatch = 1 << 22;
 constexpr std::size_t mostRowsPerBatch = 1 << 26;
 constexpr std::size_t scratchPerBatch = 1 << 28;
 constexpr std::size_t scratchPerLargePair = std::size_t{workingSetSize} * workingSetSize;
+/// Where double is slower than float by no more than this, as on an H100, it beats fixed point.
+constexpr int slowdownOfFastDouble = 4;
 
 } // namespace
 
@@ -64,7 +66,27 @@ void LaneSolver::load(const Task& task, const std::vector<double>& centre,
               .tolerance = task.params().tolerance,
               .trainingRows = rows.rows,
               .content = content};
+    m_work.integers = integerRows(task, centre, queries);
     measureRows(m_work, m_stream.get());
+}
+
+IntegerRows LaneSolver::integerRows(const Task& task, const std::vector<double>& centre,
+                                    const MatrixView<double>& queries) {
+    const int columns = m_work.rows.columns;
+    if (columns == 0 || m_slowdown <= slowdownOfFastDouble)
+        return {};
+    RowNorms norms = normsOf(task.rows().full(), centre, task.stop());
+    norms.longest = std::max(norms.longest, normsOf(queries, centre, task.stop()).longest);
+    const std::optional<FixedPointKernel> kernel = fixedPointKernel(m_work.space.kernel, columns, norms);
+    if (!kernel)
+        return {};
+    const std::size_t count = m_work.rows.rows;
+    const int pitch = roundUp(columns, integersPerLoad);
+    try {
+        return {*kernel, reserved(m_integers, count * pitch), reserved(m_integerNorms, count), pitch};
+    } catch (const UnavailableError&) {
+        return {}; // Double needs no second copy of the rows.
+    }
 }
 
 bool LaneSolver::fillSharedMatrix(const Task& task) {

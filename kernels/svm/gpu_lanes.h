@@ -14,7 +14,10 @@ class LaneSolver {
 public:
     /// `sharers` is how often the GPU set names this device.
     LaneSolver(int device, int sharers)
-        : m_device(device), m_sharers(sharers), m_slice(workPerSlice(device)) {}
+        : m_device(device),
+          m_sharers(sharers),
+          m_slice(workPerSlice(device)),
+          m_slowdown(slowdownOfDouble(device)) {}
 
     int device() const { return m_device; }
     const Workspace& work() const { return m_work; }
@@ -50,11 +53,15 @@ public:
                   const std::function<void(Blocks)>& launch);
 
 private:
+    /// Room for the loaded rows in fixed point, or nothing if double is quicker or fixed point too coarse.
+    IntegerRows integerRows(const Task& task, const std::vector<double>& centre,
+                            const MatrixView<double>& queries);
     void runRound(const std::stop_token& stop, std::span<const Lane> lanes);
 
     int m_device;
     int m_sharers;
     double m_slice;
+    int m_slowdown;                 ///< Of double against float.
     std::size_t m_scratchLimit = 0; ///< How many values the working sets may take.
     std::size_t m_rowLimit = 0;     ///< How many rows the lanes may have in all.
     Workspace m_work;
@@ -62,7 +69,8 @@ private:
     cuda::Stream m_stream;
     cuda::DeviceBuffer<double> m_rows, m_squaredNorms, m_centre, m_state;
     cuda::DeviceBuffer<float> m_matrix, m_scratch;
-    cuda::DeviceBuffer<int> m_order, m_members, m_changeCounts;
+    cuda::DeviceBuffer<int> m_integers, m_order, m_members, m_changeCounts;
+    cuda::DeviceBuffer<std::uint64_t> m_integerNorms;
     cuda::DeviceBuffer<Lane> m_lanes;
     cuda::DeviceBuffer<Change> m_changes;
     cuda::PinnedBuffer<RoundResult> m_results;

@@ -5,6 +5,7 @@
 // Many pairs advance at once, in rounds. In a round one block optimises a working set of each pair. A pair
 // that is larger than a working set then has the residuals of all its rows brought up to date.
 
+#include "kernels/svm/fixed_point.h"
 #include "kernels/svm/gpu_common.h"
 #include "kernels/svm/pair_math.h"
 
@@ -49,10 +50,21 @@ enum class Content { KernelValues, Distances, Products };
 /// Makes computeTile() give the dot products, and leave the squared norms in its `terms`.
 constexpr Kernel plainProducts{KernelType::Linear, -1};
 
+constexpr int integersPerLoad = 4;
+
+/// The rows in fixed point. They go on with zeros to `pitch`, a multiple of integersPerLoad.
+struct IntegerRows {
+    FixedPointKernel kernel;
+    int* data = nullptr; ///< Null if the kernel values are computed in double.
+    std::uint64_t* squaredNorms = nullptr;
+    int pitch = 0;
+};
+
 /// All that the kernels know. A position is an index into `order`.
 struct Workspace {
     Space space;
     DeviceRows rows;
+    IntegerRows integers;
     const int* order = nullptr;
     double tolerance = 0;
     int trainingRows = 0; ///< The other `rows` are queries, which the matrix has as columns only.
@@ -77,6 +89,7 @@ struct Blocks {
     int count;
 };
 
+/// Fills in the squared norms, and the integers if the work has them.
 void measureRows(const Workspace& work, cudaStream_t stream);
 /// Of `tiles` blocks for each fineTile training rows, where `tiles` covers all the rows.
 void fillMatrix(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream);

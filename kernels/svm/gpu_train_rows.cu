@@ -1,7 +1,6 @@
-// The kernel values of training: computed in double and kept as float, as LIBSVM does.
+// The kernel values of training: computed in fixed point or in double, and kept as float, as LIBSVM does.
 
-#include "kernels/svm/gpu_products.cuh"
-#include "kernels/svm/gpu_train.h"
+#include "kernels/svm/gpu_integer_products.cuh"
 
 namespace framerace::svm {
 
@@ -19,36 +18,66 @@ __global__ void __launch_bounds__(threads) measure(DeviceRows rows, Space space)
         rows.squaredNorms[row] = squaredNorm;
 }
 
+/// A warp for each row.
+__global__ void __launch_bounds__(threads) roundToIntegers(DeviceRows rows, Space space, IntegerRows to) {
+    const int row = blockIdx.x * (threads / 32) + threadIdx.x / 32;
+    if (row >= rows.rows)
+        return;
+    std::int64_t sum = 0;
+    for (int k = threadIdx.x % 32; k < to.pitch; k += 32) {
+        const int integer = to.kernel.integerOf(centred(rows, row, k, space));
+        to.data[static_cast<std::size_t>(row) * to.pitch + k] = integer;
+        sum += std::int64_t{integer} * integer;
+    }
+    for (int distance = 16; distance > 0; distance /= 2)
+        sum += __shfl_xor_sync(wholeWarp, sum, distance);
+    if (threadIdx.x % 32 == 0)
+        to.squaredNorms[row] = sum;
+}
+
+// The kernels below take either kind of tile.
+
+__device__ __forceinline__ void computeTile(FineTile& tile, const Workspace& work, int row) {
+    computeTile(tile, work.space, work.rows, work.rows, row);
+}
+
+__device__ __forceinline__ float entryOf(const FineTile& tile, const Workspace& work, int down, int across) {
+    const double value = tile.values[down][across];
+    return work.content != Content::Distances
+               ? value
+               : fmax(tile.terms[down] + tile.terms[fineTile + across] - 2 * value, 0.0);
+}
+
+__device__ __forceinline__ float entryOf(const IntegerTile& tile, const Workspace&, int down, int across) {
+    return tile.cells[down][across].value;
+}
+
 /// Computes tile (y, x) of a symmetric matrix and its mirror image, as far as they lie in its first `height`
 /// rows. `positionOf(i)` names row i.
+template <typename Tile>
 __device__ __forceinline__ void fillSymmetric(const Workspace& work, float* matrix, std::size_t pitch,
                                               int size, int height, int y, int x, const auto& positionOf) {
-    __shared__ FineTile tile;
+    __shared__ Tile tile;
     const int top = y * fineTile;
     const int left = x * fineTile;
     if (y > x || left >= size)
         return;
     const int index = threadIdx.x % fineTile;
     const int mine = min((threadIdx.x < fineTile ? top : left) + index, size - 1);
-    computeTile(tile, work.space, work.rows, work.rows, work.order[positionOf(mine)]);
-    const auto valueAt = [&](int down, int across) {
-        const double value = tile.values[down][across];
-        return work.content != Content::Distances
-                   ? value
-                   : fmax(tile.terms[down] + tile.terms[fineTile + across] - 2 * value, 0.0);
-    };
+    computeTile(tile, work, work.order[positionOf(mine)]);
     for (int line = threadIdx.x / fineTile; line < fineTile; line += fineThreads / fineTile) {
         if (top + line < height && left + index < size)
-            matrix[(top + line) * pitch + left + index] = valueAt(line, index);
+            matrix[(top + line) * pitch + left + index] = entryOf(tile, work, line, index);
         if (y < x && left + line < height)
-            matrix[(left + line) * pitch + top + index] = valueAt(index, line);
+            matrix[(left + line) * pitch + top + index] = entryOf(tile, work, index, line);
     }
 }
 
+template <typename Tile>
 __global__ void __launch_bounds__(fineThreads, 3) computeMatrix(Workspace work, int tiles, long long first) {
     const long long block = first + blockIdx.x;
-    fillSymmetric(work, work.matrix, work.pitch, work.rows.rows, work.trainingRows, block / tiles,
-                  block % tiles, [](int position) { return position; });
+    fillSymmetric<Tile>(work, work.matrix, work.pitch, work.rows.rows, work.trainingRows, block / tiles,
+                        block % tiles, [](int position) { return position; });
 }
 
 /// An empty place in a working set stands for row 0; its values are read but not used.
@@ -56,12 +85,13 @@ __device__ __forceinline__ int memberPosition(const Workspace& work, const Lane&
     return lane.position(lane.whole() ? member : max(work.members[lane.slot * workingSetSize + member], 0));
 }
 
+template <typename Tile>
 __global__ void __launch_bounds__(fineThreads, 3) computeScratch(Workspace work, int tiles, long long first) {
     const int block = first + blockIdx.x;
     const Lane lane = work.lanes[block / (tiles * tiles)];
-    fillSymmetric(work, work.scratch + lane.scratch, lane.setSize(), lane.setSize(), lane.setSize(),
-                  block / tiles % tiles, block % tiles,
-                  [&](int member) { return memberPosition(work, lane, member); });
+    fillSymmetric<Tile>(work, work.scratch + lane.scratch, lane.setSize(), lane.setSize(), lane.setSize(),
+                        block / tiles % tiles, block % tiles,
+                        [&](int member) { return memberPosition(work, lane, member); });
 }
 
 /// The lane's kernel value for an entry of the matrix.
@@ -134,9 +164,10 @@ __global__ void __launch_bounds__(gatherThreads)
     update.apply(work, sum);
 }
 
+template <typename Tile>
 __global__ void __launch_bounds__(fineThreads, 3) updateFromRows(Workspace work, int tiles, long long first) {
     constexpr int slices = fineThreads / fineTile;
-    __shared__ FineTile tile;
+    __shared__ Tile tile;
     const Update<slices> update(work, tiles, first + blockIdx.x);
     if (update.count == 0)
         return;
@@ -147,24 +178,36 @@ __global__ void __launch_bounds__(fineThreads, 3) updateFromRows(Workspace work,
         const int position = update.slice() == 0
                                  ? changes[min(static_cast<int>(threadIdx.x), count - 1)].position
                                  : update.position();
-        computeTile(tile, work.space, work.rows, work.rows, work.order[position]);
+        computeTile(tile, work, work.order[position]);
         for (int i = update.slice(); i < count; i += slices) {
-            const float value = tile.values[i][threadIdx.x % fineTile]; // As the solver saw it.
+            const float value = entryOf(tile, work, i, threadIdx.x % fineTile); // As the solver saw it.
             sum = fma(changes[i].amount, static_cast<double>(value), sum);
         }
     }
     update.apply(work, sum);
 }
 
+using TileKernel = void (*)(Workspace, int, long long);
+
+void launchTiles(TileKernel inFixedPoint, TileKernel inDouble, const Workspace& work, int tiles,
+                 Blocks blocks, cudaStream_t stream) {
+    const TileKernel kernel = work.integers.data != nullptr ? inFixedPoint : inDouble;
+    kernel<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+}
+
 } // namespace
 
 void measureRows(const Workspace& work, cudaStream_t stream) {
-    measure<<<divUp(work.rows.rows, threads / 32), threads, 0, stream>>>(work.rows, work.space);
+    const int blocks = divUp(work.rows.rows, threads / 32);
+    if (work.integers.data != nullptr)
+        roundToIntegers<<<blocks, threads, 0, stream>>>(work.rows, work.space, work.integers);
+    else
+        measure<<<blocks, threads, 0, stream>>>(work.rows, work.space);
     cuda::checkLaunch("measuring rows");
 }
 
 void fillMatrix(const Workspace& work, int tiles, Blocks blocks, cudaStream_t stream) {
-    computeMatrix<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+    launchTiles(computeMatrix<IntegerTile>, computeMatrix<FineTile>, work, tiles, blocks, stream);
     cuda::checkLaunch("computing the kernel matrix");
 }
 
@@ -172,7 +215,7 @@ void fillScratch(const Workspace& work, int tiles, Blocks blocks, cudaStream_t s
     if (work.matrix != nullptr)
         gatherScratch<<<blocks.count, threads, 0, stream>>>(work, tiles, blocks.first);
     else
-        computeScratch<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+        launchTiles(computeScratch<IntegerTile>, computeScratch<FineTile>, work, tiles, blocks, stream);
     cuda::checkLaunch("computing the kernel values of working sets");
 }
 
@@ -180,7 +223,7 @@ void updateResiduals(const Workspace& work, int tiles, Blocks blocks, cudaStream
     if (work.matrix != nullptr)
         updateFromMatrix<<<blocks.count, gatherThreads, 0, stream>>>(work, tiles, blocks.first);
     else
-        updateFromRows<<<blocks.count, fineThreads, 0, stream>>>(work, tiles, blocks.first);
+        launchTiles(updateFromRows<IntegerTile>, updateFromRows<FineTile>, work, tiles, blocks, stream);
     cuda::checkLaunch("updating residuals");
 }
 

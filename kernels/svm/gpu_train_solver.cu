@@ -1,5 +1,7 @@
 // Sequential minimal optimisation, with a block for each pair. See training.h for the terms.
 
+#include "kernels/cuda/architecture.cuh"
+#include "kernels/svm/float_pair.h"
 #include "kernels/svm/gpu_products.cuh"
 #include "kernels/svm/gpu_train.h"
 #include "kernels/svm/training.h"
@@ -16,6 +18,10 @@ constexpr int perThread = workingSetSize / threads;
 constexpr int stepsPerRound = 2048;
 /// A working set is not worth solving far, while the rest of its pair stands still.
 constexpr double partialGap = 0.1;
+
+using Residual = std::conditional_t<cuda::hasFastDouble, double, FloatPair>;
+/// Pairs of floats need more registers than three blocks would leave.
+constexpr int solversAtOnce = cuda::hasFastDouble ? 3 : 2;
 
 struct Box {
     double floor;
@@ -135,7 +141,7 @@ struct Candidate {
     int member;
     int line;        ///< Its row and column among the kernel values.
     float curvature; ///< For the riser, its diagonal value.
-    double residual;
+    Residual residual;
     double room; ///< How far its β can move.
 };
 
@@ -155,7 +161,7 @@ struct SolverShared {
     int changes[warps];
 };
 
-/// One thread's members of a working set. Choices are made in float, and steps are booked in double.
+/// One thread's members of a working set. Choices are made in float, and steps are booked more finely.
 /// `Shared` is whether the matrix holds what all settings of a grid share, and not kernel values.
 template <bool Shared>
 class Members {
@@ -173,7 +179,6 @@ public:
             m_diagonal[e] = m_values[m_lines[e] * (m_pitch + 1)];
             if (Shared && lane.scratch < 0)
                 m_diagonal[e] = lane.kernel(m_diagonal[e]);
-            m_residuals[e] = row < 0 ? 0 : work.residuals[lane.state + row];
             if (row >= 0) {
                 m_positive |= unsigned{row < lane.positives} << e;
                 setBeta(e, work.beta[lane.state + row]);
@@ -183,11 +188,14 @@ public:
 
     /// Returns the gap, in double. Then shifts the residuals so that float resolves those that matter.
     __device__ __forceinline__ double centre() {
+        double residuals[perThread];
         double extremes[2] = {-HUGE_VAL, -HUGE_VAL};
 #pragma unroll
         for (int e = 0; e < perThread; ++e) {
-            extremes[0] = fmax(extremes[0], m_canRise >> e & 1 ? m_residuals[e] : -HUGE_VAL);
-            extremes[1] = fmax(extremes[1], m_canFall >> e & 1 ? -m_residuals[e] : -HUGE_VAL);
+            const int row = rowOf(e);
+            residuals[e] = row < 0 ? 0 : m_work.residuals[m_lane.state + row];
+            extremes[0] = fmax(extremes[0], m_canRise >> e & 1 ? residuals[e] : -HUGE_VAL);
+            extremes[1] = fmax(extremes[1], m_canFall >> e & 1 ? -residuals[e] : -HUGE_VAL);
         }
 #pragma unroll
         for (int side = 0; side < 2; ++side) {
@@ -202,7 +210,7 @@ public:
         m_shift = extremes[0];
 #pragma unroll
         for (int e = 0; e < perThread; ++e)
-            m_residuals[e] -= m_shift;
+            m_residuals[e] = Residual(residuals[e] - m_shift);
         return extremes[0] + extremes[1];
     }
 
@@ -224,18 +232,18 @@ public:
         float fallerRow[perThread];
         loadRow(fallerRow, faller.line);
         // Any length does, as long as it is the one that is booked.
-        const double ideal =
-            __fdividef(static_cast<float>(riser.residual - faller.residual), faller.curvature);
+        const double ideal = __fdividef(differenceOf(riser.residual, faller.residual), faller.curvature);
         const double length = fmin(ideal, fmin(riser.room, faller.room));
         if (faller.key <= 0 || !(length > 0))
             return false;
 
         move(riser.member, length, length == riser.room);
         move(faller.member, -length, length == faller.room);
+        const Residual booked(length);
 #pragma unroll
         for (int e = 0; e < perThread; ++e)
             if (used(e))
-                m_residuals[e] = fma(length, static_cast<double>(fallerRow[e]) - riserRow[e], m_residuals[e]);
+                m_residuals[e] = afterStep(m_residuals[e], booked, fallerRow[e], riserRow[e]);
         return true;
     }
 
@@ -244,7 +252,7 @@ public:
         for (int e = 0; e < perThread; ++e) {
             if (const int row = rowOf(e); row >= 0) {
                 m_work.beta[m_lane.state + row] = m_shared.beta[memberOf(e)];
-                m_work.residuals[m_lane.state + row] = m_residuals[e] + m_shift;
+                m_work.residuals[m_lane.state + row] = static_cast<double>(m_residuals[e]) + m_shift;
             }
         }
     }
@@ -375,7 +383,7 @@ private:
     const float* m_values;
     std::size_t m_pitch;
     double m_shift = 0;
-    double m_residuals[perThread];
+    Residual m_residuals[perThread];
     float m_diagonal[perThread];
     int m_lines[perThread];
     unsigned m_positive = 0; ///< A bit for each member, as in the next two.
@@ -384,7 +392,7 @@ private:
 };
 
 template <bool Shared>
-__global__ void __launch_bounds__(threads, 3) solve(Workspace work) {
+__global__ void __launch_bounds__(threads, solversAtOnce) solve(Workspace work) {
     __shared__ SolverShared shared;
     const Lane lane = work.lanes[blockIdx.x];
     Members<Shared> members(work, lane, shared);

@@ -7,6 +7,7 @@ find_package(ZLIB REQUIRED)
 framerace_test(cascade_files_test LIBRARIES framerace_cascade_cases framerace_algorithms ZLIB::ZLIB)
 framerace_test(cascade_test SOURCES host_kernels.cpp LIBRARIES framerace_cascade_cases hwy::hwy)
 framerace_test(cascade_gpu_test LIBRARIES framerace_cascade_cases LABELS gpu)
+framerace_test(normaliser_test)
 
 # Running the GPU's logic on the host is too slow without optimising, also under the sanitizers.
 set_source_files_properties(host_kernels.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

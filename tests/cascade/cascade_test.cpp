@@ -175,6 +175,16 @@ private Q_SLOTS:
         }
     }
 
+    void onlySumsThatNeverRoundAreAddedInAnyOrder() {
+        const auto firstStage = [](const cascade::Model& model) {
+            return cascade::compile(model, {.pitch = 100, .phasePitch = 100}, false).stages.front();
+        };
+        cascade::Model model = m_faces.model();
+        QVERIFY(firstStage(model).sumNeverRounds);
+        model.stages.front().trees.front().leaves.front() = 0x1p-60F;
+        QVERIFY(!firstStage(model).sumNeverRounds);
+    }
+
     void pyramidMemoryIsBounded() {
         const cascade::Plan plan = cascade::makePlan({640, 480}, {m_faces}, {.scaleFactor = 1.001}, 2);
         const cascade::GpuSchedule schedule =

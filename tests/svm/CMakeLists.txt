@@ -4,8 +4,10 @@ add_library(svm_test_cases STATIC cases.cpp grid_cases.cpp)
 target_link_libraries(svm_test_cases PUBLIC framerace_test_support PRIVATE LibSVM::svm)
 
 framerace_test(svm_test LIBRARIES svm_test_cases hwy::hwy)
+framerace_test(svm_arithmetic_test LIBRARIES svm_test_cases)
 framerace_test(svm_files_test)
 framerace_test(svm_gpu_test LIBRARIES svm_test_cases LABELS gpu)
+target_link_options(svm_gpu_test PRIVATE LINKER:--wrap=cudaDeviceGetAttribute)
 
 framerace_test(svm_cli_test)
 add_dependencies(svm_cli_test framerace)

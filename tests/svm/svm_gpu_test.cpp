@@ -4,6 +4,10 @@
 
 #include <QScopeGuard>
 
+#if FRAMERACE_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 using namespace framerace;
 using namespace framerace::svm;
 using namespace framerace::test;
@@ -20,13 +24,39 @@ std::vector<Execution> gpuSets() {
     return sets;
 }
 
+int pretendedSlowdown = 1;
+
 } // namespace
+
+#if FRAMERACE_WITH_CUDA
+// The linker sends the library's calls here, so that any card can pass for one with slow or fast double.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" cudaError_t __real_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
+extern "C" cudaError_t __wrap_cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+    const cudaError_t status = __real_cudaDeviceGetAttribute(value, attribute, device);
+    if (attribute == cudaDevAttrSingleToDoublePrecisionPerfRatio)
+        *value = pretendedSlowdown;
+    return status;
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#endif
 
 class SvmGpuTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void init() { REQUIRE_GPU(); }
+    /// Training computes in fixed point where double is slow, so every case runs as on both kinds of card.
+    void initTestCase_data() { // NOLINT(readability-identifier-naming)
+        QTest::addColumn<int>("slowdown");
+        QTest::newRow("fast double") << 2;
+        QTest::newRow("slow double") << 64;
+    }
+
+    void init() {
+        REQUIRE_GPU();
+        QFETCH_GLOBAL(const int, slowdown);
+        pretendedSlowdown = slowdown;
+    }
 
     /// Small enough for compute-sanitizer.
     void everyKernel() {
@@ -90,6 +120,17 @@ private Q_SLOTS:
     void trainsAllKernels() { checkTrainingOfAllKernels(gpuSets()); }
     void trainsAwkwardData() { checkTrainingOfAwkwardData({oneGpu}); }
     void takesSparseRows() { checkSparseRows({oneGpu}); }
+
+    void trainsWideRows() {
+        for (const Kernel& kernel : everyKernelType(70))
+            checkTraining(clouds(2200, 70, 3, 1), 200, {kernel, 2, 1e-4}, {oneGpu});
+    }
+
+    void trainsRowsThatFixedPointCannotHold() {
+        DataSet data = clouds(2200, 4, 3, 1);
+        data.rows.row(7)[2] = 1e5;
+        checkTraining(data, 200, {{KernelType::Rbf, 1}, 4}, {oneGpu});
+    }
 
     void trainsWithWeights() {
         checkTrainingWithWeights(gpuSets());
