@@ -5,10 +5,9 @@
 #include "engine/media/image_file.h"
 #include "engine/model/algorithm_json.h"
 #include "engine/model/preset.h"
-#include "engine/support/host.h"
+#include "engine/run/remote.h"
 #include "engine/support/json.h"
 #include "engine/support/text.h"
-#include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
 
 #include <CLI/CLI.hpp>
@@ -18,27 +17,30 @@ namespace framerace::cli {
 
 namespace {
 
-Json devicesAsJson() {
-    const cuda::Platform& platform = cuda::platform();
-    Json json{{"cpu", {{"name", cpuName()}, {"threads", availableThreads()}}},
-              {"cuda",
-               {{"available", cuda::available()},
-                {"reason", platform.whyOff},
-                {"runtime", platform.runtimeVersion},
-                {"driver", platform.driverVersion}}},
-              {"gpus", Json::array()},
-              {"opencl",
-               {{"available", opencl::available()},
-                {"reason", opencl::platform().whyOff},
-                {"devices", Json::array()}}},
-              {"cameras", Json::array()}};
+/// Cameras are always those of this machine.
+Json devicesAsJson(Host* host) {
+    const auto [cpu, threads, platform] = devicesOf(host);
+    const opencl::Platform openCl = host != nullptr ? host->openCl() : opencl::platform();
+    Json json{
+        {"cpu", {{"name", cpu}, {"threads", threads}}},
+        {"cuda",
+         {{"available", !platform.devices.empty()},
+          {"reason", platform.whyOff},
+          {"runtime", platform.runtimeVersion},
+          {"driver", platform.driverVersion}}},
+        {"gpus", Json::array()},
+        {"opencl",
+         {{"available", !openCl.devices.empty()}, {"reason", openCl.whyOff}, {"devices", Json::array()}}},
+        {"cameras", Json::array()}};
+    if (host != nullptr)
+        json["host"] = host->name();
     for (const cuda::DeviceInfo& gpu : platform.devices)
         json["gpus"].push_back({{"index", gpu.index},
                                 {"name", gpu.name},
                                 {"compute_capability", fmt::format("{}.{}", gpu.major, gpu.minor)},
                                 {"multiprocessors", gpu.multiprocessors},
                                 {"memory_bytes", gpu.memoryBytes}});
-    for (const opencl::DeviceInfo& device : opencl::platform().devices)
+    for (const opencl::DeviceInfo& device : openCl.devices)
         json["opencl"]["devices"].push_back({{"index", device.index},
                                              {"name", device.name},
                                              {"kind", device.kind()},
@@ -62,10 +64,13 @@ Json devicesAsJson() {
     return json;
 }
 
-void printDevices() {
-    fmt::print("CPU       {}, {}\n", cpuName(), counted(availableThreads(), "thread", "threads"));
-    const cuda::Platform& platform = cuda::platform();
-    if (cuda::available())
+void printDevices(Host* host) {
+    const auto [cpu, threads, platform] = devicesOf(host);
+    const opencl::Platform openCl = host != nullptr ? host->openCl() : opencl::platform();
+    if (host != nullptr)
+        fmt::print("Host      {}\n", host->name());
+    fmt::print("CPU       {}, {}\n", cpu, counted(threads, "thread", "threads"));
+    if (!platform.devices.empty())
         fmt::print("CUDA      runtime {}, driver {}\n", platform.runtimeVersion, platform.driverVersion);
     else
         fmt::print("CUDA is off: {}\n", platform.whyOff);
@@ -73,14 +78,14 @@ void printDevices() {
         fmt::print("GPU {:<5} {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB\n", gpu.index,
                    gpu.name, gpu.major, gpu.minor, gpu.multiprocessors,
                    static_cast<double>(gpu.memoryBytes) / (1 << 30));
-    if (!opencl::available())
-        fmt::print("OpenCL is off: {}\n", opencl::platform().whyOff);
-    for (const opencl::DeviceInfo& device : opencl::platform().devices)
+    if (openCl.devices.empty())
+        fmt::print("OpenCL is off: {}\n", openCl.whyOff);
+    for (const opencl::DeviceInfo& device : openCl.devices)
         fmt::print("OpenCL {:<2} {} ({}), {}, {}\n", device.index, device.name, device.kind(),
                    counted(device.computeUnits, "compute unit", "compute units"), device.platform);
     const auto cameras = listCameras();
     if (cameras.empty())
-        fmt::print("No camera is connected\n");
+        fmt::print("No camera is connected{}\n", host != nullptr ? " to this computer" : "");
     for (const Camera& camera : cameras) {
         fmt::print("{:<9} {}{}\n", cameraInput(camera.index), camera.name,
                    camera.problem.empty() ? "" : ": " + camera.problem);
@@ -154,15 +159,13 @@ void printCatalog(const Catalog& catalog) {
     fmt::print("\nSamples\n  {}\n", join(samples(), ", "));
 }
 
-void addListing(CLI::App& command, Action& action, const std::function<Json()>& asJson,
-                const std::function<void()>& asText) {
+using Listing = std::function<void(bool asJson, const std::stop_token&)>;
+
+void addListing(CLI::App& command, Action& action, const Listing& list) {
     const CLI::Option* json = command.add_flag("--json")->description("Print JSON");
     command.callback([=, &action] {
-        action = [=](std::stop_token) {
-            if (json->count() > 0)
-                print(dumpJson(asJson()) + "\n");
-            else
-                asText();
+        action = [=](const std::stop_token& stop) {
+            list(json->count() > 0, stop);
             return Fine;
         };
     });
@@ -171,11 +174,17 @@ void addListing(CLI::App& command, Action& action, const std::function<Json()>& 
 } // namespace
 
 void addInfoCommands(CLI::App& app, const Catalog& catalog, Action& action) {
-    addListing(*app.add_subcommand("devices", "Show the CPU, GPUs and cameras"), action, devicesAsJson,
-               printDevices);
-    addListing(
-        *app.add_subcommand("list", "Show algorithms, parameters, back ends and presets"), action,
-        [&] { return catalogAsJson(catalog); }, [&] { printCatalog(catalog); });
+    CLI::App& devices = *app.add_subcommand("devices", "Show the CPU, GPUs and cameras");
+    const auto flags = std::make_shared<HostFlags>();
+    flags->addTo(devices);
+    addListing(devices, action, [flags](bool asJson, const std::stop_token& stop) {
+        const std::shared_ptr<Host> host = flags->connect(stop);
+        asJson ? print(dumpJson(devicesAsJson(host.get())) + "\n") : printDevices(host.get());
+    });
+    addListing(*app.add_subcommand("list", "Show algorithms, parameters, back ends and presets"), action,
+               [&](bool asJson, const std::stop_token&) {
+                   asJson ? print(dumpJson(catalogAsJson(catalog)) + "\n") : printCatalog(catalog);
+               });
 }
 
 } // namespace framerace::cli

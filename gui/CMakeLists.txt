@@ -44,6 +44,7 @@ framerace_layer(gui USES live bench tune SOURCES
     explore/explore_tab.cpp
     explore/controls/boxes_menu.cpp
     explore/controls/file_picker.cpp
+    explore/controls/host_picker.cpp
     explore/controls/keep_up_bar.cpp
     explore/controls/overlay_panel.cpp
     explore/controls/param_editors.cpp
@@ -67,6 +68,7 @@ framerace_layer(gui USES live bench tune SOURCES
     explore/race/race_panel.cpp
     explore/race/time_bars.cpp
     explore/state/hardware.cpp
+    explore/state/host_model.cpp
     explore/state/live_controller.cpp
     explore/state/saved_work.cpp
     explore/state/setup.cpp

@@ -102,7 +102,7 @@ void Exporter::copyCommand() {
 
 void Exporter::copyPython(PythonLibrary library) {
     const Job& shown = m_live.sent().job;
-    const bool useGpu = shown.algorithm && backendOf(shown, false).kind == BackendKind::Gpu;
+    const bool useGpu = shown.algorithm && !shown.host && backendOf(shown, false).kind == BackendKind::Gpu;
     m_pictures.run(
         [job = m_model.job(), library, useGpu](std::stop_token stop) {
             return toPython(job, library, useGpu, stop);

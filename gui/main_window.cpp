@@ -37,6 +37,7 @@ constexpr QSize preferredSize(1440, 900);
 MainWindow::MainWindow(const Catalog& catalog)
     : m_model(catalog),
       m_hardware(m_model),
+      m_hosts(m_model, m_settings),
       m_live(m_model, m_hardware),
       m_truth(m_model, m_live),
       m_opener(m_model, m_live, m_settings) {
@@ -44,7 +45,7 @@ MainWindow::MainWindow(const Catalog& catalog)
     setWindowTitle("Framerace");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    m_explore = new ExploreTab(m_model, m_live, m_truth, m_hardware, m_settings);
+    m_explore = new ExploreTab(m_model, m_live, m_truth, m_hardware, m_hosts, m_settings);
     m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stack(), m_settings);
     m_explore->transport().setRecordAction(m_exporter->recordAction());
     m_tabs = new QStackedWidget;
@@ -147,6 +148,8 @@ void MainWindow::connectParts() {
     connect(&m_truth, &TruthModel::announced, m_notice, &Notice::announce);
     connect(&m_opener, &Opener::truthOpened, &m_explore->truthFiles(), &TruthFiles::load);
     connect(&m_opener, &Opener::failed, this, complain);
+    connect(&m_hosts, &HostModel::announced, m_notice, &Notice::announce);
+    connect(&m_hosts, &HostModel::fileNamed, this, &MainWindow::open);
     connect(&m_opener, &Opener::started, m_notice, &QWidget::hide);
     connect(&m_opener, &Opener::explored, this, [this] { m_tabs->setCurrentWidget(m_explore); });
     connect(&m_opener, &Opener::benchmarkPresetOpened, this, [this](const Preset& preset) {
@@ -170,6 +173,7 @@ BenchTab& MainWindow::benchTab() {
         m_bench = new BenchTab(m_model.catalog());
         m_bench->setJob(m_model.job());
         m_tabs->addWidget(m_bench);
+        connect(&m_model, &SetupModel::changed, m_bench, [this] { m_bench->followHost(m_model.job()); });
         connect(&m_live, &LiveController::frameReady, m_bench, [this](const DisplayFramePtr& display) {
             if (m_live.source().info.kind == SourceKind::Camera)
                 m_bench->setCameraFrame(m_live.sent().job.input, display->scene->result.input.frame,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gui/explore/state/hardware.h"
+#include "gui/explore/state/host_model.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/explore/truth/truth_model.h"
@@ -38,6 +39,7 @@ public:
 
     TruthModel& truth() { return m_truth; }
     SetupModel& model() { return m_model; }
+    HostModel& hosts() { return m_hosts; }
     LiveController& live() { return m_live; }
     const Hardware& hardware() const { return m_hardware; }
 
@@ -60,6 +62,7 @@ private:
     Settings m_settings;
     SetupModel m_model;
     Hardware m_hardware;
+    HostModel m_hosts;
     LiveController m_live;
     TruthModel m_truth;
     Opener m_opener;

@@ -114,7 +114,8 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
             sorted.preset = loadPreset(name.toStdString(), catalog);
             sorted.presetName = name;
         } else if (const Parameter parameter = parameterFor(name, catalog, shown); parameter.second) {
-            parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
+            if (!isRemoteName(name.toStdString()))
+                parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
             if (std::exchange(sorted.parameter, parameter) != parameter)
                 sorted.parameterFiles.clear();
             sorted.parameterFiles += name;

@@ -31,7 +31,8 @@ public:
     virtual const Route& route() const = 0;
     virtual std::string name() const = 0;
 
-    /// These two may wait for the answer, and throw UnavailableError if none comes.
+    /// These two throw UnavailableError if the host cannot be reached. Once it has been, the first never
+    /// blocks.
     virtual Devices devices() = 0;
     virtual opencl::Platform openCl() = 0;
 };

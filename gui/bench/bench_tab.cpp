@@ -180,6 +180,22 @@ void BenchTab::setJob(const Job& job) {
         m_form->setJob(job);
 }
 
+void BenchTab::followHost(const Job& job) {
+    if (!m_exploreJob || m_exploreJob->host == job.host)
+        return;
+    Job own = m_form->job();
+    for (Job* moved : {&own, &*m_exploreJob}) {
+        moved->host = job.host;
+        moved->resources = job.resources;
+    }
+    m_form->setJob(own);
+}
+
+Job BenchTab::onOurHost(Job job) const {
+    job.host = m_exploreJob ? m_exploreJob->host : nullptr;
+    return job;
+}
+
 void BenchTab::setCameraFrame(const std::string& input, const Frame& frame, double frameRate) {
     m_cameraInput = input;
     m_cameraFrame = frame;
@@ -194,7 +210,7 @@ void BenchTab::setShownFrame(const std::string& input, std::int64_t frame) {
 void BenchTab::openPreset(const Preset& preset) {
     m_view->editAction()->setChecked(false);
     try {
-        m_form->setSweep(preset.job, bench::planOf(preset));
+        m_form->setSweep(onOurHost(preset.job), bench::planOf(preset));
     } catch (const InputError& error) {
         complain(qs(withLabels(explain(error), preset.job.algorithm.get())));
         return;
@@ -276,7 +292,8 @@ void BenchTab::start() {
 void BenchTab::resume() {
     m_notice->hide();
     m_fresh = false;
-    const bench::Results& run = m_view->runs().front();
+    bench::Results run = m_view->runs().front();
+    run.job = onOurHost(run.job);
     m_runner.start(run, run.job.input == m_sweptInput ? m_sweptFrame : std::nullopt);
 }
 
@@ -300,7 +317,7 @@ void BenchTab::showSetUp(const QString& path) {
         plan.timeCap = 0;
     }
     if (run.job.algorithm->runnable())
-        m_form->setSweep(run.job, plan);
+        m_form->setSweep(onOurHost(run.job), plan);
 }
 
 /// A run of the history keeps its figure without being asked.

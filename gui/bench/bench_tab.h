@@ -42,6 +42,8 @@ public:
 
     /// The set-up, for a Preset's `job` and `bench`. While the form has a mistake, the last sweep that had
     /// none.
+    /// Moves the set-up to the machine that `job` runs on, if that is another.
+    void followHost(const Job& job);
     Job job() const;
     Json sweepToJson() const;
 
@@ -68,6 +70,7 @@ private:
     void showRun(const bench::Results& run);
     void showSetUp(const QString& path);
     void keepFigure();
+    Job onOurHost(Job job) const;
     void checkForm();
     void refreshControls();
     void complain(const QString& message);

@@ -60,9 +60,10 @@ QString suggestedValues(const std::string& axis, const Job& job) {
         return QString("1..%1").arg(std::max<std::size_t>(2, job.resources.gpus.size()));
     if (axis == bench::threadsAxis) {
         QString counts;
-        for (int count = 1; count < availableThreads(); count *= 2)
+        const int threads = job.host ? job.host->devices().threads : availableThreads();
+        for (int count = 1; count < threads; count *= 2)
             counts += QString("%1, ").arg(count);
-        return counts + QString::number(availableThreads());
+        return counts + QString::number(threads);
     }
     const ParamSpec& spec = job.algorithm->param(axis);
     switch (spec.type()) {
@@ -359,8 +360,10 @@ void SweepForm::refresh() {
         m_method->setRowVisible(ofTheCall, !racesWholeJob());
 
     m_algorithm->setText(qs(m_job.algorithm->title));
-    m_work->setText(qs(
-        bench::phrase({QFileInfo(qs(m_job.input)).fileName().toStdString(), describeChanges(m_job)}, "\n")));
+    m_work->setText(
+        qs(bench::phrase({QFileInfo(qs(m_job.input)).fileName().toStdString(), describeChanges(m_job),
+                          m_job.host ? "Runs on " + m_job.host->name() : ""},
+                         "\n")));
     Q_EMIT changed();
 }
 

@@ -71,7 +71,7 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 } // namespace
 
 ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
-                       Settings& settings)
+                       HostModel& hosts, Settings& settings)
     : m_model(model),
       m_live(live),
       m_recordedRun(makeAction(this, "recordedRun", "See a recorded GPU run")),
@@ -103,7 +103,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
     auto* speedups = new RollingChart("Speedup", RollingChart::Scale::Factor);
     m_charts = row({m_counts, times, speedups}, 2 * panelMargin);
     m_race = new RacePanel(live, *times, *speedups);
-    m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
+    m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware, hosts)));
     m_columns->addWidget(makeCentre(truth, hardware, padded(m_charts)));
     QWidget* right = sidebar(makeResults(hardware), m_overlay);
     m_columns->addWidget(right);

@@ -14,6 +14,7 @@ class ComparisonPanel;
 class CountChart;
 class FunnelChart;
 class Hardware;
+class HostModel;
 class LiveController;
 class Notice;
 class OverlayPanel;
@@ -37,7 +38,7 @@ struct DisplayFrame;
 class ExploreTab : public QWidget {
 public:
     ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
-               Settings& settings);
+               HostModel& hosts, Settings& settings);
 
     ResultStack& stack() const { return *m_stack; }
     Viewer& viewer() const { return *m_viewer; }

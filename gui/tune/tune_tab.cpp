@@ -36,7 +36,9 @@ QString describeWork(const Job& job) {
     for (const ParamSpec& spec : job.algorithm->params)
         if (job.params.at(spec.id) != spec.defaultValue)
             changes.push_back(labelOf({spec.id, job.params.at(spec.id)}, job.algorithm.get()));
-    return qs(bench::phrase({QFileInfo(qs(job.input)).fileName().toStdString(), join(changes, " · ")}, "\n"));
+    return qs(bench::phrase({QFileInfo(qs(job.input)).fileName().toStdString(), join(changes, " · "),
+                             job.host ? "Runs on " + job.host->name() : ""},
+                            "\n"));
 }
 
 } // namespace
@@ -242,7 +244,9 @@ void TuneTab::start() {
 
 void TuneTab::run(const tune::Results& results) {
     m_notice->hide();
-    m_runner.search(results);
+    tune::Results placed = results;
+    placed.job.host = m_model.job().host;
+    m_runner.search(placed);
 }
 
 void TuneTab::showResults(tune::Results results) {

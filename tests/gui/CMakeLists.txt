@@ -1,9 +1,10 @@
 # One executable, since linking the window is slow. It runs the suites named in gui_test.cpp in turn.
 framerace_test(gui_test
-    SOURCES boxes_suite.cpp data_suite.cpp driver.cpp explore_suite.cpp parts_suite.cpp playback_suite.cpp
+    SOURCES boxes_suite.cpp data_suite.cpp driver.cpp explore_suite.cpp hosts_suite.cpp parts_suite.cpp playback_suite.cpp
         tune_suite.cpp
     LIBRARIES framerace_gui framerace_test_catalog framerace_gpu_faults
     LABELS gpu)
+add_dependencies(gui_test framerace)
 if(FRAMERACE_VIDEO)
     target_link_libraries(gui_test PRIVATE v4l2_emulator)
     target_link_options(gui_test PRIVATE LINKER:--no-as-needed) # The program never names its functions.

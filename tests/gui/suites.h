@@ -16,6 +16,8 @@ std::unique_ptr<QObject> makePlaybackSuite();
 std::unique_ptr<QObject> makeBoxesSuite();
 /// The window on data sets.
 std::unique_ptr<QObject> makeDataSuite();
+/// The window with its work on a server.
+std::unique_ptr<QObject> makeHostsSuite();
 /// The Tune tab.
 std::unique_ptr<QObject> makeTuneSuite();
 

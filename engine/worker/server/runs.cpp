@@ -129,13 +129,14 @@ Json Runs::withRunner(const Request& request,
 }
 
 Json Runs::run(const Request& request) {
+    const auto began = Clock::now();
     return withRunner(request, [&](Runner& runner, const Job& job, const Input& input) {
         // A back end may keep the function, so it must not refer to this request.
         runner.progress = [tell = request.tell, last = std::make_shared<std::atomic<int>>()](double share) {
             if (const int percent = static_cast<int>(100 * share); last->exchange(percent) != percent)
                 tell(share);
         };
-        const auto began = Clock::now();
+
         const Result result = runner.run(job, input, unpack<Timing>(request.body, "timing"), request.stop);
         Json answer{{"backend", result.backend},
                     {"times", pack(result.times)},

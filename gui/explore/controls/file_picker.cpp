@@ -1,5 +1,6 @@
 #include "gui/explore/controls/file_picker.h"
 
+#include "engine/model/host.h"
 #include "gui/file_dialogs.h"
 #include "gui/icons.h"
 #include "gui/settings.h"
@@ -164,7 +165,8 @@ void FilePicker::describe(const QString& file, Background& reader) {
     reader.run(
         [&kind = spec().files, file](std::stop_token stop) {
             throwIfStopped(stop);
-            return qs(kind.describe(file.toStdString()));
+            return isRemoteName(file.toStdString()) ? "It lies on the server"
+                                                    : qs(kind.describe(file.toStdString()));
         },
         [this, file](const QString& text) {
             showDescription(file, {text});

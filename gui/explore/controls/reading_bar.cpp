@@ -103,8 +103,8 @@ void ReadingBar::sync() {
         return std::ranges::any_of(notes, [&](const Message& note) { return note.mentions(setting); });
     };
     const bool folder = source.info.kind == SourceKind::Folder;
-    const bool gpuCanDecode =
-        m_hardware.state() == GpuState::Ready && (folder || source.info.kind == SourceKind::Video);
+    const bool gpuCanDecode = m_hardware.state() == GpuState::Ready && !m_model.job().host &&
+                              (folder || source.info.kind == SourceKind::Video);
     const bool offersRecursive = folder && (reading.recursive || mentioned("recursive"));
     const bool offersRange = reading.range || mentioned("range");
     const bool offersDecoder = gpuCanDecode || reading.decoder != Decoder::Auto;

@@ -1,6 +1,7 @@
 #include "gui/explore/controls/run_panel.h"
 
 #include "engine/support/text.h"
+#include "gui/explore/controls/host_picker.h"
 #include "gui/explore/state/hardware.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/widgets.h"
@@ -10,7 +11,6 @@
 #include <QComboBox>
 #include <QRadioButton>
 #include <QSpinBox>
-#include <QThread>
 
 #include <algorithm>
 
@@ -34,9 +34,10 @@ QString backendTip(BackendKind kind) {
 
 } // namespace
 
-RunPanel::RunPanel(SetupModel& model, const Hardware& hardware)
+RunPanel::RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts)
     : m_model(model),
       m_hardware(hardware),
+      m_hosts(hosts),
       m_backend(comboBox("backend")),
       m_threads(new QSpinBox),
       m_race(new QCheckBox),
@@ -60,7 +61,10 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware)
 
     QBoxLayout* choices = row({m_backend, m_threads});
     choices->setStretch(0, 1);
-    QBoxLayout* all = column({heading("Run on"), m_race, m_note}, 8);
+    QBoxLayout* head = row({heading("Run on"), new HostPicker(hosts)}, 10);
+    head->setStretch(1, 1);
+    QBoxLayout* all = column({m_race, m_note}, 8);
+    all->insertLayout(0, head);
     all->insertLayout(1, choices);
     all->insertLayout(2, m_gpuList);
     all->insertLayout(3, m_openClList);
@@ -75,28 +79,37 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware)
     });
     connect(m_race, &QCheckBox::clicked, &model, &SetupModel::setRace);
     connect(&model, &SetupModel::changed, this, &RunPanel::sync);
+    connect(&hosts, &HostModel::changed, this, &RunPanel::sync);
     connect(&hardware, &Hardware::changed, this, [this] {
-        if (m_gpus.empty())
-            addGpus();
-        if (m_openClDevices.empty())
-            addOpenClDevices();
+        listDevices();
         fillBackends();
         sync();
     });
     sync();
 }
 
+void RunPanel::listDevices() {
+    for (QBoxLayout* list : {m_gpuList, m_openClList})
+        while (list->count() > 0)
+            delete list->itemAt(0)->widget();
+    m_gpus.clear();
+    m_openClDevices.clear();
+    addGpus();
+    addOpenClDevices();
+}
+
 void RunPanel::addGpus() {
     for (const cuda::DeviceInfo& device : m_hardware.devices()) {
-        auto* box = new QCheckBox(QString("GPU %1: ").arg(device.index) + qs(device.name).remove("NVIDIA "));
+        auto* box =
+            new QCheckBox(QString("GPU %1: ").arg(device.index) + literal(qs(device.name).remove("NVIDIA ")));
         box->setObjectName(QString("gpu%1").arg(device.index));
         box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        box->setToolTip(qs(device.name) +
-                        QString("\n%1 multiprocessors, %2 GiB, compute capability %3.%4")
-                            .arg(device.multiprocessors)
-                            .arg(static_cast<double>(device.memoryBytes) / (1 << 30), 0, 'f', 0)
-                            .arg(device.major)
-                            .arg(device.minor));
+        box->setToolTip(wrappedTip(qs(device.name) +
+                                   QString("\n%1 multiprocessors, %2 GiB, compute capability %3.%4")
+                                       .arg(device.multiprocessors)
+                                       .arg(static_cast<double>(device.memoryBytes) / (1 << 30), 0, 'f', 0)
+                                       .arg(device.major)
+                                       .arg(device.minor)));
         connect(box, &QCheckBox::clicked, this, &RunPanel::applyGpuSet);
         m_gpuList->addWidget(box);
         m_gpus.push_back(box);
@@ -154,6 +167,13 @@ QString RunPanel::openClNote() const {
     return why.empty() || !m_model.algorithm().has(BackendKind::OpenCl) ? "" : "OpenCL is off: " + qs(why);
 }
 
+QString RunPanel::hostNote() const {
+    if (const QString status = m_hosts.status(); !status.isEmpty() || !m_model.job().host)
+        return status;
+    return "Its CPU: " + qs(m_hardware.serverCpu()).remove("(R)").remove("(TM)").simplified() + ", " +
+           qs(counted(m_hardware.threads(), "thread", "threads")) + '.';
+}
+
 QString RunPanel::cudaNote() const {
     const Job& job = m_model.job();
     if (m_hardware.state() == GpuState::Starting)
@@ -177,7 +197,7 @@ void RunPanel::sync() {
     m_backend->setItemText(0, "auto: " + qs(backendOf(automatic, m_hardware.state() == GpuState::Ready).id));
     m_backend->setCurrentIndex(m_backend->findData(qs(job.backend)));
     const QSignalBlocker quiet(m_threads);
-    m_threads->setMaximum(std::max(QThread::idealThreadCount(), job.resources.threads));
+    m_threads->setMaximum(std::max(m_hardware.threads(), job.resources.threads));
     m_threads->setSuffix(job.resources.threads == 1 ? " thread" : " threads");
     m_threads->setValue(job.resources.threads);
     for (std::size_t i = 0; i < m_gpus.size(); ++i)
@@ -190,7 +210,9 @@ void RunPanel::sync() {
     const bool onGpu = m_model.algorithm().backend(own).kind == BackendKind::Gpu;
     m_race->setText(onGpu ? "Race the CPU" : "Race the other back ends");
     m_race->setChecked(m_model.setup().race);
-    m_note->setText((cudaNote() + '\n' + openClNote()).trimmed());
+    QStringList notes{hostNote(), cudaNote(), openClNote()};
+    notes.removeAll(QString());
+    m_note->setText(notes.join('\n'));
     m_note->setVisible(!m_note->text().isEmpty());
 }
 

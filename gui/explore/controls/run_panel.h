@@ -14,24 +14,28 @@ class QSpinBox;
 namespace framerace::ui {
 
 class Hardware;
+class HostModel;
 class SetupModel;
 
-/// Back end, GPU set, OpenCL device, threads and the race; says why CUDA or OpenCL is off.
+/// Machine, back end, GPU set, OpenCL device, threads and the race; says why CUDA or OpenCL is off.
 class RunPanel : public QWidget {
 public:
-    RunPanel(SetupModel& model, const Hardware& hardware);
+    RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts);
 
 private:
+    void listDevices();
     void addGpus();
     void addOpenClDevices();
     void applyGpuSet();
     void fillBackends();
+    QString hostNote() const;
     QString cudaNote() const;
     QString openClNote() const;
     void sync();
 
     SetupModel& m_model;
     const Hardware& m_hardware;
+    const HostModel& m_hosts;
     AlgorithmPtr m_algorithm; ///< That the back ends are filled for.
     QComboBox* m_backend;
     QSpinBox* m_threads;

@@ -96,7 +96,8 @@ void ThumbnailStrip::sync() {
     if (std::exchange(m_listed, open) || !open)
         return;
     const Job& job = m_live.sent().job;
-    m_files->setFolder(source.info.kind == SourceKind::Folder ? job.input : "", job.reading);
+    m_files->setFolder(source.info.kind == SourceKind::Folder && !isRemoteName(job.input) ? job.input : "",
+                       job.reading);
 }
 
 } // namespace framerace::ui

@@ -11,9 +11,9 @@ namespace framerace::ui {
 
 NoGpuNote::NoGpuNote(const Hardware& hardware, QAction* showRecordedRun) {
     setObjectName("noGpu");
-    QLabel* text = secondaryLabel("To race your own, run Framerace on a machine with an NVIDIA card and its "
-                                  "driver. You can see here what one does.",
-                                  true);
+    QLabel* text = secondaryLabel(
+        "To race your own, choose a server that has one under “Run on”. You can see here what one does.",
+        true);
     text->setFont(scaledFont(font(), 0.92));
     auto* title = new QLabel("No NVIDIA GPU was found.");
     auto* button = new QPushButton(showRecordedRun->text());

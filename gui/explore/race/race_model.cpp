@@ -21,15 +21,18 @@ PhaseTimes medianRun(const std::deque<PhaseTimes>& timedRuns) {
 } // namespace
 
 void RaceModel::begin(const LiveSetup& setup) {
-    if (setup.job.algorithm != m_job.algorithm || setup.job.input != m_job.input)
+    if (setup.job.algorithm != m_job.algorithm || setup.job.input != m_job.input ||
+        setup.job.host != m_job.host)
         m_entries.clear();
+    if (setup.job.host != m_job.host)
+        m_linkMs.clear();
     std::vector<std::string> entrants{setup.job.backend};
     entrants.insert(entrants.end(), setup.rivals.begin(), setup.rivals.end());
     std::vector<BackendTimes> next;
     for (const std::string& backend : entrants) {
         const auto old = std::ranges::find(m_entries, backend, &BackendTimes::backend);
         BackendTimes entry = old == m_entries.end() ? BackendTimes{.backend = backend} : *old;
-        entry.kind = setup.job.algorithm->backend(backend).kind;
+        entry.kind = setup.job.algorithm->backend(jobOfRival(setup.job, backend).backend).kind;
         entry.own = next.empty();
         entry.current = entry.current && setup.job == m_job;
         entry.waitsForPause = false;
@@ -43,6 +46,10 @@ void RaceModel::add(const TimedRun& timed) {
     const auto entry = std::ranges::find(m_entries, timed.backend, &BackendTimes::backend);
     if (entry == m_entries.end())
         return;
+    if (timed.link) {
+        m_linkMs.push_back(timed.link->milliseconds);
+        m_linkMs.erase(m_linkMs.begin(), m_linkMs.end() - std::min(m_linkMs.size(), lapsKept));
+    }
     entry->waitsForPause = timed.waitsForPause;
     if (timed.waitsForPause) {
         if (!entry->current || entry->cold)
@@ -80,7 +87,8 @@ std::optional<Speedup> RaceModel::speedup() const {
     bool current = subject->current;
     bool warm = !subject->cold;
     for (const BackendTimes& entry : m_entries) {
-        if (&entry == &*subject || entry.kind == BackendKind::Gpu || entry.onGpu)
+        if (&entry == &*subject || entry.kind == BackendKind::Gpu || entry.onGpu ||
+            entry.backend == homeRival)
             continue;
         if (entry.kind != BackendKind::Reference && (entry.kind != BackendKind::OpenCl || entry.times)) {
             current = current && entry.current;
@@ -101,6 +109,12 @@ std::optional<Speedup> RaceModel::speedup() const {
                    warm && !fastest->cold,
                    subject->kind,
                    fastest->kind};
+}
+
+std::optional<double> RaceModel::linkMs() const {
+    std::vector<double> sorted = m_linkMs;
+    std::ranges::sort(sorted);
+    return sorted.empty() ? std::nullopt : std::optional(sorted[(sorted.size() - 1) / 2]);
 }
 
 void StreamMeter::frameShown(Clock::time_point captured, Clock::time_point shown) {

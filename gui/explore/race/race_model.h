@@ -48,10 +48,13 @@ public:
     const std::vector<BackendTimes>& entries() const { return m_entries; }
     /// End to end: the GPU, or without one the job's own back end, over the fastest other CPU back end.
     std::optional<Speedup> speedup() const;
+    /// What the link to a server has lately added to a frame; nothing on this computer.
+    std::optional<double> linkMs() const;
 
 private:
     Job m_job;
     std::vector<BackendTimes> m_entries;
+    std::vector<double> m_linkMs;
 };
 
 /// Measures the frames that reach the screen.

@@ -25,6 +25,10 @@ QString factorText(double factor) {
     return QString::number(factor, 'f', factor < 10 ? 1 : 0) + "×";
 }
 
+QString gainText(double factor) {
+    return factor >= 1 ? factorText(factor) + " faster" : factorText(1 / factor) + " slower";
+}
+
 /// Such as "Framerace's CPU code (cpu)".
 QString inPlainWords(const std::string& backend, BackendKind kind) {
     if (kind == BackendKind::Peer)
@@ -62,7 +66,11 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
       m_speedup(new QLabel),
       m_baseline(secondaryLabel({}, true)),
       m_bars(new TimeBars),
-      m_agreement(new StatusLabel) {
+      m_agreement(new StatusLabel),
+      m_link(secondaryLabel({}, true)) {
+    m_link->setObjectName("link");
+    m_link->setFont(scaledFont(font(), 0.92));
+    m_link->hide();
     m_speedup->setObjectName("speedup");
     m_speedup->setFont(scaledFont(font(), 2.1, true));
     m_baseline->setObjectName("baseline");
@@ -75,7 +83,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
 
     QBoxLayout* headline = column({m_speedup, m_baseline}, 2);
     headline->insertLayout(0, row({m_heading, nullptr, toolButton(again)}));
-    QBoxLayout* all = column({m_bars, m_agreement, makeStreamFigures()}, 12);
+    QBoxLayout* all = column({m_bars, m_link, m_agreement, makeStreamFigures()}, 12);
     all->insertLayout(0, headline);
     setLayout(all);
 
@@ -86,6 +94,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
         m_bars->setStandings(m_race.entries());
         showSpeedup();
         showAgreement();
+        showLink();
         showStream();
     });
     connect(&live, &LiveController::setupSent, this, &RacePanel::begin);
@@ -113,7 +122,7 @@ QWidget* RacePanel::makeStreamFigures() {
 
 void RacePanel::begin() {
     const Job& job = m_live.sent().job;
-    if (job.algorithm != m_job.algorithm || job.input != m_job.input) {
+    if (job.algorithm != m_job.algorithm || job.input != m_job.input || job.host != m_job.host) {
         m_times.clear();
         m_speedups.clear();
         m_runs = 0;
@@ -165,29 +174,47 @@ void RacePanel::showSpeedup() {
     const std::optional<Speedup> speedup = settled || (latest && !waiting) ? m_warmSpeedup : std::nullopt;
     const bool current = speedup ? settled : own.current && !own.cold;
     m_heading->setText(headingFor(speedup ? speedup->runs : own.timedRuns.size()));
+    const QString place = m_job.host ? "On " + qs(m_job.host->name()) + ", " : "";
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
     if (speedup) {
-        const bool faster = speedup->factor >= 1;
-        m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
-                                  : factorText(1 / speedup->factor) + " slower");
+        m_speedup->setText(gainText(speedup->factor));
         m_baseline->setText(
-            capitalised(QString("%1 against %2, %3.")
-                            .arg(inPlainWords(speedup->backend, speedup->kind),
-                                 inPlainWords(speedup->baseline, speedup->baselineKind),
-                                 speedup->onGpu ? "the fastest on the CPU, with all copies included"
-                                                : "its fastest rival on the CPU")));
+            capitalised(place + QString("%1 against %2, %3.")
+                                    .arg(inPlainWords(speedup->backend, speedup->kind),
+                                         inPlainWords(speedup->baseline, speedup->baselineKind),
+                                         speedup->onGpu ? "the fastest on the CPU, with all copies included"
+                                                        : "its fastest rival on the CPU")));
     } else if (own.times) {
         m_speedup->setText(durationText(own.times->endToEnd));
-        m_baseline->setText("per run on " + qs(own.name()) +
-                            (m_live.sent().rivals.empty() ? ". Switch on the race for a speedup."
-                             : waiting
-                                 ? ". Pause for a speedup, since a rival would make the picture drop frames."
-                             : own.cold || latest ? ". The race is being timed…"
-                                                  : ""));
+        m_baseline->setText(
+            "per run on " + qs(own.name()) + (m_job.host ? " at " + qs(m_job.host->name()) : "") +
+            (m_live.sent().rivals.empty() ? ". Switch on the race for a speedup."
+             : waiting            ? ". Pause for a speedup, since a rival would make the picture drop frames."
+             : own.cold || latest ? ". The race is being timed…"
+                                  : ""));
     } else {
         m_speedup->setText("–");
         m_baseline->clear();
     }
+}
+
+void RacePanel::showLink() {
+    const std::optional<double> linkMs = m_race.linkMs();
+    m_link->setVisible(linkMs.has_value());
+    if (!linkMs)
+        return;
+    const BackendTimes& own = m_race.entries().front();
+    const auto home = std::ranges::find(m_race.entries(), homeRival, &BackendTimes::backend);
+    QString text = QString("The link adds %1, which is in none of these times.").arg(durationText(*linkMs));
+    if (home != m_race.entries().end() && home->times && own.times && own.times->endToEnd > 0) {
+        const auto against = [&](double milliseconds) {
+            return gainText(home->times->endToEnd / milliseconds);
+        };
+        text += QString(" %1 on %2 is %3 than this computer, and %4 with the link.")
+                    .arg(qs(own.name()), qs(m_job.host->name()), against(own.times->endToEnd),
+                         against(own.times->endToEnd + *linkMs));
+    }
+    m_link->setText(text);
 }
 
 void RacePanel::showAgreement() {

@@ -32,6 +32,7 @@ private:
     void refreshSoon();
     void showSpeedup();
     void showAgreement();
+    void showLink();
     void showStream();
 
     LiveController& m_live;
@@ -52,6 +53,7 @@ private:
     QLabel* m_baseline;
     TimeBars* m_bars;
     StatusLabel* m_agreement;
+    QLabel* m_link;
     QWidget* m_stream = nullptr;
     QLabel* m_rate = nullptr;
     QLabel* m_latency = nullptr;

@@ -59,6 +59,8 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
                 live.rivals.push_back(backend.id);
         }
     }
+    if (setup.race && setup.job.host)
+        live.rivals.push_back(homeRival);
     if (setup.compares()) {
         live.comparison = live.job;
         live.comparison->params = setup.pinned.value_or(live.job.params);

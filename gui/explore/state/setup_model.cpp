@@ -114,7 +114,9 @@ void SetupModel::load(const Setup& setup) {
         const QSignalBlocker untilComplete(this);
         push(setup.job.algorithm, setup.job.params);
     }
+    const std::shared_ptr<Host> host = job().host;
     m_setup = setup;
+    m_setup.job.host = host;
     Q_EMIT changed();
 }
 
@@ -176,6 +178,19 @@ void SetupModel::setBackend(const std::string& backend) {
 
 void SetupModel::setResources(const Resources& resources) {
     edit([&](Setup& setup) { setup.job.resources = resources; });
+}
+
+void SetupModel::setHost(const std::shared_ptr<Host>& host, const std::string& backend,
+                         const Resources& resources) {
+    edit([&](Setup& setup) {
+        setup.job.host = host;
+        setup.job.backend =
+            std::ranges::count(algorithm().backends, backend, &BackendSpec::id) > 0 ? backend : "auto";
+        setup.job.resources = resources;
+        // The other machine may lack the device.
+        if (!setup.comparedBackend.empty() && hasPhases(algorithm().backend(setup.comparedBackend).kind))
+            setup.comparedBackend.clear();
+    });
 }
 
 void SetupModel::setRace(bool race) {

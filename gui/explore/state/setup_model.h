@@ -41,7 +41,7 @@ public:
     /// Giving a parameter resets those that it replaces.
     void setParam(const std::string& id, const ParamValue& value, bool continuing = false);
     void resetParams();
-    /// Replaces everything, as a preset does.
+    /// Replaces everything but the host, as a preset does.
     void load(const Setup& setup);
 
     /// Another input starts with no region, at its own size, with its own range of values and without its
@@ -59,6 +59,8 @@ public:
 
     void setBackend(const std::string& backend);
     void setResources(const Resources& resources);
+    /// Moves the job to another machine, with what was last chosen there.
+    void setHost(const std::shared_ptr<Host>& host, const std::string& backend, const Resources& resources);
     void setRace(bool race);
     void setView(const std::string& view);
     /// An empty id ends the comparison.

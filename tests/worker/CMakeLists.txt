@@ -1,0 +1,16 @@
+framerace_test(packet_test LIBRARIES framerace_worker framerace_test_catalog)
+framerace_test(worker_test LIBRARIES framerace_tune framerace_live framerace_test_catalog LABELS gpu tsan)
+framerace_test(ssh_test LIBRARIES framerace_worker)
+foreach(suite worker_test ssh_test)
+    add_dependencies(${suite} framerace)
+endforeach()
+if(FRAMERACE_VIDEO)
+    target_link_libraries(worker_test PRIVATE v4l2_emulator)
+    target_link_options(worker_test PRIVATE LINKER:--no-as-needed) # The program never names its functions.
+    set_source_files_properties(worker_test.cpp PROPERTIES
+        COMPILE_DEFINITIONS FRAMERACE_VIDEOS="${PROJECT_SOURCE_DIR}/tests/engine/videos/")
+endif()
+
+add_executable(link_timer link_timer.cpp)
+target_link_libraries(link_timer PRIVATE framerace_live framerace_worker framerace_test_catalog)
+set_target_properties(link_timer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
