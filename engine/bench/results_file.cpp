@@ -229,6 +229,8 @@ Point pointFromJson(const Json& json, const Plan& plan, const Algorithm& algorit
     return point;
 }
 
+} // namespace
+
 Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
     Results results{.job = jobFromJson(member(json, "job"), algorithm),
                     .machine = machineFromJson(member(json, "machine")),
@@ -241,6 +243,8 @@ Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
                     .camera = field(json, "camera", false),
                     .pooledRuns = std::clamp(field(json, "pooled_runs", 1), 1, 1'000'000),
                     .warnings = field<std::vector<std::string>>(json, "warnings", {})};
+    results.machine.host = text(json, "host");
+    results.machine.roundTripMs = field(json, "round_trip_ms", 0.0);
     results.busy = field(json, "busy", contains<std::string>(results.warnings, busyCpuWarning));
     if (json.contains("figure"))
         results.figure = figureFromJson(json["figure"]);
@@ -265,6 +269,8 @@ Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm) {
     return results;
 }
 
+namespace {
+
 Results resultsFromJson(const Json& json, const Catalog& catalog) {
     if (!json.is_object() || !json.contains("points"))
         throw InputError("this is not a result file: it has no \"points\"");
@@ -276,25 +282,24 @@ Results resultsFromJson(const Json& json, const Catalog& catalog) {
                             "warnings",     "input_digest", "machine",     "algorithm", "job",
                             "bench",        "points",       "frame_rate",  "camera",    "file_digests",
                             "timed_frames", "input_frames", "pooled_runs", "busy",      "figure",
-                            "name",         "recorded",     "other_runs"},
+                            "name",         "recorded",     "other_runs",  "host",      "round_trip_ms"},
                      "a result file");
     requireObject(member(json, "job"), "job");
     const std::string id = text(json["job"], "algorithm");
     if (!json.contains("algorithm")) // Format 1 does not describe it.
-        return resultsFromJson(json, catalog.get(id));
+        return bench::resultsFromJson(json, catalog.get(id));
     if (const AlgorithmPtr known = catalog.find(id)) {
         try {
-            return resultsFromJson(json, known);
+            return bench::resultsFromJson(json, known);
         } catch (const InputError&) {
             // The algorithm has changed since. A fault of the file itself is reported below.
         }
     }
-    return resultsFromJson(json,
-                           std::make_shared<const Algorithm>(algorithmFromRecord(id, json["algorithm"])));
+    return bench::resultsFromJson(
+        json, std::make_shared<const Algorithm>(algorithmFromRecord(id, json["algorithm"])));
 }
 
-/// A line for each key and each point reads and diffs better than a line for each sample.
-std::string toText(const Results& results, bool named, std::span<const Results> others) {
+Json headOf(const Results& results) {
     Json head{{"format", formatVersion},
               {"date", results.date},
               {"complete", results.complete()},
@@ -306,6 +311,9 @@ std::string toText(const Results& results, bool named, std::span<const Results> 
               {"algorithm", toRecord(*results.job.algorithm)},
               {"job", framerace::toJson(results.job)},
               {"bench", bench::toJson(results.plan)}};
+    if (!results.machine.host.empty())
+        head.update(
+            {{"host", results.machine.host}, {"round_trip_ms", rounded(results.machine.roundTripMs)}});
     if (results.frameRate > 0)
         head["frame_rate"] = results.frameRate;
     if (results.camera)
@@ -322,6 +330,12 @@ std::string toText(const Results& results, bool named, std::span<const Results> 
         head["pooled_runs"] = results.pooledRuns;
     if (results.figure)
         head["figure"] = bench::toJson(*results.figure);
+    return head;
+}
+
+/// A line for each key and each point reads and diffs better than a line for each sample.
+std::string toText(const Results& results, bool named, std::span<const Results> others) {
+    Json head = headOf(results);
     if (named)
         head["name"] = results.name;
     if (named && results.recorded)
@@ -340,6 +354,14 @@ std::string toText(const Results& results, bool named, std::span<const Results> 
 }
 
 } // namespace
+
+Json toJson(const Results& results) {
+    Json json = headOf(results);
+    Json& points = json["points"] = Json::array();
+    for (const Point& point : results.points)
+        points.push_back(toJson(point, results));
+    return json;
+}
 
 std::vector<Results> loadRuns(const std::string& path, const Catalog& catalog) {
     const Json json = readJsonFile(path);

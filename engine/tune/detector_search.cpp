@@ -66,20 +66,14 @@ private:
         const std::string& input = m_results.job.input;
         m_source = openInput(input, sourceOptions(), InputKind::Picture);
         const SourceInfo info = m_source->info();
-        if (info.kind == SourceKind::Camera || info.frames == 0)
-            throw InputError(input + ": a search needs pictures, or a video of known length");
+        const std::vector<FolderFile> files = filesToScore(m_results.job, info);
         std::ranges::for_each(info.notes, [&](const Message& note) { m_session.note(note); });
-        std::error_code unknown;
-        const bool isFolder = std::filesystem::is_directory(input, unknown);
-        const std::vector<FolderFile> files =
-            isFolder ? listFolder(input, m_results.job.reading)
-                     : std::vector{FolderFile{input, 0, static_cast<int>(info.frames)}};
-        std::vector<PictureName> names;
-        for (const FolderFile& file : files)
-            for (int page = 0; page < file.pages; ++page)
-                names.push_back(
-                    {file.path, file.pages > 1 ? std::optional(file.firstFrame + page) : std::nullopt});
-        MatchedTruth truth = loadTruth(m_results.search.truth, names, m_results.search.label, m_session.stop);
+        const std::vector<PictureName> names = pictureNamesOf(files);
+        MatchedTruth truth = m_session.truth ? *m_session.truth
+                                             : loadTruth(m_results.search.truth, names,
+                                                         m_results.search.label, m_session.stop);
+        if (truth.pictures.size() != names.size())
+            throw InputError(input + ": has changed since the true boxes were matched to it");
         std::ranges::for_each(truth.notes, [&](const std::string& note) { m_session.note(note); });
 
         std::vector<std::string> labelled;
@@ -95,7 +89,7 @@ private:
                 m_session.addFile(file.path);
             }
         }
-        if (isFolder)
+        if (std::error_code unknown; std::filesystem::is_directory(input, unknown))
             m_source = openPictures(labelled, sourceOptions());
     }
 
@@ -212,6 +206,24 @@ private:
 };
 
 } // namespace
+
+std::vector<FolderFile> filesToScore(const Job& job, const SourceInfo& info) {
+    if (info.kind == SourceKind::Camera || info.frames == 0)
+        throw InputError(job.input + ": a search needs pictures, or a video of known length");
+    std::error_code unknown;
+    return std::filesystem::is_directory(job.input, unknown)
+               ? listFolder(job.input, job.reading)
+               : std::vector{FolderFile{job.input, 0, static_cast<int>(info.frames)}};
+}
+
+std::vector<PictureName> pictureNamesOf(const std::vector<FolderFile>& files) {
+    std::vector<PictureName> names;
+    for (const FolderFile& file : files)
+        for (int page = 0; page < file.pages; ++page)
+            names.push_back(
+                {file.path, file.pages > 1 ? std::optional(file.firstFrame + page) : std::nullopt});
+    return names;
+}
 
 void searchDetector(Session& session) {
     DetectorSearch(session).run();

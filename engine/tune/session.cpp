@@ -6,6 +6,7 @@
 #include "engine/run/runner.h"
 #include "engine/support/files.h"
 #include "engine/support/host.h"
+#include "engine/tune/remote_search.h"
 #include "engine/tune/summary.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
@@ -122,6 +123,19 @@ Session::Session(Results& grown, const Observer& observer, std::stop_token token
             std::ranges::for_each(axis.values, spec->files.describe);
     for (const std::string& file : namedFiles(results))
         addFile(file);
+}
+
+void Session::run() {
+    try {
+        if (results.detects())
+            searchDetector(*this);
+        else
+            searchClassifier(*this);
+    } catch (...) {
+        publish();
+        throw;
+    }
+    publish();
 }
 
 void Session::addContents(std::string_view bytes) {
@@ -260,7 +274,9 @@ Results planResults(const Job& job, const Search& search) {
 void requireSameSearch(const Results& earlier, const Results& planned, const std::string& path) {
     Search search = planned.search;
     search.goal = earlier.search.goal;
-    if (earlier.job != planned.job || earlier.search != search)
+    Job job = planned.job;
+    job.host = earlier.job.host;
+    if (earlier.job != job || earlier.search != search)
         throw InputError(fmt::format("cannot resume {}: it holds another search, made by\n  {}", path,
                                      toCommandLine(earlier.job, earlier.search)));
 }
@@ -278,17 +294,10 @@ void runSearch(Results& results, const Observer& observer, const std::stop_token
         throw InputError(
             fmt::format("cannot resume: this program does not have the algorithm {} as the search used it",
                         results.job.algorithm->id));
-    Session session(results, observer, stop);
-    try {
-        if (results.detects())
-            searchDetector(session);
-        else
-            searchClassifier(session);
-    } catch (...) {
-        session.publish();
-        throw;
-    }
-    session.publish();
+    if (hostOf(results.job) != nullptr)
+        return searchOnHost(results, observer, stop);
+    results.host.clear();
+    Session(results, observer, stop).run();
 }
 
 } // namespace framerace::tune

@@ -96,7 +96,8 @@ void SweepRunner::measure(bench::Results results, const std::optional<Frame>& fr
             });
         }
     };
-    bench::runSweep(results, {{}, keep, working, advance}, stop, frame);
+    bench::runSweep(results, {{}, keep, working, advance}, stop,
+                    frame ? std::vector{*frame} : std::vector<Frame>());
 }
 
 } // namespace framerace::ui
