@@ -7,7 +7,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-300}
 readers=("${@:2}")
-((${#readers[@]})) || readers=(binary cascade data model picture preset results search sparse truth)
+((${#readers[@]})) || readers=(binary cascade data model packet picture preset results search sparse truth)
 
 cmake -B build-fuzz -G Ninja --log-level WARNING -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS=-w \
     -DFRAMERACE_CUDA=OFF -DFRAMERACE_VIDEO=OFF -DFRAMERACE_SANITIZE=address,undefined,fuzzer-no-link

@@ -237,9 +237,9 @@ void readTrueBoxes(std::string_view bytes) {
 
 std::string feedReader(const std::string& reader, std::string_view bytes) {
     static const std::map<std::string, void (*)(std::string_view)> readers{
-        {"binary", readBinary},   {"cascade", readCascade}, {"data", readData},       {"model", readModel},
-        {"picture", readPicture}, {"preset", readPreset},   {"results", readResults}, {"search", readSearch},
-        {"sparse", readSparse},   {"truth", readTrueBoxes}};
+        {"binary", readBinary}, {"cascade", readCascade}, {"data", readData},      {"model", readModel},
+        {"packet", readPacket}, {"picture", readPicture}, {"preset", readPreset},  {"results", readResults},
+        {"search", readSearch}, {"sparse", readSparse},   {"truth", readTrueBoxes}};
     try {
         readers.at(reader)(bytes);
         return "";

@@ -12,4 +12,7 @@ namespace framerace::test {
 /// feed and a file of queries.
 std::string feedReader(const std::string& reader, std::string_view bytes);
 
+/// The reader of what a worker and its client send each other. Throws InputError if it refuses the bytes.
+void readPacket(std::string_view bytes);
+
 } // namespace framerace::test

@@ -77,8 +77,8 @@ private Q_SLOTS:
 
     void deepNestingIsRefusedBeforeItIsRead() {
         const std::uint32_t depth = 1'000'000;
-        const std::string nested =
-            std::string(reinterpret_cast<const char*>(&depth), sizeof depth) + std::string(depth, '\x91');
+        std::string nested(sizeof depth + depth, '\x91');
+        std::memcpy(nested.data(), &depth, sizeof depth);
         VERIFY_CONTAINS(refusalOf([&] { decodePacket(nested); }), "not well formed");
     }
 

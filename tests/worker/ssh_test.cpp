@@ -170,12 +170,12 @@ Host *
 
     void everyCommandWorksThere() {
         const Outcome devices = framerace("devices --json --on lab");
-        QCOMPARE(devices.json()["host"], "lab");
-        QCOMPARE(devices.json()["cpu"], framerace("devices --json").json()["cpu"]);
+        QVERIFY(devices.json()["host"] == "lab");
+        QVERIFY(devices.json()["cpu"] == framerace("devices --json").json()["cpu"]);
 
         const Outcome run = framerace("run cascade sample:astronaut --json --on lab --via \"nice -n 1\"");
-        QCOMPARE(run.json()["host"], "lab");
-        QCOMPARE(run.json()["boxes"], framerace("run cascade sample:astronaut --json").json()["boxes"]);
+        QVERIFY(run.json()["host"] == "lab");
+        QVERIFY(run.json()["boxes"] == framerace("run cascade sample:astronaut --json").json()["boxes"]);
         QVERIFY(run.json()["link"]["sent_bytes"] > 0);
         VERIFY_CONTAINS(framerace("verify canny sample:astronaut --on lab").out, "cpu     identical");
 
@@ -188,10 +188,10 @@ Host *
         const QString sweep =
             "bench canny --sweep low=20,40 --backends cpu --quick --time-cap 0.1 -o run.json --on lab";
         VERIFY_CONTAINS(framerace(sweep).out, "on lab: ");
-        QCOMPARE(readJsonFile(path("run.json"))["host"], "lab");
+        QVERIFY(readJsonFile(path("run.json"))["host"] == "lab");
         QCOMPARE(framerace(sweep + " --resume").status, 0);
-        QCOMPARE(
-            framerace("tune knn \"it's mine.csv\" --sweep k=1,3 --folds 2 --json --on lab").json()["host"],
+        QVERIFY(
+            framerace("tune knn \"it's mine.csv\" --sweep k=1,3 --folds 2 --json --on lab").json()["host"] ==
             "lab");
     }
 

@@ -239,7 +239,7 @@ private Q_SLOTS:
         const Result expected = runOnce(local);
         const auto fields = [](const Result& each) { return parseJson(toJsonLine(each)); };
         for (const char* key : {"labels", "lines", "neighbors", "accuracy", "features", "training_rows"})
-            QCOMPARE(fields(result).at(key), fields(expected).at(key));
+            QVERIFY(fields(result).at(key) == fields(expected).at(key));
     }
 
     void errorsNameTheUsersFiles() {

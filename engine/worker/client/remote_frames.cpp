@@ -3,6 +3,7 @@
 #include "engine/worker/client/errand.h"
 
 #include <cstdlib>
+#include <filesystem>
 
 namespace framerace::worker {
 
@@ -15,6 +16,13 @@ Image blankPicture(Size size) {
     if (pixels == nullptr)
         throw OutOfMemory(size.area());
     return {size, 1, std::shared_ptr<std::uint8_t>(pixels, std::free)};
+}
+
+/// A frame's name decides which file is sent for it and what its outputs are called, so the worker must not be
+/// free to choose it.
+bool isWithin(const std::string& name, const std::string& input) {
+    const std::filesystem::path rest = std::filesystem::path(name).lexically_relative(input);
+    return isRemoteName(name) && !rest.empty() && std::count(rest.begin(), rest.end(), "..") == 0;
 }
 
 class RemoteSource final : public Source {
@@ -79,14 +87,14 @@ private:
     }
 
     Frame frameOf(const Json& entry, const Errand& errand) const {
-        // The name must never come to stand for one of our own files, which would then be sent.
+        
         Frame frame{.index = unpack<std::int64_t>(entry, "index"),
                     .seconds = unpack<double>(entry, "seconds"),
                     .name = errand.inOurWords(unpack<std::string>(entry, "name")),
                     .notes = unpack<std::vector<Message>>(entry, "notes"),
                     .page = unpack<std::optional<int>>(entry, "page"),
                     .withheld = !entry.contains("pixels")};
-        expect(isRemoteName(frame.name) && frame.index >= 0, "a frame is not of its input");
+        expect(isWithin(frame.name, m_input) && frame.index >= 0, "a frame is not of its input");
         for (Message& note : frame.notes)
             note = errand.inOurWords(note);
         if (!frame.withheld)

@@ -117,6 +117,7 @@ private:
 } // namespace
 
 Result Worker::run(const Job& job, Input input, Timing timing, const Control& control) {
+    chooseBackend(job); // It throws before anything is sent.
     const auto started = Clock::now();
     InputErrand request(*this, job, input, control.stop);
     const Json answer = request.call("run", {{"timing", pack(timing)}}, [&](const Json& event) {
