@@ -44,12 +44,32 @@ void resolvePaths(Job& job, const fs::path& folder) {
     }
 }
 
+/// A relative folder lies beside the preset.
+std::optional<std::string> folderIn(const Json& preset, const fs::path& path) {
+    const Json::json_pointer key("/job/algorithm");
+    if (!preset.contains(key) || !preset[key].is_string())
+        return std::nullopt;
+    const auto id = preset[key].get<std::string>();
+    if (id.find('/') == std::string::npos)
+        return std::nullopt;
+    return canonicalPath(path.parent_path() / id);
+}
+
 } // namespace
+
+std::optional<std::string> folderOfPreset(const std::string& pathOrId) {
+    return isStock(pathOrId) ? std::nullopt : folderIn(readJsonFile(pathOrId), pathOrId);
+}
 
 Preset loadPreset(const std::string& pathOrId, const Catalog& catalog) {
     const fs::path path = isStock(pathOrId) ? stockPath(pathOrId) : pathOrId;
-    const Json json = readJsonFile(path);
+    Json json = readJsonFile(path);
     try {
+        if (const auto folder = folderIn(json, path)) {
+            if (!catalog.find(*folder))
+                throw InputError("it runs the code in " + *folder + ", which has not been opened");
+            json["job"]["algorithm"] = *folder;
+        }
         requireFormat(json, presetFormat);
         requireKnownKeys(json, {"format", "name", "description", "job", "bench", "view"}, "the preset");
         Preset preset{.id = path.stem(),
@@ -70,6 +90,11 @@ void savePreset(const Preset& preset, const std::string& path) {
               {"name", preset.name},
               {"description", preset.description},
               {"job", toJson(preset.job)}};
+    // A folder at or below the preset's own is named from there, so that both can be moved together.
+    if (const fs::path id = preset.job.algorithm->id; id.is_absolute())
+        if (const fs::path below = id.lexically_relative(fs::path(canonicalPath(path)).parent_path());
+            !below.empty() && *below.begin() != "..")
+            json["job"]["algorithm"] = ("." / below).string();
     if (!preset.bench.is_null())
         json["bench"] = preset.bench;
     if (!preset.view.is_null())

@@ -18,6 +18,10 @@ struct Preset {
 
 /// Reads a preset file, or a stock preset by its id. Throws InputError, naming the file.
 Preset loadPreset(const std::string& pathOrId, const Catalog& catalog);
+/// If the preset's algorithm is a user's folder: its absolute path, which is also its id. A preset may come
+/// from anyone, so loadPreset() never opens the folder. Ask the user, and then add it to the catalog. Throws
+/// InputError.
+std::optional<std::string> folderOfPreset(const std::string& pathOrId);
 void savePreset(const Preset& preset, const std::string& path);
 
 /// True for a stock id or a path that ends in ".json".

@@ -133,6 +133,15 @@ void writeFileAtomically(const std::string& path, std::string_view contents) {
     file.commit();
 }
 
+std::string canonicalPath(const std::string& path) {
+    std::error_code failed;
+    const fs::path absolute = fs::absolute(path, failed).lexically_normal();
+    fs::path resolved = fs::weakly_canonical(fs::absolute(path, failed), failed);
+    if (failed)
+        resolved = absolute;
+    return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
 std::string extensionOf(const std::string& path) {
     std::string extension = fs::path(path).extension().string().erase(0, 1);
     for (char& letter : extension)

@@ -35,6 +35,9 @@ private:
 /// Replaces the file in one step: after any failure it is as it was. Throws InputError.
 void writeFileAtomically(const std::string& path, std::string_view contents);
 
+/// The absolute path with links followed and no slash at its end. The file need not exist.
+std::string canonicalPath(const std::string& path);
+
 /// The extension in lower case, without the dot.
 std::string extensionOf(const std::string& path);
 
