@@ -9,8 +9,8 @@ if(FRAMERACE_VIDEO)
 endif()
 
 # The stock cascades stay links to OpenCV's own files.
-install(DIRECTORY ${resources}/samples ${resources}/results ${PROJECT_SOURCE_DIR}/presets
-                  ${PROJECT_BINARY_DIR}/share/framerace/cascades
+install(DIRECTORY ${resources}/samples ${resources}/results ${resources}/include ${resources}/templates
+                  ${PROJECT_SOURCE_DIR}/presets ${PROJECT_BINARY_DIR}/share/framerace/cascades
     DESTINATION share/framerace)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/framerace)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md copyright DESTINATION share/doc/framerace)

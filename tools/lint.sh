@@ -38,7 +38,7 @@ tidy() {
     object=$(grep -F -- "-c $unit\"" "$database/compile_commands.json" | grep -oP -m1 -- '-o \K\S+' || true)
     if [[ -z $object ]]; then
         # It is not part of this configuration, so it borrows the flags of a neighbour, which may not be ours.
-        run_tidy --extra-arg=-I"$PWD" --extra-arg=-std=c++20 "$unit"
+        run_tidy --extra-arg=-I"$PWD" --extra-arg=-I"$PWD/resources/include" --extra-arg=-std=c++20 "$unit"
         return
     fi
     key=$({

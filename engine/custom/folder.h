@@ -26,16 +26,23 @@ Sources readSources(const std::string& folder);
 /// The id of the folder's algorithm, which is its absolute path. No built-in id has a slash.
 std::string idOfFolder(const std::string& folder);
 
+/// Where the back ends of an algorithm run.
+enum class Place {
+    Worker,      ///< In a process of their own, which is started on demand.
+    ThisWorker,  ///< Here, since this is that process.
+    ThisProcess, ///< Here and without any checks, for a debugger or a profiler.
+};
+
 /// Each source file is a back end, named after the file without its extension. Back ends run in a worker
 /// process, which all versions with the same id share. Throws InputError for a wrong manifest or set of
 /// files.
-Algorithm openSources(const std::string& id, Sources sources);
+Algorithm openSources(const std::string& id, Sources sources, Place place = Place::Worker);
 /// The same for the folder as it is now.
-Algorithm openFolder(const std::string& folder);
+Algorithm openFolder(const std::string& folder, Place place = Place::Worker);
 
 /// True if it came from one of the two functions above.
 inline bool isCustom(const Algorithm& algorithm) {
-    return !algorithm.sources.empty();
+    return algorithm.isUsers();
 }
 
 /// These two need isCustom().

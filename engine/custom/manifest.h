@@ -8,6 +8,8 @@ namespace framerace::custom {
 
 enum class Takes { Gray, Color, Numbers };
 enum class Gives { Picture, Color, Mask, Numbers, Number };
+/// In the order of the alternatives of Numbers::values.
+enum class NumberType { Float, UInt32, UInt64 };
 
 /// A macro that is set when a file is compiled. It is also a parameter of type Choice with the same name, so
 /// a Job's params hold its value, and a sweep can have it as an axis.
@@ -18,6 +20,7 @@ struct Macro {
 
 /// The Real parameter that every such algorithm has: the seconds that one call may take.
 inline const std::string timeLimitParam = "time-limit";
+ParamSpec timeLimitSpec(double seconds);
 
 struct Manifest {
     std::string title;
@@ -28,11 +31,18 @@ struct Manifest {
     double tolerance = 0;
     /// For Gives::Numbers: how many there are, or 0 for one for each pixel or number of the input.
     int outputCount = 0;
+    NumberType outputType = NumberType::Float;
+    bool readsAllInput = true;
     double timeLimit = 10;         ///< The default of timeLimitParam.
     std::vector<ParamSpec> params; ///< Only those that the file lists.
     std::vector<Macro> tuning;
     std::vector<std::string> libraries; ///< Linked into the GPU's contenders, such as "cublas".
+
+    bool givesPixels() const { return output != Gives::Numbers && output != Gives::Number; }
 };
+
+/// True if the command line has a flag of that name, so that no parameter or macro may.
+bool isReservedName(const std::string& name);
 
 /// Throws InputError, naming the key that is wrong.
 Manifest parseManifest(std::string_view text);

@@ -3,6 +3,7 @@ framerace_layer(data USES model SOURCES
     archive.cpp
     arff.cpp
     array_table.cpp
+    arrays.cpp
     columns.cpp
     confusion.cpp
     data_file.cpp

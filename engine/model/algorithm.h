@@ -109,6 +109,12 @@ struct Algorithm {
     std::map<std::string, std::string> sources;
     /// If set, the back ends run only in this process, so that their faults cannot end the program.
     std::shared_ptr<Host> isolation;
+    /// Compiles, side by side, what those back ends need at each of the settings. May be unset.
+    std::function<void(const std::vector<Params>&, const std::vector<std::string>& backends, const Resources&,
+                       const std::stop_token&)>
+        compileAhead;
+    /// False if the answer may rest on a part of the input, so that no time is too short to be true.
+    bool readsAllInput = true;
 
     Params defaults() const;
     /// These throw InputError, listing what there is, for an unknown id.
@@ -120,6 +126,10 @@ struct Algorithm {
     const ParamSpec* workersParam() const;
 
     bool has(BackendKind kind) const { return findBackend(kind) != nullptr; }
+    /// A user's back ends are audited, and none but the reference may judge another's answer.
+    bool isUsers() const { return !sources.empty(); }
+    /// The id without the path that a user's folder has, for the names of files and labels.
+    std::string shortId() const { return id.substr(id.rfind('/') + 1); }
     bool isExact() const { return !tolerance; }
     /// False if it is only the record in a result file, which describes the back ends but cannot make them.
     bool runnable() const { return !backends.empty() && backends.front().create; }

@@ -19,6 +19,12 @@ struct Control {
     std::function<void(double)> progress;
 };
 
+/// How far Backend::audit() goes.
+enum class Audit {
+    Quick,    ///< A large input is not given to the reference unless something looks wrong.
+    Thorough,
+};
+
 /// One implementation of an algorithm, with buffers that it reuses from call to call.
 class Backend : public Phases {
 public:
@@ -28,6 +34,16 @@ public:
 
     /// A copy of the result of the last download() or process(). Not part of any timing.
     virtual Output output() const = 0;
+
+    // A user's code is not trusted, and only its back ends have the three below. None is part of any timing.
+
+    /// Comes before a call whose time counts and whose answer does not. It wipes the last answer and changes
+    /// the input slightly, so that nothing can be left over. prepare() and audit() undo that.
+    virtual void renew() {}
+    /// Makes further calls, also on another input, to bring flaws to light. Needs a call since prepare().
+    virtual void audit(Audit /*depth*/, const std::stop_token& /*stop*/) {}
+    /// What the calls on this input have done wrong, such as "it changes its input"; or "".
+    virtual std::string flaw() { return {}; }
 };
 
 /// What a back end may use.

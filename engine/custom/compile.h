@@ -1,0 +1,24 @@
+#pragma once
+
+// Compiling on this machine, with a cache on disk that goes by content.
+
+#include "engine/custom/build.h"
+#include "engine/custom/project.h"
+
+namespace framerace::custom {
+
+struct Compiled {
+    FileBuild build;
+    std::string library; ///< The path of the shared object, if it was built.
+};
+
+/// One file with the values that `params` gives the macros. `gpu` is the one that a .cu file should suit. Throws
+/// Cancelled, or UnavailableError if nothing can be written.
+Compiled compile(const Project& project, const std::string& file, const Params& params, int gpu,
+                 const std::stop_token& stop);
+
+/// Each of the files at each of the settings, side by side, in the order of the settings.
+std::vector<FileBuild> compileAll(const Project& project, const std::vector<std::string>& files,
+                                  const std::vector<Params>& settings, int gpu, const std::stop_token& stop);
+
+} // namespace framerace::custom
