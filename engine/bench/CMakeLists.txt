@@ -22,6 +22,7 @@ framerace_layer(bench USES run SOURCES
     paper_tables.cpp
     plan.cpp
     plan_json.cpp
+    plausibility.cpp
     pool.cpp
     power.cpp
     race.cpp

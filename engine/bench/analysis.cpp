@@ -36,6 +36,24 @@ double copyMs(const Results& results, const Point& point) {
     return point.upload.by(results.plan.statistic).value + point.download.by(results.plan.statistic).value;
 }
 
+/// The one that comes nearest to the fastest of them, over all settings. Where it has no time that counts, it
+/// scores nothing.
+std::string bestOf(const Results& results, const std::vector<std::string>& backends) {
+    std::map<std::string, double> scores;
+    for (auto first = results.points.begin(); first != results.points.end();) {
+        std::map<std::string, double> speeds;
+        double fastest = 0;
+        for (const Point& point : results.beside(*first)) {
+            ++first;
+            if (point.counts() && contains(backends, point.backend))
+                fastest = std::max(fastest, speeds[point.backend] = 1 / timeOf(results, point).value);
+        }
+        for (const auto& [backend, speed] : speeds)
+            scores[backend] += speed / fastest;
+    }
+    return std::ranges::max(backends, {}, [&](const std::string& backend) { return scores[backend]; });
+}
+
 } // namespace
 
 Estimate timeOf(const Results& results, const Point& point, Span span) {
@@ -134,11 +152,21 @@ double joulesPerFrame(const Point& point) {
 std::string subjectOf(const Results& results) {
     const bool gpu = results.gpuRaced();
     for (const BackendKind kind :
-         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::OpenCl, BackendKind::Reference})
+         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::OpenCl, BackendKind::Reference}) {
+        std::vector<std::string> candidates;
         for (const Point& point : results.points)
             if (point.measured() && point.onGpu() == gpu && kindOf(results, point.backend) == kind)
-                return point.backend;
+                addOnce(candidates, point.backend);
+        if (!candidates.empty())
+            return candidates.size() == 1 ? candidates[0] : bestOf(results, candidates);
+    }
     return "";
+}
+
+std::string describeGpu(const Results& results, const Point& point) {
+    if (results.job.algorithm->isUsers())
+        return point.backend + " on the GPU";
+    return point.openCl.empty() ? "the GPU" : fmt::format("the {} under OpenCL", point.openCl);
 }
 
 std::string referenceOf(const Results& results) {
@@ -196,7 +224,7 @@ std::string describeCount(const ParamSpec& spec, std::int64_t count) {
 }
 
 std::string describeParameter(const ParamSpec& spec, const std::string& value) {
-    return (spec.id.size() == 1 ? spec.id + " =" : lowerCaseStart(spec.label)) + " " + value;
+    return (spec.id.size() == 1 || spec.label == spec.id ? spec.id + " =" : lowerCaseStart(spec.label)) + " " + value;
 }
 
 } // namespace
@@ -231,7 +259,7 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
     const ParamSpec& spec = results.job.algorithm->param(axis);
     if (const auto count = toNumber<int>(value); count > 0 && isCount(spec))
         return describeCount(spec, *count);
-    return spec.tuning && !spec.choices.empty() ? value + " " + lowerCaseStart(spec.label)
+    return spec.tuning && !spec.choices.empty() && spec.label != spec.id ? value + " " + lowerCaseStart(spec.label)
                                                 : describeParameter(spec, value);
 }
 

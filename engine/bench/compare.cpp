@@ -136,7 +136,8 @@ std::string Comparison::summary() const {
 }
 
 Comparison compareRuns(const Results& before, const Results& after, double threshold) {
-    if (before.job.algorithm->id != after.job.algorithm->id)
+    // A user's folder may lie elsewhere on another machine.
+    if (before.job.algorithm->shortId() != after.job.algorithm->shortId())
         throw InputError(fmt::format("cannot compare a benchmark of {} with one of {}",
                                      before.job.algorithm->id, after.job.algorithm->id));
     Comparison comparison{.cautions = cautionsFor(before, after)};

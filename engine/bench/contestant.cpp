@@ -1,5 +1,6 @@
 #include "engine/bench/contestant.h"
 
+#include "engine/bench/plausibility.h"
 #include "engine/bench/wording.h"
 #include "engine/support/deadline.h"
 #include "kernels/core/error.h"
@@ -20,7 +21,10 @@ constexpr int mostWarmUpCalls = 30;
 /// Some six steps of NVML's energy counter.
 constexpr double energySpanMs = 600;
 
-std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Job& job, Rig& rig) {
+std::optional<Obstacle> obstacleOnRig(const BackendSpec& spec, const Point& point, const Job& job, const Results& results, Rig& rig) {
+    for (const Crash& crash : results.crashes)
+        if (crash.backend == spec.id && crash.setting == point.setting)
+            return Obstacle{SkipCause::Failed, crash.reason};
     if (const std::string why = spec.whyUnsupported ? spec.whyUnsupported(job.params) : ""; !why.empty())
         return Obstacle{SkipCause::Unsupported, why};
     if (const std::string why = rig.whyUnavailable(spec, job.params, job.resources); !why.empty())
@@ -50,6 +54,11 @@ std::string failureOf(const std::function<void()>& step, const Results& results,
         reason = messageOf(error);
     }
     return reason.empty() ? "it failed without a reason" : reason;
+}
+
+std::string whyUnchecked(const Algorithm& algorithm, const std::string& cause) {
+    return algorithm.isUsers() ? phrase({"the reference gave no answer to check it against", cause}, ": ")
+                               : "no CPU back end gave an answer to check it against";
 }
 
 Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine) {
@@ -85,7 +94,7 @@ std::optional<Obstacle> obstacleTo(const BackendSpec& spec, const Point& point, 
     } catch (const InputError& error) {
         return unsupported(worded(explain(error), results));
     }
-    if (auto obstacle = obstacleTo(spec, job, rig))
+    if (auto obstacle = obstacleOnRig(spec, point, job, results, rig))
         return obstacle;
     if (results.plan.axisIndex(workersAxis(job)) && spec.kind != BackendKind::Reference && !point.onGpu() &&
         point.threads < workersOf(job))
@@ -115,7 +124,7 @@ void Contestant::skip(SkipCause cause, const std::string& reason) {
 }
 
 void Contestant::skipIfUnavailable() {
-    if (const auto obstacle = obstacleTo(m_spec, m_context.job, m_context.rig))
+    if (const auto obstacle = obstacleOnRig(m_spec, m_point, m_context.job, m_context.results, m_context.rig))
         skip(obstacle->cause, obstacle->reason);
 }
 
@@ -147,8 +156,10 @@ double Contestant::createAndPrepare(const Operand& operand) {
 }
 
 void Contestant::turnTo(const Operand& operand) {
-    if (std::exchange(m_prepared, &operand) != &operand)
-        m_backend->prepare(operand, m_context.job.params, {m_context.stop});
+    if (std::exchange(m_prepared, &operand) == &operand)
+        return;
+    noteFlaw(m_backend->flaw());
+    m_backend->prepare(operand, m_context.job.params, {m_context.stop});
 }
 
 void Contestant::answer(std::optional<double> limitMs) {
@@ -167,6 +178,7 @@ void Contestant::answer(std::optional<double> limitMs) {
                 throwIfStopped(deadline.token());
                 m_callMs += time("answer", [&] { m_backend->process(deadline.token()); });
                 m_outputs.push_back(m_backend->output());
+                noteFlaw(m_backend->flaw());
                 m_point.traffic.uploaded += m_backend->traffic().uploaded;
                 m_point.traffic.downloaded += m_backend->traffic().downloaded;
             }
@@ -232,6 +244,22 @@ void Contestant::checkAgainst(const RefereeAnswer& expected) {
     });
 }
 
+void Contestant::noteFlaw(const std::string& flaw) {
+    if (m_flaw.empty())
+        m_flaw = flaw;
+}
+
+/// After the timing, the answer must still be the one that was checked before it.
+void Contestant::audit(int round, bool brief) {
+    if (round == 0 || brief)
+        m_backend->audit(round == 0 ? Audit::Thorough : Audit::Quick, m_context.stop);
+    noteFlaw(m_backend->flaw());
+    if (const Algorithm& algorithm = *m_context.job.algorithm; algorithm.isUsers() && algorithm.readsAllInput)
+        noteFlaw(whyTooQuick(m_point, m_context.results.machine));
+    if (!m_flaw.empty() && (std::exchange(m_point.agrees, false) || round == 0))
+        m_point.difference = phrase({m_point.difference, m_flaw}, "; ");
+}
+
 void Contestant::flushIfAsked() {
     if (m_context.results.plan.flushCache)
         m_context.rig.flushCaches(m_point.cards());
@@ -239,8 +267,10 @@ void Contestant::flushIfAsked() {
 
 void Contestant::warmUp(int fewestCalls, const std::function<void()>& route) {
     double spent = 0;
-    for (int call = 0; call < fewestCalls || (call < mostWarmUpCalls && spent < warmUpMs); ++call)
+    for (int call = 0; call < fewestCalls || (call < mostWarmUpCalls && spent < warmUpMs); ++call) {
+        m_backend->renew();
         spent += time("warm-up", route);
+    }
 }
 
 /// The samples of one round, each summed over the frames.
@@ -257,6 +287,7 @@ struct Contestant::Samples {
 
 void Contestant::sampleFrame(const Operand& operand, Samples& samples) {
     for (std::size_t index = 0; index < samples.process.size(); ++index) {
+        m_backend->renew();
         flushIfAsked();
         if (m_context.results.plan.firstCall)
             samples.prepare[index] += createAndPrepare(operand);
@@ -268,6 +299,7 @@ void Contestant::samplePhases(const Operand& operand, Samples& samples) {
     for (std::size_t index = 0; index < samples.process.size(); ++index) {
         if (m_context.results.plan.firstCall)
             createAndPrepare(operand);
+        m_backend->renew();
         flushIfAsked();
         samples.upload[index] += time("upload", [&] { m_backend->upload(); });
         flushIfAsked(); // The upload has just put the input into the GPU's cache.
@@ -313,7 +345,8 @@ void Contestant::takeTurn(const Schedule& schedule, int round, double overheadMs
             Samples answer(1);
             answer.prepare[0] = firstCall ? m_firstPrepareMs * frames : 0;
             answer.process[0] = m_callMs;
-            return keep(answer);
+            keep(answer);
+            return audit(round, brief);
         }
 
         const double begin = rig.now();
@@ -345,6 +378,7 @@ void Contestant::takeTurn(const Schedule& schedule, int round, double overheadMs
         }
         keep(samples);
         m_point.spentMs += rig.now() - begin + overheadMs;
+        audit(round, brief);
     });
 }
 

@@ -30,6 +30,9 @@ std::string failureOf(const std::function<void()>& step, const Results& results,
 /// A point with the processors that the back end would use, and nothing measured yet.
 Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine);
 
+/// The reason for skipping a back end that no referee has answered for. `cause` is the referee's own, if known.
+std::string whyUnchecked(const Algorithm& algorithm, const std::string& cause);
+
 struct Obstacle {
     SkipCause cause;
     std::string reason;
@@ -88,6 +91,8 @@ private:
     double createAndPrepare(const Operand& operand);
     void turnTo(const Operand& operand);
     void describeAnswers();
+    void noteFlaw(const std::string& flaw);
+    void audit(int round, bool brief);
     void flushIfAsked();
     void warmUp(int fewestCalls, const std::function<void()>& route);
     void sampleFrame(const Operand& operand, Samples& samples);
@@ -102,6 +107,7 @@ private:
     const Operand* m_prepared = nullptr;
     std::vector<Output> m_outputs;
     std::exception_ptr m_inputError;
+    std::string m_flaw; ///< The first that the back end has shown; see Backend::flaw().
 
     double m_firstPrepareMs = 0;
     double m_callMs = 0;

@@ -249,8 +249,8 @@ private:
         };
         if (std::ranges::any_of(m_run.points, copiesInside))
             return false;
-        const auto raced = [&](const Point& point) {
-            return point.measured() && point.onGpu() && point.backend != subjectOf(m_run);
+        const auto raced = [subject = subjectOf(m_run)](const Point& point) {
+            return point.measured() && point.onGpu() && point.backend != subject;
         };
         return !m_runs && (m_siblings == 1 || (m_siblings == 2 && m_run.plan.published.entries.empty())) &&
                std::ranges::none_of(m_run.points, raced);
@@ -347,13 +347,16 @@ private:
     int markerOf(const std::string& backend) const {
         constexpr std::array kinds{BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer,
                                    BackendKind::Reference, BackendKind::OpenCl};
-        return static_cast<int>(std::ranges::find(kinds, m_run.job.algorithm->backend(backend).kind) -
+        const Algorithm& algorithm = *m_run.job.algorithm;
+        if (algorithm.isUsers()) // Several are of one kind.
+            return static_cast<int>(&algorithm.backends.back() - &algorithm.backend(backend));
+        return static_cast<int>(std::ranges::find(kinds, algorithm.backend(backend).kind) -
                                 kinds.begin());
     }
 
     Series& add(const std::string& backend, const std::string& suffix, Line line, const Measure& measure) {
         Series& series =
-            start(describeBackend(m_run, backend) + suffix, backendColour(backend), markerOf(backend), line);
+            start(describeBackend(m_run, backend) + suffix, backendColour(*m_run.job.algorithm, backend), markerOf(backend), line);
         if (m_group.onlyGpu && !onGpu(backend))
             return series;
         for (const Setting& setting : m_group.settings) {

@@ -10,7 +10,7 @@ namespace framerace::bench {
 namespace {
 
 std::string nameOf(const Results& run, const Point& point, bool withRunName) {
-    std::vector<std::string> parts{withRunName ? run.name : "", run.job.algorithm->id, point.backend,
+    std::vector<std::string> parts{withRunName ? run.name : "", run.job.algorithm->shortId(), point.backend,
                                    point.data.empty() ? toText(point.size) : std::to_string(point.items)};
     for (std::size_t index = 0; index < point.setting.size(); ++index)
         if (const std::string& axis = run.plan.axes[index].name; axis != sizeAxis)

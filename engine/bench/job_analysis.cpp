@@ -128,8 +128,8 @@ std::string gpuJobVerdict(const Results& results, Audience audience) {
     const bool heldBack = callFactor > std::max(1.0, speedup.factor.value) &&
                           job.stages.call() < slowestStageOf(job).milliseconds;
     std::string text = fmt::format(
-        "{}the GPU computes {} as fast as {}, copies included, {} {} of this job, so it finishes {}",
-        atSetting(results, *point), formatFactor(callFactor), describeBackend(results, speedup.over->backend),
+        "{}{} computes {} as fast as {}, copies included, {} {} of this job, so it finishes {}",
+        atSetting(results, *point), describeGpu(results, *point), formatFactor(callFactor), describeBackend(results, speedup.over->backend),
         heldBack ? "but" : "and", describeBottleneck(job), soonerOrLater(speedup.factor));
     if (triedGpuDecoding(*point)) {
         const GpuDecoding& decoded = *point->gpuDecoding;

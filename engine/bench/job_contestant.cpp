@@ -17,15 +17,21 @@ namespace framerace::bench {
 
 namespace {
 
-FrameAnswer answerOf(const Output& output) {
-    const auto kept = [&] { return FrameAnswer{.output = std::make_shared<const Output>(output)}; };
+FrameAnswer answerOf(const Result& result, const Algorithm& algorithm) {
+    const Output& output = result.output;
+    const auto kept = [&] {
+        // A long video's worth of inexact pictures would fill the memory.
+        constexpr std::size_t mostKeptBytes = std::size_t{256} << 20;
+        const bool fits = algorithm.isExact() || result.input.frame.index * bytesOf(output) < mostKeptBytes;
+        return fits ? FrameAnswer{.output = std::make_shared<const Output>(output)} : FrameAnswer{.dropped = true};
+    };
     // With a seed, Qt hashes by the processor's AES instructions.
     const auto hashed = [&](const auto& values) {
         return FrameAnswer{qHashBits(values.data(), bytesOf(output), 1)};
     };
     return match(
         output, [&](const Mask& mask) { return hashed(mask.pixels); },
-        [&](const Picture& picture) { return hashed(picture.pixels); },
+        [&](const Picture& picture) { return algorithm.isExact() ? hashed(picture.pixels) : kept(); },
         [&](const Numbers& numbers) {
             return numbers.tolerance > 0 ? kept() : std::visit(hashed, numbers.values);
         },
@@ -163,6 +169,8 @@ void JobContestant::timeStages(bool mayBeTooSlow) {
                  fmt::format("one call takes longer than the time cap of {} s", formatShort(capMs / 1000)));
             return;
         }
+        if (m_job.algorithm->isUsers() && m_spec.kind != BackendKind::Reference)
+            m_flaw = Runner().run(alone, makeStreamInput(input.samples.front(), alone), Timing::Audited, m_context.stop).flaw;
         for (double* shared : {&job.stages.upload, &job.stages.compute, &job.stages.download})
             *shared /= static_cast<double>(std::max<std::size_t>(1, m_point.cards().size()));
         job.stages.read = input.readMs;
@@ -209,6 +217,8 @@ void JobContestant::takeTurn(int round) {
         while (std::ssize(passes) < count)
             passes.push_back(runPass());
         m_point.endToEnd.addRound(passes);
+        if (round > 0 && m_point.agrees)
+            applyFlaw();
         m_point.spentMs += millisecondsBetween(start, Clock::now());
     });
 }
@@ -221,7 +231,11 @@ double JobContestant::runPass() {
     double pixels = 0;
     Preparation prepare = [&](const Result& result) -> Delivery {
         toJsonLine(result);
-        return [&, answer = answerOf(result.output)] { answers[result.input.frame.index] = answer; };
+        return [&, answer = answerOf(result, *m_job.algorithm)] {
+            answers[result.input.frame.index] = answer;
+            if (m_flaw.empty() && !result.flaw.empty())
+                m_flaw = fmt::format("in frame {}, {}", result.input.frame.index, result.flaw);
+        };
     };
     m_context.rig.settle();
     const auto start = Clock::now();
@@ -275,6 +289,10 @@ std::int64_t JobContestant::checkAgainst(const std::vector<const JobContestant*>
                 warn("within the time cap, only the answers of the first frames were checked");
             continue;
         }
+        if (entry.second.dropped) {
+            warn("only the answers of the first frames were checked, as inexact ones have to be kept in memory");
+            continue;
+        }
         Agreement agreement{1, "no other back end could read it"};
         if (referee != referees.end()) {
             const FrameAnswer& own = entry.second;
@@ -292,7 +310,15 @@ std::int64_t JobContestant::checkAgainst(const std::vector<const JobContestant*>
     if (differing > 0)
         m_point.difference =
             fmt::format("{}; {}", counted(differing, "frame differs", "frames differ"), first);
+    applyFlaw();
     return differing;
+}
+
+void JobContestant::applyFlaw() {
+    if (m_flaw.empty() || m_point.difference.find(m_flaw) != std::string::npos)
+        return;
+    m_point.agrees = false;
+    m_point.difference = phrase({m_point.difference, m_flaw}, "; ");
 }
 
 std::string JobContestant::describeDecoding() {

@@ -10,6 +10,7 @@ namespace framerace::bench {
 struct FrameAnswer {
     std::size_t hash = 0;
     std::shared_ptr<const Output> output;
+    bool dropped = false; ///< It is inexact, and there was no room to keep it.
 };
 
 /// What all back ends share at one setting of a whole-job race.
@@ -56,6 +57,7 @@ public:
 private:
     void attempt(const std::function<void()>& step);
     double runPass();
+    void applyFlaw();
     bool gotOnlyFirstFrames() const;
     const Decoding& decoding();
     std::unique_ptr<Source> open() const;
@@ -69,6 +71,7 @@ private:
     std::optional<Pipeline> m_pipeline;
     std::map<std::int64_t, FrameAnswer> m_answers; ///< Of the first pass, by Frame::index.
     std::exception_ptr m_inputError;
+    std::string m_flaw; ///< The first that the back end has shown; see Backend::flaw().
 };
 
 } // namespace framerace::bench

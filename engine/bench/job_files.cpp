@@ -63,6 +63,8 @@ std::map<std::string, std::string> digestFiles(const Results& results, const std
         hash.addData(QByteArrayView(readFile(file, std::string::npos, stop)));
         digests[file] = hex(hash);
     }
+    for (const auto& [name, contents] : results.job.algorithm->sources)
+        digests[name] = QCryptographicHash::hash(QByteArrayView(contents), QCryptographicHash::Md5).toHex().toStdString();
     if (results.plan.wholeJob)
         digests[results.job.input] = stampOf(results.job.input, results.job.reading.recursive);
     return digests;

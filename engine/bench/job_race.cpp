@@ -18,10 +18,10 @@ JobContestant* runningOfKind(std::deque<JobContestant>& contestants, BackendKind
 }
 
 /// The most independent first.
-std::vector<const JobContestant*> refereesAmong(std::deque<JobContestant>& contestants) {
+std::vector<const JobContestant*> refereesAmong(std::deque<JobContestant>& contestants, const Algorithm& algorithm) {
     std::vector<const JobContestant*> referees;
     for (const BackendKind kind : {BackendKind::Reference, BackendKind::Peer, BackendKind::Cpu})
-        if (const JobContestant* referee = runningOfKind(contestants, kind))
+        if (const JobContestant* referee = runningOfKind(contestants, kind); referee && (kind == BackendKind::Reference || !algorithm.isUsers()))
             referees.push_back(referee);
     return referees;
 }
@@ -142,9 +142,12 @@ std::vector<Point> JobRace::run(const Setting& setting) {
         if (!m_answered && contestant.inputError())
             std::rethrow_exception(contestant.inputError());
 
-    std::vector<const JobContestant*> referees = refereesAmong(contestants);
-    JobContestant outsider(backendOf(job, false), setting, job, context);
+    const Algorithm& algorithm = *job.algorithm;
+    std::vector<const JobContestant*> referees = refereesAmong(contestants, algorithm);
+    JobContestant outsider(algorithm.isUsers() ? *algorithm.findBackend(BackendKind::Reference) : backendOf(job, false), setting, job, context);
     if (answered && referees.empty()) {
+        if (const auto obstacle = obstacleTo(outsider.spec(), outsider.point(), job, m_results, m_rig); obstacle && obstacle->cause == SkipCause::Failed)
+            outsider.skip(obstacle->cause, obstacle->reason);
         announce(outsider, "for the answers");
         outsider.timeStages(true);
         if (outsider.running()) {
@@ -157,7 +160,7 @@ std::vector<Point> JobRace::run(const Setting& setting) {
     std::vector<Point> points;
     for (JobContestant& contestant : contestants) {
         if (contestant.running() && !outsider.running() && outsider.point().skipCause != SkipCause::TooSlow)
-            contestant.skip(SkipCause::Failed, "no CPU back end gave an answer to check it against");
+            contestant.skip(SkipCause::Failed, whyUnchecked(algorithm, outsider.point().skipped));
         if (contestant.running())
             contestant.checkAgainst(referees);
         points.push_back(contestant.point());

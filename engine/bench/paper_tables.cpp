@@ -115,7 +115,7 @@ std::string explanationOf(const Results& run, Detail detail, const std::string& 
 
 /// Such as "tab:canny-size". Each of several runs gets its number too.
 std::string labelOf(const std::vector<Results>& runs, const Results& run) {
-    std::vector<std::string> parts{run.job.algorithm->id};
+    std::vector<std::string> parts{run.job.algorithm->shortId()};
     for (const Axis& axis : run.plan.axes)
         parts.push_back(axis.name);
     if (runs.size() > 1)

@@ -85,10 +85,11 @@ std::vector<Operand> Race::operandsFor(const Job& job, std::span<const Point> po
 }
 
 /// The reference can be a thousand times slower than the rest. Unless it was asked for by name, it is dropped
-/// where one call outlasts the time cap, and not even started where the last setting predicts that.
+/// where one call outlasts the time cap, and not even started where the last setting predicts that. A
+/// user's reference is always waited for, since nothing else can judge.
 void Race::answerAsReference(Contestant& reference, double paceMs) {
     const Plan& plan = m_results.plan;
-    if (!reference.running() || reference.hasAnswer() || contains(plan.backends, reference.spec().id)) {
+    if (!reference.running() || reference.hasAnswer() || m_algorithm.isUsers() || contains(plan.backends, reference.spec().id)) {
         reference.answer();
         return;
     }
@@ -148,6 +149,10 @@ const Contestant* Race::findReferee(Contestants& contestants, Contestants& outsi
             outsider.answer(m_results.plan.schedule().capMs);
         return &outsider;
     };
+    if (m_algorithm.isUsers()) { // Two contenders may well share a mistake.
+        const Contestant* reference = answerOf(BackendKind::Reference);
+        return reference->hasAnswer() ? reference : nullptr;
+    }
     // Another library may be slow to stop. It is not started where even the tuned code runs out of time.
     if (const Contestant* tuned = paceMs == 0 ? answerOf(BackendKind::Cpu) : nullptr;
         tuned && tuned->point().skipCause == SkipCause::TooSlow)
@@ -188,7 +193,7 @@ void Race::checkAnswers(Contestants& contestants, const Setting& setting, const 
         else if (contestant.running() && outOfTime)
             contestant.leaveUnchecked();
         else if (contestant.running())
-            contestant.skip(SkipCause::Failed, "no CPU back end gave an answer to check it against");
+            contestant.skip(SkipCause::Failed, whyUnchecked(m_algorithm, outsiders.empty() ? "" : outsiders[0].point().skipped));
     }
 }
 

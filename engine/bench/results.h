@@ -129,6 +129,13 @@ inline bool alongAxis(const Point& a, const Point& b, std::size_t axis) {
 
 inline constexpr const char* busyCpuWarning = "other programs kept the CPU busy";
 
+/// A user's back end has ended the process that measured it.
+struct Crash {
+    Setting setting;
+    std::string backend;
+    std::string reason;
+};
+
 /// The window shows no flags.
 enum class Audience { CommandLine, Window };
 
@@ -156,6 +163,7 @@ struct Results {
 
     // Not saved:
     std::string name; ///< Tells runs apart on a chart.
+    std::vector<Crash> crashes; ///< These are not tried again.
     bool fromFile = false;
     bool recorded = false;                     ///< It comes with the program; see recorded.h.
     Audience audience = Audience::CommandLine; ///< Who reads the warnings and the reasons for skipping.

@@ -45,6 +45,8 @@ std::string formatInterval(const Estimate& estimate) {
 std::string noteOn(const Results& results, const Point& point) {
     if (!point.measured())
         return "skipped: " + point.skipped;
+    if (!point.agrees && results.job.algorithm->isUsers())
+        return "wrong: " + point.difference;
     if (!point.agrees)
         return fmt::format("disagrees with {}: {}", point.checkedAgainst, point.difference);
     return phrase(

@@ -70,18 +70,17 @@ std::string gpuVerdict(const Results& results, const std::string& subject) {
     const std::string where = whereIs(results, *best.point);
     const char* costs = results.plan.firstCall ? "allocation and copies" : "copies";
 
-    const std::string& kind = best.point->openCl;
-    const std::string gpu = kind.empty() ? "GPU" : kind + " under OpenCL";
+    const std::string gpu = describeGpu(results, *best.point);
 
     std::string text;
     if (!best.wins())
-        text = fmt::format("The {} does not pay here: with {}, it is {}{} as fast as {}{}{}", gpu, costs,
+        text = fmt::format("{} does not pay here: with {}, it is {}{} as fast as {}{}{}", gpu, costs,
                            speedups.size() > 1 ? "at best " : "", factor, rivals, where,
                            best.factor.high >= 1 ? ", which is within the noise" : "");
     else if (speedups.size() == 1)
-        text = fmt::format("With {}, the {} beats {} by {}{}", costs, gpu, rivals, factor, where);
+        text = fmt::format("With {}, {} beats {} by {}{}", costs, gpu, rivals, factor, where);
     else
-        text = fmt::format("With {}, the {} beats {} {}, by up to {}{}", costs, gpu, rivals,
+        text = fmt::format("With {}, {} beats {} {}, by up to {}{}", costs, gpu, rivals,
                            whereItWins(results, speedups), factor, where);
     if (const double share = copyShare(results, *best.point); std::isfinite(share))
         text += fmt::format("; {} of its time{} is copying", formatShare(share),
@@ -143,6 +142,16 @@ std::string cpuVerdict(const Results& results, const std::string& subject) {
     return parts.empty()
                ? fmt::format("{}, and {} had no rival", text, describeBackend(results, subject))
                : fmt::format("{}; {} is {}", text, describeBackend(results, subject), phrase(parts, " and "));
+}
+
+/// Empty unless a user's reference is all that the subject has to beat.
+std::string noteOnPlainBaseline(const Results& results, const std::string& subject) {
+    const std::string reference = referenceOf(results);
+    const std::string rivals = describeRivals(results, subject);
+    if (!results.job.algorithm->isUsers() || (rivals != reference && subject != reference))
+        return "";
+    return results.gpuRaced() ? "the baseline is one untuned thread, so race a .cpp file with OpenMP for a fair figure"
+                              : "the baseline is one untuned thread";
 }
 
 std::string sentence(const std::string& text) {
@@ -269,7 +278,7 @@ std::string headlineOf(const Results& results, Audience audience) {
             return point.measured() && !(point.agrees && point.checked());
         }))
         text += "; " + describeAgreement(results);
-    return phrase({sentence(text), sentence(tuningVerdict(results))}, " ");
+    return phrase({sentence(text), sentence(noteOnPlainBaseline(results, subject)), sentence(tuningVerdict(results))}, " ");
 }
 
 std::string adviceOf(const Results& results, Audience audience) {
@@ -378,8 +387,9 @@ std::vector<std::string> gapsOf(const Results& results) {
     for (const Point& point : results.points) {
         if (point.counts())
             continue;
-        const Gap gap{point.measured() ? point.backend + " disagrees with " + point.checkedAgainst
-                                       : point.backend + " was skipped",
+        // A user's code may give the right answer and still be at fault, such as by writing past a buffer.
+        const std::string fault = results.job.algorithm->isUsers() ? " is wrong" : " disagrees with " + point.checkedAgainst;
+        const Gap gap{point.backend + (point.measured() ? fault : " was skipped"),
                       point.measured() ? point.difference : point.skipped};
         auto known = std::find_if(gaps.begin(), gaps.end(), [&](const Gap& other) {
             return other.what == gap.what && other.why == gap.why;

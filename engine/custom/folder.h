@@ -42,7 +42,7 @@ Algorithm openFolder(const std::string& folder, Place place = Place::Worker);
 
 /// True if it came from one of the two functions above.
 inline bool isCustom(const Algorithm& algorithm) {
-    return algorithm.isUsers();
+    return !algorithm.sources.empty();
 }
 
 /// These two need isCustom().

@@ -126,8 +126,9 @@ struct Algorithm {
     const ParamSpec* workersParam() const;
 
     bool has(BackendKind kind) const { return findBackend(kind) != nullptr; }
-    /// A user's back ends are audited, and none but the reference may judge another's answer.
-    bool isUsers() const { return !sources.empty(); }
+    /// A user's back ends are audited, and none but the reference may judge another's answer. The record of
+    /// one in a result file has no sources, but its id is still a path.
+    bool isUsers() const { return !sources.empty() || id.starts_with('/'); }
     /// The id without the path that a user's folder has, for the names of files and labels.
     std::string shortId() const { return id.substr(id.rfind('/') + 1); }
     bool isExact() const { return !tolerance; }

@@ -16,6 +16,8 @@ namespace framerace {
 namespace {
 
 Agreement comparePixels(const Image& a, const Image& b) {
+    if (a.channels() != b.channels())
+        return {a.size().area(), "only one is in colour"};
     if (a.size() != b.size())
         return {
             std::max(a.size().area(), b.size().area()),
@@ -28,7 +30,7 @@ Agreement comparePixels(const Image& a, const Image& b) {
         differences += a.data()[i] != b.data()[i] ? 1 : 0;
     return {differences,
             fmt::format("{}, the first at ({}, {})", counted(differences, "pixel differs", "pixels differ"),
-                        first % a.stride(), first / a.stride())};
+                        first % a.stride() / a.channels(), first / a.stride())};
 }
 
 Agreement compareBoxes(std::vector<Detection> a, std::vector<Detection> b) {
@@ -134,7 +136,7 @@ std::string summaryOf(const Detections& found) {
 }
 
 std::string summaryOf(const Picture& picture) {
-    return fmt::format("mean gray {:.1f}", picture.mean());
+    return fmt::format("mean {} {:.1f}", picture.pixels.channels() == 1 ? "gray" : "value", picture.mean());
 }
 
 std::string summaryOf(const Numbers& numbers) {

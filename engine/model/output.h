@@ -35,7 +35,7 @@ struct Detections {
     std::optional<std::vector<Track>> tracks; ///< One for each item, if the boxes are followed.
 };
 
-/// A gray picture that takes the input's place.
+/// A picture that takes the input's place, in gray or BGR.
 struct Picture {
     Image pixels;
 
@@ -113,7 +113,7 @@ enum class Palette {
 };
 
 struct ScalarMap {
-    Image values; ///< One channel, of the size that the algorithm was given.
+    Image values; ///< Of the size that the algorithm was given. One channel, unless it is a colour Picture.
     Palette palette = Palette::Gray;
     std::string lowLabel; ///< The ends of the legend; no legend if both are empty.
     std::string highLabel;

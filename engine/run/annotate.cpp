@@ -80,7 +80,10 @@ Image annotate(const Result& result, const OverlayStyle& style) {
         [&](const Mask& mask) { inside.setTo(toBgr(style.colour), toMat(mask.pixels.view())); },
         [&](const Detections& found) { drawBoxes(canvas, inFrame(found, region), style.colour); },
         [&](const Picture& picture) {
-            cv::cvtColor(toMat(picture.pixels.view()), inside, cv::COLOR_GRAY2BGR);
+            if (picture.pixels.channels() == 1)
+                cv::cvtColor(toMat(picture.pixels.view()), inside, cv::COLOR_GRAY2BGR);
+            else
+                toMat(picture.pixels.view()).copyTo(inside);
         },
         [&](const Numbers&) {
             if (const auto map = mapOf(result))
