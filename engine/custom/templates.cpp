@@ -10,9 +10,13 @@
 
 namespace framerace::custom {
 
+std::vector<std::string> templateIds() {
+    return {"cube", "blur", "sum", "histogram", "edges"};
+}
+
 std::vector<Template> templates() {
     std::vector<Template> all;
-    for (const std::string id : {"cube", "blur", "sum", "histogram", "edges"}) {
+    for (const std::string& id : templateIds()) {
         const std::string folder = dataPath("templates/" + id);
         const Manifest manifest = parseManifest(readFile(fmt::format("{}/{}", folder, manifestName)));
         all.push_back({id, manifest.title, manifest.summary, folder});

@@ -16,7 +16,8 @@ struct Template {
 
 inline const std::string defaultTemplate = "blur";
 
-/// From the simplest on.
+/// Both go from the simplest on. The first reads no file.
+std::vector<std::string> templateIds();
 std::vector<Template> templates();
 
 /// Makes the folder, which may exist if it is empty, with the files of a template. Throws InputError.

@@ -1,0 +1,6 @@
+framerace_test(custom_test LIBRARIES framerace_custom framerace_live)
+framerace_test(guards_test LABELS gpu)
+framerace_test(templates_test LABELS gpu)
+foreach(suite custom_test guards_test templates_test)
+    add_dependencies(${suite} framerace)
+endforeach()
