@@ -32,12 +32,12 @@ struct Request {
     std::optional<bool> merge;
 
     /// Also fills in the range, and the inputs if a preset is to supply them.
-    Job resolve() {
+    Job resolve(const std::stop_token& stop) {
         if (frames)
             range = parseFrameRange(*frames);
         const bool preset = looksLikePreset(algorithm);
-        Job job =
-            options.applyTo(preset ? loadPreset(algorithm, catalog).job : defaultJob(catalog.get(algorithm)));
+        Job job = options.applyTo(
+            preset ? loadPreset(algorithm, catalog).job : defaultJob(catalog.get(algorithm)), stop);
         job.steadying = {track.value_or(job.steadying.track), merge.value_or(job.steadying.merge)};
         if (inputs.empty() && !preset && job.input != generatedInput)
             throw InputError(fmt::format("name an input: {} or {}",
@@ -69,7 +69,8 @@ std::string hintOnDecoding(const BatchSummary& summary, const Job& job) {
     const double share = summary.starvedMs / summary.milliseconds;
     if (source.kind == SourceKind::Camera || summary.milliseconds < shortestMs || share < 0.6)
         return "";
-    const bool mayHelp = seemsToHaveGpu() && !source.decodesOnGpu && job.reading.decoder != Decoder::Gpu;
+    const bool mayHelp =
+        !job.host && seemsToHaveGpu() && !source.decodesOnGpu && job.reading.decoder != Decoder::Gpu;
     return fmt::format("decoding sets the pace: the algorithm waited for frames {:.0f} % of the time, so a "
                        "faster back end would gain little{}",
                        100 * share, mayHelp ? "; try --decode gpu" : "");
@@ -177,7 +178,7 @@ private:
 };
 
 int run(Request& request, const std::stop_token& stop) {
-    const Job job = request.resolve();
+    const Job job = request.resolve(stop);
     std::vector<std::string> inputs = filesOf(job);
     inputs.insert(inputs.end(), request.inputs.begin(), request.inputs.end());
     Outputs outputs(request.outputs, {.bareMasks = true,
@@ -187,10 +188,11 @@ int run(Request& request, const std::stop_token& stop) {
                                       .overwrite = request.overwrite});
     InputLoop loop(job, request, outputs.needPictures(job));
     const auto lineFor = [&](const Result& result) {
-        return request.json ? toJsonLine(result)
-                            : fmt::format("{}: {}, {}, {:.2f} ms on {}",
-                                          frameName(result.input.frame, loop.kind()), result.input.describe(),
-                                          summarise(result.output), result.times.endToEnd, result.backend);
+        return request.json
+                   ? toJsonLine(result)
+                   : fmt::format("{}: {}, {}, {:.2f} ms on {}", frameName(result.input.frame, loop.kind()),
+                                 result.input.describe(), summarise(result.output), result.times.endToEnd,
+                                 describePlace(result));
     };
     const auto plan = [&](const Frame& frame) -> Preparation {
         return [&, prepare = outputs.plan(frame)](Result& result) -> Delivery {
@@ -230,7 +232,7 @@ public:
 
     void verify(const Result& reference, SourceKind kind, const std::stop_token& stop) {
         printLine(fmt::format("{}: {} on {}", frameName(reference.input.frame, kind),
-                              summarise(reference.output), reference.backend));
+                              summarise(reference.output), describePlace(reference)));
         for (const BackendSpec* spec : m_others)
             printLine(fmt::format("  {:<7} {}", spec->id, verdict(*spec, reference, stop)));
     }
@@ -243,7 +245,7 @@ private:
     }
 
     std::string verdict(const BackendSpec& spec, const Result& reference, const std::stop_token& stop) {
-        if (const std::string why = whyUnavailable(spec, m_job.params, m_job.resources); !why.empty())
+        if (const std::string why = whyUnavailable(spec, m_job); !why.empty())
             return "skipped: " + why;
         if (const std::string why = spec.refusalOf(reference.input.operand());
             !why.empty() && spec.id != m_required)
@@ -274,7 +276,7 @@ private:
 
 int verify(Request& request, const std::stop_token& stop) {
     request.track = request.merge = false; // A preset may ask for them, but they are no part of a back end.
-    Verifier verifier(request.resolve());
+    Verifier verifier(request.resolve(stop));
     InputLoop loop(verifier.referenceJob(), request, true);
     Preparation prepare = [&](const Result& result) -> Delivery {
         return [&] { verifier.verify(result, loop.kind(), stop); };

@@ -11,14 +11,14 @@ packages=(
     libavformat-dev libswscale-dev libswresample-dev libffmpeg-nvenc-dev
     libtiff-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
     libopencv-ml-dev libsvm-dev libarchive-dev libdeflate-dev opencl-c-headers
-    libjpeg-dev libpng-dev libexif-dev libvips-dev libyaml-dev
+    libzstd-dev libxxhash-dev openssh-client libjpeg-dev libpng-dev libexif-dev libvips-dev libyaml-dev
 )
 case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make meson nasm libx264-dev libdav1d-dev) ;;
 cuda) packages=(python3-venv ca-certificates) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
-test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
+test) packages+=(openssh-server ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck) ;;
 *)
     echo "usage: $0 app|bundle|cuda|deb|test|lint" >&2

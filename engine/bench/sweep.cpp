@@ -3,6 +3,7 @@
 #include "engine/bench/job_files.h"
 #include "engine/bench/job_race.h"
 #include "engine/bench/race.h"
+#include "engine/bench/remote_sweep.h"
 #include "engine/bench/wording.h"
 #include "kernels/cuda/devices.h"
 
@@ -218,25 +219,30 @@ void requireSameSweep(const Results& earlier, const Results& planned, const std:
     Plan plan = planned.plan; // How it is shown may change along the way.
     plan.chart = earlier.plan.chart;
     plan.baseline = earlier.plan.baseline;
-    if (earlier.job != planned.job || earlier.plan != plan)
+    Job job = planned.job;
+    job.host = earlier.job.host;
+    if (earlier.job != job || earlier.plan != plan)
         throw InputError(fmt::format("cannot resume {}: it holds another benchmark, made by\n  {}", path,
                                      toCommandLine(earlier.job, earlier.plan)));
 }
 
 void runSweep(Results& results, const SweepObserver& observer, std::stop_token stop,
-              std::optional<Frame> frame) {
-    runSweep(results, *createRig(), observer, stop, std::move(frame));
+              std::vector<Frame> frames) {
+    if (hostOf(results.job) != nullptr && results.job.algorithm->runnable())
+        return runOnHost(results, observer, stop, std::move(frames));
+    runSweep(results, *createRig(), observer, stop, std::move(frames));
 }
 
 void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::stop_token stop,
-              std::optional<Frame> frame) {
+              std::vector<Frame> frames) {
     const Algorithm& algorithm = *results.job.algorithm;
     if (results.complete() && (results.camera || !algorithm.runnable()))
         return;
     if (!algorithm.runnable())
         throw InputError(fmt::format(
             "cannot resume: this program does not have the algorithm {} as the sweep used it", algorithm.id));
-    std::vector<Frame> frames = frame ? std::vector{std::move(*frame)} : probeInput(results, stop);
+    if (frames.empty())
+        frames = probeInput(results, stop);
     recordFiles(results, results.plan.wholeJob ? std::vector{frames.front()} : frames, stop);
     if (results.complete())
         return;

@@ -358,6 +358,11 @@ std::string describeMethod(const Results& results) {
                        describeModes(results));
 }
 
+static std::string describeLink(const Machine& machine) {
+    return fmt::format("reached over a link with a round trip of {} ms, which is in none of the times",
+                       formatNumber(machine.roundTripMs));
+}
+
 std::string captionOf(const Results& results) {
     constexpr std::size_t dayLength = 10;
     std::vector<std::string> parts{fmt::format("{} {} on {}", results.recorded ? "Recorded" : "Measured",
@@ -367,6 +372,8 @@ std::string captionOf(const Results& results) {
     if (std::any_of(results.points.begin(), results.points.end(),
                     [](const Point& point) { return point.measured() && point.sharesCard(); }))
         parts.emplace_back("One card is named more than once, which tests the splitting and is not scaling");
+    if (!results.machine.host.empty())
+        parts.push_back(fmt::format("It was {}", describeLink(results.machine)));
     if (const std::size_t total = results.plan.settings().size(); results.settingsDone() < total)
         parts.push_back(fmt::format("Unfinished: {} of {} settings", results.settingsDone(), total));
     else if (!results.complete())
@@ -432,6 +439,8 @@ std::vector<std::pair<std::string, std::string>> factsOf(const Machine& machine)
         facts.emplace_back(fmt::format("OpenCL {}", device->index),
                            fmt::format("{} ({}), {} {}, context created in {} ms", device->name, device->kind,
                                        device->platform, device->driver, formatNumber(device->contextMs)));
+    if (!machine.host.empty())
+        facts.emplace_back("Host", machine.host + ", " + describeLink(machine));
     facts.emplace_back("System", machine.system);
     std::vector<std::string> software{machine.build + " build"};
     for (const auto& [name, version] : machine.versions)

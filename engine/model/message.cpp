@@ -71,11 +71,9 @@ std::string withLabels(const Message& message, const Algorithm* algorithm, Remed
 
 std::string labelOf(const ParamRef& param, const Algorithm* algorithm) {
     // The flags that all jobs have, and that messages refer to.
-    static const std::map<std::string, std::string> common{{"decode", "Decode on"},
-                                                           {"max-side", "Working size"},
-                                                           {"range", "Value range"},
-                                                           {"recursive", "Include sub-folders"},
-                                                           {"overwrite", "Overwrite"}};
+    static const std::map<std::string, std::string> common{
+        {"decode", "Decode on"},  {"max-side", "Working size"},         {"on", "Run on"},
+        {"range", "Value range"}, {"recursive", "Include sub-folders"}, {"overwrite", "Overwrite"}};
     const auto known = common.find(param.id);
     const ParamSpec* spec = algorithm != nullptr ? algorithm->findParam(param.id) : nullptr;
     return (spec != nullptr         ? spec->label

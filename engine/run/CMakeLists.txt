@@ -13,6 +13,7 @@ framerace_layer(run USES data media SOURCES
     pipeline.cpp
     python_copy.cpp
     python_tables.cpp
+    remote.cpp
     report.cpp
     runner.cpp
     selection.cpp
