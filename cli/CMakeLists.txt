@@ -1,4 +1,4 @@
-framerace_layer(cli USES gui SOURCES
+framerace_layer(cli USES gui custom SOURCES
     bench_commands.cpp
     command_line.cpp
     completion.cpp
@@ -7,10 +7,12 @@ framerace_layer(cli USES gui SOURCES
     info_commands.cpp
     job_options.cpp
     man_page.cpp
+    own_algorithm.cpp
     printing.cpp
     run_commands.cpp
     train_command.cpp
-    tune_command.cpp)
+    tune_command.cpp
+    verifier.cpp)
 target_link_libraries(framerace_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(framerace_cli PRIVATE FRAMERACE_VERSION="${PROJECT_VERSION}")
 

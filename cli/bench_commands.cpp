@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/figure_flags.h"
+#include "cli/own_algorithm.h"
 #include "engine/bench/compare.h"
 #include "engine/bench/pool.h"
 #include "engine/bench/sweep.h"
@@ -59,7 +60,7 @@ public:
                                  const char* help) {
             return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
         };
-        command.add_option("algorithm", m_algorithm, join(catalog.ids(), ", ") + ", or a preset")->required();
+        m_algorithm.addTo(command, catalog);
         command.add_option("input", m_input, "An image, a folder or a video (default: a sample)");
         several("--sweep", m_sweeps, "NAME=V1,V2",
                 "A parameter, size, threads or gpus; once or twice. 3..15:4 is a range");
@@ -114,7 +115,7 @@ public:
     int run(const std::stop_token& stop) {
         Results results = plan(stop);
         std::vector<std::string> kept = filesOf(results.job);
-        kept.push_back(m_algorithm);
+        kept.push_back(m_algorithm.word());
         if (m_resume && m_output.empty())
             throw InputError("--resume needs the result file, as -o FILE");
         if (!m_output.empty()) {
@@ -142,6 +143,7 @@ public:
             results.plan.chart = options.figure.panels[0].kind;
             results.plan.baseline = options.figure.panels[0].baseline;
         }
+        compileAndReport(results.job, results.plan.backends, stop);
         measure(results, stop);
         printSummary(results, options);
         if (std::ranges::none_of(results.points, &Point::counts))
@@ -163,9 +165,7 @@ public:
 private:
     /// Flags change a preset; a sweep takes the place of the preset's whole sweep.
     Results plan(const std::stop_token& stop) {
-        const Preset preset = looksLikePreset(m_algorithm)
-                                  ? loadPreset(m_algorithm, m_catalog)
-                                  : Preset{.job = defaultJob(m_catalog.get(m_algorithm))};
+        const Preset preset = m_algorithm.resolve(m_catalog);
         Job job = preset.job;
         job.backend = "auto";
         job = m_jobOptions.applyTo(job, stop);
@@ -256,7 +256,7 @@ private:
     }
 
     const Catalog& m_catalog;
-    std::string m_algorithm;
+    AlgorithmOperand m_algorithm;
     std::string m_input;
     std::vector<std::string> m_sweeps;
     std::vector<std::string> m_backends;

@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include "cli/command.h"
+#include "cli/own_algorithm.h"
 #include "engine/media/camera_address.h"
 #include "engine/model/preset.h"
 #include "engine/support/host.h"
@@ -81,11 +82,15 @@ int dispatch(int argc, char** argv, const Catalog& catalog) {
     std::string file;
     app.add_option("file", file, "An image, video, folder, data set, preset or result file for the window");
 
+    const bool completing = argc > 1 && std::string_view(argv[1]) == "--complete";
+    const std::unique_ptr<Catalog> own =
+        catalogOfFolderIn({argv + (completing ? 2 : 1), argv + argc}, catalog);
     Action action;
     addInfoCommands(app, catalog, action);
-    addRunCommands(app, catalog, action);
+    addNewCommand(app, action);
+    addRunCommands(app, own ? *own : catalog, action);
     addTrainCommand(app, catalog, action);
-    addBenchCommands(app, catalog, action);
+    addBenchCommands(app, own ? *own : catalog, action);
     addTuneCommand(app, catalog, action);
     // These two serve the installer and the shell, so --help leaves them out.
     if (const std::string_view first = argc > 1 ? argv[1] : "";

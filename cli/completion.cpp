@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "engine/bench/figure.h"
 #include "engine/bench/plan.h"
+#include "engine/custom/folder.h"
 #include "engine/data/data_file.h"
 #include "engine/media/image_file.h"
 #include "engine/model/preset.h"
@@ -56,6 +57,8 @@ public:
 private:
     void choose(const std::string& word) {
         AlgorithmPtr chosen = m_catalog.find(word);
+        if (!chosen && custom::isAlgorithmFolder(word))
+            chosen = std::make_shared<const Algorithm>(custom::openFolder(word));
         for (const Preset& preset : stockPresets(m_catalog))
             if (preset.id == word)
                 chosen = preset.job.algorithm;

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "engine/bench/remote_sweep.h"
+#include "engine/custom/isolation.h"
 #include "engine/tune/remote_search.h"
 
 #include <CLI/CLI.hpp>
@@ -55,11 +56,12 @@ std::shared_ptr<Host> HostFlags::connect(const std::stop_token& stop) const {
 }
 
 void serveAsWorker(const Catalog& catalog, bool isolated) {
-    worker::serve({.catalog = catalog,
-                   .handlers = {{"sweep", bench::serveSweep},
-                                {"pictures", tune::servePictures},
-                                {"search", tune::serveSearch}}},
-                  isolated);
+    worker::Services services{.catalog = catalog,
+                              .handlers = {{"sweep", bench::serveSweep},
+                                           {"pictures", tune::servePictures},
+                                           {"search", tune::serveSearch}}};
+    custom::addServices(services, isolated);
+    worker::serve(std::move(services), isolated);
 }
 
 } // namespace framerace::cli

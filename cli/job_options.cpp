@@ -20,7 +20,7 @@ struct FlagHelp {
             if (spec == nullptr)
                 continue;
             type = owners.empty() || type == typeName(*spec) ? typeName(*spec) : "VALUE";
-            owners.push_back(algorithm->id);
+            owners.push_back(algorithm->shortId());
             // The form of a list's items is not plain from its label.
             helps.push_back(spec->repeatable                  ? spec->help
                             : spec->type() == ParamType::Flag ? spec->label

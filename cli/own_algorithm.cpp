@@ -2,7 +2,7 @@
 
 #include "engine/custom/folder.h"
 #include "engine/custom/templates.h"
-#include "engine/custom/trials.h"
+#include "engine/run/runner.h"
 #include "engine/support/text.h"
 
 #include <CLI/CLI.hpp>
@@ -14,7 +14,8 @@ namespace framerace::cli {
 
 namespace {
 
-/// A built-in name wins, so that a folder cannot take the place of what a script means. "./cube" is the folder.
+/// A built-in name wins, so that a folder cannot take the place of what a script means. "./cube" is the
+/// folder.
 bool namesFolder(const std::string& word, const Catalog& catalog) {
     const AlgorithmPtr known = catalog.find(word);
     return (!known || known->isUsers()) && !looksLikePreset(word) && custom::isAlgorithmFolder(word);
@@ -37,40 +38,33 @@ std::string firstOperand(const CLI::App& command, std::span<const std::string> w
     return "";
 }
 
-std::string describeKernel(const custom::KernelResources& kernel) {
-    return fmt::format("{}: {}, {} of static shared memory, {}", kernel.name,
-                       counted(kernel.registers, "register", "registers"), counted(kernel.sharedBytes, "byte", "bytes"),
-                       kernel.spillStoreBytes > 0 ? counted(kernel.spillStoreBytes, "byte", "bytes") + " spilled"
-                                                  : "no spills");
-}
-
 } // namespace
 
-std::unique_ptr<Catalog> catalogOfFolderIn(const std::vector<std::string>& arguments, const Catalog& builtIn) {
+std::unique_ptr<Catalog> catalogOfFolderIn(const std::vector<std::string>& arguments,
+                                           const Catalog& builtIn) {
     if (arguments.empty() || (arguments[0] != "run" && arguments[0] != "verify" && arguments[0] != "bench"))
         return nullptr;
     CLI::App probe;
     Action unused;
     addRunCommands(probe, builtIn, unused);
     addBenchCommands(probe, builtIn, unused);
-    const std::string word = firstOperand(*probe.get_subcommand(arguments[0]), std::span(arguments).subspan(1));
+    const std::string word =
+        firstOperand(*probe.get_subcommand(arguments[0]), std::span(arguments).subspan(1));
     std::error_code absent;
     const std::optional<std::string> folder =
-        namesFolder(word, builtIn)                                                  ? word
+        namesFolder(word, builtIn)                                                ? word
         : looksLikePreset(word) && std::filesystem::is_regular_file(word, absent) ? folderOfPreset(word)
-                                                                                    : std::nullopt;
-    if (!folder) {
-        if (builtIn.find(word) && custom::isAlgorithmFolder(word))
-            report(fmt::format("this is the built-in {0}; write ./{0} for the folder", word));
+                                                                                  : std::nullopt;
+    if (!folder)
         return nullptr;
-    }
     const bool inProcess = std::ranges::count(arguments, "--in-process") > 0;
-    return std::make_unique<Catalog>(
-        std::vector{custom::openFolder(*folder, inProcess ? custom::Place::ThisProcess : custom::Place::Worker)});
+    return std::make_unique<Catalog>(std::vector{
+        custom::openFolder(*folder, inProcess ? custom::Place::ThisProcess : custom::Place::Worker)});
 }
 
 void AlgorithmOperand::addTo(CLI::App& command, const Catalog& catalog) {
-    command.add_option("algorithm", m_word, join(catalog.ids(), ", ") + ", a folder with your own, or a preset")
+    command
+        .add_option("algorithm", m_word, join(catalog.ids(), ", ") + ", a folder with your own, or a preset")
         ->required();
     command.add_flag("--trust", m_trusted, "Let a preset run the code in the folder that it names");
 }
@@ -84,16 +78,20 @@ Preset AlgorithmOperand::resolve(const Catalog& catalog) const {
         if (namesFolder(m_word, catalog))
             return {.job = defaultJob(catalog.get(custom::idOfFolder(m_word)))};
         if (std::error_code absent; !catalog.find(m_word) && std::filesystem::is_directory(m_word, absent))
-            throw InputError(fmt::format("{}: this folder has no {}; name an algorithm first, or make one with "
-                                         "framerace new FOLDER",
-                                         m_word, custom::manifestName));
+            throw InputError(
+                fmt::format("{}: this folder has no {}; name an algorithm first, or make one with "
+                            "framerace new FOLDER",
+                            m_word, custom::manifestName));
+        if (custom::isAlgorithmFolder(m_word))
+            report(fmt::format("this is the built-in {0}; write ./{0} for the folder", m_word));
         return {.job = defaultJob(catalog.get(m_word))};
     }
     Preset preset = loadPreset(m_word, catalog);
     if (preset.job.algorithm->isUsers() && !m_trusted)
-        throw InputError(fmt::format("{}: this preset compiles and runs the code in {}, with all your rights; if you "
-                                     "trust that code, add --trust",
-                                     m_word, preset.job.algorithm->id));
+        throw InputError(
+            fmt::format("{}: this preset compiles and runs the code in {}, with all your rights; if you "
+                        "trust that code, add --trust",
+                        m_word, preset.job.algorithm->id));
     return preset;
 }
 
@@ -128,52 +126,14 @@ Job readyToRun(Job job, const std::stop_token& stop) {
     return job;
 }
 
-int verifyOnTrials(const Job& job, const std::vector<std::string>& backends, const std::stop_token& stop) {
-    custom::Trials trials(job);
-    print(fmt::format("{} further cases, of odd and tiny sizes{}\n", trials.count(),
-                      custom::manifestOf(*job.algorithm).params.empty() ? "" : " and with random parameters"));
-    int status = Fine;
-    for (const std::string& backend : backends) {
-        const auto failure = trials.firstFailure(backend, stop);
-        const bool isReference = job.algorithm->backend(backend).kind == BackendKind::Reference;
-        if (!failure) {
-            if (!isReference)
-                print(fmt::format("  {:<9} {}\n", backend,
-                                  job.algorithm->isExact() ? "identical" : "agrees within the tolerance"));
-            continue;
-        }
-        print(fmt::format("  {:<9} {}; the smallest case is {}: {}\n  {:<9} {}\n", backend,
-                          failure->wrongAnswer ? "DIFFERS" : "FAILS", custom::describeTrial(failure->job), failure->what,
-                          "", toCommandLine(failure->job)));
-        status = std::max<int>(status, failure->wrongAnswer ? Differs : Unavailable);
-        if (isReference)
-            break; // There is nothing to hold the others to.
-    }
-    return status;
-}
-
-void printKernels(const std::vector<custom::FileBuild>& builds) {
-    for (const custom::FileBuild& build : builds) {
-        if (build.status != custom::BuildStatus::Built || build.architecture.empty())
-            continue;
-        print(fmt::format("{} compiles for {}\n", build.file, build.architecture));
-        for (const custom::KernelResources& kernel : build.kernels) {
-            constexpr std::size_t longestName = 60; // Those of libraries fill a page.
-            custom::KernelResources shown = kernel;
-            if (shown.name.size() > longestName)
-                shown.name = shown.name.substr(0, std::min(shown.name.find('<'), longestName)) + "<...>";
-            print("  " + describeKernel(shown) + "\n");
-        }
-    }
-}
-
 void addNewCommand(CLI::App& app, Action& action) {
     struct Wanted {
         std::string folder;
         std::string from = custom::defaultTemplate;
     };
     const auto wanted = std::make_shared<Wanted>();
-    CLI::App& command = *app.add_subcommand("new", "Start an algorithm of your own, in C++ and CUDA, from a template");
+    CLI::App& command =
+        *app.add_subcommand("new", "Start an algorithm of your own, in C++ and CUDA, from a template");
     command.add_option("folder", wanted->folder, "The folder to make")->required();
     command.add_option("--from", wanted->from, fmt::format("The template (default {})", wanted->from))
         ->type_name(join(custom::templateIds(), "|"));
@@ -184,7 +144,8 @@ void addNewCommand(CLI::App& app, Action& action) {
             for (const auto& [name, contents] : custom::readSources(wanted->folder))
                 names.push_back(name);
             const std::string operand =
-                shellLine({wanted->folder.find('/') == std::string::npos ? "./" + wanted->folder : asOperand(wanted->folder)});
+                shellLine({wanted->folder.find('/') == std::string::npos ? "./" + wanted->folder
+                                                                         : asOperand(wanted->folder)});
             print(fmt::format("{0} now holds {1}.\n"
                               "Check the answers:  framerace verify {2}\n"
                               "Race the files:     framerace bench {2}\n"

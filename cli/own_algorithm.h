@@ -8,8 +8,9 @@
 
 namespace framerace::cli {
 
-/// If the arguments of run, verify or bench name a folder or a preset of one: a catalog of that algorithm alone,
-/// from which those subcommands take their flags. Otherwise null. Runs none of its code. Throws InputError.
+/// If the arguments of run, verify or bench name a folder or a preset of one: a catalog of that algorithm
+/// alone, from which those subcommands take their flags. Otherwise null. Runs none of its code. Throws
+/// InputError.
 std::unique_ptr<Catalog> catalogOfFolderIn(const std::vector<std::string>& arguments, const Catalog& builtIn);
 
 /// The operand that names an algorithm, a folder or a preset.
@@ -27,18 +28,13 @@ private:
     bool m_trusted = false;
 };
 
-/// Compiles the files of those back ends, or all, and prints what the compilers say. A built-in algorithm has none.
+/// Compiles the files of those back ends, or all, and prints what the compilers say. A built-in algorithm has
+/// none.
 std::vector<custom::FileBuild> compileAndReport(const Job& job, const std::vector<std::string>& backends,
                                                 const std::stop_token& stop);
 
 /// Compiles for `run`, and settles "auto". Throws InputError if the file that is to run does not compile.
 Job readyToRun(Job job, const std::stop_token& stop);
-
-/// Prints how the back ends fare on odd and tiny inputs, and returns an ExitStatus.
-int verifyOnTrials(const Job& job, const std::vector<std::string>& backends, const std::stop_token& stop);
-
-/// Prints each kernel's registers, shared memory and spills.
-void printKernels(const std::vector<custom::FileBuild>& builds);
 
 void addNewCommand(CLI::App& app, Action& action);
 

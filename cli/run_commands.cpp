@@ -1,7 +1,8 @@
 // `run` and `verify`.
 
 #include "cli/command.h"
-#include "engine/model/preset.h"
+#include "cli/own_algorithm.h"
+#include "cli/verifier.h"
 #include "engine/run/auto_backend.h"
 #include "engine/run/batch.h"
 #include "engine/run/export.h"
@@ -20,7 +21,7 @@ struct Request {
     explicit Request(const Catalog& known) : catalog(known) {}
 
     const Catalog& catalog;
-    std::string algorithm;
+    AlgorithmOperand algorithm;
     std::vector<std::string> inputs;
     JobOptions options;
     std::optional<std::string> frames;
@@ -28,6 +29,7 @@ struct Request {
     std::vector<std::string> outputs;
     bool overwrite = false;
     bool json = false;
+    bool verifying = false; ///< A user's algorithm then needs no input, since it has cases of its own.
     std::optional<bool> track;
     std::optional<bool> merge;
 
@@ -35,11 +37,11 @@ struct Request {
     Job resolve(const std::stop_token& stop) {
         if (frames)
             range = parseFrameRange(*frames);
-        const bool preset = looksLikePreset(algorithm);
-        Job job = options.applyTo(
-            preset ? loadPreset(algorithm, catalog).job : defaultJob(catalog.get(algorithm)), stop);
+        const bool preset = algorithm.isPreset();
+        Job job = options.applyTo(algorithm.resolve(catalog).job, stop);
         job.steadying = {track.value_or(job.steadying.track), merge.value_or(job.steadying.merge)};
-        if (inputs.empty() && !preset && job.input != generatedInput)
+        if (inputs.empty() && !preset && job.input != generatedInput &&
+            !(verifying && job.algorithm->isUsers()))
             throw InputError(fmt::format("name an input: {} or {}",
                                          job.algorithm->input == InputKind::Table
                                              ? "a data set, " + generatedInput
@@ -97,6 +99,7 @@ public:
                 .frames = {.result =
                                [this](const Result& result) {
                                    reportNotesOn(result.input);
+                                   reportFlawOf(result);
                                    watchCamera(result);
                                },
                            .skipped = [this](const std::string& message) { skip(message); },
@@ -140,6 +143,15 @@ private:
             reportNotes(input.data, m_job);
     }
 
+    void reportFlawOf(const Result& result) {
+        if (result.flaw.empty())
+            return;
+        if (result.flaw != std::exchange(m_lastFlaw, result.flaw))
+            report(fmt::format("{}: {} is wrong: {}", frameName(result.input.frame, m_kind), result.backend,
+                               result.flaw));
+        m_status = std::max<int>(m_status, Differs);
+    }
+
     /// Says early on if the job cannot keep up, since a camera's run has no end to wait for.
     void watchCamera(const Result& result) {
         constexpr std::size_t enough = 5;
@@ -174,11 +186,12 @@ private:
     std::vector<double> m_cameraMs; ///< The times of the first frames.
     int m_status = Fine;
     std::string m_lastMessage;
+    std::string m_lastFlaw;
     bool m_hinted = false;
 };
 
 int run(Request& request, const std::stop_token& stop) {
-    const Job job = request.resolve(stop);
+    const Job job = readyToRun(request.resolve(stop), stop);
     std::vector<std::string> inputs = filesOf(job);
     inputs.insert(inputs.end(), request.inputs.begin(), request.inputs.end());
     Outputs outputs(request.outputs, {.bareMasks = true,
@@ -212,84 +225,23 @@ int run(Request& request, const std::stop_token& stop) {
     return status;
 }
 
-/// Holds the other back ends to the reference's result.
-class Verifier {
-public:
-    explicit Verifier(Job job) : m_job(std::move(job)), m_algorithm(*m_job.algorithm) {
-        // A back end or GPU set that was asked for must run; of the others, those that can.
-        const bool asked = m_job.backend != "auto" || namesGpus(m_job) || asksForOpenCl(m_job);
-        m_required = asked ? chooseBackend(m_job).id : "";
-        for (const BackendSpec& spec : m_algorithm.backends) {
-            if (spec.kind == BackendKind::Reference)
-                m_reference = spec.id;
-            else if (m_job.backend == "auto" || m_job.backend == spec.id)
-                m_others.push_back(&spec);
-        }
-    }
-
-    Job referenceJob() const { return on(m_reference); }
-    int status() const { return m_status; }
-
-    void verify(const Result& reference, SourceKind kind, const std::stop_token& stop) {
-        printLine(fmt::format("{}: {} on {}", frameName(reference.input.frame, kind),
-                              summarise(reference.output), describePlace(reference)));
-        for (const BackendSpec* spec : m_others)
-            printLine(fmt::format("  {:<7} {}", spec->id, verdict(*spec, reference, stop)));
-    }
-
-private:
-    Job on(const std::string& backend) const {
-        Job job = m_job;
-        job.backend = backend;
-        return job;
-    }
-
-    std::string verdict(const BackendSpec& spec, const Result& reference, const std::stop_token& stop) {
-        if (const std::string why = whyUnavailable(spec, m_job); !why.empty())
-            return "skipped: " + why;
-        if (const std::string why = spec.refusalOf(reference.input.operand());
-            !why.empty() && spec.id != m_required)
-            return "skipped: " + why;
-        try {
-            const Result result = m_runner.run(on(spec.id), reference.input, Timing::EndToEnd, stop);
-            const Agreement agreement = m_algorithm.compare(reference.output, result.output);
-            if (agreement.identical())
-                return m_algorithm.isExact() ? "identical" : "agrees within the tolerance";
-            m_status = Differs;
-            return "DIFFERS: " + agreement.detail;
-        } catch (const UnavailableError& error) {
-            // A peer may refuse a file that we read; a failure of our own is never a skip.
-            if (spec.kind != BackendKind::Peer || spec.id == m_required)
-                throw;
-            return std::string("skipped: ") + error.what();
-        }
-    }
-
-    Job m_job;
-    const Algorithm& m_algorithm;
-    std::string m_reference;
-    std::string m_required;
-    std::vector<const BackendSpec*> m_others;
-    Runner m_runner;
-    int m_status = Fine;
-};
-
 int verify(Request& request, const std::stop_token& stop) {
     request.track = request.merge = false; // A preset may ask for them, but they are no part of a back end.
-    Verifier verifier(request.resolve(stop));
+    request.verifying = true;
+    Verifier verifier(request.resolve(stop), stop);
     InputLoop loop(verifier.referenceJob(), request, true);
     Preparation prepare = [&](const Result& result) -> Delivery {
-        return [&] { verifier.verify(result, loop.kind(), stop); };
+        return [&] { verifier.verify(result, frameName(result.input.frame, loop.kind()), stop); };
     };
     const int status = loop.run([&](const Frame&) { return prepare; }, {}, stop);
+    verifier.finish(stop);
     return verifier.status() != Fine ? verifier.status() : status;
 }
 
 std::shared_ptr<Request> addRequest(CLI::App& command, const Catalog& catalog, Action& action,
                                     int (*perform)(Request&, const std::stop_token&)) {
     auto request = std::make_shared<Request>(catalog);
-    command.add_option("algorithm", request->algorithm, join(catalog.ids(), ", ") + ", or a preset")
-        ->required();
+    request->algorithm.addTo(command, catalog);
     command.add_option("input", request->inputs,
                        "Images, videos, folders of images, data sets, camera:N, sample:NAME or random");
     command
@@ -316,6 +268,9 @@ void addRunCommands(CLI::App& app, const Catalog& catalog, Action& action) {
         ->allow_extra_args(false);
     command.add_flag("--overwrite", request->overwrite,
                      "Let a derived name replace a file in an input's own folder");
+    // The flag is read before the folder is opened; see catalogOfFolderIn().
+    command.add_flag("--in-process")
+        ->description("Run your own algorithm in this process and unchecked, for a debugger or a profiler");
     command.add_flag("--json", request->json, "Print one line of JSON for each frame");
     command.add_flag("--track", request->track,
                      "Follow boxes from frame to frame: number them, smooth them and bridge short gaps");

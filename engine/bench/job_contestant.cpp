@@ -23,7 +23,8 @@ FrameAnswer answerOf(const Result& result, const Algorithm& algorithm) {
         // A long video's worth of inexact pictures would fill the memory.
         constexpr std::size_t mostKeptBytes = std::size_t{256} << 20;
         const bool fits = algorithm.isExact() || result.input.frame.index * bytesOf(output) < mostKeptBytes;
-        return fits ? FrameAnswer{.output = std::make_shared<const Output>(output)} : FrameAnswer{.dropped = true};
+        return fits ? FrameAnswer{.output = std::make_shared<const Output>(output)}
+                    : FrameAnswer{.dropped = true};
     };
     // With a seed, Qt hashes by the processor's AES instructions.
     const auto hashed = [&](const auto& values) {
@@ -160,8 +161,9 @@ void JobContestant::timeStages(bool mayBeTooSlow) {
         alone.resources.gpus.resize(1);
         WholeJob job;
         try {
-            const Deadline deadline(
-                m_context.stop, mayBeTooSlow ? std::optional(Deadline::Milliseconds(capMs)) : std::nullopt);
+            const Deadline deadline(m_context.stop, mayBeTooSlow && !m_job.algorithm->isUsers()
+                                                        ? std::optional(Deadline::Milliseconds(capMs))
+                                                        : std::nullopt);
             job = timeSamples(alone, input.samples, lanes, capMs / 10, deadline.token(), m_context.stop);
         } catch (const Cancelled&) {
             throwIfStopped(m_context.stop);
@@ -170,7 +172,10 @@ void JobContestant::timeStages(bool mayBeTooSlow) {
             return;
         }
         if (m_job.algorithm->isUsers() && m_spec.kind != BackendKind::Reference)
-            m_flaw = Runner().run(alone, makeStreamInput(input.samples.front(), alone), Timing::Audited, m_context.stop).flaw;
+            m_flaw = Runner()
+                         .run(alone, makeStreamInput(input.samples.front(), alone), Timing::Audited,
+                              m_context.stop)
+                         .flaw;
         for (double* shared : {&job.stages.upload, &job.stages.compute, &job.stages.download})
             *shared /= static_cast<double>(std::max<std::size_t>(1, m_point.cards().size()));
         job.stages.read = input.readMs;
@@ -290,7 +295,8 @@ std::int64_t JobContestant::checkAgainst(const std::vector<const JobContestant*>
             continue;
         }
         if (entry.second.dropped) {
-            warn("only the answers of the first frames were checked, as inexact ones have to be kept in memory");
+            warn("only the answers of the first frames were checked, as inexact ones have to be kept in "
+                 "memory");
             continue;
         }
         Agreement agreement{1, "no other back end could read it"};

@@ -39,7 +39,7 @@ public:
     void skip(SkipCause cause, const std::string& reason);
 
     /// Times the start-up, and each stage while nothing else runs. If it `mayBeTooSlow`, it is skipped where
-    /// one call outlasts the time cap.
+    /// one call outlasts the time cap; but a user's code cannot be interrupted.
     void timeStages(bool mayBeTooSlow);
     /// After timeStages(): true if "auto" has the CPU decode a video or JPEG files for it.
     bool leavesGpuDecoderUnused();

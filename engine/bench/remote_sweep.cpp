@@ -21,6 +21,10 @@ struct framerace::worker::Wire<framerace::bench::SweepProgress>
                   &bench::SweepProgress::settings, &bench::SweepProgress::round,
                   &bench::SweepProgress::rounds, &bench::SweepProgress::secondsLeft> {};
 
+template <>
+struct framerace::worker::Wire<framerace::bench::Crash>
+    : WireMembers<bench::Crash, &bench::Crash::setting, &bench::Crash::backend, &bench::Crash::reason> {};
+
 namespace framerace::bench {
 
 namespace {
@@ -48,7 +52,8 @@ public:
           m_worker(*worker::workerOf(results.job)),
           m_errand(m_worker, stop) {}
 
-    void run(const std::vector<Frame>& frames) {
+    /// Returns false if a user's code has ended the worker, and a fresh one should go on without it.
+    bool run(const std::vector<Frame>& frames) {
         Results placed = m_results;
         placed.job = m_errand.placeParams(placed.job);
         if (frames.empty())
@@ -65,13 +70,36 @@ public:
         Json body = m_errand.packJob(placed.job);
         body.update({{"results", toJson(placed)},
                      {"window", m_results.audience == Audience::Window},
+                     {"crashes", pack(m_results.crashes)},
                      {"frames", Json::array()}});
         for (const Frame& frame : frames)
             body["frames"].push_back(placeFrame(frame));
-        adopt(m_errand.call("sweep", std::move(body), std::bind_front(&RemoteSweep::hear, this)));
+        try {
+            adopt(m_errand.call("sweep", std::move(body), std::bind_front(&RemoteSweep::hear, this)));
+        } catch (const worker::CodeCrashed& crash) {
+            if (!noteCrash(crash))
+                throw;
+            return false;
+        }
+        return true;
     }
 
 private:
+    /// Takes the back end out of the race at the setting that was being measured. Returns false if it would
+    /// crash again all the same.
+    bool noteCrash(const worker::CodeCrashed& crash) {
+        // A call that the live view has left behind is no fault of the sweep's, and will not come again.
+        const Crash noted{crash.backend().empty() ? Setting() : m_setting.value_or(Setting()),
+                          crash.backend(), crash.what()};
+        if ((!m_setting && !noted.backend.empty()) || contains(m_results.crashes, noted))
+            return false;
+        m_results.crashes.push_back(noted);
+        for (Point& point : m_results.points)
+            if (point.setting == noted.setting && point.backend == noted.backend)
+                point.skip(SkipCause::Failed, noted.reason);
+        return true;
+    }
+
     Json placeFrame(const Frame& frame) {
         const auto* table = std::get_if<DataFile>(&frame.content);
         const std::string path = table != nullptr
@@ -93,10 +121,11 @@ private:
             m_observer.starting(ownSetting(unpack<Setting>(event, "starting")));
         } else if (event.contains("working") && m_observer.working) {
             m_observer.working(unpack<std::string>(event, "working"));
-        } else if (event.contains("progressed") && m_observer.progressed) {
+        } else if (event.contains("progressed")) {
             auto progress = unpack<SweepProgress>(event, "progressed");
-            progress.setting = ownSetting(progress.setting);
-            m_observer.progressed(progress);
+            m_setting = progress.setting = ownSetting(progress.setting);
+            if (m_observer.progressed)
+                m_observer.progressed(progress);
         }
     }
 
@@ -121,6 +150,7 @@ private:
         theirs.plan = m_results.plan;
         theirs.figure = m_results.figure;
         theirs.name = m_results.name;
+        theirs.crashes = m_results.crashes;
         theirs.fromFile = m_results.fromFile;
         theirs.audience = m_results.audience;
         m_results = std::move(theirs);
@@ -130,7 +160,8 @@ private:
     const SweepObserver& m_observer;
     worker::Worker& m_worker;
     worker::Errand m_errand;
-    std::vector<Axis> m_axes; ///< As the worker has them.
+    std::vector<Axis> m_axes;         ///< As the worker has them.
+    std::optional<Setting> m_setting; ///< The one that is being measured.
 };
 
 } // namespace
@@ -170,13 +201,17 @@ void runOnHost(Results& results, const SweepObserver& observer, const std::stop_
             sum += 1 + point.spentMs;
         return sum;
     };
-    worker::workerOf(results.job)
-        ->persist([&] { RemoteSweep(results, observer, stop).run(frames); }, spentMs, stop);
+    const auto attempt = [&] {
+        for (bool done = false; !done;)
+            done = RemoteSweep(results, observer, stop).run(frames);
+    };
+    worker::workerOf(results.job)->persist(attempt, spentMs, stop);
 }
 
 Json serveSweep(const worker::Request& request) {
     Results results = resultsFromJson(worker::partOf(request.body, "results"), request.algorithm());
     results.audience = unpack<bool>(request.body, "window") ? Audience::Window : Audience::CommandLine;
+    results.crashes = unpack<std::vector<Crash>>(request.body, "crashes");
     std::vector<Frame> frames;
     for (const Json& entry : worker::listOf(worker::partOf(request.body, "frames"))) {
         const auto path = unpack<std::string>(entry, "path");

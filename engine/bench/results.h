@@ -134,6 +134,8 @@ struct Crash {
     Setting setting;
     std::string backend;
     std::string reason;
+
+    bool operator==(const Crash&) const = default;
 };
 
 /// The window shows no flags.
@@ -162,7 +164,7 @@ struct Results {
     std::optional<FigureSpec> figure; ///< How the user has chosen to draw it.
 
     // Not saved:
-    std::string name; ///< Tells runs apart on a chart.
+    std::string name;           ///< Tells runs apart on a chart.
     std::vector<Crash> crashes; ///< These are not tried again.
     bool fromFile = false;
     bool recorded = false;                     ///< It comes with the program; see recorded.h.

@@ -79,6 +79,23 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
     results.busy = results.busy || !rivals.empty();
 }
 
+/// Compilers would otherwise run one at a time, and within the first calls' times.
+void compileAhead(const Results& results, Rig& rig, const std::stop_token& stop) {
+    const Job& job = results.job;
+    if (!job.algorithm->compileAhead)
+        return;
+    std::vector<Params> settings;
+    for (const Setting& setting : results.plan.settings())
+        addOnce(settings, jobAt(job, results.plan, setting).params);
+    std::vector<std::string> backends;
+    for (const BackendSpec& spec : job.algorithm->backends)
+        if (spec.kind == BackendKind::Reference ||
+            ((results.plan.backends.empty() || contains(results.plan.backends, spec.id)) &&
+             rig.whyUnavailable(spec, job.params, job.resources).empty()))
+            backends.push_back(spec.id);
+    job.algorithm->compileAhead(settings, backends, job.resources, stop);
+}
+
 /// Takes a sweep through its rounds. Each round visits every setting, so the samples of one point are spread
 /// over the whole run.
 class Rounds {
@@ -246,6 +263,7 @@ void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::st
     recordFiles(results, results.plan.wholeJob ? std::vector{frames.front()} : frames, stop);
     if (results.complete())
         return;
+    compileAhead(results, rig, stop);
     recordMachine(results, algorithm, rig, stop);
 
     Rounds rounds(results, rig, observer, stop);

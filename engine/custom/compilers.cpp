@@ -2,6 +2,7 @@
 
 #include "engine/support/files.h"
 #include "engine/support/text.h"
+#include "engine/worker/server/server.h"
 #include "kernels/core/thread_pool.h"
 #include "kernels/cuda/devices.h"
 
@@ -31,7 +32,8 @@ Compiler findCompiler(const char* variable, QStringList candidates, const std::s
     if (!named.isEmpty())
         candidates = {named};
     for (const QString& candidate : candidates) {
-        const QFileInfo found(candidate.contains('/') ? candidate : QStandardPaths::findExecutable(candidate));
+        const QFileInfo found(candidate.contains('/') ? candidate
+                                                      : QStandardPaths::findExecutable(candidate));
         if (!found.isFile() || !found.isExecutable())
             continue;
         const QFileInfo real(found.canonicalFilePath());
@@ -39,10 +41,9 @@ Compiler findCompiler(const char* variable, QStringList candidates, const std::s
                 fmt::format("{} {} {}", real.filePath().toStdString(), real.size(),
                             real.lastModified().toSecsSinceEpoch())};
     }
-    return {.whyMissing =
-                named.isEmpty()
-                    ? fmt::format("{}, or set {} to its path", remedy, variable)
-                    : fmt::format("{} is set to '{}', which is not a program", variable, named.toStdString())};
+    return {.whyMissing = named.isEmpty() ? fmt::format("{}, or set {} to its path", remedy, variable)
+                                          : fmt::format("{} is set to '{}', which is not a program", variable,
+                                                        named.toStdString())};
 }
 
 /// Such as 75 and 80.
@@ -62,7 +63,8 @@ std::vector<int> architecturesOf(const Compiler& nvcc) {
 
 Compiler compilerFor(const std::string& file) {
     if (!isGpuFile(file))
-        return findCompiler("FRAMERACE_CXX", {"g++", "c++", "clang++"}, "there is no C++ compiler; install g++");
+        return findCompiler("FRAMERACE_CXX", {"g++", "c++", "clang++"},
+                            "there is no C++ compiler; install g++");
     return findCompiler("FRAMERACE_NVCC",
                         {FRAMERACE_BUILD_NVCC, "nvcc", qEnvironmentVariable("CUDA_PATH") + "/bin/nvcc",
                          "/usr/local/cuda/bin/nvcc"},
@@ -82,8 +84,8 @@ std::string architectureFor(const Compiler& nvcc, int gpu) {
     return fmt::format("sm_{}", best);
 }
 
-std::vector<std::string> argumentsFor(const Compiler& compiler, const std::string& file, const Manifest& manifest,
-                                      const std::string& architecture) {
+std::vector<std::string> argumentsFor(const Compiler& compiler, const std::string& file,
+                                      const Manifest& manifest, const std::string& architecture) {
     // Fusing a multiplication and an addition changes the last bit, which an exact algorithm cannot allow.
     const bool fuses = manifest.tolerance > 0;
     std::vector<std::string> host{"-fPIC", "-fvisibility=hidden", "-Wall",
@@ -98,6 +100,9 @@ std::vector<std::string> argumentsFor(const Compiler& compiler, const std::strin
     words.insert(words.end(), {"-arch=" + architecture, "-lineinfo", "--resource-usage", "--extended-lambda",
                                "--expt-relaxed-constexpr", fuses ? "--fmad=true" : "--fmad=false",
                                "-Xcompiler=" + join(host, ","), "-Xlinker=--no-undefined"});
+    if (const QString named = qEnvironmentVariable("CUDAHOSTCXX", FRAMERACE_BUILD_NVCC_HOST);
+        !named.isEmpty() && (!named.contains('/') || QFileInfo::exists(named)))
+        words.push_back("-ccbin=" + named.toStdString());
     // The toolkits from PyPI and conda keep their libraries where nvcc does not look.
     const auto toolkit = std::filesystem::path(canonicalPath(compiler.path)).parent_path().parent_path();
     words.push_back("-L" + (toolkit / "lib").string());
@@ -119,16 +124,19 @@ CompilerRun runCompiler(const Compiler& compiler, const std::vector<std::string>
     for (const std::string& argument : arguments)
         words += QString::fromStdString(argument);
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert("LD_LIBRARY_PATH", QString::fromStdString(worker::libraryPathForTools()));
     environment.insert("LC_ALL", "C"); // Its messages are parsed.
     QProcess process;
     process.setProcessEnvironment(environment);
     process.setWorkingDirectory(QString::fromStdString(folder));
     process.setStandardInputFile(QProcess::nullDevice());
     process.setProcessChannelMode(QProcess::MergedChannels);
-    process.setChildProcessModifier([] { ::setpgid(0, 0); }); // So that the programs that it starts end with it.
+    process.setChildProcessModifier(
+        [] { ::setpgid(0, 0); }); // So that the programs that it starts end with it.
     process.start(QString::fromStdString(compiler.path), words);
     if (!process.waitForStarted(-1))
-        return {.output = fmt::format("{} cannot be started: {}", compiler.path, process.errorString().toStdString())};
+        return {.output = fmt::format("{} cannot be started: {}", compiler.path,
+                                      process.errorString().toStdString())};
 
     constexpr std::chrono::minutes patience(10);
     const QDeadlineTimer deadline(patience);

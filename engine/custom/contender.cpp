@@ -26,8 +26,9 @@ public:
     bool take(const Operand& operand, Takes kind, Processor& processor) {
         if (kind == Takes::Numbers) {
             const Matrix<float>& numbers = operand.data.array().numbers;
-            return takeRows(reinterpret_cast<const std::uint8_t*>(numbers.data()), {numbers.columns(), numbers.rows()},
-                            sizeof(float), numbers.columns() * sizeof(float), processor.kindOf(numbers.data()));
+            return takeRows(reinterpret_cast<const std::uint8_t*>(numbers.data()),
+                            {numbers.columns(), numbers.rows()}, sizeof(float),
+                            numbers.columns() * sizeof(float), processor.kindOf(numbers.data()));
         }
         ImageView view = operand.image;
         const Image fetched = view.gpu != noGpu ? Image::copyOf(view) : Image();
@@ -93,10 +94,10 @@ private:
     cv::Mat m_converted;
 };
 
-void runWhole(Stage& stage, const PackedInput& input) {
+void runWhole(Stage& stage, const PackedInput& input, const std::stop_token& stop) {
     stage.arm(input.bytes(), input.size());
     stage.upload();
-    stage.call();
+    stage.call(stop);
     stage.download();
 }
 
@@ -106,7 +107,8 @@ Output answerOfReference(const ProjectPtr& project, const PackedInput& input, co
     Params work;
     for (const ParamSpec& spec : project->manifest.params)
         work.set(spec.id, params.at(spec.id));
-    const std::tuple key(project, work, input.size(), qHashBits(input.bytes().data(), input.bytes().size(), 1));
+    const std::tuple key(project, work, input.size(),
+                         qHashBits(input.bytes().data(), input.bytes().size(), 1));
     static std::mutex mutex;
     static std::optional<std::pair<std::remove_const_t<decltype(key)>, Output>> last;
     const std::scoped_lock lock(mutex);
@@ -114,7 +116,7 @@ Output answerOfReference(const ProjectPtr& project, const PackedInput& input, co
         last.reset();
         Stage stage(project, referenceName, {}, true);
         stage.configure(params, stop);
-        runWhole(stage, input);
+        runWhole(stage, input, stop);
         last.emplace(key, finishedAnswer(project->manifest, stage.rawAnswer()));
     }
     return last->second;
@@ -138,6 +140,9 @@ public:
             m_first.reset();
             m_flaw.clear();
             m_audited.reset();
+        } else if (m_audited && m_flaw.empty() && !m_isReference) {
+            // The same input again is being timed, so code that remembers its last input must not profit.
+            runWhole(m_stage, m_variant, control.stop);
         }
         m_stage.arm(m_input.bytes(), m_input.size());
     }
@@ -148,7 +153,7 @@ public:
         throwIfStopped(stop);
         m_unchecked = false;
         m_answer.reset();
-        m_stage.call();
+        m_stage.call(stop);
         m_unchecked = true;
     }
 
@@ -175,13 +180,14 @@ public:
         undoFlip();
         if (!m_guarded || !m_first || m_audited >= depth)
             return;
-        m_audited = depth;
+        m_variant.takeVariantOf(m_input, m_manifest.input);
         repeat(1, stop);
         if (!m_isReference && m_flaw.empty()) {
             tryVariant(depth, stop);
             constexpr int mostRepeats = 5;
             repeat(mostRepeats, stop);
         }
+        m_audited = depth;
     }
 
     std::string flaw() override {
@@ -235,16 +241,15 @@ private:
     /// The same buffers get other contents, which shows an answer that was kept from an earlier call.
     void tryVariant(Audit depth, const std::stop_token& stop) {
         constexpr std::int64_t smallInput = 1 << 16;
-        throwIfStopped(stop);
-        m_variant.takeVariantOf(m_input, m_manifest.input);
-        runWhole(m_stage, m_variant);
+        runWhole(m_stage, m_variant, stop);
         const Output raw = m_stage.rawAnswer();
         note(m_stage.trespass());
         const bool unmoved = compareWithin(0, *m_first, raw).identical();
         if (!unmoved && depth == Audit::Quick && m_input.size().area() > smallInput)
             return;
-        const Agreement agreement = compareWithin(
-            m_manifest.tolerance, answerOfReference(m_project, m_variant, m_params, stop), finishedAnswer(m_manifest, raw));
+        const Agreement agreement =
+            compareWithin(m_manifest.tolerance, answerOfReference(m_project, m_variant, m_params, stop),
+                          finishedAnswer(m_manifest, raw));
         if (!agreement.identical())
             note(unmoved ? "it gives the same answer for another input, as if it kept that of an earlier call"
                          : "on the input turned round and changed, " + agreement.detail);

@@ -23,36 +23,41 @@ Library& Library::load(const Project& project, const std::string& file, const Pa
     std::unique_lock all(mutex);
     Library& library = loaded[compiled.library];
     all.unlock();
-    const std::scoped_lock lock(library.m_mutex);
-    if (library.m_entry != nullptr)
+    const std::scoped_lock lock(library.m_loadMutex);
+    if (library.m_run != nullptr)
         return library;
     library.m_file = file;
     library.m_path = compiled.library;
-    // Loading runs the constructors of the file's static variables. It is no call, so a short limit does not apply.
+    // Loading runs the constructors of the file's static variables. It is no call, so a short limit does not
+    // apply.
     constexpr double leastSeconds = 10;
-    const Supervised supervised(library.m_file, library.m_path, std::max(leastSeconds, params.real(timeLimitParam)));
+    const Supervised supervised(library.m_file, library.m_path,
+                                std::max(leastSeconds, params.real(timeLimitParam)), stop);
     void* handle = ::dlopen(library.m_path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr)
         throw UnavailableError(fmt::format("{} cannot be loaded: {}", file, ::dlerror()));
-    const auto entry = reinterpret_cast<Entry>(::dlsym(handle, "frameraceEnter"));
-    if (entry == nullptr)
+    library.m_begin = reinterpret_cast<decltype(m_begin)>(::dlsym(handle, "frameraceBegin"));
+    library.m_run = reinterpret_cast<decltype(m_run)>(::dlsym(handle, "frameraceRun"));
+    if (library.m_run == nullptr)
         throw InputError(file + " must include <framerace/kernel.h> and define run()");
-    if (const char* failure = entry(nullptr, 1, gpu))
-        throw UnavailableError(fmt::format("{} cannot start CUDA: {}", file, failure));
-    library.m_entry = entry;
     return library;
 }
 
-void Library::call(const Call& call, Processor& processor, const Resources& resources, double limitSeconds) {
+void Library::begin(const Resources& resources) const {
     static const int cores = availableThreads();
     const int threads = resources.threads > 0 ? std::min(resources.threads, cores) : cores;
-    const int gpu = resources.gpus.front();
+    if (const char* failure = m_begin(threads, resources.gpus.front(), superviseThisThread))
+        throw UnavailableError(fmt::format("{} cannot start CUDA: {}", m_file, failure));
+}
+
+void Library::call(const Call& call, Processor& processor, double limitSeconds, const std::stop_token& stop) {
     const std::scoped_lock lock(m_mutex);
     const auto reserved = processor.reserve();
-    const Supervised supervised(m_file, m_path, limitSeconds);
+    throwIfStopped(stop);
+    const Supervised supervised(m_file, m_path, limitSeconds, stop);
     std::string failure;
     try {
-        if (const char* status = m_entry(&call, threads, gpu))
+        if (const char* status = m_run(call))
             failure = std::string("a launch or a call of CUDA failed: ") + status;
     } catch (const Error& error) {
         failure = error.what();
@@ -63,10 +68,8 @@ void Library::call(const Call& call, Processor& processor, const Resources& reso
     }
     if (const std::string lost = processor.finish(); !lost.empty())
         supervised.giveUp("crashed on the GPU: " + lost);
-    if (failure.empty())
-        return;
-    m_entry(nullptr, threads, gpu); // An exception has left CUDA's error for the next call to find.
-    throw UnavailableError(fmt::format("{} failed: {}", m_file, failure));
+    if (!failure.empty())
+        throw UnavailableError(fmt::format("{} failed: {}", m_file, failure));
 }
 
 } // namespace framerace::custom

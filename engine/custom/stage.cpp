@@ -17,14 +17,18 @@ Stage::Stage(ProjectPtr project, std::string file, Resources resources, bool gua
       m_input(*m_processor, guarded),
       m_output(*m_processor, guarded) {
     if (onGpu() && m_resources.gpus.size() > 1)
-        throw UnavailableError(m_file + " works on one GPU, so several can share only the frames of a stream");
+        throw UnavailableError(m_file +
+                               " works on one GPU, so several can share only the frames of a stream");
 }
 
 void Stage::configure(const Params& params, const std::stop_token& stop) {
-    const auto unchanged = [&](const Macro& macro) { return params.at(macro.name) == m_params.at(macro.name); };
+    const auto unchanged = [&](const Macro& macro) {
+        return params.at(macro.name) == m_params.at(macro.name);
+    };
     if (m_library == nullptr || !std::ranges::all_of(m_project->manifest.tuning, unchanged))
         m_library = &Library::load(*m_project, m_file, params, m_resources.gpus.front(), stop);
     m_params = params;
+    m_library->begin(m_resources);
 }
 
 void Stage::arm(std::span<const std::uint8_t> input, Size size) {
@@ -49,14 +53,14 @@ void Stage::upload() {
         m_processor->copy(m_input.data(), m_source, m_input.bytes());
 }
 
-void Stage::call() {
+void Stage::call(const std::stop_token& stop) {
     Call call(*this, m_input.data(), m_output.data(), m_processor->stream());
     call.width = m_size.width;
     call.height = m_size.height;
     call.channels = m_project->manifest.input == Takes::Color ? 3 : 1;
     call.count = m_size.area();
     m_scratchUsed = 0;
-    m_library->call(call, *m_processor, m_resources, m_params.real(timeLimitParam));
+    m_library->call(call, *m_processor, m_params.real(timeLimitParam), stop);
 }
 
 void Stage::download() {
@@ -91,7 +95,8 @@ void* Stage::scratch(std::size_t elements, std::size_t elementBytes) {
     if (elements > mostBytes / elementBytes)
         throw Error(fmt::format("it asks scratch() for {} elements", static_cast<std::int64_t>(elements)));
     if (m_scratchUsed == mostBuffers)
-        throw Error(fmt::format("it calls scratch() more than {} times; call it outside the loop", mostBuffers));
+        throw Error(
+            fmt::format("it calls scratch() more than {} times; call it outside the loop", mostBuffers));
     const bool isNew = m_scratchUsed == m_scratch.size();
     BandedBuffer& buffer = isNew ? m_scratch.emplace_back(*m_processor, m_guarded) : m_scratch[m_scratchUsed];
     ++m_scratchUsed;
@@ -103,8 +108,9 @@ void* Stage::scratch(std::size_t elements, std::size_t elementBytes) {
 template <typename T>
 const T& Stage::value(const char* id, const char* type) const {
     const std::vector<ParamSpec>& listed = m_project->manifest.params;
-    const T* held = std::ranges::find(listed, id, &ParamSpec::id) == listed.end() ? nullptr
-                                                                                  : std::get_if<T>(&m_params.at(id));
+    const T* held = std::ranges::find(listed, id, &ParamSpec::id) == listed.end()
+                        ? nullptr
+                        : std::get_if<T>(&m_params.at(id));
     if (held == nullptr)
         throw Error(fmt::format("{} has no parameter '{}' of the type {}", manifestName, id, type));
     return *held;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/custom/library.h"
 #include "engine/custom/banded_buffer.h"
+#include "engine/custom/library.h"
 #include "engine/model/output.h"
 
 #define FRAMERACE_LOADER
@@ -21,13 +21,15 @@ public:
     Processor& processor() const { return *m_processor; }
     bool onGpu() const { return isGpuFile(m_file); }
 
-    /// Loads the code that the macros among the parameters ask for. Throws as Library::load() does.
+    /// Loads the code that the macros among the parameters ask for, and readies it for this thread. Throws as
+    /// Library::load() does.
     void configure(const Params& params, const std::stop_token& stop);
-    /// Sizes the buffers for the input, and poisons them. `input` stays valid until the next arm(). On the CPU it is copied in now, since that is no phase of the work.
+    /// Sizes the buffers for the input, and poisons them. `input` stays valid until the next arm(). On the
+    /// CPU it is copied in now, since that is no phase of the work.
     void arm(std::span<const std::uint8_t> input, Size size);
 
     void upload();
-    void call();
+    void call(const std::stop_token& stop);
     void download();
 
     /// These two need a download().

@@ -1,8 +1,7 @@
 #include "engine/custom/supervisor.h"
 
 #include "engine/support/clock.h"
-#include "engine/support/text.h"
-#include "kernels/core/error.h"
+#include "engine/worker/link/fault.h"
 
 #include <fmt/format.h>
 
@@ -25,40 +24,51 @@ struct Supervised::Slot {
     std::atomic<const char*> file = nullptr; ///< Set last, and cleared first.
     std::atomic<const char*> library = nullptr;
     std::atomic<Clock::time_point> begun;
+    std::atomic<Clock::time_point> abandoned;
     std::atomic<double> limitSeconds = 0;
 };
 
 namespace {
 
-constexpr std::string_view faultMark = "framerace-fault\t";
+constexpr auto never = Clock::time_point::max();
 
 std::array<Supervised::Slot, 256> callSlots;
 thread_local Supervised::Slot* ownSlot = nullptr;
 std::atomic<bool> supervising = false;
 
-[[noreturn]] void endWith(std::string_view file, std::string_view what) {
-    const auto part = [](std::string_view text) { return iovec{const_cast<char*>(text.data()), text.size()}; };
-    const std::array line{part("\n"), part(faultMark), part(file), part("\t"), part(what), part("\n")};
+void writeNotice(std::string_view file, std::string_view what) {
+    const auto part = [](std::string_view text) {
+        return iovec{const_cast<char*>(text.data()), text.size()};
+    };
+    const std::array line{part({&worker::noticeMark, 1}), part(file), part("\t"), part(what), part("\n")};
     std::ignore = ::writev(STDERR_FILENO, line.data(), line.size());
+}
+
+[[noreturn]] void endWith(const Supervised::Slot& slot, std::string_view what) {
+    const char* file = slot.file;
+    writeNotice(file == nullptr || slot.abandoned.load() != never ? "" : file, what);
+    // The link's thread gets a moment to send what is queued, such as the points that a sweep has measured.
+    const timespec moment{.tv_nsec = 50'000'000};
+    ::nanosleep(&moment, nullptr);
     ::_exit(3);
 }
 
 /// The threads of OpenMP have no slot, so their stack has to show whose code they were in.
-const char* culprit() {
+const Supervised::Slot* culprit() {
     if (ownSlot != nullptr)
-        return ownSlot->file;
+        return ownSlot;
     std::array<void*, 32> frames{};
     for (void* address : std::span(frames).first(::backtrace(frames.data(), frames.size()))) {
         Dl_info place{};
         if (::dladdr(address, &place) == 0)
             continue;
         for (const Supervised::Slot& slot : callSlots)
-            if (const char* file = slot.file; file && std::string_view(slot.library) == place.dli_fname)
-                return file;
+            if (slot.file != nullptr && std::string_view(slot.library) == place.dli_fname)
+                return &slot;
     }
     for (const Supervised::Slot& slot : callSlots)
-        if (const char* file = slot.file)
-            return file;
+        if (slot.file != nullptr)
+            return &slot;
     return nullptr;
 }
 
@@ -77,8 +87,8 @@ const char* describeCrash(int signal) {
 }
 
 void onCrash(int signal) {
-    if (const char* file = culprit())
-        endWith(file, describeCrash(signal));
+    if (const Supervised::Slot* slot = culprit())
+        endWith(*slot, describeCrash(signal));
     std::signal(signal, SIG_DFL);
     std::raise(signal);
 }
@@ -101,28 +111,24 @@ private:
     while (true) {
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
         for (const Supervised::Slot& slot : callSlots) {
-            const char* file = slot.file;
-            const double limit = slot.limitSeconds;
-            if (file && millisecondsBetween(slot.begun, Clock::now()) > 1000 * limit && slot.file == file)
-                endWith(file, fmt::format("was stopped: one call took longer than the time limit of {} s", limit));
+            constexpr auto patience = std::chrono::seconds(2);
+            const auto now = Clock::now();
+            if (slot.file == nullptr)
+                continue;
+            if (now - patience > slot.abandoned.load())
+                endWith(slot, "was stopped, since its answer was no longer wanted");
+            if (const double limit = slot.limitSeconds; millisecondsBetween(slot.begun, now) > 1000 * limit)
+                endWith(slot,
+                        fmt::format("was stopped: one call took longer than the time limit of {} s", limit));
         }
     }
 }
 
 } // namespace
 
-std::optional<Fault> faultIn(const std::string& printed) {
-    const std::size_t mark = printed.rfind(faultMark);
-    if (mark == std::string::npos)
-        return std::nullopt;
-    const auto fields = split(split(printed.substr(mark + faultMark.size()), '\n').front(), '\t');
-    return Fault{fields.front(), fields.back()};
-}
-
 void superviseThisProcess() {
     if (supervising.exchange(true))
         return;
-    std::setvbuf(stdout, nullptr, _IOLBF, 0); // What is printed before a crash matters most.
     std::array<void*, 1> frame{};
     ::backtrace(frame.data(), 1); // Its first call loads a library, which a handler must not do.
     struct sigaction action {};
@@ -132,22 +138,33 @@ void superviseThisProcess() {
         ::sigaction(signal, &action, nullptr);
     std::atexit([] {
         std::fflush(stdout);
-        if (const char* file = culprit())
-            endWith(file, "ended its process by calling exit()");
+        if (const Supervised::Slot* slot = culprit())
+            endWith(*slot, "ended its process by calling exit()");
     });
     std::thread(watchTimeLimits).detach();
 }
 
-Supervised::Supervised(const std::string& file, const std::string& library, double limitSeconds) {
+void superviseThisThread() {
     thread_local const SpareStack spareStack;
+}
+
+Supervised::Supervised(const std::string& file, const std::string& library, double limitSeconds,
+                       const std::stop_token& stop) {
+    superviseThisThread();
+    // No handler runs after _exit() or SIGKILL, so the client must know beforehand whose turn it is.
+    static std::atomic<const char*> announced = nullptr;
+    if (supervising && announced.exchange(file.c_str()) != file.c_str())
+        writeNotice(file, "");
     for (Slot& slot : callSlots) {
         if (slot.taken.exchange(true))
             continue;
         slot.library = library.c_str();
         slot.limitSeconds = limitSeconds;
         slot.begun = Clock::now();
+        slot.abandoned = never;
         slot.file = file.c_str();
         ownSlot = m_slot = &slot;
+        m_onStop.emplace(stop, [&slot] { slot.abandoned = Clock::now(); });
         return;
     }
     throw UnavailableError("too many calls of a user's code are under way at once");
@@ -155,6 +172,7 @@ Supervised::Supervised(const std::string& file, const std::string& library, doub
 
 Supervised::~Supervised() {
     std::fflush(stdout);
+    m_onStop.reset();
     ownSlot = nullptr;
     m_slot->file = nullptr;
     m_slot->taken = false;
@@ -164,7 +182,7 @@ void Supervised::giveUp(const std::string& what) const {
     if (!supervising)
         throw UnavailableError(fmt::format("{} {}", m_slot->file.load(), what));
     std::fflush(stdout);
-    endWith(m_slot->file.load(), what);
+    endWith(*m_slot, what);
 }
 
 } // namespace framerace::custom

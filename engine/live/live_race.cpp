@@ -43,12 +43,14 @@ bool leavesRoomForRivals(const RaceTask& race) {
 } // namespace
 
 void LiveRace::run(SceneMaker& maker, const RaceTask& race) {
+    if (auto wrong = m_referee.consult(maker, race.task, race.scene->result))
+        m_session.report(race.task, {std::move(*wrong)});
     if (!race.task.streaming)
         return raceOnStill(maker, race);
     if (std::exchange(m_jobId, race.task.jobId) != race.task.jobId)
         m_rivals.clear();
     for (const std::string& backend : race.task.setup->rivals)
-        if (backend != race.scene->result.backend)
+        if (backend != race.scene->result.backend && !m_referee.bars(backend))
             raceOnStream(maker, race, backend);
 }
 
@@ -58,13 +60,15 @@ void LiveRace::raceOnStill(SceneMaker& maker, const RaceTask& race) {
     const Result& leader = race.scene->result;
     std::vector<TimedRun> firstRuns{
         {.backend = leader.backend, .rival = true, .times = leader.times, .onGpu = leader.onGpu}};
+    if (m_referee.bars(leader.backend))
+        firstRuns.clear();
     for (const bool references : {false, true}) {
         for (const std::string& backend : task.setup->rivals) {
             throwIfStopped(task.stop);
             const BackendKind kind = kindOfRival(task, backend);
             if (backend == leader.backend || (kind == BackendKind::Reference) != references)
                 continue;
-            TimedRun timed = maker.race(backend, task, leader);
+            TimedRun timed = m_referee.race(maker, backend, task, leader);
             timed.cold = timed.problem.empty();
             if (timed.cold)
                 firstRuns.push_back(timed);
@@ -128,7 +132,7 @@ void LiveRace::raceOnStream(SceneMaker& maker, const RaceTask& race, const std::
         return;
     }
     const std::int64_t dropped = m_session.droppedFrames();
-    TimedRun timed = maker.race(backend, task, leader);
+    TimedRun timed = m_referee.race(maker, backend, task, leader);
     rival.runsWithDrops += m_session.droppedFrames() > dropped ? 1 : 0;
     rival.framesPassedOver = 0;
     rival.probeShrink = 1;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/live/scene_maker.h"
+#include "engine/live/referee.h"
 
 #include <map>
 
@@ -43,6 +43,7 @@ private:
     void raceOnStream(SceneMaker& maker, const RaceTask& race, const std::string& backend);
 
     Session m_session;
+    Referee m_referee;
     std::uint64_t m_jobId = 0;
     std::map<std::string, Rival> m_rivals;
 };

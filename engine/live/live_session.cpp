@@ -219,6 +219,16 @@ private:
             m_update.timedRuns.push_back(std::move(timed));
     }
 
+    /// A back end that was wrong on one frame of a stream gets no times for the rest.
+    std::string problemOf(const Result& result, const FrameTask& task) {
+        if (!task.streaming || m_wrongInJob != task.jobId)
+            m_whyWrong.clear();
+        m_wrongInJob = task.jobId;
+        if (m_whyWrong.empty() && !result.flaw.empty())
+            m_whyWrong = describeWrong(result.flaw);
+        return m_whyWrong;
+    }
+
     /// The frame at which a stream has stopped is raced as a still picture.
     void raceIfPaused() {
         if (m_update.source.playing || !m_streamedRace || m_streamedRace->task.frameSerial != m_frameSerial)
@@ -306,6 +316,7 @@ private:
             addTimedRun({.backend = scene->result.backend,
                          .finished = Clock::now(),
                          .times = scene->result.times,
+                         .problem = problemOf(scene->result, task),
                          .onGpu = scene->result.onGpu,
                          .cold = !task.streaming && !task.setup->rivals.empty(),
                          .link = task.setup->job.host ? std::optional(scene->result.link) : std::nullopt});
@@ -321,9 +332,14 @@ private:
     LiveRace::Session sessionForRace() {
         const auto report = [this](const FrameTask& task, std::vector<TimedRun> runs) {
             const Change change(*this);
-            for (TimedRun& timed : runs)
-                if (!task.stop.stop_requested())
-                    addTimedRun(std::move(timed));
+            if (task.stop.stop_requested())
+                return;
+            for (TimedRun& timed : runs) {
+                const bool own = timed.backend == task.setup->job.backend;
+                if (own && !timed.problem.empty() && !timed.agreement.identical())
+                    m_whyWrong = timed.problem;
+                addTimedRun(std::move(timed));
+            }
         };
         const auto hasNewerFrame = [this](const FrameTask& task) {
             const std::scoped_lock lock(m_mutex);
@@ -360,6 +376,8 @@ private:
     std::uint64_t m_shownSerial = 0;
     std::optional<RaceTask> m_streamedRace; ///< Of the last frame shown, if that was part of a stream.
     LiveUpdate m_update;
+    std::string m_whyWrong; ///< Of the job's own back end, if that is a user's.
+    std::uint64_t m_wrongInJob = 0;
 
     // Threads are joined from the last to the first, each before those that it feeds.
     std::vector<std::shared_ptr<Recorder>>

@@ -63,12 +63,19 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
     return scene;
 }
 
-TimedRun SceneMaker::race(const std::string& backend, const FrameTask& task, const Result& leader) {
+TimedRun SceneMaker::race(const std::string& backend, const FrameTask& task, const Result& leader,
+                          const Output* expected, std::optional<Result>* kept) {
     return attempt(backend, task, [&](const Job& job, TimedRun& timed) {
-        const Result result = run(m_runner, job, task.streaming ? leader.input : inputFor(task, job), task);
+        const Result result = run(m_runner, job, task.streaming ? leader.input : inputFor(task, job), task,
+                                  expected != nullptr ? Timing::Settled : Timing::Phases);
         timed.times = result.times;
         timed.onGpu = result.onGpu;
-        timed.agreement = job.algorithm->compare(leader.backendOutput(), result.output);
+        timed.agreement =
+            judge(*job.algorithm, expected != nullptr ? *expected : leader.backendOutput(), result);
+        if (expected != nullptr ? !timed.agreement.identical() : !result.flaw.empty())
+            timed.problem = describeWrong(expected != nullptr ? timed.agreement.detail : result.flaw);
+        if (kept != nullptr)
+            *kept = result;
     });
 }
 

@@ -15,6 +15,11 @@ struct FrameTask {
     std::optional<int> gpu;        ///< Set if the GPUs of the set take frames in turn.
 };
 
+/// The TimedRun::problem of a user's back end whose answer is wrong, or that has a flaw.
+inline std::string describeWrong(const std::string& detail) {
+    return "it is wrong: " + detail;
+}
+
 /// Does the work of one thread of the live view, keeping back ends and the prepared input between tasks.
 class SceneMaker {
 public:
@@ -23,8 +28,10 @@ public:
 
     /// `progress` is that of Control.
     Scene makeScene(const FrameTask& task, std::function<void(double)> progress = {});
-    /// Times a rival on the input of `leader`. Throws only Cancelled.
-    TimedRun race(const std::string& backend, const FrameTask& task, const Result& leader);
+    /// Times a rival on the input of `leader`. Given the `expected` answer, a rival with another
+    /// one has a problem and no times. `kept` receives its result. Throws only Cancelled.
+    TimedRun race(const std::string& backend, const FrameTask& task, const Result& leader,
+                  const Output* expected = nullptr, std::optional<Result>* kept = nullptr);
     /// Times a back end on a still picture as a benchmark does, and compares nothing. Throws only Cancelled.
     TimedRun takeTurn(const TimedRun& first, const FrameTask& task, Turn turn);
     /// The milliseconds that a rival takes on a corner of the input of `leader`, whose sides are `shrink`

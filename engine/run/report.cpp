@@ -186,6 +186,8 @@ std::string toJsonLine(const Result& result) {
                       {{"time_ms", thousandths(result.link.milliseconds)},
                        {"sent_bytes", result.link.sentBytes},
                        {"received_bytes", result.link.receivedBytes}}}});
+    if (!result.flaw.empty())
+        json["flaw"] = result.flaw;
     if (frame.page)
         json["page"] = *frame.page;
     if (!result.files.empty())

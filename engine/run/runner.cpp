@@ -18,6 +18,14 @@ double timed(const auto& work) {
 
 } // namespace
 
+Agreement judge(const Algorithm& algorithm, const Output& expected, const Result& result) {
+    const Agreement agreement = algorithm.compare(expected, result.backendOutput());
+    if (result.flaw.empty())
+        return agreement;
+    return agreement.identical() ? Agreement{1, result.flaw}
+                                 : Agreement{agreement.differences, agreement.detail + "; " + result.flaw};
+}
+
 bool namesGpus(const Job& job) {
     return job.resources.gpus != Resources().gpus;
 }
@@ -99,10 +107,18 @@ Result Runner::run(const Job& job, Input input, Timing timing, std::stop_token s
     check(job);
     if (Remote* remote = remoteOf(job))
         return remote->run(job, std::move(input), timing, {std::move(stop), progress});
-    if (timing == Timing::Settled) {
+    if (timing == Timing::Settled || timing == Timing::Audited) {
         constexpr double cheapMs = 20;
         Result first = run(job, input, Timing::Phases, stop);
-        return first.times.endToEnd < cheapMs ? run(job, std::move(input), Timing::Phases, stop) : first;
+        Backend& backend = *m_kept.at(first.backend).backend;
+        if (timing == Timing::Audited) {
+            backend.audit(Audit::Thorough, stop);
+            first.flaw = backend.flaw();
+        }
+        if (timing == Timing::Audited || first.times.endToEnd >= cheapMs)
+            return first;
+        backend.audit(Audit::Quick, stop);
+        return run(job, std::move(input), Timing::Phases, stop);
     }
     const Operand given = input.operand();
     const BackendSpec& spec = chooseBackend(job, given);
@@ -140,7 +156,8 @@ Result Runner::run(const Job& job, Input input, Timing timing, std::stop_token s
             .started = started,
             .onGpu = spec.kind == BackendKind::Gpu ||
                      (spec.kind == BackendKind::OpenCl &&
-                      openClDeviceOf(job.resources).type != opencl::DeviceType::Cpu)};
+                      openClDeviceOf(job.resources).type != opencl::DeviceType::Cpu),
+            .flaw = backend.flaw()};
 }
 
 } // namespace framerace

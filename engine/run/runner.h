@@ -33,10 +33,14 @@ struct Result {
     std::optional<Output> unsteadied; ///< Set if a Steadier has changed `output`.
     std::string host;                 ///< The machine that the times are from; empty for this one.
     LinkCost link;
+    std::string flaw; ///< See Backend::flaw().
 
     /// What the back end gave, and so what other back ends must agree with.
     const Output& backendOutput() const { return unsteadied ? *unsteadied : output; }
 };
+
+/// Compares a result with the right answer. One with a flaw never agrees.
+Agreement judge(const Algorithm& algorithm, const Output& expected, const Result& result);
 
 /// Naming GPUs is asking for them, so their absence is an error and not a quiet run on the CPU.
 bool namesGpus(const Job& job);
@@ -73,6 +77,7 @@ enum class Timing {
     EndToEnd, ///< The fastest route; only `prepare` and `endToEnd` are filled in.
     /// As Phases. A first run pays for waking threads and touching new memory, so a cheap one is repeated.
     Settled,
+    Audited, ///< As Phases, followed by a thorough Backend::audit().
 };
 
 /// How often a back end runs when it has its turn in a live race.

@@ -99,14 +99,42 @@ Child::~Child() {
         endInBackground(m_id);
 }
 
+/// Returns the rest of the text.
+std::string Child::takeNotices(std::string_view text) {
+    constexpr std::size_t longestNotice = 1000;
+    const std::scoped_lock lock(m_mutex);
+    std::string rest;
+    for (const char letter : text) {
+        if (letter == noticeMark) {
+            rest += std::exchange(m_notice, "").value_or("");
+        } else if (!m_notice) {
+            rest += letter;
+        } else if (letter != '\n' && m_notice->size() < longestNotice) {
+            *m_notice += letter;
+        } else if (const std::string notice = *std::exchange(m_notice, {}); split(notice, '\t').size() != 2) {
+            rest += notice + letter;
+        } else if (!m_fault || m_fault->what.empty()) {
+            m_fault = {split(notice, '\t')[0], split(notice, '\t')[1]};
+        }
+    }
+    return rest;
+}
+
+std::optional<Fault> Child::fault() {
+    const std::scoped_lock lock(m_mutex);
+    return m_fault;
+}
+
 void Child::readErrors(Stream errors, const Printer& print, const std::stop_token& stop) {
     constexpr std::size_t keptBytes = 2000;
     std::array<char, 4096> buffer{};
     try {
         while (const std::size_t count = errors.read(buffer, stop).value_or(0)) {
-            print({buffer.data(), count});
+            const std::string text = takeNotices({buffer.data(), count});
+            if (!text.empty())
+                print(text);
             const std::scoped_lock lock(m_mutex);
-            m_lastErrors.append(buffer.data(), count);
+            m_lastErrors += text;
             m_lastErrors.erase(0, m_lastErrors.size() - std::min(keptBytes, m_lastErrors.size()));
         }
     } catch (const Cancelled&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/worker/link/fault.h"
 #include "engine/worker/link/stream.h"
 
 #include <sys/types.h>
@@ -28,15 +29,21 @@ public:
 
     /// Gives it a moment to end and then kills it. Returns its last lines of error, or else how it ended.
     std::string finish();
+    /// After finish(): what its notices say, if it wrote any.
+    std::optional<Fault> fault();
 
 private:
     void readErrors(Stream errors, const Printer& print, const std::stop_token& stop);
+
+    std::string takeNotices(std::string_view text);
 
     pid_t m_id = -1;
     std::mutex m_mutex;
     std::condition_variable m_closed;
     bool m_hasClosed = false;
     std::string m_lastErrors;
+    std::optional<std::string> m_notice; ///< One that has begun.
+    std::optional<Fault> m_fault;
     std::jthread m_errorReader;
 };
 

@@ -1,5 +1,7 @@
 #include "engine/worker/client/connection.h"
 
+#include "engine/support/text.h"
+
 #include <fmt/format.h>
 
 namespace framerace::worker {
@@ -50,10 +52,19 @@ void Connection::read(const std::stop_token& stop) {
     {
         const std::scoped_lock lock(m_mutex);
         m_whyLost = why;
+        m_fault = m_sameMachine && fault.empty() ? m_child->fault() : std::nullopt;
+        if (m_fault && m_fault->what.empty())
+            m_fault->what = "was the last code to run before its process ended: " + split(cause, '\n').back();
     }
     if (m_lost)
         m_lost(why);
     m_changed.notify_all();
+}
+
+void Connection::throwLost() const {
+    if (m_fault)
+        throw CodeCrashed(*m_fault);
+    throw LinkLost(m_whyLost);
 }
 
 Connection::Call::Call(Connection& connection, const std::string& kind, Json body)
@@ -61,7 +72,7 @@ Connection::Call::Call(Connection& connection, const std::string& kind, Json bod
     {
         const std::scoped_lock lock(connection.m_mutex);
         if (!connection.m_whyLost.empty())
-            throw LinkLost(connection.m_whyLost);
+            connection.throwLost();
         m_id = ++connection.m_lastId;
         connection.m_inboxes[m_id];
     }
@@ -86,7 +97,7 @@ Json Connection::Call::finish(const std::stop_token& stop, const std::function<v
                                     [&] { return !inbox.empty() || !m_connection.m_whyLost.empty(); });
         throwIfStopped(stop);
         if (inbox.empty())
-            throw LinkLost(m_connection.m_whyLost);
+            m_connection.throwLost();
         auto [packet, bytes] = std::move(inbox.front());
         inbox.pop_front();
         lock.unlock();

@@ -42,6 +42,7 @@ public:
 private:
     void read(const std::stop_token& stop);
     std::string receiveAll(const std::stop_token& stop);
+    [[noreturn]] void throwLost() const;
 
     std::unique_ptr<Child> m_child;
     std::string m_name;
@@ -54,6 +55,7 @@ private:
     std::uint64_t m_lastId = 0;
     std::map<std::uint64_t, std::deque<Link::Arrival>> m_inboxes;
     std::string m_whyLost;
+    std::optional<Fault> m_fault;
     std::jthread m_reader;
 };
 

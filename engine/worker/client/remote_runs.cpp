@@ -114,9 +114,27 @@ private:
     const Input& m_input;
 };
 
+/// One contender's crash ends the calls of the others too, which a fresh worker then repeats.
+auto despiteOthersCrashes(const Job& job, const auto& attempt) {
+    constexpr int mostAttempts = 3;
+    for (int attempts = 1;; ++attempts) {
+        try {
+            return attempt();
+        } catch (const CodeCrashed& crash) {
+            if (crash.backend() == job.backend || (job.backend == "auto" && !crash.backend().empty()) ||
+                attempts == mostAttempts)
+                throw;
+        }
+    }
+}
+
 } // namespace
 
 Result Worker::run(const Job& job, Input input, Timing timing, const Control& control) {
+    return despiteOthersCrashes(job, [&] { return runOnce(job, input, timing, control); });
+}
+
+Result Worker::runOnce(const Job& job, Input input, Timing timing, const Control& control) {
     const auto started = Clock::now();
     InputErrand request(*this, job, input, control.stop);
     const Json answer = request.call("run", {{"timing", pack(timing)}}, [&](const Json& event) {
@@ -129,7 +147,8 @@ Result Worker::run(const Job& job, Input input, Timing timing, const Control& co
                   .started = started,
                   .onGpu = unpack<bool>(answer, "on_gpu"),
                   .host = name(),
-                  .link = request.errand.cost()};
+                  .link = request.errand.cost(),
+                  .flaw = unpack<std::string>(answer, "flaw")};
     expect(std::ranges::count(job.algorithm->backends, result.backend, &BackendSpec::id) > 0,
            "a back end is unknown");
     requireAnswerTo(input, *job.algorithm, result.output);
@@ -142,8 +161,9 @@ Result Worker::run(const Job& job, Input input, Timing timing, const Control& co
 }
 
 PhaseTimes Worker::typicalTimes(const Job& job, const Input& input, Turn turn, std::stop_token stop) {
-    return unpack<PhaseTimes>(
-        InputErrand(*this, job, input, std::move(stop)).call("turn", {{"turn", pack(turn)}}));
+    return despiteOthersCrashes(job, [&] {
+        return unpack<PhaseTimes>(InputErrand(*this, job, input, stop).call("turn", {{"turn", pack(turn)}}));
+    });
 }
 
 Data Worker::loadData(const Job& job, const Input& input, std::stop_token stop) {

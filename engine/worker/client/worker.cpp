@@ -7,6 +7,20 @@ namespace framerace::worker {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+struct CommonHearers {
+    std::mutex mutex;
+    std::list<std::function<void(std::string_view)>> all;
+};
+
+CommonHearers& commonHearers() {
+    static auto& hearers = *new CommonHearers; // A worker may print while the program ends.
+    return hearers;
+}
+
+} // namespace
+
 Worker::Worker(Route route, Listener listener) : m_route(std::move(route)), m_listener(std::move(listener)) {}
 
 Worker::~Worker() = default;
@@ -122,10 +136,22 @@ std::shared_ptr<void> Worker::listen(std::function<void(std::string_view)> hear)
             }};
 }
 
+std::shared_ptr<void> Worker::listenToAll(std::function<void(std::string_view)> hear) {
+    CommonHearers& common = commonHearers();
+    const std::scoped_lock lock(common.mutex);
+    return {&common, [&common, place = common.all.insert(common.all.end(), std::move(hear))](void*) {
+                const std::scoped_lock held(common.mutex);
+                common.all.erase(place);
+            }};
+}
+
 void Worker::print(std::string_view text) {
-    const std::scoped_lock lock(m_printMutex);
-    if (m_hearers.empty())
+    CommonHearers& common = commonHearers();
+    const std::scoped_lock lock(m_printMutex, common.mutex);
+    if (m_hearers.empty() && common.all.empty())
         std::fwrite(text.data(), 1, text.size(), stderr);
+    for (const auto& hear : common.all)
+        hear(text);
     for (const auto& hear : m_hearers)
         hear(text);
 }

@@ -33,6 +33,8 @@ public:
     /// `hear` gets what the worker prints, on another thread, for as long as the returned object lives.
     /// While nobody listens, that goes to standard error.
     [[nodiscard]] std::shared_ptr<void> listen(std::function<void(std::string_view)> hear);
+    /// The same for all workers, present and future. `hear` gets one piece at a time.
+    [[nodiscard]] static std::shared_ptr<void> listenToAll(std::function<void(std::string_view)> hear);
 
     /// The running worker, for an Errand. Throws LinkLost if there is none and none starts by itself.
     std::shared_ptr<Session> session(const std::stop_token& stop = {});
@@ -50,6 +52,7 @@ public:
 
 private:
     Worker(Route route, Listener listener);
+    Result runOnce(const Job& job, Input input, Timing timing, const Control& control);
     void print(std::string_view text);
     void reconnect(const std::stop_token& stop);
     Json askOnce(const std::string& kind, const Json& body);

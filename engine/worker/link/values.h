@@ -14,7 +14,7 @@ struct Wire<Size> : WireMembers<Size, &Size::width, &Size::height> {};
 template <>
 struct Wire<Box> : WireMembers<Box, &Box::x, &Box::y, &Box::width, &Box::height> {};
 template <>
-struct Wire<Timing> : WireEnum<Timing::Settled> {};
+struct Wire<Timing> : WireEnum<Timing::Audited> {};
 template <>
 struct Wire<BackendKind> : WireEnum<BackendKind::OpenCl> {};
 template <>

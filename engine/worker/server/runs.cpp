@@ -140,6 +140,7 @@ Json Runs::run(const Request& request) {
         Json answer{{"backend", result.backend},
                     {"times", pack(result.times)},
                     {"on_gpu", result.onGpu},
+                    {"flaw", result.flaw},
                     {"busy_ms", millisecondsBetween(began, Clock::now())}};
         answer["output"] = pack(result.output);
         return answer;

@@ -4,8 +4,8 @@
 //
 //     void run(const framerace::Call& call);
 //
-// It is ordinary host code, also in a .cu file, where it may launch any number of kernels and use CUB, Thrust or
-// cuBLAS. It need not wait for them, and need not check their launches: Framerace does both.
+// It is ordinary host code, also in a .cu file, where it may launch any number of kernels and use CUB, Thrust
+// or cuBLAS. It need not wait for them, and need not check their launches: Framerace does both.
 
 #include <cstddef>
 #include <cstdint>
@@ -47,8 +47,8 @@ public:
         return static_cast<T*>(m_output);
     }
 
-    /// Room for so many elements until run() returns, full of rubbish. Each use gives another buffer. The buffers
-    /// are reused from call to call, so only the first call pays for allocating them.
+    /// Room for so many elements until run() returns, full of rubbish. Each use gives another buffer. The
+    /// buffers are reused from call to call, so only the first call pays for allocating them.
     template <typename T>
     T* scratch(std::size_t elements) const {
         return static_cast<T*>(m_services->scratch(elements, sizeof(T)));
@@ -62,7 +62,9 @@ public:
 
 #ifdef __CUDACC__
     /// The stream to launch on.
-    cudaStream_t stream() const { return static_cast<cudaStream_t>(m_stream); }
+    cudaStream_t stream() const {
+        return static_cast<cudaStream_t>(m_stream);
+    }
 #endif
 
     // The rest is between this header and the program.
@@ -100,23 +102,35 @@ FRAMERACE_SHARED constexpr int groupsFor(std::size_t count, int size) {
 
 void run(const framerace::Call& call);
 
-/// Calls run(), unless `call` is null. Each file has a CUDA runtime of its own, so only the file itself can learn
-/// that a launch has failed. Returns the reason for that, or null.
-extern "C" __attribute__((visibility("default"), used)) inline const char*
-frameraceEnter(const framerace::Call* call, [[maybe_unused]] int threads, [[maybe_unused]] int gpu) {
-#ifdef _OPENMP
-    omp_set_num_threads(threads);
-#endif
-#ifdef __CUDACC__
-    cudaSetDevice(gpu);
-#endif
-    if (call != nullptr)
-        run(*call);
+#define FRAMERACE_EXPORTED extern "C" __attribute__((visibility("default"), used)) inline
+
+// Each file has a CUDA runtime of its own, so only the file itself can learn that a launch has failed.
+static const char* frameraceLastError() {
 #ifdef __CUDACC__
     if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess)
         return cudaGetErrorString(status);
 #endif
     return nullptr;
+}
+
+/// Readies the calling thread, outside any timing. Both functions return why CUDA has failed, or null.
+FRAMERACE_EXPORTED const char* frameraceBegin([[maybe_unused]] int threads, [[maybe_unused]] int gpu,
+                                              [[maybe_unused]] void (*inEachThread)()) {
+#ifdef _OPENMP
+    omp_set_num_threads(threads);
+#pragma omp parallel
+    inEachThread();
+#endif
+#ifdef __CUDACC__
+    cudaGetLastError();
+    cudaSetDevice(gpu);
+#endif
+    return frameraceLastError();
+}
+
+FRAMERACE_EXPORTED const char* frameraceRun(const framerace::Call& call) {
+    run(call);
+    return frameraceLastError();
 }
 
 #endif

@@ -1,0 +1,25 @@
+framerace_layer(custom USES worker SOURCES
+    answers.cpp
+    banded_buffer.cpp
+    build.cpp
+    compile.cpp
+    compiler_log.cpp
+    compilers.cpp
+    contender.cpp
+    folder.cpp
+    isolation.cpp
+    library.cpp
+    manifest.cpp
+    processor.cpp
+    project.cpp
+    stage.cpp
+    supervisor.cpp
+    templates.cpp
+    tools.cpp
+    trials.cpp)
+target_include_directories(framerace_custom PRIVATE ${PROJECT_SOURCE_DIR}/resources/include)
+target_link_libraries(framerace_custom PRIVATE OpenCV::imgproc ${CMAKE_DL_LIBS})
+# The nvcc that run.sh fetches is on no PATH.
+target_compile_definitions(framerace_custom PRIVATE
+    FRAMERACE_BUILD_NVCC="$<$<BOOL:${FRAMERACE_WITH_CUDA}>:${CMAKE_CUDA_COMPILER}>"
+    FRAMERACE_BUILD_NVCC_HOST="${CMAKE_CUDA_HOST_COMPILER}")
