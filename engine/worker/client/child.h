@@ -7,6 +7,7 @@
 
 #include <condition_variable>
 #include <functional>
+#include <mutex>
 #include <thread>
 #include <vector>
 
