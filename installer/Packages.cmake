@@ -39,7 +39,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What is opened at run time, where dpkg-shlibdeps cannot see it. Without the last two lines' packages the
 # program still runs, and says what is off.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-image-formats-plugins, fonts-dejavu-core, opencv-data")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1, qt6-wayland, openssh-client")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, ocl-icd-libopencl1 | libopencl1, qt6-wayland, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda1, libnvcuvid1, pocl-opencl-icd | opencl-icd, bash-completion")
 include(CPack)
 

@@ -48,7 +48,7 @@ fi
 
 # expect PATTERN ARGUMENT...: the program prints a match, and no message.
 expect() {
-    outside env -i HOME="$work" "$program" "${@:2}" >out 2>err || fail "framerace ${*:2}: $(cat err)"
+    outside env -i HOME="$work" ${PATH_FOR_PROGRAM:+PATH="$PATH_FOR_PROGRAM"} "$program" "${@:2}" >out 2>err || fail "framerace ${*:2}: $(cat err)"
     [[ ! -s err ]] || fail "framerace ${*:2} said: $(cat err)"
     [[ -z $1 ]] || grep -qE -- "$1" out || fail "framerace ${*:2} printed no '$1'"
 }
@@ -62,6 +62,10 @@ try_program() {
     expect '"edge_pixels"' run canny edges.webp --json
     expect '"boxes":\[\{' run cascade sample:astronaut --cascade lbpcascade_frontalface --json
     expect '"labels"' run knn sample:digits --json
+    rm -rf mine
+    expect 'reference.cpp' new mine --from cube
+    PATH_FOR_PROGRAM=$PATH expect '^  threads +identical' verify mine
+    ! command -v nvcc >/dev/null || grep -q '^wide.cu compiles for sm_' out || fail "a template's kernel does not compile"
     expect '' chart "$1/share/framerace/results/recorded-canny-sizes.json" -o chart.png -o chart.pdf
     grep -qa /FontFile chart.pdf || fail "the chart has no font"
     gzip -dc "$1/share/man/man1/framerace.1.gz" >out
