@@ -63,7 +63,7 @@ class CustomTest : public QObject {
         return last;
     }
 
-private slots:
+private Q_SLOTS:
     void refusesAWrongManifest_data() {
         QTest::addColumn<QString>("keys");
         QTest::addColumn<QString>("message");

@@ -108,7 +108,7 @@ class GuardsTest : public QObject {
 
     static double computeMs(const QJsonObject& point) { return point["compute_ms"]["median"].toDouble(); }
 
-private slots:
+private Q_SLOTS:
     void initTestCase_data() {
         QTest::addColumn<QString>("kind");
         QTest::newRow("cpu") << "cpp";

@@ -9,7 +9,7 @@ class TemplatesTest : public QObject {
     Q_OBJECT
     Workbench m_bench;
 
-private slots:
+private Q_SLOTS:
     void verifies_data() {
         QTest::addColumn<QString>("name");
         for (const QString& name : QDir(installedFile("templates").c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot))
