@@ -222,6 +222,20 @@ private Q_SLOTS:
         QCOMPARE(modelOf(jobThere("svm-train", "remote:digits.csv")), modelOf(here(jobThere("svm-train"))));
     }
 
+    void aModelLabelsQueriesOfOtherClasses() {
+        const Job training = jobThere("svm-train", generatedInput);
+        const Result trained = Runner().run(training, makeTrainingInput(readFirstFrame(training), training));
+        writeFileAtomically(own("a.model"), formatModelFile(*std::get<Labels>(trained.output).trained()));
+        fs::copy(own("a.model"), m_server->path("b.model"));
+        writeFileAtomically(own("queries.svm"), "1 1:0.5 2:0.1\n77 3:0.9\n");
+        Job job = jobThere("svm", own("queries.svm"));
+        job.params.set("model", own("a.model"));
+        const Output expected = runOnce(here(job)).output;
+        QVERIFY(compareOutputs(runOnce(job).output, expected).identical());
+        job.params.set("model", std::string("remote:b.model"));
+        QVERIFY(compareOutputs(runOnce(job).output, expected).identical());
+    }
+
     void largeRowsStayOnTheServer() {
         std::string table;
         for (int row = 0; row < 4400; ++row) {

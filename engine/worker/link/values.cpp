@@ -187,6 +187,12 @@ void checkParts(const Encoding& encoding) {
            "the columns of a data set do not fit together");
 }
 
+void checkClasses(std::span<const int> labels, const Encoding& encoding, bool mayBeUnknown = false) {
+    for (const int label : labels)
+        expect(encoding.classes.indexOf(label) >= 0 || (mayBeUnknown && label == unknownLabel),
+               "a label is of no class");
+}
+
 void checkParts(const Problem& problem) {
     checkParts(problem.encoding);
     const int columns = problem.withheld ? 0 : problem.dimensions();
@@ -201,6 +207,7 @@ void checkParts(const Problem& problem) {
         expect((std::ssize(rows->labels) == count || (rows->labels.empty() && rows == &problem.queries)) &&
                    (rows->lines.empty() || std::ssize(rows->lines) == count),
                "rows and their labels differ in number");
+        checkClasses(rows->labels, problem.encoding, rows == &problem.queries);
     }
     expect(problem.picture.empty() || problem.picture.area() == columns,
            "rows are not of their picture's size");
@@ -221,6 +228,7 @@ void checkLabels(const Labels& labels, const Problem& problem) {
     expect(std::ssize(labels.classes) == queries && labels.correct >= 0 && labels.correct <= labels.known &&
                labels.known <= std::ssize(problem.queries.labels),
            "the labels are not those of the queries");
+    checkClasses(labels.classes, problem.encoding);
     if (const NearestRows* nearest = labels.nearest()) {
         const auto isRow = [&](int row) { return row >= 0 && row < problem.training.count(); };
         expect(nearest->rows.rows() == queries && nearest->distances.rows() == queries &&
@@ -230,6 +238,7 @@ void checkLabels(const Labels& labels, const Problem& problem) {
     }
     if (const TrainedModel* trained = labels.trained()) {
         checkParts(trained->encoding);
+        checkClasses(trained->model.labels, trained->encoding);
         try {
             svm::validate(trained->model);
         } catch (const InputError& error) {
