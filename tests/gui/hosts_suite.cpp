@@ -42,7 +42,7 @@ private Q_SLOTS:
         app.window.model().setParam("low", 33.0);
         app.window.model().setBackend("opencv");
         QVERIFY(showsTheServersAnswer(app));
-        EVENTUALLY_CONTAINS(app.text("link"), "than this computer");
+        EVENTUALLY_CONTAINS(app.text("link"), "Against this computer");
         EVENTUALLY_CONTAINS(app.text("baseline"), "On " + QSysInfo::machineHostName());
         VERIFY_CONTAINS(app.text("gpuNote"), "Its CPU: ");
 

@@ -7,8 +7,8 @@ endforeach()
 if(FRAMERACE_VIDEO)
     target_link_libraries(worker_test PRIVATE v4l2_emulator)
     target_link_options(worker_test PRIVATE LINKER:--no-as-needed) # The program never names its functions.
-    set_source_files_properties(worker_test.cpp PROPERTIES
-        COMPILE_DEFINITIONS FRAMERACE_VIDEOS="${PROJECT_SOURCE_DIR}/tests/engine/videos/")
+    target_compile_definitions(worker_test PRIVATE
+        FRAMERACE_VIDEOS="${PROJECT_SOURCE_DIR}/tests/engine/videos/" SLOW_LINK="${PROJECT_SOURCE_DIR}/tools/slow_link.py")
 endif()
 
 add_executable(link_timer link_timer.cpp)

@@ -16,6 +16,7 @@
 #include "tests/support/catalog.h"
 #include "tests/worker/server.h"
 
+#include <QProcess>
 #include <fmt/format.h>
 
 #include <atomic>
@@ -163,6 +164,31 @@ private Q_SLOTS:
         const std::vector<Result> results = runAll(mirrored);
         QVERIFY(agree(results, runAll(here(mirrored))));
         QVERIFY(results.back().link.sentBytes < 1000);
+    }
+
+    void aVideoPlaysWhileItIsStillOnItsWay() {
+        const QString command =
+            "-v error -f lavfi -i testsrc2=s=320x240:d=20,noise=alls=30:allf=t -g 10 -q:v 2 -c:v mpeg4 ";
+        QCOMPARE(QProcess::execute("ffmpeg", QProcess::splitCommand(command + own("long.mp4").c_str())), 0);
+        QVERIFY(fs::file_size(own("long.mp4")) > 20'000'000);
+        m_worker = Worker::on({.via = shellLine({SLOW_LINK, "0", "10"}) + ' ' + m_server->route().via});
+        m_worker->connect();
+        const Job job = jobThere("canny", own("long.mp4"));
+        const auto source = openInput(job.input);
+        const auto sentForNextFrame = [&]() -> std::optional<std::size_t> {
+            const Input input = makeStreamInput(source->read({}).value(), job);
+            const Result result = Runner().run(job, input);
+            const bool right =
+                compareOutputs(result.output, Runner().run(here(job), input).output).identical();
+            return right ? std::optional(result.link.sentBytes) : std::nullopt;
+        };
+        QVERIFY(sentForNextFrame() > 10'000U);
+        QTRY_VERIFY_WITH_TIMEOUT(sentForNextFrame().value() < 1000, 60'000);
+        QVERIFY(
+            !fs::exists(m_server->path("cache/framerace/worker/files/" + worker::digestOfFile(job.input))));
+        // The part that has not arrived gives the right answer too.
+        source->seek(400, {});
+        QVERIFY(sentForNextFrame().has_value());
     }
 
     void aCameraSendsItsCompressedFrames() {

@@ -61,10 +61,12 @@ private:
             if (Json answer = attempt("known", true); !answer.is_null())
                 return answer;
         if (auto [form, content] = compactForm(pixels); form != nullptr) {
+            const std::string path = content.contains("path") ? content["path"] : "";
             if (Json answer = attempt(form, std::move(content)); !answer.is_null())
                 return answer;
             const std::scoped_lock lock(m_session.mutex);
-            m_session.undecodable.insert(m_input.frame.name);
+            if (path.empty() || !m_session.uploads.withdraw(path))
+                m_session.undecodable.insert(m_input.frame.name);
         }
         return attempt("pixels", pack(pixels));
     }
@@ -102,10 +104,9 @@ private:
                 return {};
             return {"file", frameIn(errand.placeFile(frame.name))};
         }
-        // A film may take minutes to arrive, so its frames go as pixels meanwhile.
-        const std::string leaf = std::filesystem::path(frame.name).filename();
-        if (const auto folder = m_session.uploads.offer({leaf, frame.name}))
-            return {"file", frameIn(*folder + '/' + leaf)};
+        if (const auto path =
+                m_session.uploads.offer({std::filesystem::path(frame.name).filename(), frame.name}))
+            return {"file", frameIn(*path)};
         return {};
     }
 

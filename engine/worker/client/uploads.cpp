@@ -17,6 +17,8 @@ constexpr std::size_t chunkBytes = 1 << 18;
 constexpr std::size_t chunksInHaste = 32;
 constexpr std::size_t chunksAtLeisure = 3;
 
+constexpr std::size_t smallestPreviewed = 8 * chunkBytes;
+
 } // namespace
 
 Uploads::Content Uploads::contentOf(const Item& item, const std::stop_token& stop) {
@@ -54,8 +56,22 @@ void Uploads::put(const Item& item, const Content& content, std::uint64_t from,
     } while (from < content.bytes);
 }
 
-std::string Uploads::transfer(const std::string& title, const std::vector<Item>& items,
-                              std::size_t chunksUnderWay, LinkCost& cost, const std::stop_token& stop) {
+/// Many videos have their index at the end, so a preview needs that first.
+void Uploads::sendEnd(const Item& item, const Content& content, const std::function<Json(Json)>& ask) {
+    constexpr int shareOfIndex = 128;
+    Json path;
+    put(item, content, content.bytes - std::max<std::uint64_t>(chunkBytes, content.bytes / shareOfIndex),
+        [&](Json chunk, std::size_t) {
+            chunk["preview"] = {{"name", item.name}};
+            path = ask(std::move(chunk));
+        });
+    const std::scoped_lock lock(m_mutex);
+    m_preview = path.is_string() ? path.get<std::string>() : "";
+    m_previewDue = Clock::now() + std::chrono::milliseconds(100); // Its start is on the way by then.
+}
+
+std::string Uploads::transfer(const std::string& title, const std::vector<Item>& items, bool inBackground,
+                              LinkCost& cost, const std::stop_token& stop) {
     std::vector<Content> contents;
     Json files = Json::array();
     Digest digest;
@@ -113,7 +129,7 @@ std::string Uploads::transfer(const std::string& title, const std::vector<Item>&
         const auto post = [&](Json chunk, std::size_t bytes) {
             constexpr double pauseMs = 200;
             calls.emplace_back(m_connection, "put", std::move(chunk));
-            for (; calls.size() > chunksUnderWay; calls.pop_front())
+            for (; calls.size() > (inBackground ? chunksAtLeisure : chunksInHaste); calls.pop_front())
                 finish(calls.front());
             done += static_cast<double>(bytes);
             if (millisecondsBetween(toldAt, Clock::now()) < pauseMs || total == 0)
@@ -122,6 +138,11 @@ std::string Uploads::transfer(const std::string& title, const std::vector<Item>&
             toldAt = Clock::now();
             told = true;
         };
+        if (inBackground && contents[0].bytes > smallestPreviewed)
+            sendEnd(items[0], contents[0], [&](Json chunk) {
+                Connection::Call call(m_connection, "put", std::move(chunk));
+                return finish(call);
+            });
         for (const auto& [index, have] : missing)
             put(items[index], contents[index], have, post);
         // The worker stores chunks in the order of their arrival, so this need not wait for them.
@@ -136,25 +157,43 @@ std::string Uploads::transfer(const std::string& title, const std::vector<Item>&
 
 std::string Uploads::send(const std::string& title, const std::vector<Item>& items, LinkCost& cost,
                           const std::stop_token& stop) {
-    return transfer(title, items, chunksInHaste, cost, stop);
+    return transfer(title, items, false, cost, stop);
 }
 
 std::optional<std::string> Uploads::offer(const Item& item) {
-    std::unique_lock lock(m_offerMutex);
+    const std::scoped_lock lock(m_offerMutex);
     if (const std::string stamp = stampOfFile(item.path); std::exchange(m_offered, stamp) != stamp) {
+        m_background = {};
+        {
+            const std::scoped_lock held(m_mutex);
+            m_preview.clear();
+        }
         std::packaged_task task([this, item](const std::stop_token& stop) -> std::optional<std::string> {
             try {
                 LinkCost unused;
-                return transfer(item.path, {item}, chunksAtLeisure, unused, stop);
+                return transfer(item.path, {item}, true, unused, stop) + '/' + item.name;
             } catch (const std::exception&) {
                 return std::nullopt; // Such as on a full disk. Its frames go as pixels then.
             }
         });
-        m_offeredFolder = task.get_future();
+        m_offeredPath = task.get_future();
         m_background = std::jthread(std::move(task));
     }
-    const bool done = m_offeredFolder.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-    return done ? m_offeredFolder.get() : std::nullopt;
+    const bool done = m_offeredPath.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    const std::scoped_lock held(m_mutex);
+    // The worker has the preview open, so that stays in use for as long as it serves.
+    if (!m_preview.empty() && Clock::now() >= m_previewDue)
+        return m_preview;
+    if (done)
+        m_previewDue = Clock::time_point::max();
+    return done ? m_offeredPath.get() : std::nullopt;
+}
+
+bool Uploads::withdraw(const std::string& path) {
+    const std::scoped_lock lock(m_mutex);
+    if (path == m_preview)
+        m_previewDue = std::max(m_previewDue, Clock::now() + std::chrono::seconds(1));
+    return path == m_preview;
 }
 
 } // namespace framerace::worker

@@ -27,9 +27,12 @@ public:
     std::string send(const std::string& title, const std::vector<Item>& items, LinkCost& cost,
                      const std::stop_token& stop);
 
-    /// The same for a file that can be done without. It starts sending in the background, at a pace that
-    /// leaves room for other requests, and gives nothing until that is done.
+    /// Sends a video in the background, at a pace that leaves room for other requests. Returns its path
+    /// there, or nothing if it cannot be read there yet. A video is sent faster than it plays, so there is
+    /// mostly a path long before the end: that of a preview, which lacks the rest.
     std::optional<std::string> offer(const Item& item);
+    /// Returns false unless the path is that of a preview. offer() then holds it back for a while.
+    bool withdraw(const std::string& path);
 
 private:
     struct Content {
@@ -38,8 +41,9 @@ private:
     };
 
     Content contentOf(const Item& item, const std::stop_token& stop);
-    std::string transfer(const std::string& title, const std::vector<Item>& items, std::size_t chunksUnderWay,
+    std::string transfer(const std::string& title, const std::vector<Item>& items, bool inBackground,
                          LinkCost& cost, const std::stop_token& stop);
+    void sendEnd(const Item& item, const Content& content, const std::function<Json(Json)>& ask);
     void put(const Item& item, const Content& content, std::uint64_t from,
              const std::function<void(Json chunk, std::size_t bytes)>& post) const;
 
@@ -54,9 +58,12 @@ private:
     std::map<std::string, std::string> m_folders; ///< By the digest of an upload's list.
     std::set<std::string> m_underWay;
 
+    std::string m_preview;
+    Clock::time_point m_previewDue;
+
     std::mutex m_offerMutex;
     std::string m_offered; ///< The stamp of the file that m_background sends, or has sent.
-    std::shared_future<std::optional<std::string>> m_offeredFolder;
+    std::shared_future<std::optional<std::string>> m_offeredPath;
     std::jthread m_background;
 };
 

@@ -5,6 +5,7 @@
 #include "engine/media/image_file.h"
 #include "engine/run/open_input.h"
 #include "engine/worker/link/digest.h"
+#include "engine/worker/server/store.h"
 #include "kernels/core/memory.h"
 
 #include <fmt/format.h>
@@ -16,7 +17,8 @@ namespace {
 constexpr std::size_t mostOpenInputs = 8;
 
 std::string keyOfInput(const std::string& path, const Reading& reading) {
-    return fmt::format("{} {} {}", path, stampOfFile(path), dumpJson(pack(reading)));
+    return fmt::format("{} {} {}", path, Store::isGrowing(path) ? "" : stampOfFile(path),
+                       dumpJson(pack(reading)));
 }
 
 std::string keyOfFrame(const std::string& path, const Reading& reading, std::int64_t index) {
@@ -28,7 +30,7 @@ std::unique_ptr<Source> openFile(const std::string& path, Reading reading, std::
     if (isNetworkAddress(path) || parseCameraInput(path))
         throw InputError(path + ": a server's cameras cannot be used");
     reading.decoder = Decoder::Cpu;
-    return openInput(path, {.reading = reading, .readAhead = true, .stop = stop}, kind);
+    return openInput(path, {.reading = reading, .readAhead = !Store::isGrowing(path), .stop = stop}, kind);
 }
 
 Json outlineOf(const Frame& frame, bool withhold) {
@@ -99,6 +101,12 @@ Frame Frames::at(const std::string& path, std::int64_t index, const Reading& rea
             break;
     }
     throw InputError(fmt::format("{}: there is no frame {}", path, index));
+}
+
+void Frames::distrust(const std::string& path) {
+    const auto isOfIt = [&](const std::string& key) { return key.starts_with(path); };
+    m_readers.forgetIf(isOfIt);
+    m_frames.forgetIf(isOfIt);
 }
 
 Json Frames::serve(const Request& request) {

@@ -15,6 +15,9 @@ public:
     Frame at(const std::string& path, std::int64_t index, const Reading& reading,
              std::optional<InputKind> kind, const std::stop_token& stop);
 
+    /// Drops what was read of a file that is still growing, since it may have been read too early.
+    void distrust(const std::string& path);
+
     /// Answers the requests of client/remote_frames.cpp.
     Json serve(const Request& request);
 

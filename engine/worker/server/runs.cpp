@@ -1,8 +1,11 @@
 #include "engine/worker/server/runs.h"
 
 #include "engine/media/video_loader.h"
+#include "engine/support/deadline.h"
 #include "engine/support/files.h"
 #include "engine/worker/link/digest.h"
+
+#include "engine/worker/server/store.h"
 
 #include <atomic>
 
@@ -48,6 +51,26 @@ Frame Runs::frameOf(const Json& file, const Job& job, const std::stop_token& sto
                        job.algorithm->input, stop);
 }
 
+std::optional<Image> Runs::decodeCompact(const Request& request, const Job& job) {
+    const Json& body = request.body;
+    const std::string path = body.contains("file") ? unpack<std::string>(body["file"], "path") : "";
+    // A decoder may search for long through the part of a file that has not arrived.
+    const Deadline deadline(request.stop, Store::isGrowing(path) ? std::optional(Deadline::Milliseconds(1500))
+                                                                 : std::nullopt);
+    try {
+        const Frame frame = path.empty()
+                                ? Frame{.content = decodeCameraFrame(unpack<CompressedFrame>(body, "camera"))}
+                                : frameOf(body["file"], job, deadline.token());
+        if (Image pixels = framedPixels(frame, job); digestOf(pixels) == unpack<std::string>(body, "digest"))
+            return pixels;
+    } catch (const Error&) {
+        throwIfStopped(request.stop);
+    }
+    if (Store::isGrowing(path))
+        m_frames.distrust(path);
+    return std::nullopt;
+}
+
 std::optional<Image> Runs::pictureOf(const Request& request, const Job& job) {
     const Json& body = request.body;
     if (!body.contains("digest"))
@@ -55,24 +78,8 @@ std::optional<Image> Runs::pictureOf(const Request& request, const Job& job) {
     const auto digest = unpack<std::string>(body, "digest");
     if (auto known = m_pictures.find(digest); known || body.contains("known"))
         return known;
-    Image pixels;
-    if (body.contains("pixels")) {
-        pixels = unpack<Image>(body, "pixels");
-    } else {
-        try {
-            pixels = framedPixels(
-                body.contains("camera")
-                    ? Frame{.content = decodeCameraFrame(unpack<CompressedFrame>(body, "camera"))}
-                    : frameOf(partOf(body, "file"), job, request.stop),
-                job);
-        } catch (const Error&) {
-            throwIfStopped(request.stop);
-            return std::nullopt;
-        }
-        if (digestOf(pixels) != digest)
-            return std::nullopt;
-    }
-    return m_pictures.keep(digest, pixels, weightOf(pixels));
+    const auto pixels = body.contains("pixels") ? unpack<Image>(body, "pixels") : decodeCompact(request, job);
+    return pixels ? std::optional(m_pictures.keep(digest, *pixels, weightOf(*pixels))) : std::nullopt;
 }
 
 std::optional<Input> Runs::inputOf(const Request& request, Job job, HostMemory memory) {

@@ -38,6 +38,7 @@ private:
 
     std::optional<Input> inputOf(const Request& request, Job job, HostMemory memory);
     std::optional<Image> pictureOf(const Request& request, const Job& job);
+    std::optional<Image> decodeCompact(const Request& request, const Job& job);
     Frame frameOf(const Json& file, const Job& job, const std::stop_token& stop);
     Json withRunner(const Request& request,
                     const std::function<Json(Runner&, const Job&, const Input&)>& work);

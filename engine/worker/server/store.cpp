@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
+constexpr auto previewEnding = ".growing";
+
 std::string digestIn(const Json& json, const char* key) {
     auto digest = unpack<std::string>(json, key);
     expect(isDigest(digest), "a digest is not well formed");
@@ -89,8 +91,25 @@ Json Store::folder(const Json& body) {
     }
 }
 
-void Store::append(const std::string& digest, std::string_view bytes) {
-    std::ofstream file(partialPath(digest), std::ios::binary | std::ios::app);
+bool Store::isGrowing(const std::string& path) {
+    return fs::path(path).parent_path().extension() == previewEnding;
+}
+
+std::string Store::preview(const std::string& digest, const Json& file) {
+    const fs::path folder = m_root / "folders" / (digest + m_ownSuffix + previewEnding);
+    const fs::path path = folder / nameIn(file);
+    std::error_code unsupported; // The path is then of no use, which costs only speed.
+    if (fs::create_directories(folder, unsupported))
+        m_previews.push_back(folder);
+    fs::create_hard_link(partialPath(digest), path, unsupported);
+    return path;
+}
+
+void Store::write(const std::string& digest, std::uint64_t offset, std::string_view bytes) {
+    std::error_code absent;
+    std::ofstream file(partialPath(digest),
+                       fs::exists(partialPath(digest), absent) ? std::ios::in : std::ios::out);
+    file.seekp(static_cast<std::streamoff>(offset));
     file << bytes;
     file.close();
     if (file)
@@ -106,14 +125,21 @@ Json Store::put(const Json& body) {
     const std::string digest = digestIn(body, "digest");
     const Json::binary_t& chunk = bytesIn(partOf(body, "bytes"));
     const std::string_view bytes(reinterpret_cast<const char*>(chunk.data()), chunk.size());
+    const auto offset = unpack<std::uint64_t>(body, "offset");
+    const auto size = unpack<std::uint64_t>(body, "size");
+    expect(offset <= size && bytes.size() <= size - offset, "a chunk lies outside its file");
     const std::scoped_lock lock(m_mutex);
-    // Two uploads may carry the same content, and then the one that is ahead counts.
     const auto partial = m_partials.find(digest);
-    if (partial == m_partials.end() || partial->second.bytes != unpack<std::uint64_t>(body, "offset"))
+    if (partial != m_partials.end() && body.contains("preview")) {
+        write(digest, offset, bytes);
+        return preview(digest, body["preview"]);
+    }
+    // Two uploads may carry the same content, and then the one that is ahead counts.
+    if (partial == m_partials.end() || partial->second.bytes != offset)
         return true;
-    append(digest, bytes);
+    write(digest, offset, bytes);
     partial->second.digest.add(bytes);
-    if ((partial->second.bytes += bytes.size()) < unpack<std::uint64_t>(body, "size"))
+    if ((partial->second.bytes += bytes.size()) < size)
         return true;
 
     const bool whole = partial->second.digest.text() == digest;
@@ -132,6 +158,8 @@ void Store::abandon() {
     for (const auto& [digest, partial] : m_partials)
         fs::remove(partialPath(digest), ignored);
     m_partials.clear();
+    for (const fs::path& folder : m_previews)
+        fs::remove_all(folder, ignored);
 }
 
 void Store::tidy(const std::stop_token& stop) const {

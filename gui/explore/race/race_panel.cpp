@@ -210,7 +210,7 @@ void RacePanel::showLink() {
         const auto against = [&](double milliseconds) {
             return gainText(home->times->endToEnd / milliseconds);
         };
-        text += QString(" %1 on %2 is %3 than this computer, and %4 with the link.")
+        text += QString(" Against this computer, %1 on %2 is %3, or %4 with the link.")
                     .arg(qs(own.name()), qs(m_job.host->name()), against(own.times->endToEnd),
                          against(own.times->endToEnd + *linkMs));
     }
