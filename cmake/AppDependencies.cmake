@@ -32,3 +32,12 @@ add_library(LibSVM::svm UNKNOWN IMPORTED)
 set_target_properties(LibSVM::svm PROPERTIES
     IMPORTED_LOCATION ${LIBSVM_LIBRARY}
     INTERFACE_INCLUDE_DIRECTORIES ${LIBSVM_INCLUDE_DIR})
+
+# QScintilla has no CMake package. Its headers lie beside Qt's.
+get_target_property(qt_include_dirs Qt6::Core INTERFACE_INCLUDE_DIRECTORIES)
+find_path(QSCINTILLA_INCLUDE_DIR Qsci/qsciscintilla.h HINTS ${qt_include_dirs} REQUIRED)
+find_library(QSCINTILLA_LIBRARY qscintilla2_qt6 REQUIRED)
+add_library(QScintilla::QScintilla UNKNOWN IMPORTED)
+set_target_properties(QScintilla::QScintilla PROPERTIES
+    IMPORTED_LOCATION ${QSCINTILLA_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${QSCINTILLA_INCLUDE_DIR})

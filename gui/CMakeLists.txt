@@ -1,4 +1,4 @@
-framerace_layer(gui USES live bench tune SOURCES
+framerace_layer(gui USES live bench tune workshop SOURCES
     application.cpp
     background.cpp
     batch_export.cpp
@@ -41,6 +41,18 @@ framerace_layer(gui USES live bench tune SOURCES
     tune/search_runner.cpp
     tune/search_view.cpp
     tune/tune_tab.cpp
+    workshop/code_editor.cpp
+    workshop/code_page.cpp
+    workshop/kernel_folders.cpp
+    workshop/new_kernel_dialog.cpp
+    workshop/output_page.cpp
+    workshop/slowness_page.cpp
+    workshop/task.h
+    workshop/tuning_page.cpp
+    workshop/version_chart.cpp
+    workshop/versions_page.cpp
+    workshop/workshop_model.cpp
+    workshop/workshop_panel.cpp
     explore/explore_tab.cpp
     explore/controls/boxes_menu.cpp
     explore/controls/file_picker.cpp
@@ -85,7 +97,7 @@ framerace_layer(gui USES live bench tune SOURCES
 set_target_properties(framerace_gui PROPERTIES AUTOMOC ON)
 target_link_libraries(framerace_gui
     PUBLIC Qt6::Widgets
-    PRIVATE OpenCV::imgproc QCustomPlotQt6::QCustomPlotQt6 Qt6::Svg Qt6::PrintSupport)
+    PRIVATE OpenCV::imgproc QCustomPlotQt6::QCustomPlotQt6 QScintilla::QScintilla Qt6::Svg Qt6::PrintSupport)
 set(icon_dir ${PROJECT_SOURCE_DIR}/resources/icons)
 qt_add_resources(framerace_gui icons PREFIX /icons BASE ${icon_dir}
     FILES ${icon_dir}/framerace.svg ${icon_dir}/symbols.svg)

@@ -119,7 +119,7 @@ void Exporter::copyPython(PythonLibrary library) {
 
 QString Exporter::suggestedStem() const {
     return QFileInfo(qs(m_live.source().info.name)).completeBaseName().replace(':', '-') + '-' +
-           qs(m_model.algorithm().id);
+           qs(m_model.algorithm().shortId());
 }
 
 void Exporter::saveFile(const QString& title, const QString& suffix, const QStringList& filters,

@@ -32,19 +32,28 @@ namespace {
 
 constexpr QSize preferredSize(1440, 900);
 
+std::vector<Algorithm> copiesOf(const Catalog& catalog) {
+    std::vector<Algorithm> copies;
+    for (const AlgorithmPtr& algorithm : catalog.all())
+        copies.push_back(*algorithm);
+    return copies;
+}
+
 } // namespace
 
 MainWindow::MainWindow(const Catalog& catalog)
-    : m_model(catalog),
+    : m_catalog(copiesOf(catalog)), m_model(m_catalog),
       m_hardware(m_model),
       m_live(m_model, m_hardware),
       m_truth(m_model, m_live),
-      m_opener(m_model, m_live, m_settings) {
+      m_workshop(m_catalog, m_model, m_live, m_hardware),
+ m_kernels(m_catalog, m_settings, this),
+      m_opener(m_model, m_live, m_kernels, m_settings) {
     restoreSettings();
     setWindowTitle("Framerace");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    m_explore = new ExploreTab(m_model, m_live, m_truth, m_hardware, m_settings);
+    m_explore = new ExploreTab(m_model, m_live, m_truth, m_workshop, m_hardware, m_settings);
     m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stack(), m_settings);
     m_explore->transport().setRecordAction(m_exporter->recordAction());
     m_tabs = new QStackedWidget;
@@ -61,6 +70,7 @@ MainWindow::~MainWindow() {
     // The widgets refer to the members, which QWidget's destructor would outlive.
     m_live.disconnect();
     m_truth.disconnect();
+    m_workshop.disconnect();
     m_tabs->disconnect();
     delete &m_exporter->batch();
     delete m_exporter;
@@ -145,6 +155,8 @@ void MainWindow::connectParts() {
     connect(m_exporter, &Exporter::announced, m_notice, &Notice::announce);
     connect(&m_explore->viewer(), &Viewer::failed, this, complain);
     connect(&m_truth, &TruthModel::announced, m_notice, &Notice::announce);
+    connect(&m_workshop, &WorkshopModel::failed, this, complain);
+    connect(&m_workshop, &WorkshopModel::measuringChanged, this, &MainWindow::pauseHiddenLiveView);
     connect(&m_opener, &Opener::truthOpened, &m_explore->truthFiles(), &TruthFiles::load);
     connect(&m_opener, &Opener::failed, this, complain);
     connect(&m_opener, &Opener::started, m_notice, &QWidget::hide);
@@ -176,6 +188,7 @@ BenchTab& MainWindow::benchTab() {
                                         m_live.source().info.fps);
         });
         connect(m_tabs, &QStackedWidget::currentChanged, m_bench, [this] { pauseHiddenLiveView(); });
+        connect(&m_workshop, &WorkshopModel::revised, m_bench, [this] { m_bench->revise(m_model.job().algorithm); });
         connect(m_bench, &BenchTab::runningChanged, m_exporter, [this](bool running) {
             m_sweeping = running;
             pauseHiddenLiveView();
@@ -204,7 +217,8 @@ TuneTab& MainWindow::tuneTab() {
 void MainWindow::pauseHiddenLiveView() {
     const bool unseen =
         m_tabs->currentWidget() != m_explore && m_live.source().info.kind == SourceKind::Still;
-    m_live.setSuspended(m_sweeping || m_searching || unseen);
+    m_workshop.setPaused(m_sweeping || m_searching);
+    m_live.setSuspended(m_sweeping || m_searching || unseen || m_workshop.measuring());
 }
 
 void MainWindow::savePreset() {
@@ -243,7 +257,7 @@ void MainWindow::restoreSettings() {
 }
 
 void MainWindow::resume(bool withInput) {
-    if (const QString fault = restoreWork(m_settings, m_model, m_truth, withInput); !fault.isEmpty())
+    if (const QString fault = restoreWork(m_settings, m_model, m_truth, m_kernels, withInput); !fault.isEmpty())
         m_notice->announce(Tone::Bad, fault);
 }
 

@@ -6,6 +6,8 @@
 #include "gui/explore/truth/truth_model.h"
 #include "gui/opener.h"
 #include "gui/settings.h"
+#include "gui/workshop/kernel_folders.h"
+#include "gui/workshop/workshop_model.h"
 
 #include <QWidget>
 
@@ -25,6 +27,7 @@ class TuneTab;
 /// Owns the models and controllers, and puts the tabs under one header.
 class MainWindow : public QWidget {
 public:
+    /// It offers the algorithms of `catalog`, and adds the user's own to a copy.
     explicit MainWindow(const Catalog& catalog);
     ~MainWindow() override;
 
@@ -38,6 +41,7 @@ public:
 
     TruthModel& truth() { return m_truth; }
     SetupModel& model() { return m_model; }
+    WorkshopModel& workshop() { return m_workshop; }
     LiveController& live() { return m_live; }
     const Hardware& hardware() const { return m_hardware; }
 
@@ -58,10 +62,13 @@ private:
     void restoreSettings();
 
     Settings m_settings;
+    Catalog m_catalog;
     SetupModel m_model;
     Hardware m_hardware;
     LiveController m_live;
     TruthModel m_truth;
+    WorkshopModel m_workshop;
+    KernelFolders m_kernels;
     Opener m_opener;
     Background m_presetWriter;
 

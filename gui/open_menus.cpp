@@ -1,5 +1,6 @@
 #include "gui/open_menus.h"
 
+#include "engine/custom/folder.h"
 #include "engine/media/camera_address.h"
 #include "engine/media/cameras.h"
 #include "engine/media/image_file.h"
@@ -107,11 +108,20 @@ QMenu* OpenMenus::makeOpenMenu() {
         if (const QMimeData* content = QGuiApplication::clipboard()->mimeData())
             m_opener.open(*content);
     });
+    QAction* newKernel = makeAction(this, "newKernel", "New kernel…", {QKeySequence("Ctrl+N")});
+    QAction* kernel = makeAction(this, "openKernel", "Open kernel folder…");
+    connect(newKernel, &QAction::triggered, &m_opener, &Opener::createKernel);
+    connect(kernel, &QAction::triggered, this, [this] {
+        askForFolder(this, m_settings, "Open kernel folder",
+                     [this](const QString& path) { m_opener.open({path + '/' + qs(custom::manifestName)}); });
+    });
     QMenu* menu = makeMenu("Open", this);
     QMenu* recent = makeMenu("Recent", menu);
     m_samples = makeMenu("Samples", menu);
     connect(menu, &QMenu::aboutToShow, this, [this, recent] { fillRecent(recent); });
     menu->addActions({file, folder, dataSet, paste});
+    menu->addSeparator();
+    menu->addActions({newKernel, kernel});
     menu->addSeparator();
     menu->addMenu(recent);
     menu->addMenu(m_samples);

@@ -12,6 +12,7 @@
 #include "gui/file_dialogs.h"
 #include "gui/settings.h"
 #include "gui/widgets.h"
+#include "gui/workshop/kernel_folders.h"
 
 #include <QDateTime>
 #include <QDir>
@@ -81,10 +82,13 @@ struct Opener::Sorted {
     Parameter parameter; ///< That they are for.
     std::optional<Preset> preset;
     QString presetName;
+    std::string kernel;      ///< A folder that must be opened before the rest.
+    QString kernelName;      ///< What named it, unless a preset did.
 };
 
-Opener::Opener(SetupModel& model, LiveController& live, Settings& settings)
-    : m_model(model), m_live(live), m_settings(settings) {
+Opener::Opener(SetupModel& model, LiveController& live, KernelFolders& kernels, Settings& settings)
+    : m_model(model), m_live(live), m_kernels(kernels), m_settings(settings) {
+    connect(&kernels, &KernelFolders::failed, this, &Opener::failed);
     connect(&live, &LiveController::inputOpened, this, &Opener::remember);
     connect(&live, &LiveController::inputRefused, this, &Opener::failed);
 }
@@ -93,7 +97,7 @@ void Opener::open(const QStringList& names) {
     Q_EMIT started();
     m_background.run([names, &catalog = m_model.catalog(), shown = m_model.job().algorithm](
                          std::stop_token) { return sort(names, catalog, *shown); },
-                     [this](const Sorted& sorted) { deliver(sorted); },
+                     [this, names](const Sorted& sorted) { if (sorted.kernel.empty()) deliver(sorted); else openAfterKernel(sorted, names); },
                      [this](const QString& message) { Q_EMIT failed(message); });
 }
 
@@ -104,6 +108,8 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
         const QString name = QFileInfo::exists(given)
                                  ? QFileInfo(given).absoluteFilePath()
                                  : QString::fromStdString(admitAddress(given.toStdString()));
+        if (const std::string kernel = KernelFolders::idFor(name); !kernel.empty())
+            return {.kernel = kernel, .kernelName = given};
         if (BenchTab::isResultsFile(name)) {
             sorted.results += name;
         } else if (tune::looksLikeResults(name.toStdString())) {
@@ -111,6 +117,8 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
         } else if (startsLikeTruth(name.toStdString())) {
             sorted.truth = name;
         } else if (looksLikePreset(name.toStdString())) {
+            if (const auto folder = folderOfPreset(name.toStdString()); folder && !catalog.find(*folder))
+                return {.presetName = name, .kernel = *folder};
             sorted.preset = loadPreset(name.toStdString(), catalog);
             sorted.presetName = name;
         } else if (const Parameter parameter = parameterFor(name, catalog, shown); parameter.second) {
@@ -125,6 +133,28 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
         }
     }
     return sorted;
+}
+
+void Opener::openAfterKernel(const Sorted& sorted, const QStringList& names) {
+    QStringList rest = names;
+    rest.removeAll(sorted.kernelName);
+    const auto opened = [this, rest, ofPreset = !sorted.presetName.isEmpty()](const std::string& id) {
+        if (!ofPreset)
+            showKernel(id);
+        if (!rest.isEmpty())
+            open(rest);
+    };
+    m_kernels.open(sorted.kernel, opened, sorted.presetName);
+}
+
+void Opener::createKernel() {
+    m_kernels.create([this](const std::string& id) { showKernel(id); });
+}
+
+void Opener::showKernel(const std::string& id) {
+    remember(qs(id));
+    m_model.setAlgorithm(id);
+    Q_EMIT explored();
 }
 
 void Opener::deliver(const Sorted& sorted) {

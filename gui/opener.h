@@ -12,6 +12,7 @@ struct Preset;
 
 namespace framerace::ui {
 
+class KernelFolders;
 class LiveController;
 class SetupModel;
 class Settings;
@@ -23,10 +24,13 @@ public:
     /// The list in Settings of the files opened lately.
     static constexpr const char* recentFiles = "files";
 
-    Opener(SetupModel& model, LiveController& live, Settings& settings);
+    Opener(SetupModel& model, LiveController& live, KernelFolders& kernels, Settings& settings);
 
-    /// Each is an input, a preset, a results file, true boxes, or a file for a parameter, such as a cascade.
+    /// Each is an input, a preset, a results file, true boxes, a kernel's folder, or a file for a parameter, such as a cascade.
     void open(const QStringList& names);
+
+    /// Makes a folder from a template, and opens it.
+    void createKernel();
 
     static bool canOpen(const QMimeData& data);
     /// Opens the files that `data` names, or its picture, which is first saved in the cache folder.
@@ -45,7 +49,9 @@ Q_SIGNALS:
 private:
     struct Sorted;
     static Sorted sort(const QStringList& names, const Catalog& catalog, const Algorithm& shown);
+    void openAfterKernel(const Sorted& sorted, const QStringList& names);
     void deliver(const Sorted& sorted);
+    void showKernel(const std::string& id);
     void openInput(const std::string& input, bool dataSet);
     void openParameterFiles(const Sorted& sorted);
     void applyPreset(const Preset& preset, const QString& name);
@@ -54,6 +60,7 @@ private:
 
     SetupModel& m_model;
     LiveController& m_live;
+    KernelFolders& m_kernels;
     Settings& m_settings;
     Background m_background;
 };

@@ -28,7 +28,7 @@ public:
         if (!widget || !m_window->isAncestorOf(widget))
             return false;
         if (type == QEvent::ShortcutOverride)
-            return settleKey(widget, static_cast<QKeyEvent*>(event));
+            return !widget->property(takesTypingKeys).toBool() && settleKey(widget, static_cast<QKeyEvent*>(event));
         if (type == QEvent::FocusIn) {
             const Qt::FocusReason reason = static_cast<QFocusEvent*>(event)->reason();
             m_tabbed = reason == Qt::TabFocusReason || reason == Qt::BacktabFocusReason;

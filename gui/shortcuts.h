@@ -4,6 +4,9 @@ class QWidget;
 
 namespace framerace::ui {
 
+/// A widget with this property keeps Space, undo and redo to itself.
+inline constexpr const char* takesTypingKeys = "takesTypingKeys";
+
 /// Opens a list of the shortcuts of every action in `window`.
 void showShortcuts(QWidget* window);
 

@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QMenu>
 #include <QPainter>
+#include <QPushButton>
 #include <QSplitter>
 #include <QStandardItemModel>
 #include <QStyledItemDelegate>
@@ -70,6 +71,13 @@ QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style) {
     button->setDefaultAction(action);
     button->setToolButtonStyle(style);
     button->setAutoRaise(true);
+    return button;
+}
+
+QPushButton* pushButton(const QString& name, const QString& text, const QString& tip) {
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setToolTip(tip);
     return button;
 }
 

@@ -9,6 +9,7 @@ class QAction;
 class QBoxLayout;
 class QComboBox;
 class QMenu;
+class QPushButton;
 class QToolButton;
 
 namespace framerace::ui {
@@ -37,6 +38,7 @@ QAction* makeAction(QWidget* owner, const QString& name, const QString& text,
                     const QList<QKeySequence>& shortcuts = {}, const QIcon& icon = {});
 
 QToolButton* toolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonIconOnly);
+QPushButton* pushButton(const QString& name, const QString& text, const QString& tip = {});
 QToolButton* menuButton(QMenu* menu, const QIcon& icon);
 
 /// A combo box whose width does not depend on its entries.

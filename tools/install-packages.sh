@@ -6,7 +6,7 @@ set -euo pipefail
 packages=(
     g++ cmake ninja-build ccache pkg-config
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev fonts-dejavu-core
-    libqcustomplot-dev libqcustomplot2.1-qt6
+    libqcustomplot-dev libqcustomplot2.1-qt6 libqscintilla2-qt6-dev
     libopencv-core-dev libopencv-imgproc-dev libopencv-objdetect-dev opencv-data
     libavformat-dev libswscale-dev libswresample-dev libffmpeg-nvenc-dev
     libtiff-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev

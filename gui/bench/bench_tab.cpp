@@ -1,6 +1,7 @@
 #include "gui/bench/bench_tab.h"
 
 #include "engine/bench/sweep.h"
+#include "engine/custom/workshop/trial.h"
 #include "engine/model/preset.h"
 
 #include "gui/bench/bench_exporter.h"
@@ -48,13 +49,6 @@ QWidget* sidePanel(QWidget* form, QBoxLayout* foot) {
     return panel;
 }
 
-QPushButton* button(const QString& name, const QString& text, const QString& tip = {}) {
-    auto* made = new QPushButton(text);
-    made->setObjectName(name);
-    made->setToolTip(tip);
-    return made;
-}
-
 } // namespace
 
 BenchTab::BenchTab(const Catalog& catalog)
@@ -89,14 +83,14 @@ QWidget* BenchTab::makeSidePanel() {
     m_progress = new QProgressBar;
     m_progress->setTextVisible(false);
     m_progress->setFixedHeight(6);
-    m_useExploreJob = button("useExploreJob", "Use the set-up from Explore",
+    m_useExploreJob = pushButton("useExploreJob", "Use the set-up from Explore",
                              "Measure the algorithm, parameters and input that Explore shows");
-    m_start = button("startSweep", "Run benchmark", "Ctrl+Return");
+    m_start = pushButton("startSweep", "Run benchmark", "Ctrl+Return");
     m_start->setShortcut(Qt::CTRL | Qt::Key_Return);
     m_start->setDefault(true);
     m_start->setFont(scaledFont(font(), 1, true));
-    m_resume = button("resumeSweep", "Resume", "Measure the rounds that this run lacks");
-    m_cancel = button("cancelSweep", "Cancel", "What has been measured is kept (Esc)");
+    m_resume = pushButton("resumeSweep", "Resume", "Measure the rounds that this run lacks");
+    m_cancel = pushButton("cancelSweep", "Cancel", "What has been measured is kept (Esc)");
     m_cancel->setShortcut(Qt::Key_Escape);
 
     QBoxLayout* foot = column({m_problem, m_activity, m_progress, m_useExploreJob});
@@ -107,11 +101,11 @@ QWidget* BenchTab::makeSidePanel() {
 QWidget* BenchTab::makeFigurePanel() {
     auto* menu = new QMenu(this);
     menu->addActions(m_exporter->actions());
-    QPushButton* exporting = button("exportFigure", "Export");
+    QPushButton* exporting = pushButton("exportFigure", "Export");
     exporting->setMenu(menu);
-    QPushButton* done = button("closeFigure", "Done", "Back to the sweep's set-up");
+    QPushButton* done = pushButton("closeFigure", "Done", "Back to the sweep's set-up");
     connect(done, &QPushButton::clicked, m_view->editAction(), &QAction::toggle);
-    QPushButton* reset = button("resetFigure", "Reset", "Undo every change to the figure");
+    QPushButton* reset = pushButton("resetFigure", "Reset", "Undo every change to the figure");
     connect(reset, &QPushButton::clicked, m_view, &ResultsView::resetFigure);
     return sidePanel(new FigureForm(*m_view), row({exporting, reset, done}));
 }
@@ -121,9 +115,9 @@ QWidget* BenchTab::makeWelcome() {
     title->setFont(scaledFont(font(), 1.6, true));
     QLabel* text = secondaryLabel("Choose what to sweep and run the benchmark, or pick one under Presets.\n"
                                   "Each back end's answer is checked before it is timed.");
-    QPushButton* recorded = button("showRecorded", "See a run recorded on a GPU server");
+    QPushButton* recorded = pushButton("showRecorded", "See a run recorded on a GPU server");
     connect(recorded, &QPushButton::clicked, this, &BenchTab::openRecorded);
-    QPushButton* last = button("showLast", "Open the last run");
+    QPushButton* last = pushButton("showLast", "Open the last run");
     last->setHidden(!QFileInfo::exists(SweepRunner::autosavePath()));
     connect(last, &QPushButton::clicked, this,
             [this] { openResults({latestRuns(1).value(0, {SweepRunner::autosavePath()}).path}); });
@@ -178,6 +172,17 @@ void BenchTab::connectParts() {
 void BenchTab::setJob(const Job& job) {
     if (std::exchange(m_exploreJob, job) != job)
         m_form->setJob(job);
+}
+
+void BenchTab::revise(const AlgorithmPtr& version) {
+    if (m_exploreJob && m_exploreJob->algorithm->id == version->id)
+        m_exploreJob = custom::withVersion(*m_exploreJob, version);
+    if (job().algorithm->id != version->id)
+        return;
+    bench::Plan plan = m_plan;
+    if (plan.backends.size() == job().algorithm->backends.size()) // Then a new contender races too.
+        plan.backends.clear();
+    m_form->setSweep(custom::withVersion(job(), version), plan);
 }
 
 void BenchTab::setCameraFrame(const std::string& input, const Frame& frame, double frameRate) {

@@ -33,6 +33,8 @@ public:
     /// The work that the next sweep measures. A sweep that is running keeps its own, and a preset's stays
     /// until this one changes.
     void setJob(const Job& job);
+    /// Has the next run use this version of a user's algorithm, if the form holds another.
+    void revise(const AlgorithmPtr& version);
     /// The latest picture of the camera that Explore holds open, which a sweep could not open again.
     void setCameraFrame(const std::string& input, const Frame& frame, double frameRate = 0);
     /// The frame of a video or folder that Explore shows.

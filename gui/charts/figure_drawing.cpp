@@ -378,6 +378,10 @@ std::vector<HotSpot> drawFigure(QCustomPlot& plot, const Figure& figure, const C
     return Drawing(plot, figure, look, size).draw();
 }
 
+QColor heatColour(double share) {
+    return heatColours().color(share, {0, 1});
+}
+
 QMargins marginsOfPlot(const Figure& figure, const ChartLook& look, QSize size) {
     QCustomPlot plot;
     drawFigure(plot, figure, look, size);

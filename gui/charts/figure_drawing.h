@@ -37,6 +37,9 @@ struct HotSpot {
 std::vector<HotSpot> drawFigure(QCustomPlot& plot, const bench::Figure& figure, const ChartLook& look,
                                 QSize size);
 
+/// From the darkest at 0 to the lightest at 1.
+QColor heatColour(double share);
+
 /// The room that the text takes on each side of the plot.
 QMargins marginsOfPlot(const bench::Figure& figure, const ChartLook& look, QSize size);
 

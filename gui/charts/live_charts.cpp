@@ -108,10 +108,16 @@ void LiveChart::showLegend() {
     QStringList entries;
     for (int i = 0; i < m_plot->graphCount(); ++i) {
         const QCPGraph* graph = m_plot->graph(i);
+        if (graph->name().isEmpty())
+            continue;
         entries += QString("<span style='color:%1'>●</span>&nbsp;%2")
                        .arg(graph->pen().color().name(), graph->name().toHtmlEscaped());
     }
     m_legend->setText(entries.join("&nbsp;&nbsp;"));
+}
+
+void LiveChart::useLogarithmicValues() {
+    makeLogarithmic(m_plot->yAxis);
 }
 
 void LiveChart::redrawSoon() {

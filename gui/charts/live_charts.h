@@ -20,8 +20,9 @@ public:
 
 protected:
     QCustomPlot& plot() const { return *m_plot; }
-    /// Shows the series' names, each in its colour, beside the title.
+    /// Shows the series' names, each in its colour, beside the title. One without a name is left out.
     void showLegend();
+    void useLogarithmicValues();
     void redrawSoon();
     /// Called before each redraw.
     virtual void prepare() = 0;

@@ -25,6 +25,8 @@
 #include "gui/notice.h"
 #include "gui/settings.h"
 #include "gui/widgets.h"
+#include "gui/workshop/workshop_model.h"
+#include "gui/workshop/workshop_panel.h"
 
 #include <QBoxLayout>
 #include <QScrollArea>
@@ -39,6 +41,7 @@ constexpr int chartsHeight = 150;
 constexpr int slowMs = 400;
 const QString columnsKey = "layout/columns";
 const QString rowsKey = "layout/rows";
+const QString workshopRowsKey = "layout/workshop-rows";
 const QString separator = "  ·  ";
 
 QWidget* holding(QLayout* layout) {
@@ -70,7 +73,7 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 
 } // namespace
 
-ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
+ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop, const Hardware& hardware,
                        Settings& settings)
     : m_model(model),
       m_live(live),
@@ -116,6 +119,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
     m_columns->setSizes({side, 2 * side, side});
     m_columns->restoreState(settings.value(columnsKey).toByteArray());
     m_rows->restoreState(settings.value(rowsKey).toByteArray());
+    m_otherRows = settings.value(workshopRowsKey).toByteArray();
     QBoxLayout* all = column({m_columns, divider()}, 0);
     all->setStretch(0, 1);
     all->addLayout(makeStatusLine());
@@ -131,6 +135,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
         if (m_viewer->shown())
             showFrame();
     });
+    connect(&workshop, &WorkshopModel::folderChanged, this, [this, &workshop, &settings] { showWorkshop(workshop, settings); });
     connect(&live, &LiveController::frameReady, m_viewer, &Viewer::setFrame);
     connect(&live, &LiveController::frameReady, this,
             [this](const DisplayFramePtr& display) { countObjects(*display); });
@@ -143,7 +148,33 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
 }
 
 QVariantMap ExploreTab::layoutSettings() const {
-    return {{columnsKey, m_columns->saveState()}, {rowsKey, m_rows->saveState()}};
+    const bool coding = m_rows->widget(1) == m_workshop;
+    return {{columnsKey, m_columns->saveState()},
+            {coding ? workshopRowsKey : rowsKey, m_rows->saveState()},
+            {coding ? rowsKey : workshopRowsKey, m_otherRows}};
+}
+
+/// For a user's own algorithm the workshop takes the place of the charts, which become one of its pages.
+void ExploreTab::showWorkshop(WorkshopModel& workshop, Settings& settings) {
+    const bool coding = !workshop.folder().empty();
+    if (coding == (m_rows->widget(1) == m_workshop))
+        return;
+    if (!m_workshop)
+        m_workshop = new WorkshopPanel(workshop, settings);
+    const QByteArray rows = std::exchange(m_otherRows, m_rows->saveState());
+    QWidget* charts = m_charts->parentWidget();
+    if (coding) {
+        m_workshop->chartsPlace()->layout()->addWidget(charts);
+        m_rows->addWidget(m_workshop);
+    } else {
+        m_workshop->setParent(this);
+        m_rows->addWidget(charts);
+    }
+    m_workshop->setVisible(coding);
+    charts->show();
+    m_rows->setStretchFactor(1, coding ? 1 : 0);
+    if (!m_rows->restoreState(rows))
+        m_rows->setSizes({4500, 5500});
 }
 
 QWidget* ExploreTab::makeCentre(TruthModel& truth, const Hardware& hardware, QWidget* charts) {
@@ -237,7 +268,7 @@ void ExploreTab::showStatus() {
     const bool waiting = m_live.busy() && !m_slow->isActive();
     const bool offersButtons = !m_model.hasPicture(); // They would cover a picture.
     if (m_live.suspended())
-        m_notice->setState(Tone::Neutral, "Paused while the benchmark measures");
+        m_notice->setState(Tone::Neutral, "Paused while timings are taken");
     else if (source.state == SourceState::Reconnecting)
         m_notice->setState(Tone::Bad,
                            qs(withLabels(source.message, nullptr)) + "; waiting for it to come back");

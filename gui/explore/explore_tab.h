@@ -31,12 +31,14 @@ class TruthModel;
 class TruthPanel;
 class Viewer;
 class WorkBar;
+class WorkshopModel;
+class WorkshopPanel;
 struct DisplayFrame;
 
 /// Lays out the panels around the viewer and passes each frame on to them.
 class ExploreTab : public QWidget {
 public:
-    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
+    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop, const Hardware& hardware,
                Settings& settings);
 
     ResultStack& stack() const { return *m_stack; }
@@ -52,6 +54,7 @@ private:
     QWidget* makeCentre(TruthModel& truth, const Hardware& hardware, QWidget* charts);
     QWidget* makeResults(const Hardware& hardware);
     QLayout* makeStatusLine();
+    void showWorkshop(WorkshopModel& workshop, Settings& settings);
     void countObjects(const DisplayFrame& display);
     void showFrame();
     void showStatus();
@@ -83,6 +86,8 @@ private:
     QLabel* m_readOut;
     QSplitter* m_columns;
     QSplitter* m_rows;
+    WorkshopPanel* m_workshop = nullptr; ///< Made on first use.
+    QByteArray m_otherRows; ///< The state of m_rows for the one of the charts and the workshop that is hidden.
     QTimer* m_slow; ///< Runs out when a set-up has kept the user waiting.
 };
 

@@ -100,7 +100,7 @@ void ParamPanel::Fold::setOpen(bool open) const {
 
 ParamPanel::Fold ParamPanel::makeFold(const QString& title, QWidget* form) {
     const QString name = title.toLower().replace(' ', '-');
-    const QString key = "layout/" + name + '-' + qs(m_model.algorithm().id);
+    const QString key = "layout/" + name + '-' + qs(m_model.algorithm().shortId());
     Fold fold{title, new QWidget(form), new QAction(title, form)};
     fold.body->setLayout(column({}, editorSpacing));
     fold.toggle->setObjectName(name);
@@ -126,9 +126,20 @@ void ParamPanel::listAlgorithms() {
     const std::vector<AlgorithmPtr> all = m_model.catalog().all();
     if (std::exchange(m_listed, all) == all)
         return;
+    for (const auto& [algorithm, form] : std::map(m_forms)) {
+        if (std::ranges::count(all, algorithm) > 0 ||
+            algorithm == m_model.job().algorithm)
+            continue;
+        m_forms.erase(algorithm); // A newer version has taken its place.
+        m_folds.erase(algorithm);
+        form->setObjectName({});
+        form->hide();
+        form->deleteLater();
+    }
     m_algorithm->clear();
     for (const AlgorithmPtr& algorithm : all)
-        addChoice(m_algorithm, qs(algorithm->title), qs(algorithm->id), qs(algorithm->summary));
+        addChoice(m_algorithm, qs(algorithm->title), qs(algorithm->id),
+ qs(algorithm->isUsers() ? algorithm->id : algorithm->summary));
 }
 
 void ParamPanel::choose(int index) {

@@ -5,6 +5,7 @@
 #include "gui/explore/truth/truth_model.h"
 #include "gui/settings.h"
 #include "gui/widgets.h"
+#include "gui/workshop/kernel_folders.h"
 
 #include <QFileInfo>
 #include <QUndoStack>
@@ -41,6 +42,28 @@ Job onItsSample(const Job& job) {
     return moved;
 }
 
+/// A user's folder may have changed while the window was closed.
+void dropWhatWasEditedAway(Json& work, const AlgorithmPtr& algorithm) {
+    const auto isValid = [&](const Json& part) {
+        try {
+            jobFromJson(part, algorithm);
+            return true;
+        } catch (const InputError&) {
+            return false;
+        }
+    };
+    Json& job = work["job"];
+    const Json params = field(job, "params", Json::object());
+    for (const auto& [id, value] : params.items())
+        if (!isValid({{"params", {{id, value}}}}))
+            job["params"].erase(id);
+    if (!isValid({{"backend", job["backend"]}}))
+        job.erase("backend");
+    if (const Json view = field(work, "view", Json());
+        !isValid({{"backend", field(view, "compare_backend", Json())}, {"params", field(view, "compare_params", Json())}}))
+        work.erase("view");
+}
+
 } // namespace
 
 QVariantMap savedWork(const SetupModel& model, const TruthModel& truth) {
@@ -50,7 +73,7 @@ QVariantMap savedWork(const SetupModel& model, const TruthModel& truth) {
               {"view", viewToJson(model.setup(), model.look())},
               {"others", Json::array()}};
     for (const auto& [algorithm, params] : model.lastParams())
-        if (algorithm != job.algorithm)
+        if (algorithm != job.algorithm && !algorithm->isUsers())
             work["others"].push_back(toJson(Job{algorithm, withoutDataParams(params, *algorithm)}));
     if (truth.applies() && !truth.path().isEmpty())
         work["truth"] = {{"path", truth.path().toStdString()},
@@ -59,12 +82,16 @@ QVariantMap savedWork(const SetupModel& model, const TruthModel& truth) {
     return {{workKey, qs(dumpJson(work))}};
 }
 
-QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& truth, bool withInput) {
+QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& truth, KernelFolders& kernels, bool withInput) {
     const std::string text = settings.value(workKey).toString().toStdString();
     if (text.empty())
         return {};
     try {
-        const Json work = parseJson(text);
+        Json work = parseJson(text);
+        if (const auto id = field<std::string>(field(work, "job", Json()), "algorithm", ""); id.starts_with('/')) {
+            kernels.reopen(id);
+            dropWhatWasEditedAway(work, model.catalog().get(id));
+        }
         Setup setup{.job = jobFromJson(field(work, "job", Json()), model.catalog())};
         Look look = model.look();
         applyViewJson(field(work, "view", Json()), setup, look);

@@ -6,6 +6,7 @@
 
 namespace framerace::ui {
 
+class KernelFolders;
 class Settings;
 class SetupModel;
 class TruthModel;
@@ -14,6 +15,6 @@ class TruthModel;
 QVariantMap savedWork(const SetupModel& model, const TruthModel& truth);
 
 /// Without `withInput`, only the parameters come back. Returns why the set-up could not be restored, or "".
-QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& truth, bool withInput);
+QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& truth, KernelFolders& kernels, bool withInput);
 
 } // namespace framerace::ui

@@ -1,5 +1,6 @@
 #include "gui/explore/state/setup.h"
 
+#include "engine/custom/workshop/trial.h"
 #include "engine/support/json.h"
 
 #include <QColor>
@@ -59,7 +60,10 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
                 live.rivals.push_back(backend.id);
         }
     }
-    if (setup.compares()) {
+    if (setup.comparedVersion) {
+        live.comparison = custom::withVersion(live.job, setup.comparedVersion);
+        live.comparison->backend = backendOf(*live.comparison, gpu == GpuState::Ready).id;
+    } else if (setup.compares()) {
         live.comparison = live.job;
         live.comparison->params = setup.pinned.value_or(live.job.params);
         if (!setup.pinned)
@@ -71,6 +75,8 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
 std::pair<std::string, std::string> sideNames(const LiveSetup& setup) {
     if (!setup.comparison)
         return {};
+    if (setup.comparison->algorithm != setup.job.algorithm)
+        return {setup.job.backend + " now", setup.comparison->backend + " in " + setup.comparison->algorithm->title};
     if (setup.comparison->backend != setup.job.backend)
         return {setup.job.backend, setup.comparison->backend};
     std::string own;
@@ -99,7 +105,7 @@ Json viewToJson(const Setup& setup, const Look& look) {
     if (setup.pinned)
         view["compare_params"] =
             toJson(Job{.algorithm = setup.job.algorithm, .params = *setup.pinned})["params"];
-    else if (setup.compares())
+    else if (!setup.comparedBackend.empty())
         view["compare_backend"] = setup.comparedBackend;
     return view;
 }

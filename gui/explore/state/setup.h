@@ -11,11 +11,12 @@ struct Setup {
     Job job;
     bool race = true;
     std::string view;             ///< One of the algorithm's views, or empty for the result.
-    std::string comparedBackend;  ///< At most one of this and `pinned` is set.
+    std::string comparedBackend;  ///< At most one of this and the next two is set.
     std::optional<Params> pinned; ///< Parameters to compare with.
+    AlgorithmPtr comparedVersion; ///< An earlier one of a user's algorithm. Its title names it.
     Plane plane;                  ///< Of a classifier's map.
 
-    bool compares() const { return !comparedBackend.empty() || pinned; }
+    bool compares() const { return !comparedBackend.empty() || pinned || comparedVersion; }
     bool operator==(const Setup&) const = default;
 };
 

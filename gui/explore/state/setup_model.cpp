@@ -1,5 +1,7 @@
 #include "gui/explore/state/setup_model.h"
 
+#include "engine/custom/workshop/trial.h"
+
 #include <QUndoStack>
 
 #include <algorithm>
@@ -33,8 +35,8 @@ public:
           m_continuing(continuing) {}
 
     int id() const override { return 0; }
-    void undo() override { m_model.apply(m_before.first, m_before.second); }
-    void redo() override { m_model.apply(m_after.first, m_after.second); }
+    void undo() override { go(m_before); }
+    void redo() override { go(m_after); }
 
     bool mergeWith(const QUndoCommand* command) override {
         const auto* next = static_cast<const Step*>(command);
@@ -44,6 +46,14 @@ public:
     }
 
 private:
+    /// A user's algorithm may have been saved since.
+    void go(const State& state) {
+        Job job{state.first, state.second};
+        if (const AlgorithmPtr latest = m_model.catalog().find(job.algorithm->id); latest && custom::isCustom(*latest))
+            job = custom::withVersion(job, latest);
+        m_model.apply(job.algorithm, job.params);
+    }
+
     SetupModel& m_model;
     State m_before;
     State m_after;
@@ -107,6 +117,20 @@ void SetupModel::setParam(const std::string& id, const ParamValue& value, bool c
 
 void SetupModel::resetParams() {
     push(job().algorithm, algorithm().defaults());
+}
+
+void SetupModel::revise(const AlgorithmPtr& version) {
+    m_lastParams.erase(job().algorithm);
+    edit([&](Setup& setup) {
+        if (setup.pinned)
+            setup.pinned = custom::withVersion({setup.job.algorithm, *setup.pinned}, version).params;
+        if (std::ranges::count(version->backends, setup.comparedBackend, &BackendSpec::id) == 0)
+            setup.comparedBackend.clear();
+        if (setup.comparedVersion && !custom::areComparable(*setup.comparedVersion, *version))
+            setup.comparedVersion.reset();
+        fitInput(setup, version);
+        setup.job = custom::withVersion(setup.job, version);
+    });
 }
 
 void SetupModel::load(const Setup& setup) {
@@ -189,6 +213,7 @@ void SetupModel::setView(const std::string& view) {
 void SetupModel::compareWithBackend(const std::string& backend) {
     edit([&](Setup& setup) {
         setup.comparedBackend = backend;
+        setup.comparedVersion.reset();
         setup.pinned.reset();
     });
 }
@@ -196,7 +221,16 @@ void SetupModel::compareWithBackend(const std::string& backend) {
 void SetupModel::pinParams() {
     edit([](Setup& setup) {
         setup.comparedBackend.clear();
+        setup.comparedVersion.reset();
         setup.pinned = setup.job.params;
+    });
+}
+
+void SetupModel::compareWithVersion(const AlgorithmPtr& version) {
+    edit([&](Setup& setup) {
+        setup.comparedBackend.clear();
+        setup.comparedVersion = version;
+        setup.pinned.reset();
     });
 }
 
@@ -226,6 +260,7 @@ void SetupModel::apply(const AlgorithmPtr& algorithm, const Params& params) {
                 setup.comparedBackend.clear();
             setup.job.steadying = {};
             setup.view.clear();
+            setup.comparedVersion.reset();
             setup.pinned.reset();
         }
         setup.job.algorithm = algorithm;

@@ -41,6 +41,8 @@ public:
     /// Giving a parameter resets those that it replaces.
     void setParam(const std::string& id, const ParamValue& value, bool continuing = false);
     void resetParams();
+    /// Puts a new version in the place of the current algorithm, and keeps what still applies.
+    void revise(const AlgorithmPtr& version);
     /// Replaces everything, as a preset does.
     void load(const Setup& setup);
 
@@ -64,6 +66,7 @@ public:
     /// An empty id ends the comparison.
     void compareWithBackend(const std::string& backend);
     void pinParams();
+    void compareWithVersion(const AlgorithmPtr& version);
     void setPlane(Plane plane);
 
     void setLook(const Look& look);

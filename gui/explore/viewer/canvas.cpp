@@ -38,11 +38,18 @@ QList<QRgb> coverageTable(QRgb colour) {
     return table;
 }
 
-/// A mask of where `values` is the higher of the two.
+/// A mask of where `values` is the higher of the two, in any channel.
 Image above(const Image& values, const Image& other) {
     Image mask(values.size(), 1);
-    std::transform(values.data(), values.data() + values.bytes(), other.data(), mask.data(),
-                   [](std::uint8_t a, std::uint8_t b) { return a > b ? 255 : 0; });
+    if (values.channels() == 1) {
+        std::transform(values.data(), values.data() + values.bytes(), other.data(), mask.data(),
+                       [](std::uint8_t a, std::uint8_t b) { return a > b ? 255 : 0; });
+        return mask;
+    }
+    const std::uint8_t* a = values.data();
+    const std::uint8_t* b = other.data();
+    for (std::size_t pixel = 0; pixel < mask.bytes(); ++pixel, a += 3, b += 3)
+        mask.data()[pixel] = a[0] > b[0] || a[1] > b[1] || a[2] > b[2] ? 255 : 0;
     return mask;
 }
 
@@ -202,8 +209,10 @@ void Canvas::drawDifference(const Image& own, const Image& other, bool showShare
 }
 
 void Canvas::drawLayer(Image placed, const QList<QRgb>& table) {
-    QImage layer(placed.data(), placed.width(), placed.height(), placed.width(), QImage::Format_Indexed8);
-    layer.setColorTable(table);
+    QImage layer(placed.data(), placed.width(), placed.height(), static_cast<qsizetype>(placed.stride()),
+                 placed.channels() == 3 ? QImage::Format_BGR888 : QImage::Format_Indexed8);
+    if (placed.channels() == 1)
+        layer.setColorTable(table);
     if (!m_region.isEmpty())
         m_painter.drawImage(m_region.topLeft(), layer, m_region);
 }

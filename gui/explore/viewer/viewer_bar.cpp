@@ -19,6 +19,7 @@ namespace {
 
 constexpr double zoomStep = 1.5;
 const QString pinnedId = "(pinned)";
+const QString versionId = "(version)";
 const QString pinnedText = "vs pinned values";
 
 } // namespace
@@ -80,7 +81,7 @@ QLayout* ViewerBar::makeComparisonTools() {
         const QString id = m_compare->currentData().toString();
         if (id == pinnedId)
             m_model.pinParams();
-        else
+        else if (id != versionId)
             m_model.compareWithBackend(id.toStdString());
     });
     connect(makeAction(this, "pin", "Pin parameters to compare with", {Qt::Key_P}), &QAction::triggered,
@@ -197,7 +198,10 @@ void ViewerBar::sync() {
     if (m_algorithm != setup.job.algorithm)
         fillChoices();
     m_view->setCurrentIndex(m_view->findData(qs(setup.view)));
-    m_compare->setCurrentIndex(m_compare->findData(setup.pinned ? pinnedId : qs(setup.comparedBackend)));
+    m_compare->removeItem(m_compare->findData(versionId));
+    if (setup.comparedVersion)
+        addChoice(m_compare, "vs " + qs(setup.comparedVersion->title), versionId);
+    m_compare->setCurrentIndex(m_compare->findData(setup.comparedVersion ? versionId : setup.pinned ? pinnedId : qs(setup.comparedBackend)));
     const bool picture = m_model.hasPicture();
     m_view->setVisible(picture && m_view->count() > 1);
     m_pictureTools->setVisible(picture);

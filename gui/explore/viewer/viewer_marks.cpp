@@ -75,18 +75,33 @@ QString describeBox(const Detections& found, const QPoint& at) {
                                                       .arg(score);
 }
 
-QString describeOutput(const Result& result, const QPoint& at) {
+/// Such as "200", or for colour "RGB 200 10 0".
+QString valueAt(const Image& image, const QPoint& at) {
+    const std::uint8_t* value = image.row(at.y()) + std::ptrdiff_t{at.x()} * image.channels();
+    return image.channels() == 1 ? QString::number(value[0])
+                                 : QString("RGB %1 %2 %3").arg(value[2]).arg(value[1]).arg(value[0]);
+}
+
+/// `side` is "A" or "B" in a comparison, and else empty.
+QString describeOutput(const Result& result, const QPoint& at, const QString& side) {
+    const QString name = side.isEmpty() ? "result " : side + ": ";
+    const Size region = result.input.region.size();
     return match(
         result.output,
-        [&](const Picture& picture) { return QString("result %1").arg(picture.pixels.row(at.y())[at.x()]); },
+        [&](const Picture& picture) -> QString { return name + valueAt(picture.pixels, at); },
         [&](const Numbers& numbers) -> QString {
-            if (numbers.shape().area() == 1)
+            if (!coversRegion(numbers, region) || numbers.shape().area() == 1)
                 return {};
-            return "result " +
-                   qs(numbers.textAt(indexAt(numbers, result.input.region.size(), at.x(), at.y())));
+            return name + qs(numbers.textAt(indexAt(numbers, region, at.x(), at.y())));
         },
-        [&](const Mask& mask) { return QString(mask.pixels.row(at.y())[at.x()] != 0 ? "edge" : ""); },
-        [&](const Detections& found) { return describeBox(found, at); },
+        [&](const Mask& mask) -> QString {
+            const bool set = mask.pixels.row(at.y())[at.x()] != 0;
+            return side.isEmpty() ? (set ? "edge" : "") : name + (set ? "set" : "not set");
+        },
+        [&](const Detections& found) -> QString {
+            const QString box = describeBox(found, at);
+            return side.isEmpty() || box.isEmpty() ? box : name + box;
+        },
         [](const Labels&) { return QString(); });
 }
 
@@ -146,13 +161,13 @@ QString describePixel(const DisplayFrame& display, const QPoint& pixel) {
     if (display.scene && contains(display.scene->result.input.region, pixel)) {
         const Scene& scene = *display.scene;
         const QPoint at = pixel - QPoint(scene.result.input.region.x, scene.result.input.region.y);
-        parts += describeOutput(scene.result, at);
+        parts += describeOutput(scene.result, at, scene.comparison ? "A" : "");
+        if (scene.comparison)
+            parts += describeOutput(*scene.comparison, at, "B");
         if (scene.inspection && scene.inspection->map)
             parts += QString("view %1").arg(scene.inspection->map->values.row(at.y())[at.x()]);
     }
-    const std::uint8_t* value = picture.row(pixel.y()) + std::ptrdiff_t{pixel.x()} * picture.channels();
-    parts += picture.channels() == 1 ? QString("gray %1").arg(value[0])
-                                     : QString("RGB %1 %2 %3").arg(value[2]).arg(value[1]).arg(value[0]);
+    parts += (picture.channels() == 1 ? "gray " : "") + valueAt(picture, pixel);
     parts += QString("x %1, y %2").arg(pixel.x()).arg(pixel.y());
     parts.removeAll(QString());
     return parts.join("  ·  ");
