@@ -14,6 +14,7 @@ framerace_layer(gui USES live bench tune workshop SOURCES
     opener.cpp
     settings.cpp
     shortcuts.cpp
+    task.h
     theme.cpp
     widgets.cpp
     bench/bench_exporter.cpp
@@ -47,7 +48,6 @@ framerace_layer(gui USES live bench tune workshop SOURCES
     workshop/new_kernel_dialog.cpp
     workshop/output_page.cpp
     workshop/slowness_page.cpp
-    workshop/task.h
     workshop/tuning_page.cpp
     workshop/version_chart.cpp
     workshop/versions_page.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/custom/workshop/host_tools.h"
-#include "gui/workshop/task.h"
+#include "gui/task.h"
 
 #include <QTimer>
 #include <QWidget>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/custom/workshop/macro_search.h"
-#include "gui/workshop/task.h"
+#include "gui/task.h"
 
 #include <QWidget>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/workshop/task.h"
+#include "gui/task.h"
 
 #include <QTimer>
 #include <QWidget>

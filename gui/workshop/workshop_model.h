@@ -4,7 +4,7 @@
 #include "engine/custom/workshop/history.h"
 #include "gui/explore/race/race_model.h"
 #include "gui/explore/state/display_frame.h"
-#include "gui/workshop/task.h"
+#include "gui/task.h"
 
 #include <QFileSystemWatcher>
 #include <QTimer>

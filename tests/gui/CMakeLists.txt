@@ -1,8 +1,8 @@
 # One executable, since linking the window is slow. It runs the suites named in gui_test.cpp in turn.
 framerace_test(gui_test
     SOURCES boxes_suite.cpp data_suite.cpp driver.cpp explore_suite.cpp parts_suite.cpp playback_suite.cpp
-        tune_suite.cpp
-    LIBRARIES framerace_gui framerace_test_catalog framerace_gpu_faults
+        kernel_driver.cpp kernel_suite.cpp tune_suite.cpp workshop_suite.cpp
+    LIBRARIES framerace_gui framerace_test_catalog framerace_gpu_faults QScintilla::QScintilla
     LABELS gpu)
 if(FRAMERACE_VIDEO)
     target_link_libraries(gui_test PRIVATE v4l2_emulator)

@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     const QTemporaryDir poclCache; // PoCL would go on using that of the first test's sandbox.
     qputenv("POCL_CACHE_DIR", poclCache.path().toUtf8());
     const std::unique_ptr<QObject> suites[] = {makePartsSuite(), makeExploreSuite(), makePlaybackSuite(),
-                                               makeBoxesSuite(), makeDataSuite(),    makeTuneSuite()};
+                                               makeBoxesSuite(), makeDataSuite(),    makeTuneSuite(), makeKernelSuite(), makeWorkshopSuite()};
     // Each suite gets the options and those of the named functions that are its own.
     QStringList options;
     QStringList functions;

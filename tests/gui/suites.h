@@ -18,5 +18,9 @@ std::unique_ptr<QObject> makeBoxesSuite();
 std::unique_ptr<QObject> makeDataSuite();
 /// The Tune tab.
 std::unique_ptr<QObject> makeTuneSuite();
+/// Opening and editing a user's own kernel.
+std::unique_ptr<QObject> makeKernelSuite();
+/// The tools for making it faster.
+std::unique_ptr<QObject> makeWorkshopSuite();
 
 } // namespace framerace::test

@@ -1,5 +1,6 @@
 #include "gui/explore/pages/result_stack.h"
 
+#include "engine/run/maps.h"
 #include "engine/support/match.h"
 #include "gui/explore/pages/labels_page.h"
 #include "gui/explore/pages/numbers_page.h"
@@ -30,9 +31,12 @@ ResultPage* ResultStack::pageFor(const Output& output) const {
 void ResultStack::follow() {
     const DisplayFramePtr display = m_viewer->shown();
     QWidget* next = m_viewer;
+    // An array that has nothing to do with the pixels, such as a histogram, cannot be drawn on them.
+    const auto* numbers = display->scene ? std::get_if<Numbers>(&display->scene->result.output) : nullptr;
+    const bool apart = !display->frame.hasPicture() ||
+                       (numbers && numbers->shape().area() > 1 && !coversRegion(*numbers, display->scene->result.input.region.size()));
     for (ResultPage* page : {m_labels, m_numbers}) {
-        if (display->scene && !display->frame.hasPicture() &&
-            page == pageFor(display->scene->result.output)) {
+        if (display->scene && apart && page == pageFor(display->scene->result.output)) {
             page->setFrame(display);
             next = page;
         } else if (page == currentWidget()) {
