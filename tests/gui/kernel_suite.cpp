@@ -237,7 +237,7 @@ private Q_SLOTS:
         KernelDriver app;
         QVERIFY(app.openKernel(writeKernelFolder(*m_box)));
         const QString preset = m_box->path("sweep.json");
-        savePreset({.job = app.job(), .bench = parseJson(R"({"sweep": {"add": [1, 2]}, "quick": true})")},
+        savePreset({.job = app.job(), .bench = parseJson(R"({"sweep": [{"name": "add", "values": ["1", "2"]}], "quick": true})")},
                    preset.toStdString());
         app.window.open(preset);
         EVENTUALLY(app.window.findChild<BenchTab*>());

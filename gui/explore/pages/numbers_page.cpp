@@ -69,7 +69,7 @@ void NumbersPage::setFrame(const DisplayFramePtr& display) {
     const std::optional<std::string>& tolerance = display->algorithm->tolerance;
     m_about->setText(QString("The %1, from %2; %3")
                          .arg(qs(numbers.headline), qs(result.input.describe()),
-                              tolerance && numbers.tolerance > 0 ? "the back ends may differ " + qs(*tolerance)
+                              tolerance && numbers.tolerance > 0 ? "the back ends must agree " + qs(*tolerance)
                                                                  : "the back ends must agree exactly"));
     const bool compares = scene->comparison && count > 1;
     m_input->setVisible(result.input.data && !compares);
