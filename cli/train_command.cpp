@@ -44,7 +44,7 @@ int train(const TrainRequest& request, const Catalog& catalog, const std::stop_t
                                      request.algorithm));
     Job job = defaultJob(catalog.get(asked->trainedBy));
     job.input = request.data;
-    job = request.options.applyTo(job);
+    job = request.options.applyTo(job, stop);
     // What would fail at the end is found before the wait.
     checkOutputPath(request.output, filesOf(job));
     if (!request.rangeFile.empty()) {
@@ -74,8 +74,8 @@ int train(const TrainRequest& request, const Catalog& catalog, const std::stop_t
     if (needsScaledRows(encoding))
         report(scaledRowsNote(request, encoding));
     const std::string test = trained.classes.empty() ? "" : "; " + summarise(result.output);
-    fmt::print("{}: {}, {:.2f} ms on {}{}\n", request.output, trained.detail, result.times.endToEnd, backend,
-               test);
+    fmt::print("{}: {}, {:.2f} ms on {}{}\n", request.output, trained.detail, result.times.endToEnd,
+               describePlace(result), test);
     return Fine;
 }
 

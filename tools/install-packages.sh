@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, deb, test or lint.
-# The CUDA Toolkit is not among them; without it the build is for the CPU only.
+# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, cuda, deb, test or lint.
+# CUDA itself is not among them: fetch-cuda.sh gets it, and `cuda` is what that script needs.
 set -euo pipefail
 
 packages=(
@@ -11,16 +11,17 @@ packages=(
     libavformat-dev libswscale-dev libswresample-dev libffmpeg-nvenc-dev
     libtiff-dev libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpugixml-dev zlib1g-dev
     libopencv-ml-dev libsvm-dev libarchive-dev libdeflate-dev opencl-c-headers
-    libjpeg-dev libpng-dev libexif-dev libvips-dev libyaml-dev
+    libzstd-dev libxxhash-dev openssh-client libjpeg-dev libpng-dev libexif-dev libvips-dev libyaml-dev
 )
 case ${1:-app} in
 app) ;;
 bundle) packages+=(patchelf xz-utils libblas3 liblapack3 dpkg-dev make meson nasm libx264-dev libdav1d-dev) ;;
+cuda) packages=(python3-venv ca-certificates) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
-test) packages+=(ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
+test) packages+=(openssh-server ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck) ;;
 *)
-    echo "usage: $0 app|bundle|deb|test|lint" >&2
+    echo "usage: $0 app|bundle|cuda|deb|test|lint" >&2
     exit 2
     ;;
 esac

@@ -113,7 +113,7 @@ std::unique_ptr<Source> replay(std::vector<Frame> frames, std::int64_t count) {
 std::vector<Frame> probeInput(Results& results, const std::stop_token& stop) {
     const Job& job = results.job;
     const bool whole = results.plan.wholeJob;
-    SourceOptions options{.reading = job.reading, .stop = stop};
+    SourceOptions options{.reading = job.reading, .stop = stop, .host = job.host};
     if (whole) // What the GPU's decoder takes to start is measured later.
         options.reading.decoder = Decoder::Cpu;
     else if (job.reading.decoder == Decoder::Gpu)

@@ -79,7 +79,7 @@ std::string Machine::hardware() const {
     if (openCl && openCl->kind != "CPU" && !cards.contains(openCl->name))
         parts.push_back(openCl->name);
     parts.push_back(cpu + ", " + counted(threads, "thread", "threads"));
-    return phrase(parts, "; ");
+    return (host.empty() ? "" : host + ": ") + phrase(parts, "; ");
 }
 
 Machine describeMachine(const std::vector<int>& gpus, std::stop_token stop) {

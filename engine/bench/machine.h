@@ -49,8 +49,11 @@ struct Machine {
     std::optional<OpenClRecord> openCl; ///< If it raced.
     double driverMs = 0; ///< What loading CUDA's driver took; 0 if the process had loaded it before.
 
+    std::string host;       ///< Empty unless it was reached from another machine.
+    double roundTripMs = 0; ///< Of the link to it, which is in none of the times.
+
     const GpuRecord* gpu(int index) const;
-    /// Such as "NVIDIA H100; Intel Xeon, 16 threads".
+    /// Such as "NVIDIA H100; Intel Xeon, 16 threads", after the name of a host.
     std::string hardware() const;
 
     bool operator==(const Machine&) const = default;

@@ -184,6 +184,10 @@ std::vector<Results> loadRuns(const std::string& path, const Catalog& catalog);
 /// Replaces the file in one step. `others` are the further runs of its figure. Throws InputError.
 void saveResults(const Results& results, const std::string& path, std::span<const Results> others = {});
 
+/// What a result file holds of one run, and the way back. Reading throws InputError.
+Json toJson(const Results& results);
+Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm);
+
 /// Tells a result file from a preset or any other file without parsing it.
 bool looksLikeResults(const std::string& path);
 

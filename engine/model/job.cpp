@@ -121,6 +121,10 @@ std::vector<std::string> toFlags(const Job& job) {
     if (const auto& box = job.framing.region)
         words.insert(words.end(),
                      {"--region", fmt::format("{},{},{},{}", box->x, box->y, box->width, box->height)});
+    if (job.host && !job.host->route().on.empty())
+        appendParam(words, "on", job.host->route().on);
+    if (job.host && !job.host->route().via.empty())
+        appendParam(words, "via", job.host->route().via);
     if (job.backend != "auto")
         words.insert(words.end(), {"--backend", job.backend});
     if (job.resources.gpus != Resources().gpus)
@@ -152,14 +156,18 @@ std::string toCommandLine(const Job& job) {
     return shellLine(words);
 }
 
+std::vector<int> allGpusOf(const cuda::Platform& platform) {
+    if (platform.devices.empty())
+        throw UnavailableError("CUDA is off: " + platform.whyOff);
+    std::vector<int> set(platform.devices.size());
+    std::ranges::transform(platform.devices, set.begin(), &cuda::DeviceInfo::index);
+    return set;
+}
+
 std::vector<int> parseGpuSet(const std::string& text) {
+    if (text == "all")
+        return allGpusOf(cuda::platform());
     std::vector<int> set;
-    if (text == "all") {
-        cuda::device(0);
-        set.resize(cuda::platform().devices.size());
-        std::iota(set.begin(), set.end(), 0);
-        return set;
-    }
     for (const std::string& part : split(text, ',')) {
         const auto index = toNumber<int>(part);
         if (!index || *index < 0)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/model/catalog.h"
+#include "engine/model/host.h"
 #include "engine/model/reading.h"
 #include "engine/support/json_fwd.h"
 
@@ -83,6 +84,8 @@ std::string toCommandLine(const Job& job);
 
 /// Reads "all" or "0,1". Throws InputError, or UnavailableError for "all" without a GPU.
 std::vector<int> parseGpuSet(const std::string& text);
+/// Throws UnavailableError if there are none.
+std::vector<int> allGpusOf(const cuda::Platform& platform);
 /// Reads "auto", "cpu" or "gpu". Throws InputError.
 Decoder parseDecoder(const std::string& text);
 std::string toText(Decoder decoder);

@@ -3,6 +3,7 @@ framerace_layer(tune USES bench SOURCES
     detector_search.cpp
     figures.cpp
     folds.cpp
+    remote_search.cpp
     results.cpp
     results_file.cpp
     save_best.cpp

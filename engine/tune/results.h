@@ -57,6 +57,7 @@ struct Results {
     double seconds = 0; ///< What the search has taken, over all its sittings.
     std::vector<std::string> notes;
     std::vector<std::string> failures; ///< Why each picture that was left out could not be scored.
+    std::string host;                  ///< Empty unless the search ran on another machine.
 
     bool detects() const { return isDetector(*job.algorithm); }
     bool complete() const { return steps > 0 && stepsDone == steps; }
@@ -75,6 +76,10 @@ struct Results {
 
 /// A line of `tune --json`, and a point of a result file.
 Json toJson(const Point& point, const Results& results, const Point* best);
+
+/// What a result file holds, and the way back. Reading throws InputError.
+Json toJson(const Results& results);
+Results resultsFromJson(const Json& json, const AlgorithmPtr& algorithm);
 
 /// docs/tuning.md describes the file. Both throw InputError, naming it.
 Results loadResults(const std::string& path, const Catalog& catalog);

@@ -177,7 +177,8 @@ std::string captionOf(const Results& results) {
 
     return fmt::format("Scored on {}; {}. {} in {} s on {} ({}){}.", itemsOf(results, results.items), method,
                        counted(std::ssize(results.points), "setting", "settings"),
-                       bench::formatShort(results.seconds, 2), results.backend, results.hardware,
+                       bench::formatShort(results.seconds, 2), results.backend,
+                       bench::phrase({results.host, results.hardware}, ": "),
                        results.complete() ? "" : ", after " + progressOf(results).describe());
 }
 
