@@ -1,4 +1,4 @@
-framerace_layer(gui USES live bench tune workshop SOURCES
+framerace_layer(gui USES live bench tune custom SOURCES
     application.cpp
     background.cpp
     batch_export.cpp

@@ -1,4 +1,4 @@
-framerace_layer(custom USES worker SOURCES
+framerace_layer(custom USES bench SOURCES
     answers.cpp
     banded_buffer.cpp
     build.cpp
@@ -16,7 +16,13 @@ framerace_layer(custom USES worker SOURCES
     supervisor.cpp
     templates.cpp
     tools.cpp
-    trials.cpp)
+    trials.cpp
+    workshop/history.cpp
+    workshop/host_tools.cpp
+    workshop/macro_search.cpp
+    workshop/program_run.cpp
+    workshop/slowness.cpp
+    workshop/trial.cpp)
 target_include_directories(framerace_custom PRIVATE ${PROJECT_SOURCE_DIR}/resources/include)
 target_link_libraries(framerace_custom PRIVATE OpenCV::imgproc ${CMAKE_DL_LIBS})
 # The nvcc that run.sh fetches is on no PATH.

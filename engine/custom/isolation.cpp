@@ -2,6 +2,7 @@
 
 #include "engine/custom/folder.h"
 #include "engine/custom/supervisor.h"
+#include "engine/custom/workshop/host_tools.h"
 #include "engine/worker/client/worker.h"
 
 namespace framerace::custom {
@@ -23,6 +24,7 @@ void addServices(worker::Services& services, bool isolated) {
         return openSources(id, readSources(folder), here ? Place::ThisWorker : Place::Worker);
     };
     services.handlers["build"] = serveBuild;
+    addToolServices(services);
 }
 
 } // namespace framerace::custom

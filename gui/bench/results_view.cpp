@@ -396,7 +396,7 @@ void ResultsView::display(const Presentation& presentation) {
     else if (previews)
         m_preview->setFigure(presentation.panels, m_figure);
     m_drawings->setCurrentIndex(previews);
-    m_model.setTable(presentation.table);
+    m_model.setTable(presentation.table, runs().empty() ? nullptr : runs().front().job.algorithm);
     fitColumns();
     if (m_facts->toPlainText() != qs(presentation.facts))
         m_facts->setPlainText(qs(presentation.facts));

@@ -267,7 +267,7 @@ void SweepForm::listBackends(const std::vector<std::string>& chosen) {
     for (const BackendSpec& spec : m_job.algorithm->backends) {
         auto* box = new QCheckBox(qs(spec.id));
         box->setObjectName(qs(spec.id));
-        box->setIcon(swatch(backendColour(spec.id)));
+        box->setIcon(swatch(backendColour(*m_job.algorithm, spec.id)));
         box->setChecked(chosen.empty() || bench::contains(chosen, spec.id));
         connect(box, &QCheckBox::toggled, this, &SweepForm::refresh);
         static_cast<QGridLayout*>(m_backends->layout())->addWidget(box, place / 2, place % 2);

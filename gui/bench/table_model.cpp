@@ -9,7 +9,8 @@
 
 namespace framerace::ui {
 
-void TableModel::setTable(bench::Table table) {
+void TableModel::setTable(bench::Table table, AlgorithmPtr algorithm) {
+    m_algorithm = std::move(algorithm);
     const auto& rows = m_table.rows;
     const bool extends = table.columns == m_table.columns && table.rows.size() >= rows.size() &&
                          std::equal(rows.begin(), rows.end(), table.rows.begin());
@@ -51,7 +52,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
         return row.alarming ? QBrush(toneColour(Tone::Bad, QGuiApplication::palette())) : QVariant();
     case Qt::DecorationRole:
         return m_table.columns[index.column()].title == bench::backendColumn
-                   ? swatch(backendColour(row.backend))
+                   ? swatch(m_algorithm ? backendColour(*m_algorithm, row.backend)
+                                        : backendColour(row.backend))
                    : QVariant();
     default:
         return {};

@@ -11,7 +11,8 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     /// A table that only has more rows keeps the view's selection and scroll position.
-    void setTable(bench::Table table);
+    /// `algorithm` gives the back ends their colours, and may be null.
+    void setTable(bench::Table table, AlgorithmPtr algorithm = {});
     const bench::Table& table() const { return m_table; }
 
     int rowCount(const QModelIndex& parent = {}) const override;
@@ -23,6 +24,7 @@ private:
     QVariant alignmentOf(int column) const;
 
     bench::Table m_table;
+    AlgorithmPtr m_algorithm;
 };
 
 } // namespace framerace::ui

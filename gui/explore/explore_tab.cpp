@@ -73,8 +73,8 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 
 } // namespace
 
-ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop, const Hardware& hardware,
-                       Settings& settings)
+ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop,
+                       const Hardware& hardware, Settings& settings)
     : m_model(model),
       m_live(live),
       m_recordedRun(makeAction(this, "recordedRun", "See a recorded GPU run")),
@@ -106,6 +106,13 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
     auto* speedups = new RollingChart("Speedup", RollingChart::Scale::Factor);
     m_charts = row({m_counts, times, speedups}, 2 * panelMargin);
     m_race = new RacePanel(live, *times, *speedups);
+    m_race->showDifference = [&model](const std::string& backend) {
+        Look look = model.look();
+        look.compareMode = CompareMode::Difference;
+        model.setLook(look);
+        model.setBackend(backend);
+        model.compareWithBackend(model.algorithm().findBackend(BackendKind::Reference)->id);
+    };
     m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
     m_columns->addWidget(makeCentre(truth, hardware, padded(m_charts)));
     QWidget* right = sidebar(makeResults(hardware), m_overlay);
@@ -135,7 +142,8 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
         if (m_viewer->shown())
             showFrame();
     });
-    connect(&workshop, &WorkshopModel::folderChanged, this, [this, &workshop, &settings] { showWorkshop(workshop, settings); });
+    connect(&workshop, &WorkshopModel::folderChanged, this,
+            [this, &workshop, &settings] { showWorkshop(workshop, settings); });
     connect(&live, &LiveController::frameReady, m_viewer, &Viewer::setFrame);
     connect(&live, &LiveController::frameReady, this,
             [this](const DisplayFramePtr& display) { countObjects(*display); });

@@ -22,8 +22,9 @@ constexpr int slownessRefreshMs = 250;
 const std::pair<const char*, const char*> slownessColumns[] = {
     {"Contender", ""},
     {"Computing", "The time of all its kernels, without copies"},
-    {"Bandwidth", "The share of this time that the memory needs, at its measured speed, to read the input and write "
-                  "the output once. 100 % is the limit, unless they fit in the cache."},
+    {"Bandwidth",
+     "The share of this time that the memory needs, at its measured speed, to read the input and write "
+     "the output once. 100 % is the limit, unless they fit in the cache."},
     {"Kernel", ""},
     {"Registers", "For each thread"},
     {"Shared", "Shared memory for each block, not counting what a launch asks for"},
@@ -33,15 +34,16 @@ QString bytesText(int bytes) {
     return bytes == 0 ? "none" : QString("%L1 B").arg(bytes);
 }
 
-/// Its times if they belong to the present set-up and its answer is not wrong.
+/// Its times if they belong to the present set-up.
 std::optional<PhaseTimes> timesIn(const RaceModel& race, const std::string& backend) {
     for (const BackendTimes& entry : race.entries())
-        if (entry.backend == backend && entry.current && race.verdictOn(entry) != Verdict::Wrong)
+        if (entry.backend == backend && entry.current)
             return entry.times;
     return {};
 }
 
-std::optional<double> shareOf(const WorkshopModel& model, const custom::FileBuild& file, custom::MemorySpeeds speeds) {
+std::optional<double> shareOf(const WorkshopModel& model, const custom::FileBuild& file,
+                              custom::MemorySpeeds speeds) {
     const std::optional<PhaseTimes> times = timesIn(model.race(), file.backend);
     const double speed = file.file.ends_with(".cu") ? speeds.gpu : speeds.cpu;
     if (!times || !model.scene() || speed <= 0 || times->compute <= 0)
@@ -68,7 +70,8 @@ SlownessPage::SlownessPage(WorkshopModel& model)
     for (int index = 0; const auto& [title, tip] : slownessColumns) {
         auto* head = new QTableWidgetItem(title);
         head->setToolTip(wrappedTip(tip));
-        head->setTextAlignment(Qt::AlignVCenter | (index % 3 == 0 && index < 6 ? Qt::AlignLeft : Qt::AlignRight));
+        head->setTextAlignment(Qt::AlignVCenter |
+                               (index % 3 == 0 && index < 6 ? Qt::AlignLeft : Qt::AlignRight));
         m_table->setHorizontalHeaderItem(index++, head);
     }
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
@@ -162,11 +165,13 @@ void SlownessPage::refresh() {
         return;
     askTheMachine();
     std::vector<custom::FileBuild> files = m_model.builds();
-    std::ranges::stable_partition(files, [](const custom::FileBuild& file) { return file.file.ends_with(".cu"); });
+    std::ranges::stable_partition(files,
+                                  [](const custom::FileBuild& file) { return file.file.ends_with(".cu"); });
     if (std::ranges::count(files, m_backend, &custom::FileBuild::backend) == 0 && !files.empty())
-        m_backend = std::ranges::count(files, m_model.live().sent().job.backend, &custom::FileBuild::backend) > 0
-                        ? m_model.live().sent().job.backend
-                        : files.front().backend;
+        m_backend =
+            std::ranges::count(files, m_model.live().sent().job.backend, &custom::FileBuild::backend) > 0
+                ? m_model.live().sent().job.backend
+                : files.front().backend;
     const QSignalBlocker quiet(m_table);
     const int chosen = m_table->currentRow();
     m_table->setRowCount(0);
@@ -196,7 +201,8 @@ void SlownessPage::refresh() {
                 m_table->setCurrentCell(line, 0);
         }
     }
-    m_table->setFixedHeight(m_table->horizontalHeader()->sizeHint().height() + m_table->verticalHeader()->length() + 2);
+    m_table->setFixedHeight(m_table->horizontalHeader()->sizeHint().height() +
+                            m_table->verticalHeader()->length() + 2);
     showAdvice();
 }
 
@@ -210,7 +216,8 @@ void SlownessPage::showAdvice() {
         if (file->status != custom::BuildStatus::Built)
             sentences += qs(file->problem);
         else if (!file->kernels.empty() && sentences.isEmpty())
-            sentences += "Compiled for " + qs(file->architecture) + ", it spills nothing and has registers to spare.";
+            sentences +=
+                "Compiled for " + qs(file->architecture) + ", it spills nothing and has registers to spare.";
     }
     m_advice->setText(sentences.join('\n'));
 
@@ -218,15 +225,17 @@ void SlownessPage::showAdvice() {
     for (const auto& [tool, button] : m_buttons) {
         const QString why = !m_installed ? "Looking for it…"
                             : std::ranges::count(*m_installed, tool) == 0
-                                ? qs(custom::nameOf(tool)) + " is not installed where the job runs. It comes with the CUDA Toolkit."
+                                ? qs(custom::nameOf(tool)) +
+                                      " is not installed where the job runs. It comes with the CUDA Toolkit."
                             : !backend                  ? "Choose a .cu file in the table."
                             : !m_model.canRun(*backend) ? "There is no GPU."
                                                         : "";
         button->setEnabled(why.isEmpty() && !m_model.measuring() && m_model.input());
-        button->setToolTip(wrappedTip(!why.isEmpty() ? why
-                                      : tool == custom::Tool::Sanitizer
-                                          ? "Looks for reads and writes out of bounds, and for races in shared memory"
-                                          : "Profiles each kernel of one call"));
+        button->setToolTip(
+            wrappedTip(!why.isEmpty() ? why
+                       : tool == custom::Tool::Sanitizer
+                           ? "Looks for reads and writes out of bounds, and for races in shared memory"
+                           : "Profiles each kernel of one call"));
     }
     const bool reporting = m_tool.running() || !m_report->document()->isEmpty();
     m_figures->setVisible(m_report->document()->isEmpty());
@@ -239,7 +248,8 @@ void SlownessPage::showAdvice() {
     for (const auto& [name, speed] : {std::pair("GPU", m_speeds.gpu), std::pair("CPU", m_speeds.cpu)})
         if (speed > 0)
             speeds += QString("%1 %L2 GB/s").arg(name).arg(speed, 0, 'f', 0);
-    m_verdict->setStatus(Tone::Neutral, speeds.isEmpty() ? "Measuring the memory…" : "Memory: " + speeds.join(", "));
+    m_verdict->setStatus(Tone::Neutral,
+                         speeds.isEmpty() ? "Measuring the memory…" : "Memory: " + speeds.join(", "));
 }
 
 void SlownessPage::run(custom::Tool tool) {
@@ -247,14 +257,17 @@ void SlownessPage::run(custom::Tool tool) {
     job.backend = m_backend;
     m_report->clear();
     m_verdict->setStatus(Tone::Neutral, qs(custom::nameOf(tool) + " is running " + m_backend) + "…");
-    m_tool.start([tool, job, input = m_model.input()](const std::stop_token& stop) { return custom::runTool(tool, job, input(stop), stop); },
-                 [this](const custom::ToolReport& report) {
-                     constexpr qsizetype longestReport = 200'000;
-                     const QString text = qs(report.text);
-                     m_report->setPlainText(text.left(longestReport) +
-                                            (text.size() > longestReport ? "\n(The rest is left out.)" : "\n"));
-                     m_verdict->setStatus(report.clean ? Tone::Good : Tone::Bad, qs(report.summary));
-                 });
+    m_tool.start(
+        [tool, job, input = m_model.input()](const std::stop_token& stop) {
+            return custom::runTool(tool, job, input(stop), stop);
+        },
+        [this](const custom::ToolReport& report) {
+            constexpr qsizetype longestReport = 200'000;
+            const QString text = qs(report.text);
+            m_report->setPlainText(text.left(longestReport) +
+                                   (text.size() > longestReport ? "\n(The rest is left out.)" : "\n"));
+            m_verdict->setStatus(report.clean ? Tone::Good : Tone::Bad, qs(report.summary));
+        });
 }
 
 } // namespace framerace::ui

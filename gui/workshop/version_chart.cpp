@@ -8,17 +8,20 @@ namespace framerace::ui {
 
 VersionChart::VersionChart() : LiveChart("Computing, ms"), m_cursor(new QCPItemStraightLine(&plot())) {
     setObjectName("versionChart");
-    setToolTip(wrappedTip("The time of each saved version without copies, on the present input and parameters. A "
-                          "cross is a wrong answer. Click to choose a version."));
+    setToolTip(
+        wrappedTip("The time of each saved version without copies, on the present input and parameters. A "
+                   "cross is a wrong answer. Click to choose a version."));
     useLogarithmicValues();
     plot().xAxis->ticker()->setTickCount(8);
+    plot().yAxis2->setRange(0, 1.04); // Wrong answers have no time, and line up along the top.
     m_cursor->setLayer("grid");
     connect(&plot(), &QCustomPlot::mousePress, this, [this](const QMouseEvent* press) {
         clicked(std::clamp(qRound(plot().xAxis->pixelToCoord(press->position().x())), m_first, m_last));
     });
 }
 
-void VersionChart::setVersions(const custom::History& history, const std::string& setting, int selected) {
+void VersionChart::setVersions(const Algorithm& algorithm, const custom::History& history,
+                               const std::string& setting, int selected) {
     plot().clearGraphs();
     std::map<std::string, std::vector<std::pair<int, custom::VersionTime>>> byBackend;
     for (const custom::Version& version : history.versions())
@@ -26,19 +29,20 @@ void VersionChart::setVersions(const custom::History& history, const std::string
             byBackend[backend].emplace_back(version.number, time);
     // The reference is often so much slower that it would flatten the rest.
     if (byBackend.size() > 1)
-        std::erase_if(byBackend, [](const auto& entry) { return entry.first + ".cpp" == custom::referenceName; });
+        std::erase_if(byBackend,
+                      [](const auto& entry) { return entry.first + ".cpp" == custom::referenceName; });
     for (const auto& [backend, times] : byBackend) {
-        const QColor colour(backendColour(backend));
+        const QColor colour(backendColour(algorithm, backend));
         QCPGraph* right = plot().addGraph();
         right->setName(qs(backend));
         right->setPen(QPen(colour, 1.6));
         right->setScatterStyle({QCPScatterStyle::ssDisc, colour, 6});
-        QCPGraph* wrong = plot().addGraph();
+        QCPGraph* wrong = plot().addGraph(plot().xAxis, plot().yAxis2);
         wrong->setName({});
         wrong->setLineStyle(QCPGraph::lsNone);
         wrong->setScatterStyle({QCPScatterStyle::ssCross, QPen(colour, 1.8), Qt::NoBrush, 8});
         for (const auto& [number, time] : times)
-            (time.right ? right : wrong)->addData(number, std::max(time.milliseconds, 1e-4));
+            (time.right ? right : wrong)->addData(number, time.right ? std::max(time.milliseconds, 1e-4) : 1);
     }
     m_first = history.versions().empty() ? 1 : history.versions().front().number;
     m_last = history.versions().empty() ? 1 : history.versions().back().number;

@@ -17,7 +17,8 @@ public:
     /// Gets the number of the version that is clicked.
     std::function<void(int)> clicked;
 
-    void setVersions(const custom::History& history, const std::string& setting, int selected);
+    void setVersions(const Algorithm& algorithm, const custom::History& history, const std::string& setting,
+                     int selected);
     /// Of the right answers.
     int pointCount() const;
 

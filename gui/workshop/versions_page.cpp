@@ -33,7 +33,7 @@ private:
         const bool head = line.startsWith("+++") || line.startsWith("---") || line.startsWith("@@");
         if (head || !line.startsWith(' '))
             setFormat(0, static_cast<int>(line.size()),
-                      toneColour(head ? Tone::Neutral
+                      toneColour(head                   ? Tone::Neutral
                                  : line.startsWith('+') ? Tone::Good
                                  : line.startsWith('-') ? Tone::Bad
                                                         : Tone::Neutral,
@@ -76,9 +76,12 @@ VersionsPage::VersionsPage(WorkshopModel& model)
       m_list(comboBox("versions", 12)),
       m_times(new ElidedLabel),
       m_changes(printedText("changes")),
-      m_compare(pushButton("compareVersion", "Compare", "Show its picture beside that of the running version")),
-      m_bringBack(pushButton("bringBack", "Bring back", "Write its files into the folder. The present ones stay here as a version.")),
-      m_timeAll(pushButton("timeVersions", {}, "Time the versions that have not run on this input and these parameters")) {
+      m_compare(
+          pushButton("compareVersion", "Compare", "Show its picture beside that of the running version")),
+      m_bringBack(pushButton("bringBack", "Bring back",
+                             "Write its files into the folder. The present ones stay here as a version.")),
+      m_timeAll(pushButton("timeVersions", {},
+                           "Time the versions that have not run on this input and these parameters")) {
     m_list->setAccessibleName("Version");
     m_times->setObjectName("versionTimes");
     m_compare->setCheckable(true);
@@ -135,7 +138,8 @@ void VersionsPage::refresh() {
     if (!history.find(m_selected))
         m_selected = 0;
     const custom::Version* version = history.find(m_selected > 0 ? m_selected : m_model.savedVersion());
-    m_chart->setVersions(history, m_model.setting(), version ? version->number : 0);
+    m_chart->setVersions(m_model.setup().algorithm(), history, m_model.setting(),
+                         version ? version->number : 0);
     setEnabled(version);
     if (!version)
         return;
@@ -149,10 +153,12 @@ void VersionsPage::refresh() {
     m_times->setText(timesOf(*version, m_model.setting()));
     const AlgorithmPtr& compared = m_model.setup().setup().comparedVersion;
     m_compare->setChecked(compared && compared->sources == *version->sources);
-    m_compare->setEnabled(m_compare->isChecked() || (version->compiles && version->number != m_model.runningVersion()));
+    m_compare->setEnabled(m_compare->isChecked() ||
+                          (version->compiles && version->number != m_model.runningVersion()));
     m_bringBack->setEnabled(*version->sources != m_model.files());
     const bool untimed = std::ranges::any_of(versions, [this](const custom::Version& one) {
-        return one.compiles && one.number != m_model.runningVersion() && one.timesAt(m_model.setting()).empty();
+        return one.compiles && one.number != m_model.runningVersion() &&
+               one.timesAt(m_model.setting()).empty();
     });
     m_timeAll->setText(m_timer.running() ? "Stop" : "Time the others");
     m_timeAll->setVisible(m_timer.running() || (untimed && m_model.scene() && !m_model.measuring()));
@@ -170,16 +176,14 @@ void VersionsPage::showChanges() {
         m_differ.cancel();
         return m_changes->setPlainText("Each time you save,\nthe changes appear here.");
     }
-    m_differ.start(
-        [from = before->sources, to = m_model.history().find(latest)->sources](const std::stop_token& stop) {
-            return qs(custom::diffOf(*from, *to, stop));
-        },
-        [this, sides](const QString& diff) {
-            m_changes->setPlainText(
-                QString("From version %1 to version %2\n").arg(sides.first).arg(sides.second) +
-                (diff.isEmpty() ? "The files are the same." : diff.left(longestDiff)) +
-                (diff.size() > longestDiff ? "\n(The rest is left out.)" : ""));
-        });
+    m_differ.start([from = before->sources, to = m_model.history().find(latest)->sources](
+                       const std::stop_token& stop) { return qs(custom::diffOf(*from, *to, stop)); },
+                   [this, sides](const QString& diff) {
+                       m_changes->setPlainText(
+                           QString("From version %1 to version %2\n").arg(sides.first).arg(sides.second) +
+                           (diff.isEmpty() ? "The files are the same." : diff.left(longestDiff)) +
+                           (diff.size() > longestDiff ? "\n(The rest is left out.)" : ""));
+                   });
 }
 
 void VersionsPage::compare() {
@@ -230,7 +234,8 @@ void VersionsPage::timeAll() {
                 skipped += QString::number(version.number);
             m_timer.report(stop, [this, trials, setting, number = version.number] {
                 for (const auto& [backend, trial] : trials)
-                    m_model.setTime(number, setting, backend, {trial.milliseconds, trial.outcome == custom::Outcome::Timed});
+                    m_model.setTime(number, setting, backend,
+                                    {trial.milliseconds, trial.outcome == custom::Outcome::Timed});
             });
         }
         return skipped;

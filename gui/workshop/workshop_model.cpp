@@ -20,7 +20,8 @@ constexpr int pollMs = 1500;
 constexpr int keepMs = 1000;
 
 std::string historyPath(const QString& folderKey) {
-    return (QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/versions/" + folderKey + ".cbor")
+    return (QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/versions/" +
+            folderKey + ".cbor")
         .toStdString();
 }
 
@@ -28,13 +29,15 @@ std::string historyPath(const QString& folderKey) {
 bool compilesAlike(const Job& a, const Job& b) {
     return a.algorithm && a.host == b.host && a.resources.gpus == b.resources.gpus &&
            std::ranges::all_of(b.algorithm->params, [&](const ParamSpec& spec) {
-               return !spec.tuning || !a.algorithm->findParam(spec.id) || a.params.at(spec.id) == b.params.at(spec.id);
+               return !spec.tuning || !a.algorithm->findParam(spec.id) ||
+                      a.params.at(spec.id) == b.params.at(spec.id);
            });
 }
 
 } // namespace
 
-WorkshopModel::WorkshopModel(Catalog& catalog, SetupModel& setup, LiveController& live, const Hardware& hardware)
+WorkshopModel::WorkshopModel(Catalog& catalog, SetupModel& setup, LiveController& live,
+                             const Hardware& hardware)
     : m_catalog(catalog), m_setup(setup), m_live(live), m_hardware(hardware) {
     m_settle.setSingleShot(true);
     m_keep.setSingleShot(true);
@@ -66,12 +69,15 @@ WorkshopModel::~WorkshopModel() {
 }
 
 QString WorkshopModel::folderKey() const {
-    return QCryptographicHash::hash(QByteArray::fromStdString(m_folder), QCryptographicHash::Sha256).toHex().left(20);
+    return QCryptographicHash::hash(QByteArray::fromStdString(m_folder), QCryptographicHash::Sha256)
+        .toHex()
+        .left(20);
 }
 
 void WorkshopModel::follow() {
     const Job& job = m_setup.job();
-    if (const std::string folder = custom::isCustom(*job.algorithm) ? job.algorithm->id : ""; folder != m_folder)
+    if (const std::string folder = custom::isCustom(*job.algorithm) ? job.algorithm->id : "";
+        folder != m_folder)
         enter(folder);
     else if (m_saved > 0 && !compilesAlike(m_compiled, job))
         compile();
@@ -168,10 +174,10 @@ void WorkshopModel::compile() {
         return;
     }
     const auto work = [job = m_compiled, files = m_files](const std::stop_token& stop) {
-        const Job next =
-            files == job.algorithm->sources
-                ? job
-                : custom::withVersion(job, std::make_shared<Algorithm>(custom::openSources(job.algorithm->id, files)));
+        const Job next = files == job.algorithm->sources
+                             ? job
+                             : custom::withVersion(job, std::make_shared<Algorithm>(
+                                                            custom::openSources(job.algorithm->id, files)));
         return std::pair(next, custom::build(next, {}, stop));
     };
     m_compiler.start(work, [this](const std::pair<Job, std::vector<custom::FileBuild>>& built) {
@@ -212,7 +218,8 @@ bool WorkshopModel::canRun(const BackendSpec& backend) const {
 
 /// The picture turns to the contender that was just saved, since that is the one the user wants to see.
 void WorkshopModel::adopt(const Algorithm& algorithm) {
-    const std::vector<std::string> changed = custom::changedFiles(m_setup.algorithm().sources, algorithm.sources);
+    const std::vector<std::string> changed =
+        custom::changedFiles(m_setup.algorithm().sources, algorithm.sources);
     m_setup.revise(m_catalog.add(algorithm));
     for (const BackendSpec& backend : algorithm.backends)
         if (changed == std::vector{custom::fileOfBackend(algorithm, backend.id)} && canRun(backend) &&
@@ -230,7 +237,9 @@ std::vector<custom::Diagnostic> WorkshopModel::diagnostics() const {
                        .text = QString(m_problem).remove(qs(m_folder + '/')).toStdString()});
     for (const custom::FileBuild& file : m_builds) {
         std::vector<custom::Diagnostic> found = file.diagnostics;
-        const auto isError = [](const custom::Diagnostic& one) { return one.severity == custom::Severity::Error; };
+        const auto isError = [](const custom::Diagnostic& one) {
+            return one.severity == custom::Severity::Error;
+        };
         if (file.status != custom::BuildStatus::Built && std::ranges::none_of(found, isError))
             found.push_back({.severity = file.status == custom::BuildStatus::Failed ? custom::Severity::Error
                                                                                     : custom::Severity::Note,
@@ -308,7 +317,8 @@ std::function<Input(const std::stop_token&)> WorkshopModel::input() const {
     if (!m_shown)
         return {};
     return [shown = m_shown, job = m_setup.job()](const std::stop_token& stop) {
-        return shown->scene ? shown->scene->result.input : makeInput(shown->frame, job, HostMemory::Pageable, stop);
+        return shown->scene ? shown->scene->result.input
+                            : makeInput(shown->frame, job, HostMemory::Pageable, stop);
     };
 }
 
@@ -320,11 +330,14 @@ void WorkshopModel::record(const std::vector<TimedRun>& runs) {
     // A compiler beside the race would spoil its times.
     if (m_setting.empty() || m_live.sent().job.algorithm != m_setup.job().algorithm || compiling())
         return;
+    // Without the race, nothing has checked the answer.
     for (const BackendTimes& entry : m_race.entries()) {
-        const Verdict verdict = m_race.verdictOn(entry);
-        if (entry.current && entry.times && !entry.cold && verdict != Verdict::Open &&
-            std::ranges::count(m_setup.algorithm().backends, entry.backend, &BackendSpec::id) > 0)
-            setTime(m_running, m_setting, entry.backend, {entry.times->compute, verdict == Verdict::Right});
+        if (entry.backend == homeRival || m_live.sent().rivals.empty())
+            continue;
+        if (entry.isWrong())
+            setTime(m_running, m_setting, entry.backend, {.right = false});
+        else if (entry.current && entry.times && !entry.cold)
+            setTime(m_running, m_setting, entry.backend, {entry.times->compute});
     }
 }
 
@@ -349,7 +362,8 @@ void WorkshopModel::saveHistory() {
             history.save(path);
             return true;
         },
-        [](bool) {}, [this](const QString& message) { Q_EMIT failed("The versions cannot be kept: " + message); });
+        [](bool) {},
+        [this](const QString& message) { Q_EMIT failed("The versions cannot be kept: " + message); });
 }
 
 } // namespace framerace::ui

@@ -4,6 +4,7 @@ framerace_test(gui_test
         kernel_driver.cpp kernel_suite.cpp tune_suite.cpp workshop_suite.cpp
     LIBRARIES framerace_gui framerace_test_catalog framerace_gpu_faults QScintilla::QScintilla
     LABELS gpu)
+add_dependencies(gui_test framerace) # A user's kernel runs in its worker.
 if(FRAMERACE_VIDEO)
     target_link_libraries(gui_test PRIVATE v4l2_emulator)
     target_link_options(gui_test PRIVATE LINKER:--no-as-needed) # The program never names its functions.

@@ -10,7 +10,7 @@ namespace framerace::custom {
 /// How one back end of a version did.
 struct VersionTime {
     double milliseconds = 0; ///< Of the computation, without copies.
-    bool right = true;       ///< It gave the reference's answer.
+    bool right = true;       ///< It gave the reference's answer. If not, it has no time.
 
     bool operator==(const VersionTime&) const = default;
 };

@@ -4,6 +4,10 @@
 
 #include "engine/run/input.h"
 
+namespace framerace::worker {
+struct Services;
+}
+
 namespace framerace::custom {
 
 enum class Tool { Sanitizer, Profiler };
@@ -32,5 +36,8 @@ struct MemorySpeeds {
 
 /// Takes a second or so, in which nothing else should run.
 MemorySpeeds measureMemory(const Job& job, const std::stop_token& stop = {});
+
+/// The worker's side of the functions above.
+void addToolServices(worker::Services& services);
 
 } // namespace framerace::custom

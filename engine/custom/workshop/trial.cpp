@@ -17,19 +17,19 @@ Trial runTrial(const Job& job, const Input& input, const Output& expected, const
     constexpr double budgetMs = 200;
     try {
         Runner runner;
-        const auto run = [&] { return runner.run(job, input, Timing::Phases, stop); };
+        const auto run = [&](Timing timing) { return runner.run(job, input, timing, stop); };
         const auto faultOf = [&](const Result& result) -> std::optional<Trial> {
-            const Agreement agreement = job.algorithm->compare(expected, result.output);
+            const Agreement agreement = judge(*job.algorithm, expected, result);
             if (agreement.identical())
                 return {};
-            return Trial{Outcome::Wrong, result.times.compute, agreement.detail};
+            return Trial{.outcome = Outcome::Wrong, .reason = agreement.detail};
         };
-        if (const auto fault = faultOf(run()))
+        if (const auto fault = faultOf(run(Timing::Settled)))
             return *fault;
         std::vector<double> times;
         const auto begun = Clock::now();
         for (bool enough = false; !enough;) {
-            const Result result = run();
+            const Result result = run(Timing::Phases);
             times.push_back(result.times.compute);
             enough = times.size() == mostRuns ||
                      (times.size() >= fewestRuns && millisecondsBetween(begun, Clock::now()) > budgetMs);
@@ -66,7 +66,8 @@ std::map<std::string, Trial> tryVersion(const Job& job, const Sources& sources, 
             if (backend.kind == BackendKind::Reference && earlier.algorithm->backends.size() > 1)
                 continue;
             earlier.backend = backend.id;
-            if (const Trial trial = runTrial(earlier, input, expected, stop); trial.outcome != Outcome::CannotRun)
+            if (const Trial trial = runTrial(earlier, input, expected, stop);
+                trial.outcome != Outcome::CannotRun)
                 trials[backend.id] = trial;
         }
     } catch (const Cancelled&) {

@@ -10,7 +10,7 @@ enum class Outcome { Pending, Timed, DoesNotCompile, CannotRun, Wrong };
 /// How one back end did.
 struct Trial {
     Outcome outcome = Outcome::Pending;
-    double milliseconds = 0; ///< The median computation, without copies. For a wrong answer, that one run.
+    double milliseconds = 0; ///< The median computation, without copies.
     std::string reason;      ///< Why it is not Outcome::Timed.
 };
 
@@ -24,8 +24,8 @@ Trial runTrial(const Job& job, const Input& input, const Output& expected, const
 /// True if the two versions take and give the same kinds, so that one can run on the other's input.
 bool areComparable(const Algorithm& one, const Algorithm& other);
 
-/// Tries the contenders of another version of the job's algorithm, each against that version's reference. Those
-/// that cannot run are left out. Throws only Cancelled.
+/// Tries the contenders of another version of the job's algorithm, each against that version's reference.
+/// Those that cannot run are left out. Throws only Cancelled.
 std::map<std::string, Trial> tryVersion(const Job& job, const Sources& sources, const Input& input,
                                         const std::stop_token& stop);
 

@@ -144,7 +144,10 @@ void RunPanel::fillBackends() {
     addChoice(m_backend, "auto", "auto", "The GPU if there is one, else the tuned CPU code.");
     for (const BackendSpec& backend : algorithm.backends) {
         const QString why = qs(m_hardware.whyOff(backend.kind));
-        addChoice(m_backend, qs(backend.id), qs(backend.id), why.isEmpty() ? backendTip(backend.kind) : why,
+        addChoice(m_backend, qs(backend.id), qs(backend.id),
+                  !why.isEmpty()        ? why
+                  : algorithm.isUsers() ? QString()
+                                        : backendTip(backend.kind),
                   why.isEmpty());
     }
 }

@@ -33,8 +33,9 @@ void ResultStack::follow() {
     QWidget* next = m_viewer;
     // An array that has nothing to do with the pixels, such as a histogram, cannot be drawn on them.
     const auto* numbers = display->scene ? std::get_if<Numbers>(&display->scene->result.output) : nullptr;
-    const bool apart = !display->frame.hasPicture() ||
-                       (numbers && numbers->shape().area() > 1 && !coversRegion(*numbers, display->scene->result.input.region.size()));
+    const bool apart =
+        !display->frame.hasPicture() || (numbers && numbers->shape().area() > 1 &&
+                                         !covers(*numbers, display->scene->result.input.region.size()));
     for (ResultPage* page : {m_labels, m_numbers}) {
         if (display->scene && apart && page == pageFor(display->scene->result.output)) {
             page->setFrame(display);

@@ -30,6 +30,7 @@ void RaceModel::begin(const LiveSetup& setup) {
         const auto old = std::ranges::find(m_entries, backend, &BackendTimes::backend);
         BackendTimes entry = old == m_entries.end() ? BackendTimes{.backend = backend} : *old;
         entry.kind = setup.job.algorithm->backend(backend).kind;
+        entry.colour = backendColour(*setup.job.algorithm, backend);
         entry.own = next.empty();
         entry.current = entry.current && setup.job == m_job;
         entry.waitsForPause = false;
@@ -55,14 +56,14 @@ void RaceModel::add(const TimedRun& timed) {
         entry->timedRuns.clear();
         entry->agreement = {};
     }
+    if (!timed.agreement.identical())
+        entry->agreement = timed.agreement;
     entry->problem = timed.problem;
     if (!timed.problem.empty()) {
         entry->times.reset();
         return;
     }
     entry->onGpu = entry->kind == BackendKind::Gpu || timed.onGpu;
-    if (!timed.agreement.identical())
-        entry->agreement = timed.agreement;
     entry->timedRuns.push_back(timed.times);
     if (entry->timedRuns.size() > lapsKept)
         entry->timedRuns.pop_front();
@@ -72,6 +73,11 @@ void RaceModel::add(const TimedRun& timed) {
 std::optional<Speedup> RaceModel::speedup() const {
     auto subject =
         std::ranges::find_if(m_entries, [](const BackendTimes& entry) { return entry.onGpu && entry.times; });
+    for (auto other = subject; other != m_entries.end(); ++other)
+        if (other->kind == subject->kind && other->times &&
+            std::pair(!other->current, other->times->endToEnd) <
+                std::pair(!subject->current, subject->times->endToEnd))
+            subject = other;
     if (subject == m_entries.end())
         subject = m_entries.begin();
     if (subject == m_entries.end() || !subject->times || subject->times->endToEnd <= 0)

@@ -19,7 +19,10 @@ struct BackendTimes {
     std::deque<PhaseTimes> timedRuns;
     Agreement agreement; ///< The latest disagreement of this set-up, if there was one.
     std::string problem;
+    Colour colour = 0;
 
+    /// Only a user's back end is found wrong, by the reference. It then has no times.
+    bool isWrong() const { return current && !problem.empty() && !agreement.identical(); }
     /// Says where OpenCL runs if that is not a GPU.
     std::string name() const {
         return kind == BackendKind::OpenCl && times && !onGpu ? backend + " (CPU)" : backend;
@@ -46,7 +49,8 @@ public:
     void add(const TimedRun& timed);
 
     const std::vector<BackendTimes>& entries() const { return m_entries; }
-    /// End to end: the GPU, or without one the job's own back end, over the fastest other CPU back end.
+    /// End to end: the fastest back end on the GPU, or without one the job's own back end, over the fastest
+    /// other CPU back end.
     std::optional<Speedup> speedup() const;
 
 private:

@@ -9,6 +9,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QToolButton>
 
 namespace framerace::ui {
@@ -26,14 +27,17 @@ QString factorText(double factor) {
 }
 
 /// Such as "Framerace's CPU code (cpu)".
-QString inPlainWords(const std::string& backend, BackendKind kind) {
+QString inPlainWords(const std::string& backend, BackendKind kind, const Algorithm& algorithm) {
     if (kind == BackendKind::Peer)
         return "the " + qs(backend) + " library";
     if (kind == BackendKind::Reference)
         return "plain code on one thread (" + qs(backend) + ")";
     if (kind == BackendKind::OpenCl)
         return qs(backend);
-    return (kind == BackendKind::Gpu ? "the GPU (" : "Framerace's CPU code (") + qs(backend) + ")";
+    return (kind == BackendKind::Gpu ? "the GPU ("
+            : algorithm.isUsers()    ? "your CPU code ("
+                                     : "Framerace's CPU code (") +
+           qs(backend) + ")";
 }
 
 QString headingFor(std::size_t runs) {
@@ -62,7 +66,8 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
       m_speedup(new QLabel),
       m_baseline(secondaryLabel({}, true)),
       m_bars(new TimeBars),
-      m_agreement(new StatusLabel) {
+      m_agreement(new StatusLabel),
+      m_where(pushButton("showWhere", "Show where", "Opens the difference view against the reference")) {
     m_speedup->setObjectName("speedup");
     m_speedup->setFont(scaledFont(font(), 2.1, true));
     m_baseline->setObjectName("baseline");
@@ -75,9 +80,15 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
 
     QBoxLayout* headline = column({m_speedup, m_baseline}, 2);
     headline->insertLayout(0, row({m_heading, nullptr, toolButton(again)}));
-    QBoxLayout* all = column({m_bars, m_agreement, makeStreamFigures()}, 12);
+    QBoxLayout* all = column({m_bars, m_agreement, m_where, makeStreamFigures()}, 12);
     all->insertLayout(0, headline);
     setLayout(all);
+    m_where->hide();
+    connect(m_where, &QPushButton::clicked, this, [this] {
+        if (const auto wrong = std::ranges::find_if(m_race.entries(), &BackendTimes::isWrong);
+            wrong != m_race.entries().end())
+            showDifference(std::string(wrong->backend));
+    });
 
     m_refresh.setSingleShot(true);
     connect(&m_refresh, &QTimer::timeout, this, [this] {
@@ -133,12 +144,13 @@ void RacePanel::add(const std::vector<TimedRun>& timedRuns) {
         if (!timed.problem.empty() || timed.waitsForPause)
             continue;
         m_runs += timed.rival ? 0 : 1;
-        m_times.add(qs(timed.backend), QColor(backendColour(timed.backend)), m_runs, timed.times.endToEnd);
+        m_times.add(qs(timed.backend), QColor(backendColour(*m_job.algorithm, timed.backend)), m_runs,
+                    timed.times.endToEnd);
     }
     if (const auto speedup = m_race.speedup(); speedup && speedup->current && speedup->warm) {
         m_warmSpeedup = speedup;
-        m_speedups.add(qs(speedup->backend), QColor(backendColour(speedup->backend)), m_runs,
-                       speedup->factor);
+        m_speedups.add(qs(speedup->backend), QColor(backendColour(*m_job.algorithm, speedup->backend)),
+                       m_runs, speedup->factor);
     }
 }
 
@@ -166,14 +178,19 @@ void RacePanel::showSpeedup() {
     const bool current = speedup ? settled : own.current && !own.cold;
     m_heading->setText(headingFor(speedup ? speedup->runs : own.timedRuns.size()));
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
-    if (speedup) {
+    if (own.isWrong()) {
+        m_heading->setText(headingFor(0));
+        m_speedup->setForegroundRole(QPalette::WindowText);
+        m_speedup->setText("Wrong");
+        m_baseline->setText(qs(own.backend) + " gets no speedup until it agrees with the reference.");
+    } else if (speedup) {
         const bool faster = speedup->factor >= 1;
         m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
                                   : factorText(1 / speedup->factor) + " slower");
         m_baseline->setText(
             capitalised(QString("%1 against %2, %3.")
-                            .arg(inPlainWords(speedup->backend, speedup->kind),
-                                 inPlainWords(speedup->baseline, speedup->baselineKind),
+                            .arg(inPlainWords(speedup->backend, speedup->kind, *m_job.algorithm),
+                                 inPlainWords(speedup->baseline, speedup->baselineKind, *m_job.algorithm),
                                  speedup->onGpu ? "the fastest on the CPU, with all copies included"
                                                 : "its fastest rival on the CPU")));
     } else if (own.times) {
@@ -192,6 +209,9 @@ void RacePanel::showSpeedup() {
 
 void RacePanel::showAgreement() {
     m_agreement->setVisible(!m_live.sent().rivals.empty());
+    m_where->setVisible(std::ranges::any_of(m_race.entries(), &BackendTimes::isWrong));
+    if (m_live.sent().job.algorithm->isUsers())
+        return showVerdictOfReference();
     QStringList agreeing;
     bool waiting = false;
     for (const BackendTimes& rival : m_race.entries()) {
@@ -211,6 +231,31 @@ void RacePanel::showAgreement() {
         m_agreement->setStatus(Tone::Neutral, waiting && m_live.error().empty()
                                                   ? "Comparing results…"
                                                   : "No rival has raced this result");
+}
+
+/// A user's back ends are each held to the reference, and not to the one that makes the picture.
+void RacePanel::showVerdictOfReference() {
+    QStringList agreeing;
+    QStringList faults;
+    for (const BackendTimes& entry : m_race.entries()) {
+        if (entry.isWrong())
+            faults += qs(entry.backend + " is wrong: " + entry.agreement.detail);
+        else if (entry.current && !entry.problem.empty())
+            faults += qs(entry.problem.starts_with(entry.backend) ? entry.problem
+                                                                  : entry.backend + ": " + entry.problem);
+        else if (entry.current && !entry.cold && entry.times && entry.kind != BackendKind::Reference)
+            agreeing += qs(entry.backend);
+    }
+    if (!faults.isEmpty()) {
+        m_agreement->setStatus(Tone::Bad, faults.join('\n'));
+        m_agreement->show();
+    } else if (!agreeing.isEmpty()) {
+        m_agreement->setStatus(Tone::Good,
+                               agreementWords(m_live.sent().job) + "the reference: " + agreeing.join(", "));
+    } else {
+        m_agreement->setStatus(Tone::Neutral, m_live.error().empty() ? "Checking against the reference…"
+                                                                     : "There is no answer to check");
+    }
 }
 
 void RacePanel::showStream() {

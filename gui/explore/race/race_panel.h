@@ -7,6 +7,7 @@
 #include <QWidget>
 
 class QLabel;
+class QPushButton;
 
 namespace framerace::ui {
 
@@ -21,6 +22,9 @@ class RacePanel : public QWidget {
 public:
     RacePanel(LiveController& live, RollingChart& times, RollingChart& speedups);
 
+    /// Called with a wrong back end when the user asks where its answer differs.
+    std::function<void(const std::string& backend)> showDifference;
+
     const RaceModel& race() const { return m_race; }
     /// Call it when the frame has reached the screen.
     void countFrame(const DisplayFrame& display);
@@ -32,6 +36,7 @@ private:
     void refreshSoon();
     void showSpeedup();
     void showAgreement();
+    void showVerdictOfReference();
     void showStream();
 
     LiveController& m_live;
@@ -52,6 +57,7 @@ private:
     QLabel* m_baseline;
     TimeBars* m_bars;
     StatusLabel* m_agreement;
+    QPushButton* m_where;
     QWidget* m_stream = nullptr;
     QLabel* m_rate = nullptr;
     QLabel* m_latency = nullptr;

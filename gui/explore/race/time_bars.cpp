@@ -22,7 +22,7 @@ struct Phase {
 };
 
 std::array<Phase, 3> phasesOf(const BackendTimes& entry) {
-    const QColor colour(backendColour(entry.backend));
+    const QColor colour(entry.colour);
     const PhaseTimes times = entry.times.value_or(PhaseTimes());
     const QColor pale = QColor::fromHslF(colour.hslHueF(), 0.5F, 0.68F);
     return {{{"upload", times.upload, pale},
@@ -95,10 +95,11 @@ void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int to
     if (entry.times) {
         painter.drawText(line, Qt::AlignRight, durationText(entry.times->endToEnd));
     } else {
-        painter.setPen(palette().placeholderText().color());
+        painter.setPen(toneColour(entry.isWrong() ? Tone::Bad : Tone::Neutral, palette()));
         painter.drawText(line, Qt::AlignRight,
                          entry.waitsForPause     ? "races when paused"
                          : entry.problem.empty() ? "…"
+                         : entry.isWrong()       ? "wrong answer"
                                                  : "cannot run this");
     }
 
@@ -113,7 +114,7 @@ void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int to
         drawSegments(painter, entry, bar);
         drawPhases(painter, entry, bar);
     } else {
-        painter.setBrush(QColor(backendColour(entry.backend)));
+        painter.setBrush(QColor(entry.colour));
         painter.drawRoundedRect(bar, 2, 2);
     }
 }

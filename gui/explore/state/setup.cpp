@@ -10,13 +10,14 @@
 namespace framerace::ui {
 namespace {
 
-bool races(const BackendSpec& backend, GpuState gpu, bool hasOpenCl) {
+bool races(const Algorithm& algorithm, const BackendSpec& backend, GpuState gpu, bool hasOpenCl) {
     if (backend.kind == BackendKind::OpenCl)
         return hasOpenCl;
     if (backend.kind == BackendKind::Gpu)
         return gpu == GpuState::Ready;
-    // Rivals take turns, so the slow reference would starve those that a GPU has to beat.
-    return backend.kind != BackendKind::Reference || gpu != GpuState::Ready;
+    // Rivals take turns, so the slow reference would starve those that a GPU has to beat. A user's may be the
+    // only code for the CPU.
+    return backend.kind != BackendKind::Reference || gpu != GpuState::Ready || algorithm.isUsers();
 }
 
 double fraction(const Json& json, const std::string& key, double fallback) {
@@ -56,7 +57,7 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
                                    BackendKind::Reference}) {
         for (const BackendSpec& backend : algorithm.backends) {
             if (setup.race && backend.kind == kind && backend.id != live.job.backend &&
-                races(backend, gpu, hasOpenCl))
+                races(algorithm, backend, gpu, hasOpenCl))
                 live.rivals.push_back(backend.id);
         }
     }
@@ -76,7 +77,8 @@ std::pair<std::string, std::string> sideNames(const LiveSetup& setup) {
     if (!setup.comparison)
         return {};
     if (setup.comparison->algorithm != setup.job.algorithm)
-        return {setup.job.backend + " now", setup.comparison->backend + " in " + setup.comparison->algorithm->title};
+        return {setup.job.backend + " now",
+                setup.comparison->backend + " in " + setup.comparison->algorithm->title};
     if (setup.comparison->backend != setup.job.backend)
         return {setup.job.backend, setup.comparison->backend};
     std::string own;

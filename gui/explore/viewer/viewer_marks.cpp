@@ -87,10 +87,9 @@ QString describeOutput(const Result& result, const QPoint& at, const QString& si
     const QString name = side.isEmpty() ? "result " : side + ": ";
     const Size region = result.input.region.size();
     return match(
-        result.output,
-        [&](const Picture& picture) -> QString { return name + valueAt(picture.pixels, at); },
+        result.output, [&](const Picture& picture) -> QString { return name + valueAt(picture.pixels, at); },
         [&](const Numbers& numbers) -> QString {
-            if (!coversRegion(numbers, region) || numbers.shape().area() == 1)
+            if (!covers(numbers, region) || numbers.shape().area() == 1)
                 return {};
             return name + qs(numbers.textAt(indexAt(numbers, region, at.x(), at.y())));
         },
