@@ -128,7 +128,7 @@ private Q_SLOTS:
 
     void theEditorSavesEveryByteAndOwnsItsKeys() {
         const QString folder = writeKernelFolder(*m_box);
-        const QByteArray original = ("// Gr\xFC\xDF" "e\n" + kernelGiving("~in[i] + add")).replace("\n", "\r\n");
+        const QByteArray original = QByteArray("// Gr\xFC\xDF" "e\n" + kernelGiving("~in[i] + add")).replace("\n", "\r\n");
         save("fast.cpp", original);
         KernelDriver app;
         QVERIFY(app.openKernel(folder));
