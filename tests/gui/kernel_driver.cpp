@@ -28,6 +28,49 @@ QString writeKernelFolder(const Sandbox& box, const QByteArray& keys) {
     return QFileInfo(box.path("my kernel")).canonicalFilePath();
 }
 
+QString writeTunableFolder(const Sandbox& box) {
+    const QString folder = writeKernelFolder(
+        box,
+        R"("input": "gray", "output": "picture", "tuning": {"STEP": [1, 5, 2,  3, 4], "UNUSED": [1, 2]})");
+    box.write("my kernel/fast.cpp", kernelGiving("~in[i] + (STEP == 4)", R"(
+    static_assert(STEP != 3, "three is out");
+    if (STEP == 5) *static_cast<volatile int*>(nullptr) = 1;
+    for (volatile int wait = 0; STEP == 1 && wait < 20000000;) wait = wait + 1;)"));
+    return folder;
+}
+
+QString writeGpuFolder(const Sandbox& box, const QByteArray& beyond) {
+    const QString folder = writeKernelFolder(
+        box, R"("input": "gray", "output": "picture", "tuning": {"BLOCK": [256, 32, 2048]})");
+    box.write("my kernel/card.cu", R"(#include <framerace/kernel.h>
+#include <cstdio>
+__global__ void invert(const std::uint8_t* in, std::uint8_t* out, int count, int add) {
+    __shared__ std::uint8_t staged[2048];
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    staged[threadIdx.x] = i < count ? in[i] : 0;
+    __syncthreads();
+    if (i == 0 && add == 1) printf("from the GPU\n");
+    if (i < count) out[i] = ~staged[threadIdx.x] + add;
+}
+void run(const framerace::Call& call) {
+    const int count = call.width * call.height + )" +
+                                       beyond + R"(;
+    invert<<<(count + BLOCK - 1) / BLOCK, BLOCK, 0, call.stream()>>>(
+        call.input<std::uint8_t>(), call.output<std::uint8_t>(), count, call.integer("add"));
+}
+)");
+    return folder;
+}
+
+void writeSanitizerStandIn(const Sandbox& box) {
+    QDir().mkpath(box.path("bin"));
+    QFile::setPermissions(box.write("bin/compute-sanitizer", R"(#!/bin/sh
+while [ "${1#--}" != "$1" ]; do shift; done
+"$@" && echo "========= ERROR SUMMARY: 0 errors"
+)"),
+                          QFile::ReadOwner | QFile::ExeOwner);
+}
+
 QString KernelDriver::question() const {
     const auto* box = window.findChild<QMessageBox*>("runCodeQuestion");
     return box && box->isVisible() ? box->text() : QString();
@@ -42,7 +85,8 @@ bool KernelDriver::openKernel(const QString& folder) {
 }
 
 bool KernelDriver::shows(int version) {
-    return QTest::qWaitFor([&] { return workshop().runningVersion() == version && !workshop().compiling(); }, patienceMs) &&
+    return QTest::qWaitFor([&] { return workshop().runningVersion() == version && !workshop().compiling(); },
+                           patienceMs) &&
            settle() && viewer().shown()->algorithm == job().algorithm;
 }
 

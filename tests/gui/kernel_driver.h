@@ -11,8 +11,17 @@ namespace framerace::test {
 /// A source file whose `run` sets each byte of the output to `value`, which may use `in[i]`, `i` and `add`.
 QByteArray kernelGiving(const QByteArray& value, const QByteArray& before = {});
 
-/// A folder that inverts a picture, with `reference.cpp` and `fast.cpp`. `keys` are further ones of the manifest.
-QString writeKernelFolder(const Sandbox& box, const QByteArray& keys = R"("input": "gray", "output": "picture")");
+/// A folder that inverts a picture, with `reference.cpp` and `fast.cpp`. `keys` are further ones of the
+/// manifest.
+QString writeKernelFolder(const Sandbox& box,
+                          const QByteArray& keys = R"("input": "gray", "output": "picture")");
+
+/// The same with a macro STEP, whose value 1 is slow, 3 does not compile, 4 is wrong and 5 crashes.
+QString writeTunableFolder(const Sandbox& box);
+/// The same with `card.cu`, which runs `beyond` threads past the end of the picture.
+QString writeGpuFolder(const Sandbox& box, const QByteArray& beyond = "0");
+/// Writes `bin/compute-sanitizer`, a script that only runs the command that it is given.
+void writeSanitizerStandIn(const Sandbox& box);
 
 class KernelDriver : public Driver {
 public:

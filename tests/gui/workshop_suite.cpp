@@ -20,17 +20,6 @@ namespace framerace::test {
 class WorkshopSuite : public GuiSuite {
     Q_OBJECT
 
-    /// STEP 3 does not compile, 4 is wrong, 5 crashes, and 1 is slow.
-    QString writeTunable() const {
-        const QString folder = writeKernelFolder(
-            *m_box, R"("input": "gray", "output": "picture", "tuning": {"STEP": [1, 5, 2,  3, 4], "UNUSED": [1, 2]})");
-        m_box->write("my kernel/fast.cpp", kernelGiving("~in[i] + (STEP == 4)", R"(
-    static_assert(STEP != 3, "three is out");
-    if (STEP == 5) *static_cast<volatile int*>(nullptr) = 1;
-    for (volatile int wait = 0; STEP == 1 && wait < 20000000;) wait = wait + 1;)"));
-        return folder;
-    }
-
     static QString rowOf(const QTableWidget& table, const QString& file) {
         QStringList cells;
         for (const QTableWidgetItem* first : table.findItems(file, Qt::MatchExactly))
@@ -43,33 +32,6 @@ class WorkshopSuite : public GuiSuite {
         auto& table = app.find<QTableWidget>("resources");
         EVENTUALLY(!table.findItems(file, Qt::MatchExactly).isEmpty());
         table.setCurrentItem(table.findItems(file, Qt::MatchExactly).first());
-    }
-
-    /// A GPU contender for writeKernelFolder() that runs `beyond` threads past the end of the picture.
-    void writeGpuKernel(const QByteArray& beyond) const {
-        m_box->write("my kernel/card.cu", R"(#include <framerace/kernel.h>
-#include <cstdio>
-__global__ void invert(const std::uint8_t* in, std::uint8_t* out, int count, int add) {
-    __shared__ std::uint8_t staged[2048];
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    staged[threadIdx.x] = i < count ? in[i] : 0;
-    __syncthreads();
-    if (i == 0 && add == 1) printf("from the GPU\n");
-    if (i < count) out[i] = ~staged[threadIdx.x] + add;
-}
-void run(const framerace::Call& call) {
-    const int count = call.width * call.height + )" + beyond + R"(;
-    invert<<<(count + BLOCK - 1) / BLOCK, BLOCK, 0, call.stream()>>>(
-        call.input<std::uint8_t>(), call.output<std::uint8_t>(), count, call.integer("add"));
-}
-)");
-    }
-
-    QString writeGpuFolder() const {
-        const QString folder =
-            writeKernelFolder(*m_box, R"("input": "gray", "output": "picture", "tuning": {"BLOCK": [256, 32, 2048]})");
-        writeGpuKernel("0");
-        return folder;
     }
 
 private Q_SLOTS:
@@ -120,14 +82,16 @@ private Q_SLOTS:
             QCOMPARE(history.add({{"a.cu", "\xFF" + std::to_string(save)}}), save);
         const std::string path = m_box->path("deep/history.cbor").toStdString();
         history.save(path);
-        QCOMPARE(custom::History::load(path).numberOf({{"a.cu", "\xFF" "21"}}), 21);
+        QCOMPARE(custom::History::load(path).numberOf({{"a.cu", "\xFF"
+                                                                "21"}}),
+                 21);
         QCOMPARE(custom::History::load(path).versions().size(), custom::History::mostVersions);
         writeFileAtomically(path, readFile(path, 300));
         QVERIFY(custom::History::load(path).versions().empty());
     }
 
     void tuningNamesEachGapAndAdoptsTheBest() {
-        const QString folder = writeTunable();
+        const QString folder = writeTunableFolder(*m_box);
         KernelDriver app;
         QVERIFY(app.openKernel(folder));
         app.trigger("showTuning");
@@ -140,7 +104,8 @@ private Q_SLOTS:
         EVENTUALLY_CONTAINS(app.text("tuningStatus"), "STEP 2 is the fastest");
         auto& map = app.find<QTableWidget>("heatMap");
         QVERIFY(map.item(0, 1)->text().startsWith("★"));
-        for (const auto& [column, reason] : {std::pair(2, "three is out"), {3, "wrong answer"}, {4, "fast.cpp"}}) {
+        for (const auto& [column, reason] :
+             {std::pair(2, "three is out"), {3, "wrong answer"}, {4, "fast.cpp"}}) {
             map.setCurrentCell(0, column);
             VERIFY_CONTAINS(app.text("tuningStatus"), reason);
             QVERIFY(!app.button("adoptTuning").isEnabled());
@@ -156,19 +121,24 @@ private Q_SLOTS:
 
     void adoptingKeepsTheRestOfTheManifest() {
         const auto manifest = [](const std::string& list) {
-            return "{\"format\": 1, \"title\": \"é\", \"input\": \"gray\", \"output\": \"mask\",\r\n \"tuning\": {\"T\" : [" +
+            return "{\"format\": 1, \"title\": \"é\", \"input\": \"gray\", \"output\": \"mask\",\r\n "
+                   "\"tuning\": {\"T\" : [" +
                    list + "]}}";
         };
         QCOMPARE(custom::withDefaults(manifest(R"("int", "long","float")"), {{"T", "float"}}),
                  manifest(R"("float", "int","long")"));
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { custom::withDefaults(manifest("1, 2"), {{"T", "3"}}); }),
+        VERIFY_CONTAINS(thrownBy<InputError>([&] {
+                            custom::withDefaults(manifest("1, 2"), {{"T", "3"}});
+                        }),
                         "cannot be rewritten");
     }
 
     void showsWhatEachKernelNeeds() {
         KernelDriver app;
-        QVERIFY(app.openKernel(writeGpuFolder()));
-        if (app.workshop().builds().end() != std::ranges::find(app.workshop().builds(), custom::BuildStatus::NoCompiler, &custom::FileBuild::status))
+        QVERIFY(app.openKernel(writeGpuFolder(*m_box)));
+        if (app.workshop().builds().end() != std::ranges::find(app.workshop().builds(),
+                                                               custom::BuildStatus::NoCompiler,
+                                                               &custom::FileBuild::status))
             QSKIP("needs nvcc");
         app.trigger("showSlowness");
         const auto& table = app.find<QTableWidget>("resources");
@@ -185,24 +155,21 @@ private Q_SLOTS:
     }
 
     void aProgramIsEndedWithItsChildren() {
-        const custom::ProgramRun run = custom::runProgram({"sh", "-c", "echo begun; sleep 600 & wait"}, 0.5, {});
+        const custom::ProgramRun run =
+            custom::runProgram({"sh", "-c", "echo begun; sleep 600 & wait"}, 0.5, {});
         QVERIFY(run.timedOut && !run.status);
-        VERIFY_CONTAINS(thrownBy<UnavailableError>([] { custom::runProgram({"/no/such/tool"}, {}, {}); }), "cannot be started");
+        VERIFY_CONTAINS(thrownBy<UnavailableError>([] { custom::runProgram({"/no/such/tool"}, {}, {}); }),
+                        "cannot be started");
     }
 
-    /// A script stands in for the sanitizer, and runs the command that it is given.
     void aToolRunsTheContenderOnTheShownInput() {
-        QDir().mkpath(m_box->path("bin"));
-        QFile::setPermissions(m_box->write("bin/compute-sanitizer", R"(#!/bin/sh
-while [ "${1#--}" != "$1" ]; do shift; done
-"$@" && echo "========= ERROR SUMMARY: 0 errors"
-)"),
-                              QFile::ReadOwner | QFile::ExeOwner);
+        writeSanitizerStandIn(*m_box);
         const QByteArray path = qgetenv("PATH");
         const auto restore = qScopeGuard([&] { qputenv("PATH", path); });
         qputenv("PATH", m_box->path("bin").toUtf8() + ':' + path);
         const QString folder = writeKernelFolder(*m_box);
-        m_box->write("my kernel/fast.cpp", kernelGiving("~in[i]", R"(std::printf("%dx%d %d\n", call.width, call.height, add);)"));
+        m_box->write("my kernel/fast.cpp",
+                     kernelGiving("~in[i]", R"(std::printf("%dx%d %d\n", call.width, call.height, add);)"));
         KernelDriver app;
         QVERIFY(app.openKernel(folder));
         app.window.model().setParam("add", 4);
@@ -211,7 +178,8 @@ while [ "${1#--}" != "$1" ]; do shift; done
         Job job = app.job();
         job.backend = "fast";
         QVERIFY(QDir(folder).removeRecursively()); // The running version counts, and not the disk.
-        const custom::ToolReport report = custom::runTool(custom::Tool::Sanitizer, job, app.workshop().input()({}));
+        const custom::ToolReport report =
+            custom::runTool(custom::Tool::Sanitizer, job, app.workshop().input()({}));
         QVERIFY2(report.clean, report.text.c_str());
         VERIFY_CONTAINS(QString::fromStdString(report.text), "30x20 4\n");
     }
@@ -219,7 +187,7 @@ while [ "${1#--}" != "$1" ]; do shift; done
     void gpuContendersRaceAndAreTuned() {
         REQUIRE_GPU();
         KernelDriver app;
-        QVERIFY(app.openKernel(writeGpuFolder()));
+        QVERIFY(app.openKernel(writeGpuFolder(*m_box)));
         QCOMPARE(app.scene().result.backend, "card");
         EVENTUALLY_CONTAINS(app.text("baseline"), "The GPU (card)");
         VERIFY_CONTAINS(app.text("agreement"), "reference");
@@ -250,11 +218,11 @@ while [ "${1#--}" != "$1" ]; do shift; done
         QFETCH(QByteArray, beyond);
         QFETCH(QString, expected);
         REQUIRE_GPU();
-        const QString folder = writeGpuFolder();
-        writeGpuKernel(beyond);
+        const QString folder = writeGpuFolder(*m_box, beyond);
         KernelDriver app;
         QVERIFY(app.openKernel(folder));
-        if (std::ranges::count(custom::installedTools(app.job()), profile ? custom::Tool::Profiler : custom::Tool::Sanitizer) == 0)
+        if (std::ranges::count(custom::installedTools(app.job()),
+                               profile ? custom::Tool::Profiler : custom::Tool::Sanitizer) == 0)
             QSKIP("needs the tool");
         app.trigger("showSlowness");
         chooseRow(app, "card.cu");
@@ -266,7 +234,8 @@ while [ "${1#--}" != "$1" ]; do shift; done
         if (report.contains("ERR_NVGPUCTRPERM"))
             QSKIP("needs the right to read the GPU's counters");
         VERIFY_CONTAINS(report + app.notice(), expected);
-        QCOMPARE(app.find<ui::StatusLabel>("toolVerdict").tone(), beyond == "0" ? ui::Tone::Good : ui::Tone::Bad);
+        QCOMPARE(app.find<ui::StatusLabel>("toolVerdict").tone(),
+                 beyond == "0" ? ui::Tone::Good : ui::Tone::Bad);
     }
 };
 
