@@ -43,24 +43,28 @@ CodePage::CodePage(WorkshopModel& model, Settings& settings)
       m_save(makeAction(this, "saveCode", "Save", {}, symbol("save"))),
       m_clash(new StatusLabel),
       m_findings(new QListWidget) {
-    QAction* add = makeAction(this, "addContender", "Add a contender as a copy of this file…", {}, symbol("plus"));
-    QAction* reveal = makeAction(this, "showFolder", "Show the folder. Any editor may save its files.", {}, symbol("open"));
+    QAction* add =
+        makeAction(this, "addContender", "Add a contender as a copy of this file…", {}, symbol("plus"));
+    QAction* reveal =
+        makeAction(this, "showFolder", "Show the folder. Any editor may save its files.", {}, symbol("open"));
     m_save->setToolTip("Save, compile and run (Ctrl+S in the editor)");
     m_findings->setObjectName("findings");
-    m_findings->setFrameShape(QFrame::NoFrame);
+    m_findings->setIconSize({16, 16});
+    m_findings->setSpacing(3);
     m_findings->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
-    auto* tabs = new QScrollArea; // The wheel moves it where there are too many.
+    auto* tabs = new QScrollArea;
     tabs->setWidget(new QWidget);
     tabs->widget()->setLayout(m_tabRow);
     tabs->setWidgetResizable(true);
     tabs->setFrameShape(QFrame::NoFrame);
     tabs->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    tabs->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
     tabs->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    QBoxLayout* bar = row({tabs, toolButton(add), toolButton(reveal), toolButton(m_save, Qt::ToolButtonTextBesideIcon)}, 2);
+    tabs->setFixedHeight(fontMetrics().height() + 22);
+    QBoxLayout* bar =
+        row({tabs, toolButton(add), toolButton(reveal), toolButton(m_save, Qt::ToolButtonTextBesideIcon)}, 2);
     bar->setStretch(0, 1);
-    bar->setContentsMargins(8, 3, 8, 3);
+    bar->setContentsMargins(8, 0, 8, 0);
     QBoxLayout* all = column({makeClashBar(), m_editors, m_findings}, 0);
     all->insertLayout(0, bar);
     all->setStretchFactor(m_editors, 1);
@@ -88,8 +92,7 @@ CodePage::CodePage(WorkshopModel& model, Settings& settings)
 }
 
 CodePage::~CodePage() {
-    if (m_draftsDue.isActive())
-        keepDrafts();
+    keepDrafts();
 }
 
 QWidget* CodePage::makeClashBar() {
@@ -114,8 +117,7 @@ QWidget* CodePage::makeClashBar() {
 }
 
 void CodePage::enterFolder() {
-    if (m_draftsDue.isActive())
-        keepDrafts();
+    keepDrafts();
     while (!m_files.empty())
         removeFile(std::string(m_files.begin()->first));
     m_draftsKey = "drafts/" + m_model.folderKey();
@@ -137,6 +139,10 @@ CodePage::File& CodePage::addFile(const std::string& name, const std::string& by
     file.tab->setCheckable(true);
     file.editor->saveRequested = [this] { save(); };
     QToolButton* button = toolButton(file.tab, Qt::ToolButtonTextOnly);
+    connect(file.tab, &QAction::changed, button, [button] {
+        button->setToolButtonStyle(button->icon().isNull() ? Qt::ToolButtonTextOnly
+                                                           : Qt::ToolButtonTextBesideIcon);
+    });
     button->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
     m_tabRow->insertWidget(static_cast<int>(std::distance(m_files.begin(), m_files.find(name))), button);
     m_editors->addWidget(file.editor);
@@ -207,22 +213,26 @@ void CodePage::showDiagnostics() {
     for (const custom::Diagnostic& one : found) {
         const bool error = one.severity == custom::Severity::Error;
         const QString place = one.line > 0 ? QString(":%1").arg(one.line) : QString();
-        const QString text = qs(one.text).startsWith(qs(one.file)) ? qs(one.text) : qs(one.file) + place + ": " + qs(one.text);
-        auto* item = new QListWidgetItem(error ? symbol("warning", toneColour(Tone::Bad, palette())) : symbol("info"),
-                                         text.section('\n', 0, 0), m_findings);
+        const QString text =
+            qs(one.text).startsWith(qs(one.file)) ? qs(one.text) : qs(one.file) + place + ": " + qs(one.text);
+        auto* item =
+            new QListWidgetItem(error ? symbol("warning", toneColour(Tone::Bad, palette())) : symbol("info"),
+                                text.section('\n', 0, 0), m_findings);
         item->setToolTip(wrappedTip(text));
         item->setData(FileRole, qs(one.file));
         item->setData(LineRole, one.line);
         item->setData(ColumnRole, one.column);
     }
     m_findings->setVisible(!found.empty());
-    m_findings->setFixedHeight(std::min(m_findings->count(), mostFindingRows) * m_findings->sizeHintForRow(0) + 4);
+    m_findings->setFixedHeight(std::min(m_findings->count(), mostFindingRows) *
+                                   (m_findings->sizeHintForRow(0) + 2 * m_findings->spacing()) +
+                               2 * m_findings->frameWidth());
     for (auto& [name, file] : m_files) {
         file.editor->showDiagnostics(found);
         const bool faulty = std::ranges::any_of(found, [&name = name](const custom::Diagnostic& one) {
             return one.file == name && one.severity == custom::Severity::Error;
         });
-        file.tab->setData(faulty);
+        file.tab->setIcon(faulty ? symbol("warning", toneColour(Tone::Bad, palette())) : QIcon());
     }
     sync();
 }
@@ -233,7 +243,8 @@ void CodePage::save() {
     for (const auto& [name, file] : m_files)
         if (file.edited() && !file.clashes)
             edited[name] = file.editor->contents();
-    if (const auto clash = std::ranges::find_if(m_files, [](const auto& file) { return file.second.clashes; });
+    if (const auto clash =
+            std::ranges::find_if(m_files, [](const auto& file) { return file.second.clashes; });
         clash != m_files.end())
         showFile(clash->first);
     if (edited.empty())
@@ -279,8 +290,9 @@ void CodePage::keepDrafts() {
     QVariantMap drafts;
     for (const auto& [name, file] : m_files)
         if (file.edited()) // A clash is kept as a base that no file has.
-            drafts[qs(name)] = QVariantList{file.clashes ? QByteArray(1, '\0') : QByteArray::fromStdString(file.base),
-                                            QByteArray::fromStdString(file.editor->contents())};
+            drafts[qs(name)] =
+                QVariantList{file.clashes ? QByteArray(1, '\0') : QByteArray::fromStdString(file.base),
+                             QByteArray::fromStdString(file.editor->contents())};
     if (drafts != m_settings.value(m_draftsKey).toMap())
         m_settings.setValue(m_draftsKey, drafts);
 }
@@ -291,13 +303,14 @@ void CodePage::sync() {
         const bool edited = file.edited();
         file.clashes = file.clashes && edited;
         anyEdited = anyEdited || edited;
-        file.tab->setText(literal(qs(name)) + (edited ? " ●" : "") + (file.tab->data().toBool() ? " ✕" : ""));
-        file.tab->setToolTip(edited ? "Not saved" : file.tab->data().toBool() ? "Has errors" : " ");
+        file.tab->setText(literal(qs(name)) + (edited ? " ●" : ""));
+        file.tab->setToolTip(wrappedTip(qs(name) + (edited ? " is not saved" : "")));
     }
     m_save->setEnabled(anyEdited);
     m_clashBar->setVisible(m_files.contains(m_current) && m_files[m_current].clashes);
-    m_clash->setStatus(Tone::Bad, qs(m_current) + (m_model.files().contains(m_current) ? " was changed" : " was deleted") +
-                                      " on disk while you were editing it.");
+    m_clash->setStatus(
+        Tone::Bad, qs(m_current) + (m_model.files().contains(m_current) ? " was changed" : " was deleted") +
+                       " on disk while you were editing it.");
 }
 
 } // namespace framerace::ui

@@ -44,7 +44,7 @@ NewKernelDialog::NewKernelDialog(Settings& settings, QWidget* parent)
     form->addRow("Folder name", m_name);
     form->addRow("Create it in", row({m_place, browse}));
     QBoxLayout* all = column({heading("Start from")}, 12);
-    all->addItem(m_list);
+    all->addLayout(m_list);
     all->addWidget(divider());
     all->addLayout(form);
     all->addWidget(m_problem);

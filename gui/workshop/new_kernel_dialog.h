@@ -5,6 +5,7 @@
 
 #include <QDialog>
 
+class QBoxLayout;
 class QButtonGroup;
 class QLineEdit;
 
@@ -30,7 +31,7 @@ private:
 
     Settings& m_settings;
     std::vector<custom::Template> m_templates;
-    QLayout* m_list;
+    QBoxLayout* m_list;
     QButtonGroup* m_choice;
     QLineEdit* m_name;
     QLineEdit* m_place;

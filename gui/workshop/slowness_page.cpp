@@ -11,6 +11,7 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QScrollArea>
 #include <QTableWidget>
 
@@ -25,7 +26,7 @@ const std::pair<const char*, const char*> slownessColumns[] = {
     {"Bandwidth",
      "The share of this time that the memory needs, at its measured speed, to read the input and write "
      "the output once. 100 % is the limit, unless they fit in the cache."},
-    {"Kernel", ""},
+    {"     Kernel", ""},
     {"Registers", "For each thread"},
     {"Shared", "Shared memory for each block, not counting what a launch asks for"},
     {"Spills", "The bytes that each thread stores and loads because its registers do not suffice"}};
@@ -76,6 +77,7 @@ SlownessPage::SlownessPage(WorkshopModel& model)
     }
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_table->horizontalHeader()->setSectionResizeMode(3, QHeaderView::Stretch);
+    m_table->horizontalHeader()->setMinimumSectionSize(fontMetrics().horizontalAdvance("88,888 B") + 16);
     m_table->horizontalHeader()->setHighlightSections(false);
     m_table->verticalHeader()->hide();
     m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
@@ -90,13 +92,13 @@ SlownessPage::SlownessPage(WorkshopModel& model)
     m_advice->setTextFormat(Qt::PlainText);
     m_advice->setWordWrap(true);
     m_advice->setMinimumWidth(1);
-    m_advice->setContentsMargins(panelMargin, 0, panelMargin, 0);
     m_verdict->setObjectName("toolVerdict");
     auto* figures = new QScrollArea;
     figures->setFrameShape(QFrame::NoFrame);
     figures->setWidgetResizable(true);
     figures->setWidget(new QWidget);
     figures->widget()->setLayout(column({m_table, m_advice, nullptr}, 10));
+    figures->widget()->layout()->setContentsMargins(panelMargin, 10, panelMargin, 10);
     m_figures = figures;
 
     m_buttons = {{custom::Tool::Sanitizer, pushButton("runSanitizer", "Run compute-sanitizer")},
@@ -178,6 +180,10 @@ void SlownessPage::refresh() {
     for (const custom::FileBuild& file : files) {
         const std::optional<PhaseTimes> times = timesIn(m_model.race(), file.backend);
         const std::optional<double> share = shareOf(m_model, file, m_speeds);
+        static const QRegularExpression dynamicShared(R"(extern\s+__shared__)");
+        const auto source = m_model.files().find(file.file);
+        const bool sizesAtLaunch =
+            source != m_model.files().end() && qs(source->second).contains(dynamicShared);
         for (std::size_t index = 0; index < std::max<std::size_t>(file.kernels.size(), 1); ++index) {
             QStringList cells{qs(file.file), times ? durationText(times->compute) : "–",
                               share ? QString::number(100 * *share, 'f', *share < 0.1 ? 1 : 0) + " %" : "–"};
@@ -185,15 +191,17 @@ void SlownessPage::refresh() {
                 cells.fill({});
             if (index < file.kernels.size()) {
                 const custom::KernelResources& kernel = file.kernels[index];
-                cells += {qs(kernel.name), QString::number(kernel.registers), bytesText(kernel.sharedBytes),
-                          bytesText(kernel.spillStoreBytes + kernel.spillLoadBytes)};
+                cells +=
+                    {"     " + qs(kernel.name), QString::number(kernel.registers),
+                     kernel.sharedBytes == 0 && sizesAtLaunch ? "at launch" : bytesText(kernel.sharedBytes),
+                     bytesText(kernel.spillStoreBytes + kernel.spillLoadBytes)};
             }
             const int line = m_table->rowCount();
             m_table->insertRow(line);
             for (int place = 0; place < m_table->columnCount(); ++place) {
                 auto* item = new QTableWidgetItem(cells.value(place));
                 item->setData(Qt::UserRole, qs(file.backend));
-                item->setToolTip(place == 3 ? wrappedTip(item->text()) : QString());
+                item->setToolTip(place == 3 ? wrappedTip(item->text().trimmed()) : QString());
                 item->setTextAlignment(Qt::Alignment(m_table->horizontalHeaderItem(place)->textAlignment()));
                 m_table->setItem(line, place, item);
             }

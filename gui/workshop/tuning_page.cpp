@@ -26,7 +26,8 @@ class HeatCells : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
-    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
         const QColor heat = index.data(Qt::BackgroundRole).value<QColor>();
         const QRectF cell = QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5);
         painter->save();
@@ -36,7 +37,7 @@ public:
                                                               : QPen(option.palette.mid(), 1));
         painter->setBrush(heat.isValid() ? QBrush(heat) : QBrush());
         painter->drawRoundedRect(cell, 4, 4);
-        painter->setPen(!heat.isValid()          ? option.palette.placeholderText().color()
+        painter->setPen(!heat.isValid()           ? option.palette.placeholderText().color()
                         : qGray(heat.rgb()) > 125 ? Qt::black
                                                   : Qt::white);
         painter->setFont(scaledFont(option.font, 1, index.data(Qt::UserRole).toBool()));
@@ -68,7 +69,8 @@ TuningPage::TuningPage(WorkshopModel& model)
     : m_model(model),
       m_contender(comboBox("tunedContender", 10)),
       m_start(pushButton("startTuning", {})),
-      m_adopt(pushButton("adoptTuning", "Adopt", "Use these values, and make them the defaults in algorithm.json")),
+      m_adopt(pushButton("adoptTuning", "Adopt",
+                         "Use these values, and make them the defaults in algorithm.json")),
       m_status(new StatusLabel),
       m_map(new QTableWidget) {
     m_contender->setAccessibleName("Contender to tune");
@@ -100,7 +102,8 @@ TuningPage::TuningPage(WorkshopModel& model)
     connect(m_start, &QPushButton::clicked, this, &TuningPage::start);
     connect(m_adopt, &QPushButton::clicked, this, &TuningPage::adopt);
     connect(m_map, &QTableWidget::itemSelectionChanged, this, &TuningPage::sync);
-    connect(&m_task, &Task::failed, this, [this](const QString& message) { m_problem = "The reference failed: " + message; });
+    connect(&m_task, &Task::failed, this,
+            [this](const QString& message) { m_problem = "The reference failed: " + message; });
     connect(&model, &WorkshopModel::measuringChanged, this, &TuningPage::sync);
     connect(&model.live(), &LiveController::statusChanged, this, [this] {
         if (isVisible())
@@ -125,8 +128,9 @@ void TuningPage::listContenders() {
     if (m_listed == algorithm)
         return sync();
     // The map outlasts a change of the manifest alone, which is what adopting makes.
-    const bool sameCode = m_listed && m_listed->id == algorithm->id && m_begun &&
-                          custom::changedFiles(m_listed->sources, algorithm->sources) == std::vector{custom::manifestName};
+    const bool sameCode =
+        m_listed && m_listed->id == algorithm->id && m_begun &&
+        custom::changedFiles(m_listed->sources, algorithm->sources) == std::vector{custom::manifestName};
     m_listed = algorithm;
     const QString before = m_contender->currentData().toString();
     m_contender->clear();
@@ -137,7 +141,7 @@ void TuningPage::listContenders() {
         Job job = m_model.setup().job();
         job.backend = backend.id;
         addChoice(m_contender, qs(custom::fileOfBackend(*algorithm, backend.id)), qs(backend.id));
-        const int merit = 8 * m_model.canRun(backend) + 4 * !custom::macrosOf(job).empty() +
+        const int merit = 4 * m_model.canRun(backend) + 8 * !custom::macrosOf(job).empty() +
                           2 * (qs(backend.id) == before) + (backend.id == m_model.live().sent().job.backend);
         if (merit > best)
             m_contender->setCurrentIndex(m_contender->count() - 1);
@@ -219,7 +223,8 @@ void TuningPage::layOut() {
     m_map->setHorizontalHeaderLabels(columns);
     m_map->setVerticalHeaderLabels(rows);
     m_map->verticalHeader()->setVisible(m_search->macros.size() > 1);
-    m_map->setMaximumHeight(m_map->horizontalHeader()->sizeHint().height() + 4 * fontMetrics().height() * m_map->rowCount());
+    m_map->setMaximumHeight(m_map->horizontalHeader()->sizeHint().height() +
+                            4 * fontMetrics().height() * m_map->rowCount());
     for (int index = 0; index < std::ssize(m_search->combinations); ++index)
         m_map->setItem(index / m_map->columnCount(), index % m_map->columnCount(), new QTableWidgetItem);
     colour();
@@ -241,7 +246,8 @@ void TuningPage::colour() {
         item->setToolTip(wrappedTip(describe(one)));
         if (one.trial.outcome == Outcome::Timed)
             item->setData(Qt::BackgroundRole,
-                          charts::heatColour(1 - std::log(one.trial.milliseconds / best->trial.milliseconds) / std::log(widest)));
+                          charts::heatColour(1 - std::log(one.trial.milliseconds / best->trial.milliseconds) /
+                                                     std::log(widest)));
         ++index;
     }
     sync();
@@ -262,9 +268,11 @@ QString TuningPage::describe(const Combination& combination) const {
     if (trial.outcome != Outcome::Timed)
         return values + ", " + cellText(trial) + ": " + qs(trial.reason);
     const Combination& before = m_search->current();
-    QString text = values + (&combination == m_search->best() ? " is the fastest, with " : " takes ") + cellText(trial) + '.';
+    QString text = values + (&combination == m_search->best() ? " is the fastest, with " : " takes ") +
+                   cellText(trial) + '.';
     if (&before != &combination && before.trial.outcome == Outcome::Timed)
-        text += QString(" That is %1× the speed of ").arg(before.trial.milliseconds / trial.milliseconds, 0, 'f', 2) +
+        text += QString(" That is %1× the speed of ")
+                    .arg(before.trial.milliseconds / trial.milliseconds, 0, 'f', 2) +
                 qs(m_search->describe(before)) + '.';
     return text;
 }
@@ -296,19 +304,22 @@ void TuningPage::sync() {
     if (m_task.running() && m_search->compiled < total)
         m_status->setStatus(Tone::Neutral, QString("Compiled %1 of %2…").arg(m_search->compiled).arg(total));
     else if (m_task.running())
-        m_status->setStatus(Tone::Neutral, QString("Checked and timed %1 of %2…").arg(total - left).arg(total));
+        m_status->setStatus(Tone::Neutral,
+                            QString("Checked and timed %1 of %2…").arg(total - left).arg(total));
     else if (m_begun && chosen)
-        m_status->setStatus(chosen == m_search->best() && left == 0 ? Tone::Good
+        m_status->setStatus(chosen == m_search->best() && left == 0              ? Tone::Good
                             : timed || chosen->trial.outcome == Outcome::Pending ? Tone::Neutral
                                                                                  : Tone::Bad,
                             describe(*chosen));
     else if (m_begun)
-        m_status->setStatus(Tone::Neutral, left > 0 ? QString("Stopped after %1 of %2.").arg(total - left).arg(total)
-                                                    : "None gave the right answer. Choose one to see why.");
-    else
         m_status->setStatus(Tone::Neutral,
-                            runs ? QString("Compiles, checks and times %1 combinations on the present input.").arg(total)
-                                 : "This contender needs a GPU.");
+                            left > 0 ? QString("Stopped after %1 of %2.").arg(total - left).arg(total)
+                                     : "None gave the right answer. Choose one to see why.");
+    else
+        m_status->setStatus(
+            Tone::Neutral,
+            runs ? QString("Compiles, checks and times %1 combinations on the present input.").arg(total)
+                 : "This contender needs a GPU.");
 }
 
 void TuningPage::adopt() {
@@ -319,7 +330,8 @@ void TuningPage::adopt() {
     for (std::size_t index = 0; index < m_search->macros.size(); ++index)
         values[m_search->macros[index].name] = chosen->values[index];
     try {
-        m_model.write({{custom::manifestName, custom::withDefaults(m_model.files().at(custom::manifestName), values)}});
+        m_model.write(
+            {{custom::manifestName, custom::withDefaults(m_model.files().at(custom::manifestName), values)}});
         Setup setup = m_model.setup().setup();
         for (const auto& [name, value] : values)
             if (setup.job.algorithm->findParam(name))

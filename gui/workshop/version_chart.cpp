@@ -60,10 +60,12 @@ int VersionChart::pointCount() const {
 }
 
 void VersionChart::prepare() {
-    constexpr double room = 1.8;
+    constexpr double leastSpan = 10; // So that two ticks are in sight.
     m_cursor->setPen(QPen(withAlpha(palette().highlight().color(), 0.22), 14));
     plot().yAxis->setRange(1, 1.1);
     plot().yAxis->rescale();
+    const double room =
+        std::max(std::sqrt(leastSpan * plot().yAxis->range().lower / plot().yAxis->range().upper), 1.5);
     plot().yAxis->setRange(plot().yAxis->range().lower / room, plot().yAxis->range().upper * room);
     plot().xAxis->setRange(m_first - 0.4, std::max(m_last, m_first + 4) + 0.4);
 }

@@ -25,7 +25,9 @@ class KernelSuite : public GuiSuite {
     void save(const QString& file, const QByteArray& text) const {
         writeFileAtomically(m_box->path("my kernel/" + file).toStdString(), text.toStdString());
     }
-    std::string onDisk(const QString& file) const { return readFile(m_box->path("my kernel/" + file).toStdString()); }
+    std::string onDisk(const QString& file) const {
+        return readFile(m_box->path("my kernel/" + file).toStdString());
+    }
 
 private Q_SLOTS:
     void makesAKernelFromATemplateWithoutAsking() {
@@ -33,6 +35,7 @@ private Q_SLOTS:
         QVERIFY(app.settle());
         QVERIFY(!app.window.findChild<QWidget*>("workshop"));
         app.trigger("newKernel");
+        QVERIFY(app.find<QWidget>("template:histogram").isVisible());
         app.find<QLineEdit>("kernelPlace").setText(m_box->path(""));
         m_box->album("taken", 1);
         app.find<QLineEdit>("kernelName").setText("taken");
@@ -128,7 +131,10 @@ private Q_SLOTS:
 
     void theEditorSavesEveryByteAndOwnsItsKeys() {
         const QString folder = writeKernelFolder(*m_box);
-        const QByteArray original = QByteArray("// Gr\xFC\xDF" "e\n" + kernelGiving("~in[i] + add")).replace("\n", "\r\n");
+        const QByteArray original = QByteArray("// Gr\xFC\xDF"
+                                               "e\n" +
+                                               kernelGiving("~in[i] + add"))
+                                        .replace("\n", "\r\n");
         save("fast.cpp", original);
         KernelDriver app;
         QVERIFY(app.openKernel(folder));
@@ -237,11 +243,14 @@ private Q_SLOTS:
         KernelDriver app;
         QVERIFY(app.openKernel(writeKernelFolder(*m_box)));
         const QString preset = m_box->path("sweep.json");
-        savePreset({.job = app.job(), .bench = parseJson(R"({"sweep": [{"name": "add", "values": ["1", "2"]}], "quick": true})")},
-                   preset.toStdString());
+        savePreset(
+            {.job = app.job(),
+             .bench = parseJson(R"({"sweep": [{"name": "add", "values": ["1", "2"]}], "quick": true})")},
+            preset.toStdString());
         app.window.open(preset);
         EVENTUALLY(app.window.findChild<BenchTab*>());
-        EVENTUALLY(app.button("startSweep").isVisible() && app.find<QTableView>({}, &app.find<BenchTab>()).model()->rowCount() == 4);
+        EVENTUALLY(app.button("startSweep").isVisible() &&
+                   app.find<QTableView>({}, &app.find<BenchTab>()).model()->rowCount() == 4);
     }
 };
 

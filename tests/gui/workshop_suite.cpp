@@ -24,7 +24,7 @@ class WorkshopSuite : public GuiSuite {
         QStringList cells;
         for (const QTableWidgetItem* first : table.findItems(file, Qt::MatchExactly))
             for (int column = 0; column < table.columnCount(); ++column)
-                cells += table.item(first->row(), column)->text();
+                cells += table.item(first->row(), column)->text().trimmed();
         return cells.join('|');
     }
 
