@@ -42,18 +42,20 @@ std::vector<Algorithm> copiesOf(const Catalog& catalog) {
 } // namespace
 
 MainWindow::MainWindow(const Catalog& catalog)
-    : m_catalog(copiesOf(catalog)), m_model(m_catalog),
+    : m_catalog(copiesOf(catalog)),
+      m_model(m_catalog),
       m_hardware(m_model),
+      m_hosts(m_model, m_settings),
       m_live(m_model, m_hardware),
       m_truth(m_model, m_live),
       m_workshop(m_catalog, m_model, m_live, m_hardware),
- m_kernels(m_catalog, m_settings, this),
+      m_kernels(m_catalog, m_settings, this),
       m_opener(m_model, m_live, m_kernels, m_settings) {
     restoreSettings();
     setWindowTitle("Framerace");
     setWindowIcon(applicationIcon());
     setAcceptDrops(true);
-    m_explore = new ExploreTab(m_model, m_live, m_truth, m_workshop, m_hardware, m_settings);
+    m_explore = new ExploreTab(m_model, m_live, m_truth, m_workshop, m_hardware, m_hosts, m_settings);
     m_exporter = new Exporter(m_explore, m_model, m_live, m_explore->stack(), m_settings);
     m_explore->transport().setRecordAction(m_exporter->recordAction());
     m_tabs = new QStackedWidget;
@@ -159,6 +161,8 @@ void MainWindow::connectParts() {
     connect(&m_workshop, &WorkshopModel::measuringChanged, this, &MainWindow::pauseHiddenLiveView);
     connect(&m_opener, &Opener::truthOpened, &m_explore->truthFiles(), &TruthFiles::load);
     connect(&m_opener, &Opener::failed, this, complain);
+    connect(&m_hosts, &HostModel::announced, m_notice, &Notice::announce);
+    connect(&m_hosts, &HostModel::fileNamed, this, &MainWindow::open);
     connect(&m_opener, &Opener::started, m_notice, &QWidget::hide);
     connect(&m_opener, &Opener::explored, this, [this] { m_tabs->setCurrentWidget(m_explore); });
     connect(&m_opener, &Opener::benchmarkPresetOpened, this, [this](const Preset& preset) {
@@ -182,13 +186,15 @@ BenchTab& MainWindow::benchTab() {
         m_bench = new BenchTab(m_model.catalog());
         m_bench->setJob(m_model.job());
         m_tabs->addWidget(m_bench);
+        connect(&m_model, &SetupModel::changed, m_bench, [this] { m_bench->followHost(m_model.job()); });
         connect(&m_live, &LiveController::frameReady, m_bench, [this](const DisplayFramePtr& display) {
             if (m_live.source().info.kind == SourceKind::Camera)
                 m_bench->setCameraFrame(m_live.sent().job.input, display->scene->result.input.frame,
                                         m_live.source().info.fps);
         });
         connect(m_tabs, &QStackedWidget::currentChanged, m_bench, [this] { pauseHiddenLiveView(); });
-        connect(&m_workshop, &WorkshopModel::revised, m_bench, [this] { m_bench->revise(m_model.job().algorithm); });
+        connect(&m_workshop, &WorkshopModel::revised, m_bench,
+                [this] { m_bench->revise(m_model.job().algorithm); });
         connect(m_bench, &BenchTab::runningChanged, m_exporter, [this](bool running) {
             m_sweeping = running;
             pauseHiddenLiveView();
@@ -257,7 +263,8 @@ void MainWindow::restoreSettings() {
 }
 
 void MainWindow::resume(bool withInput) {
-    if (const QString fault = restoreWork(m_settings, m_model, m_truth, m_kernels, withInput); !fault.isEmpty())
+    if (const QString fault = restoreWork(m_settings, m_model, m_truth, m_kernels, withInput);
+        !fault.isEmpty())
         m_notice->announce(Tone::Bad, fault);
 }
 

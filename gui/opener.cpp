@@ -82,8 +82,8 @@ struct Opener::Sorted {
     Parameter parameter; ///< That they are for.
     std::optional<Preset> preset;
     QString presetName;
-    std::string kernel;      ///< A folder that must be opened before the rest.
-    QString kernelName;      ///< What named it, unless a preset did.
+    std::string kernel; ///< A folder that must be opened before the rest.
+    QString kernelName; ///< What named it, unless a preset did.
 };
 
 Opener::Opener(SetupModel& model, LiveController& live, KernelFolders& kernels, Settings& settings)
@@ -97,7 +97,12 @@ void Opener::open(const QStringList& names) {
     Q_EMIT started();
     m_background.run([names, &catalog = m_model.catalog(), shown = m_model.job().algorithm](
                          std::stop_token) { return sort(names, catalog, *shown); },
-                     [this, names](const Sorted& sorted) { if (sorted.kernel.empty()) deliver(sorted); else openAfterKernel(sorted, names); },
+                     [this, names](const Sorted& sorted) {
+                         if (sorted.kernel.empty())
+                             deliver(sorted);
+                         else
+                             openAfterKernel(sorted, names);
+                     },
                      [this](const QString& message) { Q_EMIT failed(message); });
 }
 
@@ -122,7 +127,8 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
             sorted.preset = loadPreset(name.toStdString(), catalog);
             sorted.presetName = name;
         } else if (const Parameter parameter = parameterFor(name, catalog, shown); parameter.second) {
-            parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
+            if (!isRemoteName(name.toStdString()))
+                parameter.second->files.describe(name.toStdString()); // Throws if it is not usable.
             if (std::exchange(sorted.parameter, parameter) != parameter)
                 sorted.parameterFiles.clear();
             sorted.parameterFiles += name;

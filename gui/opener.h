@@ -26,7 +26,8 @@ public:
 
     Opener(SetupModel& model, LiveController& live, KernelFolders& kernels, Settings& settings);
 
-    /// Each is an input, a preset, a results file, true boxes, a kernel's folder, or a file for a parameter, such as a cascade.
+    /// Each is an input, a preset, a results file, true boxes, a kernel's folder, or a file for a parameter,
+    /// such as a cascade.
     void open(const QStringList& names);
 
     /// Makes a folder from a template, and opens it.

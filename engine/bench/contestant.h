@@ -30,7 +30,8 @@ std::string failureOf(const std::function<void()>& step, const Results& results,
 /// A point with the processors that the back end would use, and nothing measured yet.
 Point pointFor(const BackendSpec& spec, const Setting& setting, const Job& job, const Machine& machine);
 
-/// The reason for skipping a back end that no referee has answered for. `cause` is the referee's own, if known.
+/// The reason for skipping a back end that no referee has answered for. `cause` is the referee's own, if
+/// known.
 std::string whyUnchecked(const Algorithm& algorithm, const std::string& cause);
 
 struct Obstacle {

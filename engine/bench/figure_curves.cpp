@@ -350,13 +350,12 @@ private:
         const Algorithm& algorithm = *m_run.job.algorithm;
         if (algorithm.isUsers()) // Several are of one kind.
             return static_cast<int>(&algorithm.backends.back() - &algorithm.backend(backend));
-        return static_cast<int>(std::ranges::find(kinds, algorithm.backend(backend).kind) -
-                                kinds.begin());
+        return static_cast<int>(std::ranges::find(kinds, algorithm.backend(backend).kind) - kinds.begin());
     }
 
     Series& add(const std::string& backend, const std::string& suffix, Line line, const Measure& measure) {
-        Series& series =
-            start(describeBackend(m_run, backend) + suffix, backendColour(*m_run.job.algorithm, backend), markerOf(backend), line);
+        Series& series = start(describeBackend(m_run, backend) + suffix,
+                               backendColour(*m_run.job.algorithm, backend), markerOf(backend), line);
         if (m_group.onlyGpu && !onGpu(backend))
             return series;
         for (const Setting& setting : m_group.settings) {

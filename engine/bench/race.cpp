@@ -89,7 +89,8 @@ std::vector<Operand> Race::operandsFor(const Job& job, std::span<const Point> po
 /// user's reference is always waited for, since nothing else can judge.
 void Race::answerAsReference(Contestant& reference, double paceMs) {
     const Plan& plan = m_results.plan;
-    if (!reference.running() || reference.hasAnswer() || m_algorithm.isUsers() || contains(plan.backends, reference.spec().id)) {
+    if (!reference.running() || reference.hasAnswer() || m_algorithm.isUsers() ||
+        contains(plan.backends, reference.spec().id)) {
         reference.answer();
         return;
     }
@@ -193,7 +194,8 @@ void Race::checkAnswers(Contestants& contestants, const Setting& setting, const 
         else if (contestant.running() && outOfTime)
             contestant.leaveUnchecked();
         else if (contestant.running())
-            contestant.skip(SkipCause::Failed, whyUnchecked(m_algorithm, outsiders.empty() ? "" : outsiders[0].point().skipped));
+            contestant.skip(SkipCause::Failed,
+                            whyUnchecked(m_algorithm, outsiders.empty() ? "" : outsiders[0].point().skipped));
     }
 }
 

@@ -8,7 +8,8 @@ namespace framerace::custom {
 class BandedBuffer {
 public:
     /// Without bands, a tool such as compute-sanitizer sees the buffer's true ends.
-    BandedBuffer(Processor& processor, bool banded) : m_processor(processor), m_band(banded ? bandBytes : 0) {}
+    BandedBuffer(Processor& processor, bool banded)
+        : m_processor(processor), m_band(banded ? bandBytes : 0) {}
 
     /// Gives it that size, and fills it and its bands with `poison`.
     void reset(std::size_t bytes, std::uint8_t poison);

@@ -19,9 +19,10 @@ Compiler compilerFor(const std::string& file);
 /// generation that Framerace supports. May load the driver.
 std::string architectureFor(const Compiler& nvcc, int gpu);
 
-/// The arguments that make a shared object of the file, but for macros and the paths of kernel.h and the output.
-std::vector<std::string> argumentsFor(const Compiler& compiler, const std::string& file, const Manifest& manifest,
-                                      const std::string& architecture);
+/// The arguments that make a shared object of the file, but for macros and the paths of kernel.h and the
+/// output.
+std::vector<std::string> argumentsFor(const Compiler& compiler, const std::string& file,
+                                      const Manifest& manifest, const std::string& architecture);
 
 struct CompilerRun {
     bool finished = false; ///< It started, and was not killed.

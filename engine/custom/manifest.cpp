@@ -62,7 +62,8 @@ std::string labelFor(std::string id) {
 
 ParamSpec readParam(const Json& json) {
     requireKnownKeys(
-        json, {"id", "type", "default", "min", "max", "odd", "choices", "help", "label", "step", "logarithmic"},
+        json,
+        {"id", "type", "default", "min", "max", "odd", "choices", "help", "label", "step", "logarithmic"},
         "a parameter");
     ParamSpec spec{.id = field<std::string>(json, "id", "")};
     if (!isSpelt(spec.id, "[A-Za-z][A-Za-z0-9_-]*"))
@@ -99,7 +100,8 @@ Macro readMacro(const std::string& name, const Json& values) {
     for (const Json& value : values) {
         const std::string text = typedText(value, name);
         if (!isSpelt(text, "[A-Za-z0-9_.:+-]+"))
-            throw InputError(fmt::format("tuning: each value of {} must be a number or a word, not '{}'", name, text));
+            throw InputError(
+                fmt::format("tuning: each value of {} must be a number or a word, not '{}'", name, text));
         if (std::ranges::count(macro.values, text) > 0)
             throw InputError(fmt::format("tuning: {} has the value {} twice", name, text));
         macro.values.push_back(text);
@@ -145,13 +147,17 @@ void readOutput(Manifest& manifest, const Json& json) {
 } // namespace
 
 bool isReservedName(const std::string& name) {
-    static const std::vector<std::string> flags = split(
-        "backend backends bare baseline captioned chart chart-size columns decode details dpi figure first-call fit "
-        "flush-cache font font-size frame frames gpus height help hide in-process json kind max-side mean merge "
-        "mirror on opencl-device output overwrite pageable panel panel-title quick range recorded recursive region "
-        "rename resume runs samples show size sweep threads time-cap time-limit title track trust via whole-job "
-        "width x-label x-range x-scale y-label y-range y-scale h o",
-        ' ');
+    static const std::vector<std::string> flags =
+        split("backend backends bare baseline captioned chart chart-size columns decode details dpi figure "
+              "first-call fit "
+              "flush-cache font font-size frame frames gpus height help hide in-process json kind max-side "
+              "mean merge "
+              "mirror on opencl-device output overwrite pageable panel panel-title quick range recorded "
+              "recursive region "
+              "rename resume runs samples show size sweep threads time-cap time-limit title track trust via "
+              "whole-job "
+              "width x-label x-range x-scale y-label y-range y-scale h o",
+              ' ');
     return std::ranges::count(flags, name) > 0;
 }
 
@@ -171,8 +177,8 @@ ParamSpec timeLimitSpec(double seconds) {
 Manifest parseManifest(std::string_view text) {
     const Json json = parseJson(text);
     requireKnownKeys(json,
-                     {"format", "title", "summary", "input", "output", "output_count", "output_type", "tolerance",
-                      "reads_all_input", "time_limit", "parameters", "tuning", "libraries"},
+                     {"format", "title", "summary", "input", "output", "output_count", "output_type",
+                      "tolerance", "reads_all_input", "time_limit", "parameters", "tuning", "libraries"},
                      "the file");
     requireFormat(json, manifestFormat);
     Manifest manifest{.title = field<std::string>(json, "title", ""),

@@ -27,8 +27,8 @@ inline std::string backendOfFile(const std::string& file) {
 /// Throws InputError for a wrong manifest.
 ProjectPtr projectOf(Sources sources);
 
-/// The files of those back ends, or of all if none is named. The reference comes first and the GPU's come last,
-/// each kind by name. Throws InputError if the set of files is wrong.
+/// The files of those back ends, or of all if none is named. The reference comes first and the GPU's come
+/// last, each kind by name. Throws InputError if the set of files is wrong.
 std::vector<std::string> contendersIn(const Sources& sources, const std::vector<std::string>& backends);
 
 } // namespace framerace::custom

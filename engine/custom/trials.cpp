@@ -56,7 +56,8 @@ ParamValue valueAt(const ParamSpec& spec, double share) {
     if (spec.type() == ParamType::Flag)
         return share >= 0.5;
     if (spec.type() == ParamType::Choice)
-        return spec.choices.at(std::min(static_cast<std::size_t>(share * spec.choices.size()), spec.choices.size() - 1));
+        return spec.choices.at(
+            std::min(static_cast<std::size_t>(share * spec.choices.size()), spec.choices.size() - 1));
     const double value = spec.logarithmic ? spec.min * std::pow(spec.max / spec.min, share)
                                           : std::lerp(spec.min, spec.max, share);
     if (spec.type() == ParamType::Real) // Few digits are easier to read and to type.
@@ -82,9 +83,11 @@ std::vector<Job> simplerThan(const Job& trial, const std::vector<ParamSpec>& par
             continue;
         const int step = spec.odd ? 2 : 1;
         const std::int64_t distance = std::int64_t{std::get<int>(spec.defaultValue)} - std::get<int>(value);
-        for (const std::int64_t move : {distance / 2 / step * step, std::int64_t{distance > 0 ? step : -step}})
+        for (const std::int64_t move :
+             {distance / 2 / step * step, std::int64_t{distance > 0 ? step : -step}})
             if (move != 0)
-                simpler.emplace_back(trial).params.set(spec.id, static_cast<int>(std::get<int>(value) + move));
+                simpler.emplace_back(trial).params.set(spec.id,
+                                                       static_cast<int>(std::get<int>(value) + move));
     }
     return simpler;
 }
@@ -114,7 +117,8 @@ std::vector<Job> trialsOf(const Job& job) {
     return trials;
 }
 
-std::optional<TrialFailure> Trials::failureOn(Job job, const std::string& backend, const std::stop_token& stop) {
+std::optional<TrialFailure> Trials::failureOn(Job job, const std::string& backend,
+                                              const std::stop_token& stop) {
     job.backend = backendOfFile(referenceName);
     const std::string key = toCommandLine(job);
     try {
@@ -128,7 +132,9 @@ std::optional<TrialFailure> Trials::failureOn(Job job, const std::string& backen
         if (std::exchange(job.backend, backend) != backend) {
             if (!wrong.empty())
                 return std::nullopt;
-            wrong = judge(*job.algorithm, expected.output, m_runner.run(job, expected.input, Timing::Audited, stop)).detail;
+            wrong = judge(*job.algorithm, expected.output,
+                          m_runner.run(job, expected.input, Timing::Audited, stop))
+                        .detail;
         }
         return wrong.empty() ? std::nullopt : std::optional(TrialFailure{job, wrong});
     } catch (const Cancelled&) {

@@ -21,7 +21,7 @@ struct Control {
 
 /// How far Backend::audit() goes.
 enum class Audit {
-    Quick,    ///< A large input is not given to the reference unless something looks wrong.
+    Quick, ///< A large input is not given to the reference unless something looks wrong.
     Thorough,
 };
 

@@ -84,7 +84,7 @@ QWidget* BenchTab::makeSidePanel() {
     m_progress->setTextVisible(false);
     m_progress->setFixedHeight(6);
     m_useExploreJob = pushButton("useExploreJob", "Use the set-up from Explore",
-                             "Measure the algorithm, parameters and input that Explore shows");
+                                 "Measure the algorithm, parameters and input that Explore shows");
     m_start = pushButton("startSweep", "Run benchmark", "Ctrl+Return");
     m_start->setShortcut(Qt::CTRL | Qt::Key_Return);
     m_start->setDefault(true);
@@ -185,6 +185,22 @@ void BenchTab::revise(const AlgorithmPtr& version) {
     m_form->setSweep(custom::withVersion(job(), version), plan);
 }
 
+void BenchTab::followHost(const Job& job) {
+    if (!m_exploreJob || m_exploreJob->host == job.host)
+        return;
+    Job own = m_form->job();
+    for (Job* moved : {&own, &*m_exploreJob}) {
+        moved->host = job.host;
+        moved->resources = job.resources;
+    }
+    m_form->setJob(own);
+}
+
+Job BenchTab::onOurHost(Job job) const {
+    job.host = m_exploreJob ? m_exploreJob->host : nullptr;
+    return job;
+}
+
 void BenchTab::setCameraFrame(const std::string& input, const Frame& frame, double frameRate) {
     m_cameraInput = input;
     m_cameraFrame = frame;
@@ -199,7 +215,7 @@ void BenchTab::setShownFrame(const std::string& input, std::int64_t frame) {
 void BenchTab::openPreset(const Preset& preset) {
     m_view->editAction()->setChecked(false);
     try {
-        m_form->setSweep(preset.job, bench::planOf(preset));
+        m_form->setSweep(onOurHost(preset.job), bench::planOf(preset));
     } catch (const InputError& error) {
         complain(qs(withLabels(explain(error), preset.job.algorithm.get())));
         return;
@@ -281,7 +297,8 @@ void BenchTab::start() {
 void BenchTab::resume() {
     m_notice->hide();
     m_fresh = false;
-    const bench::Results& run = m_view->runs().front();
+    bench::Results run = m_view->runs().front();
+    run.job = onOurHost(run.job);
     m_runner.start(run, run.job.input == m_sweptInput ? m_sweptFrame : std::nullopt);
 }
 
@@ -305,7 +322,7 @@ void BenchTab::showSetUp(const QString& path) {
         plan.timeCap = 0;
     }
     if (run.job.algorithm->runnable())
-        m_form->setSweep(run.job, plan);
+        m_form->setSweep(onOurHost(run.job), plan);
 }
 
 /// A run of the history keeps its figure without being asked.

@@ -22,9 +22,11 @@ ArrayChart::ArrayChart(const QString& title, const QColor& colour) : LiveChart(t
         const auto distance = [&](const QCPGraphData& point) {
             return (graph->coordsToPixels(point.key, point.value) - move->position()).manhattanLength();
         };
-        const QCPGraphData& nearest = *std::min_element(graph->data()->constBegin(), graph->data()->constEnd(),
+        const QCPGraphData& nearest = *std::min_element(
+            graph->data()->constBegin(), graph->data()->constEnd(),
             [&](const QCPGraphData& a, const QCPGraphData& b) { return distance(a) < distance(b); });
-        QToolTip::showText(move->globalPosition().toPoint(), describe(static_cast<std::size_t>(nearest.key)), this);
+        QToolTip::showText(move->globalPosition().toPoint(), describe(static_cast<std::size_t>(nearest.key)),
+                           this);
     });
 }
 

@@ -74,7 +74,7 @@ QWidget* sidebar(QWidget* upper, QWidget* lower) {
 } // namespace
 
 ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop,
-                       const Hardware& hardware, Settings& settings)
+                       const Hardware& hardware, HostModel& hosts, Settings& settings)
     : m_model(model),
       m_live(live),
       m_recordedRun(makeAction(this, "recordedRun", "See a recorded GPU run")),
@@ -113,7 +113,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
         model.setBackend(backend);
         model.compareWithBackend(model.algorithm().findBackend(BackendKind::Reference)->id);
     };
-    m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware)));
+    m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware, hosts)));
     m_columns->addWidget(makeCentre(truth, hardware, padded(m_charts)));
     QWidget* right = sidebar(makeResults(hardware), m_overlay);
     m_columns->addWidget(right);

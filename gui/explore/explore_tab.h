@@ -14,6 +14,7 @@ class ComparisonPanel;
 class CountChart;
 class FunnelChart;
 class Hardware;
+class HostModel;
 class LiveController;
 class Notice;
 class OverlayPanel;
@@ -38,8 +39,8 @@ struct DisplayFrame;
 /// Lays out the panels around the viewer and passes each frame on to them.
 class ExploreTab : public QWidget {
 public:
-    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop, const Hardware& hardware,
-               Settings& settings);
+    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop,
+               const Hardware& hardware, HostModel& hosts, Settings& settings);
 
     ResultStack& stack() const { return *m_stack; }
     Viewer& viewer() const { return *m_viewer; }
@@ -87,8 +88,9 @@ private:
     QSplitter* m_columns;
     QSplitter* m_rows;
     WorkshopPanel* m_workshop = nullptr; ///< Made on first use.
-    QByteArray m_otherRows; ///< The state of m_rows for the one of the charts and the workshop that is hidden.
-    QTimer* m_slow; ///< Runs out when a set-up has kept the user waiting.
+    QByteArray
+        m_otherRows; ///< The state of m_rows for the one of the charts and the workshop that is hidden.
+    QTimer* m_slow;  ///< Runs out when a set-up has kept the user waiting.
 };
 
 } // namespace framerace::ui

@@ -23,13 +23,16 @@ public:
     const char* keywords(int set) const override {
         static const std::string language =
             std::string(QsciLexerCPP::keywords(1)) +
-            " alignas alignof concept consteval constexpr constinit decltype final noexcept nullptr override requires "
+            " alignas alignof concept consteval constexpr constinit decltype final noexcept nullptr override "
+            "requires "
             "static_assert thread_local __constant__ __device__ __forceinline__ __global__ __host__ "
             "__launch_bounds__ __managed__ __noinline__ __restrict__ __shared__";
         constexpr const char* builtIn =
             "blockDim blockIdx gridDim threadIdx warpSize __syncthreads __syncwarp __ballot_sync __shfl_sync "
-            "__shfl_down_sync __shfl_up_sync __shfl_xor_sync atomicAdd atomicCAS atomicMax atomicMin dim3 float2 "
-            "float4 int2 int4 uchar4 uint4 int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t size_t";
+            "__shfl_down_sync __shfl_up_sync __shfl_xor_sync atomicAdd atomicCAS atomicMax atomicMin dim3 "
+            "float2 "
+            "float4 int2 int4 uchar4 uint4 int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t "
+            "size_t";
         return set == 1 ? language.c_str() : set == 2 ? builtIn : nullptr;
     }
 };
@@ -45,11 +48,13 @@ SyntaxColours syntaxColours() {
 }
 
 QColor colourOfLevel(int level, const QPalette& palette) {
-    return level == 0 ? toneColour(Tone::Bad, palette) : QColor(currentTheme() == Theme::Dark ? 0xE8BE55U : 0x8A6100U);
+    return level == 0 ? toneColour(Tone::Bad, palette)
+                      : QColor(currentTheme() == Theme::Dark ? 0xE8BE55U : 0x8A6100U);
 }
 
 QColor tinted(const QColor& paper, const QColor& ink, float share) {
-    return QColor::fromRgbF(std::lerp(paper.redF(), ink.redF(), share), std::lerp(paper.greenF(), ink.greenF(), share),
+    return QColor::fromRgbF(std::lerp(paper.redF(), ink.redF(), share),
+                            std::lerp(paper.greenF(), ink.greenF(), share),
                             std::lerp(paper.blueF(), ink.blueF(), share));
 }
 
@@ -95,7 +100,9 @@ CodeEditor::CodeEditor(const std::string& name, const std::string& bytes) : m_na
     for (const int key : {Qt::Key_T, Qt::Key_Plus, Qt::Key_Minus})
         if (QsciCommand* command = standardCommands()->boundTo(static_cast<int>(Qt::CTRL) | key))
             command->setKey(0);
-    standardCommands()->find(QsciCommand::Redo)->setAlternateKey(QKeyCombination(Qt::CTRL | Qt::SHIFT, Qt::Key_Z).toCombined());
+    standardCommands()
+        ->find(QsciCommand::Redo)
+        ->setAlternateKey(QKeyCombination(Qt::CTRL | Qt::SHIFT, Qt::Key_Z).toCombined());
     followTheme();
     replaceContents(bytes);
     SendScintilla(SCI_EMPTYUNDOBUFFER);
@@ -112,9 +119,11 @@ void CodeEditor::replaceContents(const std::string& bytes) {
         return;
     const auto head = std::ranges::mismatch(old, bytes).in1 - old.begin();
     const auto tail =
-        std::mismatch(old.rbegin(), old.rend() - head, bytes.rbegin(), bytes.rend() - head).first - old.rbegin();
+        std::mismatch(old.rbegin(), old.rend() - head, bytes.rbegin(), bytes.rend() - head).first -
+        old.rbegin();
     SendScintilla(SCI_SETTARGETRANGE, head, static_cast<long>(std::ssize(old) - tail));
-    SendScintilla(SCI_REPLACETARGET, static_cast<std::uintptr_t>(std::ssize(bytes) - head - tail), bytes.data() + head);
+    SendScintilla(SCI_REPLACETARGET, static_cast<std::uintptr_t>(std::ssize(bytes) - head - tail),
+                  bytes.data() + head);
 }
 
 void CodeEditor::showDiagnostics(const std::vector<custom::Diagnostic>& diagnostics) {
@@ -139,14 +148,16 @@ void CodeEditor::showDiagnostics(const std::vector<custom::Diagnostic>& diagnost
 
 void CodeEditor::goTo(int line, int column) {
     const int row = std::clamp(line, 1, lines()) - 1;
-    SendScintilla(SCI_GOTOPOS, SendScintilla(SCI_FINDCOLUMN, row, static_cast<long>(std::max(column - 1, 0))));
+    SendScintilla(SCI_GOTOPOS,
+                  SendScintilla(SCI_FINDCOLUMN, row, static_cast<long>(std::max(column - 1, 0))));
     SendScintilla(SCI_VERTICALCENTRECARET);
 }
 
 bool CodeEditor::event(QEvent* event) {
     if (event->type() == QEvent::PaletteChange && lexer())
         followTheme();
-    if (event->type() == QEvent::ShortcutOverride && static_cast<QKeyEvent*>(event)->matches(QKeySequence::Save)) {
+    if (event->type() == QEvent::ShortcutOverride &&
+        static_cast<QKeyEvent*>(event)->matches(QKeySequence::Save)) {
         event->accept();
         return true;
     }
@@ -180,16 +191,19 @@ void CodeEditor::followTheme() {
         paint(syntax.builtIn, {Json::Property});
         paint(syntax.keyword, {Json::Keyword});
         paint(syntax.number, {Json::Number});
-        paint(syntax.string, {Json::String, Json::UnclosedString, Json::EscapeSequence, Json::IRI, Json::IRICompact});
+        paint(syntax.string,
+              {Json::String, Json::UnclosedString, Json::EscapeSequence, Json::IRI, Json::IRICompact});
         paint(syntax.comment, {Json::CommentLine, Json::CommentBlock});
     } else {
         using Cpp = QsciLexerCPP;
         paint(syntax.builtIn, {Cpp::KeywordSet2});
         paint(syntax.keyword, {Cpp::Keyword});
         paint(syntax.number, {Cpp::Number});
-        paint(syntax.string, {Cpp::DoubleQuotedString, Cpp::SingleQuotedString, Cpp::RawString, Cpp::UnclosedString});
-        paint(syntax.comment, {Cpp::Comment, Cpp::CommentLine, Cpp::CommentDoc, Cpp::CommentLineDoc,
-                               Cpp::CommentDocKeyword, Cpp::CommentDocKeywordError, Cpp::PreProcessorComment});
+        paint(syntax.string,
+              {Cpp::DoubleQuotedString, Cpp::SingleQuotedString, Cpp::RawString, Cpp::UnclosedString});
+        paint(syntax.comment,
+              {Cpp::Comment, Cpp::CommentLine, Cpp::CommentDoc, Cpp::CommentLineDoc, Cpp::CommentDocKeyword,
+               Cpp::CommentDocKeywordError, Cpp::PreProcessorComment});
         paint(syntax.directive, {Cpp::PreProcessor});
     }
     SendScintilla(SCI_STYLESETBACK, STYLE_DEFAULT, paper);

@@ -64,19 +64,22 @@ void KernelFolders::reopen(const std::string& id) {
     m_catalog.add(custom::openFolder(id));
 }
 
-void KernelFolders::ask(const Algorithm& algorithm, const QString& preset, const std::function<void()>& agreed) {
+void KernelFolders::ask(const Algorithm& algorithm, const QString& preset,
+                        const std::function<void()>& agreed) {
     QStringList files;
     for (const auto& [name, text] : algorithm.sources)
         files += qs(name);
-    auto* question = new QMessageBox(
-        QMessageBox::NoIcon, "Run this code?",
-        (preset.isEmpty() ? QString("Framerace will compile and run the code in this folder:")
-                          : "The preset " + QFileInfo(preset).fileName() + " compiles and runs the code in this folder:") +
-            "\n\n" + qs(algorithm.id) + '\n' + files.join(", ") +
-            "\n\nThis is not a sandbox. The code has your rights, so it can read, change or send any of your files. "
-            "Run it only if you trust its author." +
-            (preset.isEmpty() ? " You are asked once for each folder." : ""),
-        QMessageBox::Cancel, m_window);
+    auto* question =
+        new QMessageBox(QMessageBox::NoIcon, "Run this code?",
+                        (preset.isEmpty() ? QString("Framerace will compile and run the code in this folder:")
+                                          : "The preset " + QFileInfo(preset).fileName() +
+                                                " compiles and runs the code in this folder:") +
+                            "\n\n" + qs(algorithm.id) + '\n' + files.join(", ") +
+                            "\n\nThis is not a sandbox. The code has your rights, so it can read, change or "
+                            "send any of your files. "
+                            "Run it only if you trust its author." +
+                            (preset.isEmpty() ? " You are asked once for each folder." : ""),
+                        QMessageBox::Cancel, m_window);
     question->setObjectName("runCodeQuestion");
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);

@@ -20,8 +20,8 @@ public:
     /// The id of the algorithm that a path stands for, which is its folder or one of its files; else "".
     static std::string idFor(const QString& path);
 
-    /// Asks unless the user has allowed this folder before. For a `preset` it asks even then, unless the folder
-    /// is open already. Nothing is called if the user declines.
+    /// Asks unless the user has allowed this folder before. For a `preset` it asks even then, unless the
+    /// folder is open already. Nothing is called if the user declines.
     void open(const std::string& id, const Opened& opened, const QString& preset = {});
     /// For the last launch's work. Throws InputError unless the folder is allowed and can be opened.
     void reopen(const std::string& id);

@@ -36,7 +36,8 @@ OutputPage::OutputPage(WorkshopModel& model)
       m_listener([inbox = m_inbox](const std::string& line) {
           const std::scoped_lock lock(inbox->mutex);
           if (++inbox->count <= mostPrintedLines)
-              inbox->lines.push_back(line.size() > longestPrintedLine ? line.substr(0, longestPrintedLine) + "…" : line);
+              inbox->lines.push_back(
+                  line.size() > longestPrintedLine ? line.substr(0, longestPrintedLine) + "…" : line);
       }) {
     m_note->setObjectName("printedNote");
     m_note->setContentsMargins(panelMargin, 5, panelMargin, 5);
@@ -73,10 +74,11 @@ void OutputPage::flush() {
         lines += qs(line);
     if (!lines.isEmpty())
         m_text->appendPlainText(lines.join('\n'));
-    m_note->setText((m_count > mostPrintedLines
-                         ? QString("These are the first %L1 of %L2 lines. ").arg(mostPrintedLines).arg(m_count)
-                         : QString()) +
-                    "Your code is called many times, to check it and to time it. Printing is part of its time.");
+    m_note->setText(
+        (m_count > mostPrintedLines
+             ? QString("These are the first %L1 of %L2 lines. ").arg(mostPrintedLines).arg(m_count)
+             : QString()) +
+        "Your code is called many times, to check it and to time it. Printing is part of its time.");
     m_note->show();
     Q_EMIT linesChanged(m_count);
 }

@@ -16,8 +16,8 @@ namespace framerace::ui {
 class StatusLabel;
 class WorkshopModel;
 
-/// "Why is it slow?": what each kernel needs, how near each contender comes to the memory's speed, and NVIDIA's
-/// tools.
+/// "Why is it slow?": what each kernel needs, how near each contender comes to the memory's speed, and
+/// NVIDIA's tools.
 class SlownessPage : public QWidget {
 public:
     explicit SlownessPage(WorkshopModel& model);

@@ -46,25 +46,28 @@ public:
     int runningVersion() const { return m_running; }
     /// custom::settingOf() what Explore shows; empty before it has shown anything.
     const std::string& setting() const { return m_setting; }
-    void setTime(int version, const std::string& setting, const std::string& backend, custom::VersionTime time);
+    void setTime(int version, const std::string& setting, const std::string& backend,
+                 custom::VersionTime time);
 
     /// What Explore shows of this folder's algorithm; may be null.
     std::shared_ptr<const Scene> scene() const { return m_shown ? m_shown->scene : nullptr; }
-    /// Gives, on any thread, the input that Explore shows, even if the code crashed on it. Unset before there is one.
+    /// Gives, on any thread, the input that Explore shows, even if the code crashed on it. Unset before there
+    /// is one.
     std::function<Input(const std::stop_token&)> input() const;
     const RaceModel& race() const { return m_race; }
     /// True unless the machine lacks the device.
     bool canRun(const BackendSpec& backend) const;
 
-    /// Replaces these files, deletes the `removed`, and calls `written` if all went well. What they held stays
-    /// in the history.
+    /// Replaces these files, deletes the `removed`, and calls `written` if all went well. What they held
+    /// stays in the history.
     void write(const custom::Sources& files, const std::vector<std::string>& removed = {},
                const std::function<void()>& written = {});
 
     /// While timings are taken, compilers would distort them. Saved files then wait.
     void setPaused(bool paused);
     bool waiting() const { return m_waiting; }
-    /// Has measuring() follow a task that needs the machine to itself. It is cancelled when the folder changes.
+    /// Has measuring() follow a task that needs the machine to itself. It is cancelled when the folder
+    /// changes.
     void watchMeasuring(Task& task);
     bool measuring() const;
 

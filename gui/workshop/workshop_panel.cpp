@@ -28,7 +28,8 @@ WorkshopPanel::WorkshopPanel(WorkshopModel& model, Settings& settings)
     QBoxLayout* bar = row({}, 2);
     auto* group = new QActionGroup(this);
     const auto addPage = [&](const QString& name, const QString& title, QWidget* page) {
-        QAction* action = makeAction(this, name, title, {QKeySequence(QString("Alt+%1").arg(m_pages->count() + 1))});
+        QAction* action =
+            makeAction(this, name, title, {QKeySequence(QString("Alt+%1").arg(m_pages->count() + 1))});
         group->addAction(action)->setCheckable(true);
         action->setChecked(m_pages->addWidget(page) == 0);
         connect(action, &QAction::triggered, this, [this, page] { m_pages->setCurrentWidget(page); });
@@ -65,11 +66,14 @@ void WorkshopPanel::showStatus() {
     else if (m_model.compiling() || m_model.runningVersion() == 0)
         m_status->setStatus(Tone::Neutral, "Compiling…");
     else if (errors > 0)
-        m_status->setStatus(Tone::Bad, qs(counted(errors, "error", "errors")) +
-                                           (m_model.runningVersion() == m_model.savedVersion() ? " in " : "; still on ") + running);
+        m_status->setStatus(
+            Tone::Bad, qs(counted(errors, "error", "errors")) +
+                           (m_model.runningVersion() == m_model.savedVersion() ? " in " : "; still on ") +
+                           running);
     else
         m_status->setStatus(Tone::Good, capitalised(running));
-    m_status->setToolTip(wrappedTip(errors > 0 ? qs(found.front().file + ": " + found.front().text) : qs(m_model.folder())));
+    m_status->setToolTip(
+        wrappedTip(errors > 0 ? qs(found.front().file + ": " + found.front().text) : qs(m_model.folder())));
 }
 
 } // namespace framerace::ui

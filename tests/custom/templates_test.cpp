@@ -12,7 +12,8 @@ class TemplatesTest : public QObject {
 private Q_SLOTS:
     void verifies_data() {
         QTest::addColumn<QString>("name");
-        for (const QString& name : QDir(installedFile("templates").c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot))
+        for (const QString& name :
+             QDir(installedFile("templates").c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot))
             QTest::newRow(qPrintable(name)) << name;
     }
 
@@ -31,7 +32,8 @@ private Q_SLOTS:
         for (const QFileInfo& file : gpuFiles) {
             if (FRAMERACE_WITH_CUDA != 0)
                 VERIFY_CONTAINS(outcome.out, file.fileName() + " compiles for sm_");
-            VERIFY_CONTAINS(outcome.lineOf(file.baseName()), cuda::available() || gpuRequired() ? agrees : "skipped");
+            VERIFY_CONTAINS(outcome.lineOf(file.baseName()),
+                            cuda::available() || gpuRequired() ? agrees : "skipped");
         }
     }
 };

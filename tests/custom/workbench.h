@@ -50,9 +50,11 @@ public:
     Outcome framerace(const QString& arguments) const {
         QProcess process;
         process.setWorkingDirectory(m_folder.path());
-        process.start(QCoreApplication::applicationDirPath() + "/../bin/framerace", QProcess::splitCommand(arguments));
+        process.start(QCoreApplication::applicationDirPath() + "/../bin/framerace",
+                      QProcess::splitCommand(arguments));
         const bool exited = process.waitForFinished(400'000) && process.exitStatus() == QProcess::NormalExit;
-        return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
+        return {exited ? process.exitCode() : -1, process.readAllStandardOutput(),
+                process.readAllStandardError()};
     }
 
     /// The points of one back end in a result file.

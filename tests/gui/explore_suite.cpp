@@ -402,7 +402,9 @@ private Q_SLOTS:
 
         Driver opening;
         opening.window.open(m_box->path("mine.json"));
-        EVENTUALLY(opening.window.model().setup() == model.setup());
+        Setup expected = model.setup(); // Each window has a catalog of its own.
+        expected.job.algorithm = opening.window.model().catalog().get(model.algorithm().id);
+        EVENTUALLY(opening.window.model().setup() == expected);
         QVERIFY(opening.window.model().look() == model.look());
         QVERIFY(showsExpected(opening));
     }
@@ -418,7 +420,7 @@ private Q_SLOTS:
         EVENTUALLY(app.window.live().suspended());
         QVERIFY(app.find<BenchTab>().isVisible() && app.find<QAction>("benchmark").isChecked());
         app.press(QKeySequence("Ctrl+1"));
-        EVENTUALLY_CONTAINS(app.stateNotice(), "benchmark");
+        EVENTUALLY_CONTAINS(app.stateNotice(), "Paused while timings are taken");
     }
 
     void aStillIsNotWorkedOnBehindTheBenchmarkTab() {

@@ -9,8 +9,10 @@
 #include "gui/workshop/version_chart.h"
 #include "tests/gui/kernel_driver.h"
 #include "tests/gui/suites.h"
+#include "tests/worker/server.h"
 
 #include <QComboBox>
+#include <QElapsedTimer>
 #include <QPlainTextEdit>
 #include <QScopeGuard>
 #include <QTableWidget>
@@ -162,7 +164,14 @@ private Q_SLOTS:
                         "cannot be started");
     }
 
+    void aToolRunsTheContenderOnTheShownInput_data() {
+        QTest::addColumn<bool>("onServer");
+        QTest::newRow("here") << false;
+        QTest::newRow("on a server") << true;
+    }
+
     void aToolRunsTheContenderOnTheShownInput() {
+        QFETCH(bool, onServer);
         writeSanitizerStandIn(*m_box);
         const QByteArray path = qgetenv("PATH");
         const auto restore = qScopeGuard([&] { qputenv("PATH", path); });
@@ -170,8 +179,17 @@ private Q_SLOTS:
         const QString folder = writeKernelFolder(*m_box);
         m_box->write("my kernel/fast.cpp",
                      kernelGiving("~in[i]", R"(std::printf("%dx%d %d\n", call.width, call.height, add);)"));
+        const PretendServer server;
         KernelDriver app;
+        if (onServer) {
+            app.window.hosts().choose(server.route());
+            EVENTUALLY(app.job().host);
+        }
         QVERIFY(app.openKernel(folder));
+        QCOMPARE(app.scene().result.host.empty(), !onServer);
+        EVENTUALLY_CONTAINS(app.find<QPlainTextEdit>("printed").toPlainText(), "512x512 0");
+        QCOMPARE(custom::installedTools(app.job()).at(0), custom::Tool::Sanitizer);
+        QVERIFY(custom::measureMemory(app.job()).cpu > 0);
         app.window.model().setParam("add", 4);
         app.window.model().setRegion(Box{10, 10, 30, 20});
         QVERIFY(app.settle());
@@ -236,6 +254,58 @@ private Q_SLOTS:
         VERIFY_CONTAINS(report + app.notice(), expected);
         QCOMPARE(app.find<ui::StatusLabel>("toolVerdict").tone(),
                  beyond == "0" ? ui::Tone::Good : ui::Tone::Bad);
+    }
+
+    /// Prints the time from saving a file of the blur template to its picture, and saves the manual's
+    /// screenshots.
+    void measuresTheLoop() {
+        const QString shots = qEnvironmentVariable("FRAMERACE_SCREENSHOT_DIR");
+        if (shots.isEmpty())
+            QSKIP("needs FRAMERACE_SCREENSHOT_DIR");
+        const QString folder = m_box->path("my-blur");
+        custom::createFolder(folder.toStdString(), "blur");
+        KernelDriver app;
+        app.window.resize(1440, 900);
+        QVERIFY(app.openKernel(folder));
+        int version = 1;
+        for (const std::string file : {"threads.cpp", "tiled.cu"}) {
+            const std::string path = folder.toStdString() + '/' + file;
+            const std::string backend = file.substr(0, file.find('.'));
+            if (!app.workshop().canRun(app.job().algorithm->backend(backend)))
+                continue;
+            QStringList times;
+            for (int save = 0; save < 5; ++save) {
+                QVERIFY(app.timed(version, "reference"));
+                QElapsedTimer clock;
+                clock.start();
+                writeFileAtomically(path,
+                                    readFile(path) + fmt::format("extern const int edit{0} = {0};\n", save));
+                QVERIFY(app.shows(++version));
+                const qint64 shown = clock.elapsed();
+                QCOMPARE(app.scene().result.backend, backend);
+                QVERIFY(app.timed(version, backend));
+                times += QString("%1/%2").arg(shown).arg(clock.elapsed());
+            }
+            qInfo("%s: ms from saving to the picture/to the checked time: %s", file.c_str(),
+                  qPrintable(times.join(' ')));
+        }
+        QVERIFY(app.timed(version, "reference"));
+        const auto shoot = [&](const char* page, const QString& name) {
+            app.trigger(page);
+            QTest::qWait(500);
+            EVENTUALLY(!app.workshop().measuring() && app.settle());
+            QTest::qWait(2000);
+            QVERIFY(app.window.grab().save(shots + '/' + name + ".png"));
+        };
+        app.trigger("file:tiled.cu");
+        shoot("showCode", "kernel-window");
+        shoot("showVersions", "kernel-versions");
+        app.window.model().setInput(app.job().input, {.size = Size{1920, 1080}});
+        QVERIFY(app.settle());
+        shoot("showSlowness", "kernel-slowness");
+        app.trigger("showTuning");
+        app.button("startTuning").click();
+        shoot("showTuning", "kernel-tuning");
     }
 };
 

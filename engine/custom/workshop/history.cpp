@@ -65,8 +65,10 @@ void History::save(const std::string& path) const {
         Json times = Json::array();
         for (const auto& [setting, measured] : version.times)
             for (const auto& [backend, time] : measured)
-                times.push_back(
-                    {{"setting", setting}, {"backend", backend}, {"ms", time.milliseconds}, {"right", time.right}});
+                times.push_back({{"setting", setting},
+                                 {"backend", backend},
+                                 {"ms", time.milliseconds},
+                                 {"right", time.right}});
         versions.push_back({{"number", version.number},
                             {"saved_at", version.savedAt},
                             {"sources", *version.sources},

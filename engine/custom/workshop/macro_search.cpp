@@ -16,12 +16,14 @@ namespace framerace::custom {
 namespace {
 
 void sortIfNumbers(std::vector<std::string>& values) {
-    if (std::ranges::all_of(values, [](const std::string& value) { return toNumber<double>(value).has_value(); }))
+    if (std::ranges::all_of(values,
+                            [](const std::string& value) { return toNumber<double>(value).has_value(); }))
         std::ranges::sort(values, {}, [](const std::string& value) { return toNumber<double>(value); });
 }
 
 /// Returns each combination's FileBuild::key.
-std::vector<std::string> compileAll(MacroSearch& search, const std::function<void(const MacroSearch&)>& progressed,
+std::vector<std::string> compileAll(MacroSearch& search,
+                                    const std::function<void(const MacroSearch&)>& progressed,
                                     const std::stop_token& stop) {
     constexpr std::size_t mostAtOnce = 32; // build() holds them back to one compiler for each of its cores.
     std::vector<std::string> keys(search.combinations.size());
@@ -95,8 +97,9 @@ MacroSearch planSearch(const Job& job) {
     check(job);
     MacroSearch search{.job = job, .macros = macrosOf(job), .combinations = {{}}};
     if (search.macros.empty())
-        throw InputError(fmt::format(R"({} uses no macro that {} lists for tuning, as in "tuning": {{"BLOCK": [8, 16, 32]}}.)",
-                                     fileOfBackend(*job.algorithm, job.backend), manifestName));
+        throw InputError(fmt::format(
+            R"({} uses no macro that {} lists for tuning, as in "tuning": {{"BLOCK": [8, 16, 32]}}.)",
+            fileOfBackend(*job.algorithm, job.backend), manifestName));
     for (Macro& macro : search.macros) {
         if (search.combinations.size() * macro.values.size() > MacroSearch::mostCombinations)
             throw InputError(fmt::format("The macros have more than {} combinations. List fewer values.",
@@ -112,7 +115,8 @@ MacroSearch planSearch(const Job& job) {
 }
 
 MacroSearch runSearch(MacroSearch search, const Input& input,
-                      const std::function<void(const MacroSearch&)>& progressed, const std::stop_token& stop) {
+                      const std::function<void(const MacroSearch&)>& progressed,
+                      const std::stop_token& stop) {
     const Output expected = referenceOutput(search.job, input, stop);
     const std::vector<std::string> keys = compileAll(search, progressed, stop);
     std::map<std::string, Trial> tried; // Timing the same code twice would only crown the noise.
@@ -139,14 +143,16 @@ std::string withDefaults(const std::string& manifest, const std::map<std::string
         if (place == 0)
             continue;
         const QRegularExpressionMatch list =
-            QRegularExpression('"' + QString::fromStdString(macro.name) + R"("\s*:\s*\[((?:"(?:[^"\\]|\\.)*"|[^\]"])*)\])")
+            QRegularExpression('"' + QString::fromStdString(macro.name) +
+                               R"("\s*:\s*\[((?:"(?:[^"\\]|\\.)*"|[^\]"])*)\])")
                 .match(text, text.indexOf(tuning));
         QList<QRegularExpressionMatch> items;
         for (const QRegularExpressionMatch& found : item.globalMatch(list.captured(1)))
             items += found;
         if (items.size() != std::ssize(macro.values) || place == items.size())
-            throw InputError(fmt::format("The list of {} in {} cannot be rewritten. Move {} to its front yourself.",
-                                         macro.name, manifestName, values.at(macro.name)));
+            throw InputError(
+                fmt::format("The list of {} in {} cannot be rewritten. Move {} to its front yourself.",
+                            macro.name, manifestName, values.at(macro.name)));
         for (auto at = place; at >= 0; --at)
             text.replace(list.capturedStart(1) + items[at].capturedStart(), items[at].capturedLength(),
                          items[at == 0 ? place : at - 1].captured());

@@ -37,8 +37,8 @@ std::vector<Macro> macrosOf(const Job& job);
 MacroSearch planSearch(const Job& job);
 
 /// Compiles all combinations side by side, and then checks and times one after the other, so that no compiler
-/// disturbs a time. `progressed` is called after each step, on one thread at a time. Throws Cancelled, or what
-/// the reference throws.
+/// disturbs a time. `progressed` is called after each step, on one thread at a time. Throws Cancelled, or
+/// what the reference throws.
 MacroSearch runSearch(MacroSearch search, const Input& input,
                       const std::function<void(const MacroSearch&)>& progressed, const std::stop_token& stop);
 

@@ -28,7 +28,8 @@ ProgramRun runProgram(const std::vector<std::string>& command, std::optional<dou
     });
     process.start(words.first(), words.mid(1));
     if (!process.waitForStarted(-1))
-        throw UnavailableError(command.front() + " cannot be started: " + process.errorString().toStdString());
+        throw UnavailableError(command.front() +
+                               " cannot be started: " + process.errorString().toStdString());
 
     const auto begun = Clock::now();
     ProgramRun run;

@@ -127,8 +127,7 @@ void ParamPanel::listAlgorithms() {
     if (std::exchange(m_listed, all) == all)
         return;
     for (const auto& [algorithm, form] : std::map(m_forms)) {
-        if (std::ranges::count(all, algorithm) > 0 ||
-            algorithm == m_model.job().algorithm)
+        if (std::ranges::count(all, algorithm) > 0 || algorithm == m_model.job().algorithm)
             continue;
         m_forms.erase(algorithm); // A newer version has taken its place.
         m_folds.erase(algorithm);
@@ -139,7 +138,7 @@ void ParamPanel::listAlgorithms() {
     m_algorithm->clear();
     for (const AlgorithmPtr& algorithm : all)
         addChoice(m_algorithm, qs(algorithm->title), qs(algorithm->id),
- qs(algorithm->isUsers() ? algorithm->id : algorithm->summary));
+                  qs(algorithm->isUsers() ? algorithm->id : algorithm->summary));
 }
 
 void ParamPanel::choose(int index) {

@@ -20,7 +20,8 @@ std::vector<std::pair<std::size_t, double>> largestDifferences(const Numbers& a,
         throwIfStopped(stop);
         points[point] = {point * count / points.size(), 0};
         for (std::size_t index = points[point].first; index < (point + 1) * count / points.size(); ++index)
-            if (const double difference = a.at(index) - b.at(index); std::abs(difference) > std::abs(points[point].second))
+            if (const double difference = a.at(index) - b.at(index);
+                std::abs(difference) > std::abs(points[point].second))
                 points[point] = {index, difference};
     }
     return points;
@@ -32,7 +33,8 @@ QString numbersAt(const Scene& scene, std::size_t index) {
         return std::cmp_less(index, numbers.shape().area()) ? qs(numbers.textAt(index)) : "none";
     };
     return QString("Index %L1\n").arg(index) +
-           (scene.comparison ? "A: " + valueOf(scene.result) + "\nB: " + valueOf(*scene.comparison) : valueOf(scene.result));
+           (scene.comparison ? "A: " + valueOf(scene.result) + "\nB: " + valueOf(*scene.comparison)
+                             : valueOf(scene.result));
 }
 
 } // namespace
@@ -69,8 +71,9 @@ void NumbersPage::setFrame(const DisplayFramePtr& display) {
     const std::optional<std::string>& tolerance = display->algorithm->tolerance;
     m_about->setText(QString("The %1, from %2; %3")
                          .arg(qs(numbers.headline), qs(result.input.describe()),
-                              tolerance && numbers.tolerance > 0 ? "the back ends must agree " + qs(*tolerance)
-                                                                 : "the back ends must agree exactly"));
+                              tolerance && numbers.tolerance > 0
+                                  ? "the back ends must agree " + qs(*tolerance)
+                                  : "the back ends must agree exactly"));
     const bool compares = scene->comparison && count > 1;
     m_input->setVisible(result.input.data && !compares);
     if (result.input.data) {
@@ -79,7 +82,8 @@ void NumbersPage::setFrame(const DisplayFramePtr& display) {
     }
     m_result->setVisible(count > 1);
     m_result->setValues(count, [&](std::size_t index) { return numbers.at(index); });
-    m_result->describe = m_difference->describe = [scene](std::size_t index) { return numbersAt(*scene, index); };
+    m_result->describe =
+        m_difference->describe = [scene](std::size_t index) { return numbersAt(*scene, index); };
     m_difference->setVisible(compares);
     if (compares)
         showDifference(scene);

@@ -52,10 +52,13 @@ public:
     /// End to end: the fastest back end on the GPU, or without one the job's own back end, over the fastest
     /// other CPU back end.
     std::optional<Speedup> speedup() const;
+    /// What the link to a server has lately added to a frame; nothing on this computer.
+    std::optional<double> linkMs() const;
 
 private:
     Job m_job;
     std::vector<BackendTimes> m_entries;
+    std::vector<double> m_linkMs;
 };
 
 /// Measures the frames that reach the screen.

@@ -26,6 +26,10 @@ QString factorText(double factor) {
     return QString::number(factor, 'f', factor < 10 ? 1 : 0) + "×";
 }
 
+QString gainText(double factor) {
+    return factor >= 1 ? factorText(factor) + " faster" : factorText(1 / factor) + " slower";
+}
+
 /// Such as "Framerace's CPU code (cpu)".
 QString inPlainWords(const std::string& backend, BackendKind kind, const Algorithm& algorithm) {
     if (kind == BackendKind::Peer)
@@ -67,7 +71,11 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
       m_baseline(secondaryLabel({}, true)),
       m_bars(new TimeBars),
       m_agreement(new StatusLabel),
-      m_where(pushButton("showWhere", "Show where", "Opens the difference view against the reference")) {
+      m_where(pushButton("showWhere", "Show where", "Opens the difference view against the reference")),
+      m_link(secondaryLabel({}, true)) {
+    m_link->setObjectName("link");
+    m_link->setFont(scaledFont(font(), 0.92));
+    m_link->hide();
     m_speedup->setObjectName("speedup");
     m_speedup->setFont(scaledFont(font(), 2.1, true));
     m_baseline->setObjectName("baseline");
@@ -80,7 +88,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
 
     QBoxLayout* headline = column({m_speedup, m_baseline}, 2);
     headline->insertLayout(0, row({m_heading, nullptr, toolButton(again)}));
-    QBoxLayout* all = column({m_bars, m_agreement, m_where, makeStreamFigures()}, 12);
+    QBoxLayout* all = column({m_bars, m_link, m_agreement, m_where, makeStreamFigures()}, 12);
     all->insertLayout(0, headline);
     setLayout(all);
     m_where->hide();
@@ -97,6 +105,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
         m_bars->setStandings(m_race.entries());
         showSpeedup();
         showAgreement();
+        showLink();
         showStream();
     });
     connect(&live, &LiveController::setupSent, this, &RacePanel::begin);
@@ -124,7 +133,7 @@ QWidget* RacePanel::makeStreamFigures() {
 
 void RacePanel::begin() {
     const Job& job = m_live.sent().job;
-    if (job.algorithm != m_job.algorithm || job.input != m_job.input) {
+    if (job.algorithm != m_job.algorithm || job.input != m_job.input || job.host != m_job.host) {
         m_times.clear();
         m_speedups.clear();
         m_runs = 0;
@@ -177,6 +186,7 @@ void RacePanel::showSpeedup() {
     const std::optional<Speedup> speedup = settled || (latest && !waiting) ? m_warmSpeedup : std::nullopt;
     const bool current = speedup ? settled : own.current && !own.cold;
     m_heading->setText(headingFor(speedup ? speedup->runs : own.timedRuns.size()));
+    const QString place = m_job.host ? "On " + qs(m_job.host->name()) + ", " : "";
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
     if (own.isWrong()) {
         m_heading->setText(headingFor(0));
@@ -184,27 +194,44 @@ void RacePanel::showSpeedup() {
         m_speedup->setText("Wrong");
         m_baseline->setText(qs(own.backend) + " gets no speedup until it agrees with the reference.");
     } else if (speedup) {
-        const bool faster = speedup->factor >= 1;
-        m_speedup->setText(faster ? factorText(speedup->factor) + " faster"
-                                  : factorText(1 / speedup->factor) + " slower");
-        m_baseline->setText(
-            capitalised(QString("%1 against %2, %3.")
-                            .arg(inPlainWords(speedup->backend, speedup->kind, *m_job.algorithm),
-                                 inPlainWords(speedup->baseline, speedup->baselineKind, *m_job.algorithm),
-                                 speedup->onGpu ? "the fastest on the CPU, with all copies included"
-                                                : "its fastest rival on the CPU")));
+        m_speedup->setText(gainText(speedup->factor));
+        m_baseline->setText(capitalised(
+            place + QString("%1 against %2, %3.")
+                        .arg(inPlainWords(speedup->backend, speedup->kind, *m_job.algorithm),
+                             inPlainWords(speedup->baseline, speedup->baselineKind, *m_job.algorithm),
+                             speedup->onGpu ? "the fastest on the CPU, with all copies included"
+                                            : "its fastest rival on the CPU")));
     } else if (own.times) {
         m_speedup->setText(durationText(own.times->endToEnd));
-        m_baseline->setText("per run on " + qs(own.name()) +
-                            (m_live.sent().rivals.empty() ? ". Switch on the race for a speedup."
-                             : waiting
-                                 ? ". Pause for a speedup, since a rival would make the picture drop frames."
-                             : own.cold || latest ? ". The race is being timed…"
-                                                  : ""));
+        m_baseline->setText(
+            "per run on " + qs(own.name()) + (m_job.host ? " at " + qs(m_job.host->name()) : "") +
+            (m_live.sent().rivals.empty() ? ". Switch on the race for a speedup."
+             : waiting            ? ". Pause for a speedup, since a rival would make the picture drop frames."
+             : own.cold || latest ? ". The race is being timed…"
+                                  : ""));
     } else {
         m_speedup->setText("–");
         m_baseline->clear();
     }
+}
+
+void RacePanel::showLink() {
+    const std::optional<double> linkMs = m_race.linkMs();
+    m_link->setVisible(linkMs.has_value());
+    if (!linkMs)
+        return;
+    const BackendTimes& own = m_race.entries().front();
+    const auto home = std::ranges::find(m_race.entries(), homeRival, &BackendTimes::backend);
+    QString text = QString("The link adds %1, which is in none of these times.").arg(durationText(*linkMs));
+    if (home != m_race.entries().end() && home->times && own.times && own.times->endToEnd > 0) {
+        const auto against = [&](double milliseconds) {
+            return gainText(home->times->endToEnd / milliseconds);
+        };
+        text += QString(" %1 on %2 is %3 than this computer, and %4 with the link.")
+                    .arg(qs(own.name()), qs(m_job.host->name()), against(own.times->endToEnd),
+                         against(own.times->endToEnd + *linkMs));
+    }
+    m_link->setText(text);
 }
 
 void RacePanel::showAgreement() {

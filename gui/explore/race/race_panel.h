@@ -37,6 +37,7 @@ private:
     void showSpeedup();
     void showAgreement();
     void showVerdictOfReference();
+    void showLink();
     void showStream();
 
     LiveController& m_live;
@@ -58,6 +59,7 @@ private:
     TimeBars* m_bars;
     StatusLabel* m_agreement;
     QPushButton* m_where;
+    QLabel* m_link;
     QWidget* m_stream = nullptr;
     QLabel* m_rate = nullptr;
     QLabel* m_latency = nullptr;

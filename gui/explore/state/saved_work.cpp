@@ -60,7 +60,8 @@ void dropWhatWasEditedAway(Json& work, const AlgorithmPtr& algorithm) {
     if (!isValid({{"backend", job["backend"]}}))
         job.erase("backend");
     if (const Json view = field(work, "view", Json());
-        !isValid({{"backend", field(view, "compare_backend", Json())}, {"params", field(view, "compare_params", Json())}}))
+        !isValid({{"backend", field(view, "compare_backend", Json())},
+                  {"params", field(view, "compare_params", Json())}}))
         work.erase("view");
 }
 
@@ -82,13 +83,15 @@ QVariantMap savedWork(const SetupModel& model, const TruthModel& truth) {
     return {{workKey, qs(dumpJson(work))}};
 }
 
-QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& truth, KernelFolders& kernels, bool withInput) {
+QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& truth, KernelFolders& kernels,
+                    bool withInput) {
     const std::string text = settings.value(workKey).toString().toStdString();
     if (text.empty())
         return {};
     try {
         Json work = parseJson(text);
-        if (const auto id = field<std::string>(field(work, "job", Json()), "algorithm", ""); id.starts_with('/')) {
+        if (const auto id = field<std::string>(field(work, "job", Json()), "algorithm", "");
+            id.starts_with('/')) {
             kernels.reopen(id);
             dropWhatWasEditedAway(work, model.catalog().get(id));
         }

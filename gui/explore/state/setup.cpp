@@ -61,6 +61,8 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
                 live.rivals.push_back(backend.id);
         }
     }
+    if (setup.race && setup.job.host)
+        live.rivals.push_back(homeRival);
     if (setup.comparedVersion) {
         live.comparison = custom::withVersion(live.job, setup.comparedVersion);
         live.comparison->backend = backendOf(*live.comparison, gpu == GpuState::Ready).id;

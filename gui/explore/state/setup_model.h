@@ -43,7 +43,7 @@ public:
     void resetParams();
     /// Puts a new version in the place of the current algorithm, and keeps what still applies.
     void revise(const AlgorithmPtr& version);
-    /// Replaces everything, as a preset does.
+    /// Replaces everything but the host, as a preset does.
     void load(const Setup& setup);
 
     /// Another input starts with no region, at its own size, with its own range of values and without its
@@ -61,6 +61,8 @@ public:
 
     void setBackend(const std::string& backend);
     void setResources(const Resources& resources);
+    /// Moves the job to another machine, with what was last chosen there.
+    void setHost(const std::shared_ptr<Host>& host, const std::string& backend, const Resources& resources);
     void setRace(bool race);
     void setView(const std::string& view);
     /// An empty id ends the comparison.

@@ -201,7 +201,9 @@ void ViewerBar::sync() {
     m_compare->removeItem(m_compare->findData(versionId));
     if (setup.comparedVersion)
         addChoice(m_compare, "vs " + qs(setup.comparedVersion->title), versionId);
-    m_compare->setCurrentIndex(m_compare->findData(setup.comparedVersion ? versionId : setup.pinned ? pinnedId : qs(setup.comparedBackend)));
+    m_compare->setCurrentIndex(m_compare->findData(setup.comparedVersion ? versionId
+                                                   : setup.pinned        ? pinnedId
+                                                                         : qs(setup.comparedBackend)));
     const bool picture = m_model.hasPicture();
     m_view->setVisible(picture && m_view->count() > 1);
     m_pictureTools->setVisible(picture);

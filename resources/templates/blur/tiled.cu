@@ -1,5 +1,5 @@
-// Neighbouring threads read nearly the same pixels. So each block copies its part of the picture, with a margin
-// of one radius, into shared memory once. The inner loop then needs no test for the border either.
+// Neighbouring threads read nearly the same pixels. So each block copies its part of the picture, with a
+// margin of one radius, into shared memory once. The inner loop then needs no test for the border either.
 
 #include "blur.h"
 
@@ -31,6 +31,6 @@ void run(const framerace::Call& call) {
     const int side = BLOCK + 2 * radius;
     const dim3 block(BLOCK, BLOCK);
     const dim3 grid(framerace::groupsFor(call.width, BLOCK), framerace::groupsFor(call.height, BLOCK));
-    blurTile<<<grid, block, side * side, call.stream()>>>(call.input<std::uint8_t>(), call.output<std::uint8_t>(),
-                                                          call.width, call.height, radius);
+    blurTile<<<grid, block, side * side, call.stream()>>>(
+        call.input<std::uint8_t>(), call.output<std::uint8_t>(), call.width, call.height, radius);
 }

@@ -1,4 +1,5 @@
-// Four numbers for each thread. The kernel only waits for memory, and wider loads keep more bytes on their way.
+// Four numbers for each thread. The kernel only waits for memory, and wider loads keep more bytes on their
+// way.
 
 #include <framerace/kernel.h>
 

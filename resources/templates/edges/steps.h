@@ -35,7 +35,9 @@ struct Gaussian {
     }
 
     FRAMERACE_SHARED int operator[](int distance) const { return weights[distance + radius]; }
-    FRAMERACE_SHARED std::uint8_t meanOf(int sum) const { return (sum + total * total / 2) / (total * total); }
+    FRAMERACE_SHARED std::uint8_t meanOf(int sum) const {
+        return (sum + total * total / 2) / (total * total);
+    }
 };
 
 struct Gradient {
@@ -77,8 +79,10 @@ struct Steps {
     /// Step 2: Sobel's filters, with the direction rounded to one of four. tan(22.5°) is about 12/29.
     FRAMERACE_SHARED void findGradient(int x, int y) const {
         const auto& s = smoothed;
-        const int gx = s(x + 1, y - 1) + 2 * s(x + 1, y) + s(x + 1, y + 1) - s(x - 1, y - 1) - 2 * s(x - 1, y) - s(x - 1, y + 1);
-        const int gy = s(x - 1, y + 1) + 2 * s(x, y + 1) + s(x + 1, y + 1) - s(x - 1, y - 1) - 2 * s(x, y - 1) - s(x + 1, y - 1);
+        const int gx = s(x + 1, y - 1) + 2 * s(x + 1, y) + s(x + 1, y + 1) - s(x - 1, y - 1) -
+                       2 * s(x - 1, y) - s(x - 1, y + 1);
+        const int gy = s(x - 1, y + 1) + 2 * s(x, y + 1) + s(x + 1, y + 1) - s(x - 1, y - 1) -
+                       2 * s(x, y - 1) - s(x + 1, y - 1);
         const int ax = gx < 0 ? -gx : gx;
         const int ay = gy < 0 ? -gy : gy;
         const int stepX = 29 * ax < 12 * ay ? 0 : 1;

@@ -1,5 +1,5 @@
-// One thread for each pixel. Many threads want the same bin at once, so a plain ++ would lose counts. atomicAdd
-// loses none, but makes those threads queue.
+// One thread for each pixel. Many threads want the same bin at once, so a plain ++ would lose counts.
+// atomicAdd loses none, but makes those threads queue.
 
 #include <framerace/kernel.h>
 

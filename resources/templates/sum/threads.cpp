@@ -1,4 +1,5 @@
-// Every core, and every lane of its vector registers, keeps a total of its own. OpenMP adds them up at the end.
+// Every core, and every lane of its vector registers, keeps a total of its own. OpenMP adds them up at the
+// end.
 
 #include <framerace/kernel.h>
 
