@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs every suite under AddressSanitizer and UBSan, and those labelled `tsan` under ThreadSanitizer.
+# Runs every suite under AddressSanitizer and UBSan, and those labelled `tsan` under ThreadSanitizer. The
+# templates' suite is left out, since nearly all its time is nvcc's.
 #   tools/sanitize.sh [asan|tsan [CTEST_ARGUMENT...]]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,7 +12,7 @@ export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/lsan-suppressions.txt:print_suppressions=0
 export TSAN_OPTIONS=suppressions=$PWD/tests/support/tsan-suppressions.txt
 for kind in ${1:-asan tsan}; do
-    if [[ $kind == tsan ]]; then target=tests_tsan label=(-L tsan); else target=all label=(); fi
+    if [[ $kind == tsan ]]; then target=tests_tsan label=(-L tsan); else target=all label=(-E '^templates_test$'); fi
     cmake --preset "$kind" --log-level WARNING
     cmake --build "build-$kind" --target "$target" --parallel "$(nproc)"
     # GCC's sanitizers cannot cope with the address randomisation of recent kernels.

@@ -59,15 +59,17 @@ Agreement comparePictures(int levels, const Image& expected, const Image& given)
     const auto valueIn = [&](const Image& image) {
         return fmt::format("{}", fmt::join(std::span(image.data() + found.first * channels, channels), "/"));
     };
-    return {found.count,
-            fmt::format("{}, the first at {}: {} against {}", counted(found.count, "pixel differs", "pixels differ"),
-                        placeIn(expected, found.first), valueIn(expected), valueIn(given))};
+    return {found.count, fmt::format("{}, the first at {}: {} against {}",
+                                     counted(found.count, "pixel differs", "pixels differ"),
+                                     placeIn(expected, found.first), valueIn(expected), valueIn(given))};
 }
 
 /// A value near 0 is often the difference of large ones, so its error is held against the mean size instead.
 template <typename T>
 Finding differingNumbers(double tolerance, std::span<const T> expected, const T* given) {
-    const auto addSize = [](double sum, double value) { return sum + (std::isfinite(value) ? std::abs(value) : 0); };
+    const auto addSize = [](double sum, double value) {
+        return sum + (std::isfinite(value) ? std::abs(value) : 0);
+    };
     const double meanSize = tolerance == 0 ? 0
                                            : std::accumulate(expected.begin(), expected.end(), 0.0, addSize) /
                                                  static_cast<double>(expected.size());
@@ -92,7 +94,8 @@ Agreement compareNumbers(double tolerance, const Numbers& expected, const Number
 }
 
 /// Where one answer holds one poison and the other the other.
-Finding unwritten(const std::uint8_t* first, const std::uint8_t* later, std::size_t elements, std::size_t bytes) {
+Finding unwritten(const std::uint8_t* first, const std::uint8_t* later, std::size_t elements,
+                  std::size_t bytes) {
     return {elements, [&](std::size_t element) {
                 const std::size_t at = element * bytes;
                 return first[at] != later[at] && std::ranges::count(alternatingPoisons, first[at]) > 0 &&
@@ -102,8 +105,8 @@ Finding unwritten(const std::uint8_t* first, const std::uint8_t* later, std::siz
 }
 
 std::string describeUnwrittenNumbers(const Finding& found) {
-    return fmt::format("it leaves {} unwritten, the first at index {}", counted(found.count, "number", "numbers"),
-                       found.first);
+    return fmt::format("it leaves {} unwritten, the first at index {}",
+                       counted(found.count, "number", "numbers"), found.first);
 }
 
 const std::uint8_t* bytesIn(const Numbers& numbers) {
@@ -146,7 +149,7 @@ Output finishedAnswer(const Manifest& manifest, const Output& raw) {
     return Mask{mask};
 }
 
-std::uint8_t poisonFor(const Manifest& manifest, int call) {
+std::uint8_t poisonFor(const Manifest& manifest, unsigned call) {
     const bool floats = !manifest.givesPixels() && manifest.outputType == NumberType::Float;
     return floats ? floatPoison : alternatingPoisons.at(call % 2);
 }
@@ -160,7 +163,8 @@ std::string flawOf(const Output& raw) {
     const Finding nans(floats->size(), [&](std::size_t at) { return std::isnan(values[at]); });
     if (nans.count == 0)
         return "";
-    const Finding poisoned(floats->size(), [&](std::size_t at) { return ~std::bit_cast<std::uint32_t>(values[at]) == 0; });
+    const Finding poisoned(floats->size(),
+                           [&](std::size_t at) { return ~std::bit_cast<std::uint32_t>(values[at]) == 0; });
     return poisoned.count > 0 ? describeUnwrittenNumbers(poisoned)
                               : fmt::format("it gives NaN for {}, the first at index {}",
                                             counted(nans.count, "number", "numbers"), nans.first);
@@ -173,21 +177,22 @@ std::string flawOf(const Manifest& manifest, const Output& first, const Output& 
         return "";
     if (const auto* picture = std::get_if<Picture>(&first)) {
         const Image& pixels = picture->pixels;
-        const Finding found = unwritten(pixels.data(), std::get<Picture>(later).pixels.data(), pixels.size().area(),
-                                        pixels.channels());
+        const Finding found = unwritten(pixels.data(), std::get<Picture>(later).pixels.data(),
+                                        pixels.size().area(), pixels.channels());
         if (found.count > 0)
-            return fmt::format("it leaves {} unwritten, the first at {}", counted(found.count, "pixel", "pixels"),
-                               placeIn(pixels, found.first));
+            return fmt::format("it leaves {} unwritten, the first at {}",
+                               counted(found.count, "pixel", "pixels"), placeIn(pixels, found.first));
     } else {
         const auto& numbers = std::get<Numbers>(first);
-        const Finding found = unwritten(bytesIn(numbers), bytesIn(std::get<Numbers>(later)), numbers.shape().area(),
-                                        elementBytes(manifest));
+        const Finding found = unwritten(bytesIn(numbers), bytesIn(std::get<Numbers>(later)),
+                                        numbers.shape().area(), elementBytes(manifest));
         if (found.count > 0)
             return describeUnwrittenNumbers(found);
     }
-    return fmt::format("its answer varies from call to call ({}), as from a race or from memory that it reads "
-                       "before writing",
-                       agreement.detail);
+    return fmt::format(
+        "its answer varies from call to call ({}), as from a race or from memory that it reads "
+        "before writing",
+        agreement.detail);
 }
 
 Agreement compareWithin(double tolerance, const Output& expected, const Output& given) {

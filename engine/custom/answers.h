@@ -17,7 +17,7 @@ Output finishedAnswer(const Manifest& manifest, const Output& raw);
 
 /// What a buffer is filled with before a call. For floats, that is a NaN. Whole numbers have no value that is
 /// never right, so theirs takes turns, and what is not written differs from one call to the next.
-std::uint8_t poisonFor(const Manifest& manifest, int call);
+std::uint8_t poisonFor(const Manifest& manifest, unsigned call);
 
 /// A flaw that one raw answer shows by itself, or "".
 std::string flawOf(const Output& raw);

@@ -50,7 +50,8 @@ const fs::path& cacheRoot() {
         }
         static const QTemporaryDir temporary;
         if (!temporary.isValid())
-            throw UnavailableError(fmt::format("neither {} nor a temporary folder can be written", wanted.toStdString()));
+            throw UnavailableError(
+                fmt::format("neither {} nor a temporary folder can be written", wanted.toStdString()));
         return temporary.path().toStdString();
     }();
     return root;
@@ -113,7 +114,9 @@ std::string keyOf(const Compiler& compiler, const std::vector<std::string>& argu
     // Code for the CPU suits this very processor, and several machines may share a home folder.
     static const std::string common = cpuName() + readFile(dataPath("include/framerace/kernel.h"));
     QCryptographicHash hash(QCryptographicHash::Sha256);
-    const auto add = [&](const std::string& text) { hash.addData(QByteArrayView(text.c_str(), text.size() + 1)); };
+    const auto add = [&](const std::string& text) {
+        hash.addData(QByteArrayView(text.c_str(), text.size() + 1));
+    };
     add(common);
     add(compiler.identity);
     std::ranges::for_each(arguments, add);
@@ -187,7 +190,7 @@ Compiled compile(const Project& project, const std::string& file, const Params& 
         if (run.finished && !run.succeeded)
             failures.add(build.key, run.output);
     }
-    readCompilerLog(run.output, build);
+    readCompilerLog(run.output, files, build);
     build.status = run.succeeded ? BuildStatus::Built : BuildStatus::Failed;
     build.problem = run.succeeded ? "" : problemOf(build);
     build.milliseconds = millisecondsBetween(start, Clock::now());
@@ -200,7 +203,8 @@ std::vector<FileBuild> compileAll(const Project& project, const std::vector<std:
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
         for (std::size_t at = next++; at < builds.size(); at = next++)
-            builds[at] = compile(project, files[at % files.size()], settings[at / files.size()], gpu, stop).build;
+            builds[at] =
+                compile(project, files[at % files.size()], settings[at / files.size()], gpu, stop).build;
     };
     // There are more threads than cores, since some only wait for the same build of another setting.
     std::vector<std::future<void>> threads(std::min<std::size_t>(builds.size(), 4 * availableThreads()));

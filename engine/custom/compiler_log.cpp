@@ -55,16 +55,36 @@ bool readStatistics(const QString& line, std::vector<KernelResources>& kernels, 
     return true;
 }
 
-/// nvcc gives no column. It repeats the source line, indented by two spaces, and puts a caret below it.
-int caretColumn(const QStringList& lines, qsizetype message) {
-    constexpr int indent = 2;
-    for (qsizetype at = message + 1; at < lines.size() && lines[at].startsWith(' '); ++at)
-        if (lines[at].trimmed() == "^")
-            return std::max(0, static_cast<int>(lines[at].indexOf('^')) - indent + 1);
+/// nvcc gives no column. It repeats the line with its macros expanded and puts a caret below that, so the
+/// token at the caret is looked for in the line as it was written.
+int caretColumn(const QStringList& lines, qsizetype message, const QString& written) {
+    for (qsizetype at = message + 2; at < lines.size() && lines[at].startsWith(' '); ++at) {
+        if (lines[at].trimmed() != "^")
+            continue;
+        const QString& expanded = lines[at - 1];
+        const qsizetype caret = lines[at].indexOf('^');
+        static const QRegularExpression first(R"(^\w+|^\S)");
+        const QString token = first.match(expanded.mid(caret)).captured();
+        if (token.isEmpty())
+            return 0;
+        const QRegularExpression same(token[0].isPunct() || token[0].isSymbol()
+                                          ? QRegularExpression::escape(token)
+                                          : "\\b" + token + "\\b");
+        qsizetype place = -1;
+        for (qsizetype count = expanded.left(caret).count(same); count >= 0; --count)
+            place = written.indexOf(same, place + 1);
+        return written.count(same) == expanded.count(same) ? static_cast<int>(place) + 1 : 0;
+    }
     return 0;
 }
 
-std::optional<Diagnostic> readDiagnostic(const QStringList& lines, qsizetype at, const std::string& file) {
+QString lineIn(const Sources& sources, const std::string& file, int line) {
+    return sources.contains(file) ? QString::fromStdString(sources.at(file)).section('\n', line - 1, line - 1)
+                                  : "";
+}
+
+std::optional<Diagnostic> readDiagnostic(const QStringList& lines, qsizetype at, const std::string& file,
+                                         const Sources& sources) {
     static const QRegularExpression placed(
         R"(^(?:\./)?(\S.*?)(?::(\d+)(?::(\d+))?|\((\d+)\)): )"
         R"((?:fatal |catastrophic )?(error|warning|note|remark)(?: #[\w-]+)?: (.*))");
@@ -73,9 +93,11 @@ std::optional<Diagnostic> readDiagnostic(const QStringList& lines, qsizetype at,
         R"((undefined reference to .*|cannot find -l.*|undefined (?:hidden )?symbol: .*))");
     if (const auto found = placed.match(lines[at]); found.hasMatch()) {
         const bool byNvcc = found.capturedLength(4) > 0;
-        return Diagnostic{severityOf(found.captured(5)), found.captured(1).toStdString(),
-                          found.captured(byNvcc ? 4 : 2).toInt(),
-                          byNvcc ? caretColumn(lines, at) : found.captured(3).toInt(),
+        const std::string where = found.captured(1).toStdString();
+        const int line = found.captured(byNvcc ? 4 : 2).toInt();
+        return Diagnostic{severityOf(found.captured(5)), where, line,
+                          byNvcc ? caretColumn(lines, at, lineIn(sources, where, line))
+                                 : found.captured(3).toInt(),
                           found.captured(6).toStdString()};
     }
     if (const auto found = unplaced.match(lines[at]); found.hasMatch())
@@ -90,7 +112,7 @@ std::optional<Diagnostic> readDiagnostic(const QStringList& lines, qsizetype at,
 
 } // namespace
 
-void readCompilerLog(const std::string& printed, FileBuild& build) {
+void readCompilerLog(const std::string& printed, const Sources& sources, FileBuild& build) {
     const QStringList lines = QString::fromStdString(printed).split('\n');
     QStringList kept;
     bool inKernel = false;
@@ -99,7 +121,7 @@ void readCompilerLog(const std::string& printed, FileBuild& build) {
             continue;
         kept += lines[at];
         // nvcc reads a file twice, once for the host and once for the GPU.
-        if (const auto found = readDiagnostic(lines, at, build.file);
+        if (const auto found = readDiagnostic(lines, at, build.file, sources);
             found && std::ranges::count(build.diagnostics, *found) == 0)
             build.diagnostics.push_back(*found);
     }

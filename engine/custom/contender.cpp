@@ -183,9 +183,10 @@ public:
         m_variant.takeVariantOf(m_input, m_manifest.input);
         repeat(1, stop);
         if (!m_isReference && m_flaw.empty()) {
-            tryVariant(depth, stop);
+            const std::string onVariant = tryVariant(depth, stop);
             constexpr int mostRepeats = 5;
             repeat(mostRepeats, stop);
+            note(onVariant); // What the repeats show is nearer to the cause.
         }
         m_audited = depth;
     }
@@ -220,9 +221,9 @@ private:
         if (m_flipped)
             return;
         if (m_first)
-            note(flawOf(m_manifest, *m_first, answer()));
-        else
-            m_first = answer();
+            return note(flawOf(m_manifest, *m_first, answer()));
+        m_first = answer();
+        m_firstPoison = m_stage.poison();
     }
 
     /// Only quick work is repeated more than once.
@@ -231,6 +232,8 @@ private:
         const auto start = Clock::now();
         for (int call = 0; call < most && m_flaw.empty(); ++call) {
             m_stage.arm(m_input.bytes(), m_input.size());
+            if (call == 0 && m_stage.poison() == m_firstPoison) // Only the other shows what is not written.
+                m_stage.arm(m_input.bytes(), m_input.size());
             process(stop);
             checkLastCall();
             if (millisecondsBetween(start, Clock::now()) > budgetMs)
@@ -239,20 +242,21 @@ private:
     }
 
     /// The same buffers get other contents, which shows an answer that was kept from an earlier call.
-    void tryVariant(Audit depth, const std::stop_token& stop) {
+    std::string tryVariant(Audit depth, const std::stop_token& stop) {
         constexpr std::int64_t smallInput = 1 << 16;
         runWhole(m_stage, m_variant, stop);
         const Output raw = m_stage.rawAnswer();
         note(m_stage.trespass());
         const bool unmoved = compareWithin(0, *m_first, raw).identical();
         if (!unmoved && depth == Audit::Quick && m_input.size().area() > smallInput)
-            return;
+            return "";
         const Agreement agreement =
             compareWithin(m_manifest.tolerance, answerOfReference(m_project, m_variant, m_params, stop),
                           finishedAnswer(m_manifest, raw));
-        if (!agreement.identical())
-            note(unmoved ? "it gives the same answer for another input, as if it kept that of an earlier call"
-                         : "on the input turned round and changed, " + agreement.detail);
+        if (agreement.identical())
+            return "";
+        return unmoved ? "it gives the same answer for another input, as if it kept that of an earlier call"
+                       : "on a second input, " + agreement.detail;
     }
 
     ProjectPtr m_project;
@@ -269,6 +273,7 @@ private:
     bool m_unchecked = false;               ///< The last call has not been looked at yet.
     mutable std::optional<Output> m_answer; ///< The raw one of the last call.
     std::optional<Output> m_first;          ///< The raw answer of the first call on this input.
+    std::uint8_t m_firstPoison = 0;
     std::optional<Audit> m_audited;
     std::string m_flaw;
 };

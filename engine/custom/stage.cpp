@@ -33,13 +33,13 @@ void Stage::configure(const Params& params, const std::stop_token& stop) {
 
 void Stage::arm(std::span<const std::uint8_t> input, Size size) {
     const Manifest& manifest = m_project->manifest;
-    const std::uint8_t poison = poisonFor(manifest, m_armings++);
+    m_poison = poisonFor(manifest, m_armings++);
     m_source = input.data();
     m_size = size;
-    m_input.reset(input.size(), poison);
-    m_output.reset(answerBytes(manifest, size), poison);
+    m_input.reset(input.size(), m_poison);
+    m_output.reset(answerBytes(manifest, size), m_poison);
     for (BandedBuffer& buffer : m_scratch)
-        buffer.reset(buffer.bytes(), poison);
+        buffer.reset(buffer.bytes(), m_poison);
     if (!onGpu()) {
         m_processor->copy(m_input.data(), m_source, m_input.bytes());
     } else if (m_output.bytes() > m_downloadCapacity) {
@@ -101,7 +101,7 @@ void* Stage::scratch(std::size_t elements, std::size_t elementBytes) {
     BandedBuffer& buffer = isNew ? m_scratch.emplace_back(*m_processor, m_guarded) : m_scratch[m_scratchUsed];
     ++m_scratchUsed;
     if (isNew || buffer.bytes() != elements * elementBytes)
-        buffer.reset(elements * elementBytes, poisonFor(m_project->manifest, m_armings - 1));
+        buffer.reset(elements * elementBytes, m_poison);
     return buffer.data();
 }
 

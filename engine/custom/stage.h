@@ -28,6 +28,8 @@ public:
     /// CPU it is copied in now, since that is no phase of the work.
     void arm(std::span<const std::uint8_t> input, Size size);
 
+    std::uint8_t poison() const { return m_poison; }
+
     void upload();
     void call(const std::stop_token& stop);
     void download();
@@ -60,7 +62,8 @@ private:
 
     const std::uint8_t* m_source = nullptr;
     Size m_size;
-    int m_armings = 0;
+    unsigned m_armings = 0;
+    std::uint8_t m_poison = 0;
     BandedBuffer m_input;
     BandedBuffer m_output;
     std::shared_ptr<std::uint8_t> m_downloaded;

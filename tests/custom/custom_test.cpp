@@ -17,12 +17,14 @@ using namespace framerace::test;
 
 namespace {
 
-const std::string grayManifest = R"({"format": 1, "input": "gray", "output": "picture", "tuning": {"STEP": [1, 2]},
+const std::string grayManifest =
+    R"({"format": 1, "input": "gray", "output": "picture", "tuning": {"STEP": [1, 2]},
     "parameters": [{"id": "gain", "type": "integer", "default": 1, "min": 0, "max": 9}]})";
 
 /// `statement` sets out[i].
 std::string loop(const std::string& statement, const std::string& before = {}) {
-    return "#include <framerace/kernel.h>\n#include <cstdio>\n#include <cstdlib>\nvoid run(const framerace::Call& call) {\n"
+    return "#include <framerace/kernel.h>\n#include <cstdio>\n#include <cstdlib>\nvoid run(const "
+           "framerace::Call& call) {\n"
            "const auto* in = call.input<std::uint8_t>(); auto* out = call.output<std::uint8_t>();\n" +
            before + "for (std::size_t i = 0; i < call.count * call.channels; ++i) " + statement + ";\n}\n";
 }
@@ -41,18 +43,22 @@ class CustomTest : public QObject {
     Workbench m_bench;
 
     void makeFolder(const QString& name, Sources sources) const {
-        for (const auto& [file, contents] : jobOf(std::move(sources)).algorithm->sources)
+        const Job job = jobOf(std::move(sources));
+        for (const auto& [file, contents] : job.algorithm->sources)
             m_bench.write(name + '/' + file.c_str(), contents.c_str());
     }
 
     /// The last run that the live view reports for each back end, once all have a steady one or a problem.
-    static std::map<std::string, TimedRun> raceLive(Job job, const std::string& own, const std::vector<std::string>& rivals) {
+    static std::map<std::string, TimedRun> raceLive(Job job, const std::string& own,
+                                                    const std::vector<std::string>& rivals) {
         job.backend = own;
         job.framing.size = Size{64, 48};
         LiveSession session([] {});
         session.configure({.job = job, .rivals = rivals});
         std::map<std::string, TimedRun> last;
-        const auto settled = [&](const std::string& backend) { return last.contains(backend) && !last[backend].cold; };
+        const auto settled = [&](const std::string& backend) {
+            return last.contains(backend) && !last[backend].cold;
+        };
         std::ignore = QTest::qWaitFor(
             [&] {
                 for (const TimedRun& timed : session.take().timedRuns)
@@ -69,7 +75,9 @@ private Q_SLOTS:
         QTest::addColumn<QString>("message");
         const QString gray = R"("input": "gray", "output": "picture", )";
         const auto param = [&](const QString& keys) { return gray + R"("parameters": [{)" + keys + "}]"; };
-        const auto row = [](const QString& keys, const char* message) { QTest::newRow(message) << keys << message; };
+        const auto row = [](const QString& keys, const char* message) {
+            QTest::newRow(message) << keys << message;
+        };
         row(R"("output": "mask")", "'input' must be one of gray, color, numbers");
         row(R"("input": "gray", "output": "boxes")", "not 'boxes'");
         row(R"("input": "numbers", "output": "mask")", "the output must be 'numbers' or 'number'");
@@ -82,8 +90,10 @@ private Q_SLOTS:
         row(gray + R"("tuning": {"A": ["1; ls"]})", "a number or a word");
         row(gray + R"("libraries": ["-o x"])", "'libraries' holds names");
         row(param(R"("id": "size", "type": "flag", "default": true)"), "taken by the flag --size");
-        row(param(R"("id": "r", "type": "integer", "default": 1)"), "parameter r: it needs a 'min' and a 'max'");
-        row(param(R"("id": "r", "type": "integer", "default": 7, "min": 0, "max": 5)"), "from 0 to 5, not '7'");
+        row(param(R"("id": "r", "type": "integer", "default": 1)"),
+            "parameter r: it needs a 'min' and a 'max'");
+        row(param(R"("id": "r", "type": "integer", "default": 7, "min": 0, "max": 5)"),
+            "from 0 to 5, not '7'");
         row(param(R"("id": "r", "type": "file", "default": "")"), "one of flag, integer, real, choice");
         row(param(R"("id": "r", "type": "choice", "default": "a")"), "it needs 'choices'");
     }
@@ -91,14 +101,22 @@ private Q_SLOTS:
     void refusesAWrongManifest() {
         QFETCH(QString, keys);
         QFETCH(QString, message);
-        const QString error = thrownBy<InputError>([&] { jobOf({{manifestName, R"({"format": 1, )" + keys.toStdString() + "}"}}); });
+        const QString error = thrownBy<InputError>([&] {
+            jobOf({{manifestName, R"({"format": 1, )" + keys.toStdString() + "}"}});
+        });
         VERIFY_CONTAINS(error, "/mine: algorithm.json: ");
         VERIFY_CONTAINS(error, message);
     }
 
     void refusesAWrongSetOfFiles() {
-        VERIFY_CONTAINS(thrownBy<InputError>([] { openSources("/x", {{manifestName, grayManifest}}); }), "there is no reference.cpp");
-        VERIFY_CONTAINS(thrownBy<InputError>([] { jobOf({{"a.cpp", ""}, {"a.cu", ""}}); }), "both would be the back end 'a'");
+        VERIFY_CONTAINS(thrownBy<InputError>([] {
+                            openSources("/x", {{manifestName, grayManifest}});
+                        }),
+                        "there is no reference.cpp");
+        VERIFY_CONTAINS(thrownBy<InputError>([] {
+                            jobOf({{"a.cpp", ""}, {"a.cu", ""}});
+                        }),
+                        "both would be the back end 'a'");
         VERIFY_CONTAINS(thrownBy<InputError>([] { jobOf({{"auto.cu", ""}}); }), "rename auto.cu");
         VERIFY_CONTAINS(thrownBy<InputError>([] { jobOf({{"$(ls).cu", ""}}); }), "rename '$(ls).cu'");
     }
@@ -123,12 +141,15 @@ private Q_SLOTS:
         QCOMPARE(backends.join(' '), "reference:0 b:1 z:1 a:3");
         QVERIFY(job.algorithm->param("STEP").tuning);
         QCOMPARE(job.params.real(timeLimitParam), 10.0);
-        VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { job.algorithm->backends[0].create({}); }), "only in a worker");
+        VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { job.algorithm->backends[0].create({}); }),
+                        "only in a worker");
     }
 
     void compilesOnlyWhatChanged() {
-        Sources sources{{"a.cpp", "#include \"a.h\"\n" + loop("out[i] = in[i]")}, {"a.h", "#include \"deep.h\"\n"},
-                        {"deep.h", "// One.\n"}, {"b.cpp", loop("out[i] = in[i] + STEP")}};
+        Sources sources{{"a.cpp", "#include \"a.h\"\n" + loop("out[i] = in[i]")},
+                        {"a.h", "#include \"deep.h\"\n"},
+                        {"deep.h", "// One.\n"},
+                        {"b.cpp", loop("out[i] = in[i] + STEP")}};
         const auto compiled = [&](const char* step) {
             Job job = jobOf(sources);
             job.params.set("STEP", std::string(step));
@@ -146,12 +167,14 @@ private Q_SLOTS:
     }
 
     void givesErrorsAsData() {
-        const Job job = jobOf({{"bad copy.cpp", "#include \"bad.h\"\n"}, {"bad.h", "\nint x =   missing;\n"},
+        const Job job = jobOf({{"bad copy.cpp", "#include \"bad.h\"\n"},
+                               {"bad.h", "\nint x =   missing;\n"},
                                {"empty.cpp", "#include <framerace/kernel.h>\n"}});
         const std::vector<FileBuild> builds = build(job, {"bad copy", "empty"});
         QCOMPARE(builds.at(0).status, BuildStatus::Failed);
         const Diagnostic& error = builds[0].diagnostics.at(0);
-        QVERIFY(error.severity == Severity::Error && error.file == "bad.h" && error.line == 2 && error.column == 11);
+        QVERIFY(error.severity == Severity::Error && error.file == "bad.h" && error.line == 2 &&
+                error.column == 11);
         VERIFY_CONTAINS(error.text.c_str(), "missing");
         VERIFY_CONTAINS(builds[0].problem.c_str(), "bad copy.cpp does not compile: bad.h:2:11: ");
         VERIFY_CONTAINS(builds.at(1).problem.c_str(), "does not define void run(");
@@ -160,7 +183,8 @@ private Q_SLOTS:
     void givesNvccsErrorsAndEachKernelsNeeds() {
         if (compilerFor("a.cu").path.empty())
             QSKIP("needs nvcc");
-        const std::vector<FileBuild> builds = build(jobOf({{"bad.cu", "\n__global__ void k() { missing = 1; }\n"}, {"good.cu", R"(
+        const std::vector<FileBuild> builds =
+            build(jobOf({{"bad.cu", "\n__global__ void k() { missing = 1; }\n"}, {"good.cu", R"(
             #include <framerace/kernel.h>
             template <int N> __global__ void tile(float* p) { __shared__ float s[N]; s[threadIdx.x] = *p; __syncthreads(); *p = s[1]; }
             __global__ void __launch_bounds__(1024) crowded(float* p, int n) {
@@ -169,15 +193,19 @@ private Q_SLOTS:
                 for (int k = 0; k < n; ++k) { _Pragma("unroll") for (int i = 0; i < 100; ++i) a[i] = a[i] * a[(i + 7) % 100] + k; }
                 _Pragma("unroll") for (int i = 0; i < 100; ++i) p[i] = a[i];
             }
-            void run(const framerace::Call& call) { tile<64><<<1, 1>>>(call.output<float>()); })"}}), {"bad", "good"});
+            void run(const framerace::Call& call) { tile<64><<<1, 1>>>(call.output<float>()); })"}}),
+                  {"bad", "good"});
         const Diagnostic& error = builds.at(0).diagnostics.at(0);
-        QVERIFY2(error.file == "bad.cu" && error.line == 2 && (error.column == 23 || error.column == 0), toText(error).c_str());
+        QVERIFY2(error.file == "bad.cu" && error.line == 2 && (error.column == 23 || error.column == 0),
+                 toText(error).c_str());
         const std::vector<KernelResources>& kernels = builds.at(1).kernels;
         QCOMPARE(kernels.size(), 2U);
         const auto tile = std::ranges::find(kernels, "tile<64>", &KernelResources::name);
         const auto crowded = std::ranges::find(kernels, "crowded", &KernelResources::name);
-        QVERIFY(tile != kernels.end() && tile->sharedBytes == 256 && tile->registers > 0 && tile->spillStoreBytes == 0);
-        QVERIFY(crowded != kernels.end() && crowded->registers <= 64 && crowded->spillStoreBytes > 0 && crowded->spillLoadBytes > 0);
+        QVERIFY(tile != kernels.end() && tile->sharedBytes == 256 && tile->registers > 0 &&
+                tile->spillStoreBytes == 0);
+        QVERIFY(crowded != kernels.end() && crowded->registers <= 64 && crowded->spillStoreBytes > 0 &&
+                crowded->spillLoadBytes > 0);
     }
 
     void saysWhichCompilerIsMissing() {
@@ -205,46 +233,56 @@ private Q_SLOTS:
     void newKeepsWhatIsThere() {
         m_bench.write("taken/notes.txt", "mine");
         VERIFY_CONTAINS(m_bench.framerace("new taken").err, "is not an empty folder");
-        VERIFY_CONTAINS(m_bench.framerace("new other --from blurr").err, "there are cube, blur, sum, histogram, edges");
-        VERIFY_CONTAINS(m_bench.framerace("run taken sample:camera").err, "this folder has no algorithm.json");
+        VERIFY_CONTAINS(m_bench.framerace("new other --from blurr").err,
+                        "there are cube, blur, sum, histogram, edges");
+        VERIFY_CONTAINS(m_bench.framerace("run taken sample:camera").err,
+                        "this folder has no algorithm.json");
         QCOMPARE(templates().size(), 5U);
     }
 
     void passesEveryTypeOfParameterAndGivesColour() {
-        makeFolder("tint", {{manifestName, R"({"format": 1, "input": "color", "output": "color", "parameters": [
+        makeFolder("tint",
+                   {{manifestName, R"({"format": 1, "input": "color", "output": "color", "parameters": [
             {"id": "low", "type": "flag", "default": false}, {"id": "share", "type": "real", "default": 1, "min": 0, "max": 1},
             {"id": "keep", "type": "choice", "default": "blue", "choices": ["blue", "red"]}]})"},
-                            {referenceName, loop("out[i] = i % 3 == kept ? in[i] * call.real(\"share\") : call.flag(\"low\")",
-                                                 "const unsigned kept = call.choice(\"keep\") == \"red\" ? 2 : 0;")}});
+                    {referenceName,
+                     loop("out[i] = i % 3 == kept ? in[i] * call.real(\"share\") : call.flag(\"low\")",
+                          "const unsigned kept = call.choice(\"keep\") == \"red\" ? 2 : 0;")}});
         QImage photo(5, 3, QImage::Format_RGB32);
         photo.fill(qRgb(200, 100, 50));
         QVERIFY(photo.save(m_bench.path("photo.png")));
         VERIFY_STATUS(m_bench.framerace("run --share 0.5 --low tint photo.png --keep red -o tinted.png"), 0);
         QCOMPARE(QImage(m_bench.path("tinted.png")).pixel(4, 2), qRgb(100, 1, 1));
-        VERIFY_CONTAINS(m_bench.framerace("run tint photo.png --share 2").err, "share must be a number from 0 to 1");
+        VERIFY_CONTAINS(m_bench.framerace("run tint photo.png --share 2").err,
+                        "share must be a number from 0 to 1");
     }
 
     void verifyNamesTheSmallestCaseThatFails() {
         const std::string gain = "const int gain = call.integer(\"gain\");";
-        makeFolder("small", {{"narrow.cpp", loop("out[i] = in[i] + gain + (call.width > 20 && call.width % 16 != 0)", gain)},
-                             {"high.cpp", loop("out[i] = in[i] + gain + (gain > 6)", gain)},
-                             {"broken.cpp", "int x = ;"}});
+        makeFolder(
+            "small",
+            {{"narrow.cpp", loop("out[i] = in[i] + gain + (call.width > 20 && call.width % 16 != 0)", gain)},
+             {"high.cpp", loop("out[i] = in[i] + gain + (gain > 6)", gain)},
+             {"broken.cpp", "int x = ;"}});
         const Outcome outcome = m_bench.framerace("verify small");
         VERIFY_STATUS(outcome, 2);
         VERIFY_CONTAINS(outcome.lineOf("narrow"), "identical");
         VERIFY_CONTAINS(outcome.lineOf("broken"), "broken.cpp:1:9: ");
-        VERIFY_CONTAINS(outcome.out, "DIFFERS; the smallest case is 21x1, gain 1: 21 pixels differ, the first at (0, 0)");
+        VERIFY_CONTAINS(outcome.out,
+                        "DIFFERS; the smallest case is 21x1, gain 1: 21 pixels differ, the first at (0, 0)");
         VERIFY_CONTAINS(outcome.out, "DIFFERS; the smallest case is 1x1, gain 7: ");
         VERIFY_CONTAINS(outcome.out, "/small sample:astronaut --gain 7 --size 1x1 --backend high\n");
     }
 
     void aToleranceCountsGrayLevels() {
-        makeFolder("near", {{manifestName, R"({"format": 1, "input": "gray", "output": "picture", "tolerance": 1})"},
-                            {referenceName, loop("out[i] = in[i] / 2")},
-                            {"one.cpp", loop("out[i] = in[i] / 2 + 1")},
-                            {"two.cpp", loop("out[i] = in[i] / 2 + 2")}});
+        makeFolder("near",
+                   {{manifestName, R"({"format": 1, "input": "gray", "output": "picture", "tolerance": 1})"},
+                    {referenceName, loop("out[i] = in[i] / 2")},
+                    {"one.cpp", loop("out[i] = in[i] / 2 + 1")},
+                    {"two.cpp", loop("out[i] = in[i] / 2 + 2")}});
         for (const QString mode : {"", " --whole-job"}) {
-            VERIFY_STATUS(m_bench.framerace("bench near sample:camera --quick --samples 2 -o near.json" + mode), 1);
+            VERIFY_STATUS(
+                m_bench.framerace("bench near sample:camera --quick --samples 2 -o near.json" + mode), 1);
             QVERIFY(m_bench.pointsOf("near.json", "one").at(0)["agrees"] == true);
             QVERIFY(m_bench.pointsOf("near.json", "two").at(0)["agrees"] == false);
         }
@@ -252,7 +290,8 @@ private Q_SLOTS:
 
     void sweepsAMacroAndLeavesAGap() {
         makeFolder("swept", {{"picky.cpp", "static_assert(STEP == 1, \"too far\");\n" + plusGain}});
-        const QString arguments = "bench swept --size 32x32 --sweep STEP=1,2 --quick --samples 2 -o swept.json";
+        const QString arguments =
+            "bench swept --size 32x32 --sweep STEP=1,2 --quick --samples 2 -o swept.json";
         const Outcome outcome = m_bench.framerace(arguments + " --chart swept.png");
         VERIFY_STATUS(outcome, 3);
         VERIFY_CONTAINS(outcome.err, "picky was skipped at STEP = 2: picky.cpp:1:");
@@ -261,15 +300,19 @@ private Q_SLOTS:
         QVERIFY(!QImage(m_bench.path("swept.png")).isNull());
 
         m_bench.write("swept/picky.cpp", plusGain.c_str());
-        VERIFY_CONTAINS(m_bench.framerace(arguments + " --resume").err, "picky.cpp has changed since the sweep began");
+        VERIFY_CONTAINS(m_bench.framerace(arguments + " --resume").err,
+                        "picky.cpp has changed since the sweep began");
     }
 
     void resultsAndPresetsRunNothingUnasked() {
         const QString trace = m_bench.path("ran");
-        makeFolder("kit/code", {{referenceName, loop("out[i] = in[i]", "std::fclose(std::fopen(\"" + trace.toStdString() + "\", \"w\"));")}});
+        makeFolder("kit/code",
+                   {{referenceName, loop("out[i] = in[i]", "std::fclose(std::fopen(\"" + trace.toStdString() +
+                                                               "\", \"w\"));")}});
         VERIFY_STATUS(m_bench.framerace("bench kit/code --size 8x8 --quick --samples 1 -o kit.json"), 0);
         QVERIFY(QFile::remove(trace));
-        savePreset({.job = defaultJob(std::make_shared<const Algorithm>(openFolder(m_bench.path("kit/code").toStdString())))},
+        savePreset({.job = defaultJob(std::make_shared<const Algorithm>(
+                        openFolder(m_bench.path("kit/code").toStdString())))},
                    m_bench.path("kit/preset.json").toStdString());
         VERIFY_STATUS(m_bench.framerace("chart kit.json -o kit.svg"), 0);
         VERIFY_STATUS(m_bench.framerace("bench kit.json"), 2);
@@ -277,15 +320,19 @@ private Q_SLOTS:
         QVERIFY(QDir().rename(m_bench.path("kit"), m_bench.path("moved")));
         const Outcome refused = m_bench.framerace("run moved/preset.json");
         VERIFY_STATUS(refused, 2);
-        VERIFY_CONTAINS(refused.err, "/moved/code, with all your rights; if you trust that code, add --trust");
-        VERIFY_CONTAINS(thrownBy<InputError>([&] { loadPreset(m_bench.path("moved/preset.json").toStdString(), Catalog()); }), "has not been opened");
+        VERIFY_CONTAINS(refused.err,
+                        "/moved/code, with all your rights; if you trust that code, add --trust");
+        VERIFY_CONTAINS(thrownBy<InputError>(
+                            [&] { loadPreset(m_bench.path("moved/preset.json").toStdString(), Catalog()); }),
+                        "has not been opened");
         QVERIFY(!QFile::exists(trace));
         VERIFY_STATUS(m_bench.framerace("run moved/preset.json --trust --gain 2"), 0);
         QVERIFY(QFile::exists(trace));
     }
 
     void aServersLinkSurvivesACrash() {
-        makeFolder("far", {{"dies.cpp", loop("out[i] = in[i]", "std::puts(\"from afar\"); std::abort();")}, {"lives.cpp", plusGain}});
+        makeFolder("far", {{"dies.cpp", loop("out[i] = in[i]", "std::puts(\"from afar\"); std::abort();")},
+                           {"lives.cpp", plusGain}});
         const Outcome verified = m_bench.framerace("verify far --via env");
         VERIFY_STATUS(verified, 3);
         VERIFY_CONTAINS(verified.err, "from afar");
@@ -297,7 +344,8 @@ private Q_SLOTS:
 
     void aToolGetsOneCallInItsOwnProcess() {
         makeFolder("tool", {{"talks.cpp", loop("out[i] = in[i]", "std::puts(\"called\");")}});
-        Job job = defaultJob(std::make_shared<const Algorithm>(openFolder(m_bench.path("tool").toStdString())));
+        Job job =
+            defaultJob(std::make_shared<const Algorithm>(openFolder(m_bench.path("tool").toStdString())));
         job.backend = "talks";
         const std::vector<std::string> words = commandForTool(job);
         const Outcome outcome = m_bench.framerace(shellLine({words.begin() + 1, words.end()}).c_str());
@@ -306,17 +354,19 @@ private Q_SLOTS:
     }
 
     void theLiveRaceTimesOnlyWhatIsRight() {
-        const Job job = jobOf({{"right.cpp", plusGain},
-                               {"wrong.cpp", loop("out[i] = in[i]")},
-                               {"spills.cpp", loop("out[i] = in[i] + 1", "out[call.count] = 0;")},
-                               {"dies.cpp", loop("out[i] = in[i]", "std::puts(\"goodbye\"); std::abort();")}});
+        const Job job =
+            jobOf({{"right.cpp", plusGain},
+                   {"wrong.cpp", loop("out[i] = in[i]")},
+                   {"spills.cpp", loop("out[i] = in[i] + 1", "out[call.count] = 0;")},
+                   {"dies.cpp", loop("out[i] = in[i]", "std::puts(\"goodbye\"); std::abort();")}});
         std::atomic<bool> heard = false;
         const PrintListener listener([&](const std::string& line) { heard = heard || line == "goodbye"; });
         auto runs = raceLive(job, "wrong", {"dies", "right", "spills"});
         VERIFY_CONTAINS(runs["wrong"].problem.c_str(), "pixels differ");
         VERIFY_CONTAINS(runs["spills"].problem.c_str(), "past the end of its output");
         VERIFY_CONTAINS(runs["dies"].problem.c_str(), "dies.cpp crashed");
-        QVERIFY(runs["right"].problem.empty() && runs["right"].agreement.identical() && runs["right"].times.endToEnd > 0);
+        QVERIFY(runs["right"].problem.empty() && runs["right"].agreement.identical() &&
+                runs["right"].times.endToEnd > 0);
         QVERIFY(heard);
     }
 };
