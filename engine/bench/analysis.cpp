@@ -151,8 +151,8 @@ double joulesPerFrame(const Point& point) {
 
 std::string subjectOf(const Results& results) {
     const bool gpu = results.gpuRaced();
-    for (const BackendKind kind :
-         {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::OpenCl, BackendKind::Reference}) {
+    for (const BackendKind kind : {BackendKind::Gpu, BackendKind::Cpu, BackendKind::Peer, BackendKind::OpenCl,
+                                   BackendKind::Reference}) {
         std::vector<std::string> candidates;
         for (const Point& point : results.points)
             if (point.measured() && point.onGpu() == gpu && kindOf(results, point.backend) == kind)
@@ -165,7 +165,7 @@ std::string subjectOf(const Results& results) {
 
 std::string describeGpu(const Results& results, const Point& point) {
     if (results.job.algorithm->isUsers())
-        return point.backend + " on the GPU";
+        return fmt::format("the GPU ({})", point.backend);
     return point.openCl.empty() ? "the GPU" : fmt::format("the {} under OpenCL", point.openCl);
 }
 
@@ -224,7 +224,8 @@ std::string describeCount(const ParamSpec& spec, std::int64_t count) {
 }
 
 std::string describeParameter(const ParamSpec& spec, const std::string& value) {
-    return (spec.id.size() == 1 || spec.label == spec.id ? spec.id + " =" : lowerCaseStart(spec.label)) + " " + value;
+    return (spec.id.size() == 1 || spec.label == spec.id ? spec.id + " =" : lowerCaseStart(spec.label)) +
+           " " + value;
 }
 
 } // namespace
@@ -259,8 +260,9 @@ std::string describeChoice(const Results& results, const std::string& axis, cons
     const ParamSpec& spec = results.job.algorithm->param(axis);
     if (const auto count = toNumber<int>(value); count > 0 && isCount(spec))
         return describeCount(spec, *count);
-    return spec.tuning && !spec.choices.empty() && spec.label != spec.id ? value + " " + lowerCaseStart(spec.label)
-                                                : describeParameter(spec, value);
+    return spec.tuning && !spec.choices.empty() && spec.label != spec.id
+               ? value + " " + lowerCaseStart(spec.label)
+               : describeParameter(spec, value);
 }
 
 std::string describePosition(const Results& results, const std::string& axis, double position) {

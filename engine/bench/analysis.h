@@ -54,7 +54,7 @@ double joulesPerFrame(const Point& point);
 /// The back end that the run is about: the GPU if one was measured, else the tuned one on the CPU; or "".
 /// Of several such, it is the fastest that is right.
 std::string subjectOf(const Results& results);
-/// Such as "the GPU", or "tiled on the GPU" for a user's algorithm, which may have several there.
+/// Such as "the GPU", or "the GPU (tiled)" for a user's algorithm, which may have several there.
 std::string describeGpu(const Results& results, const Point& point);
 /// The id of the algorithm's plain single-thread back end.
 std::string referenceOf(const Results& results);

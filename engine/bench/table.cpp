@@ -117,7 +117,8 @@ void writeDetails(RowWriter& row, const Results& results, const Point& point) {
     const Units units = unitsOf(results);
     const std::string calls = upperCaseStart(units.call) + "s";
 
-    row.number("Over serial", formatFactor(speedupOf(results, point, referenceOf(results)).factor.value),
+    row.number("Over " + referenceOf(results),
+               formatFactor(speedupOf(results, point, referenceOf(results)).factor.value),
                "The speedup over plain C++ on one thread");
     row.number("Upload (ms)", phase(point.upload));
     row.number("Download (ms)", phase(point.download));

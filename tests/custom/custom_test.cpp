@@ -188,10 +188,10 @@ private Q_SLOTS:
             #include <framerace/kernel.h>
             template <int N> __global__ void tile(float* p) { __shared__ float s[N]; s[threadIdx.x] = *p; __syncthreads(); *p = s[1]; }
             __global__ void __launch_bounds__(1024) crowded(float* p, int n) {
-                float a[100];
-                _Pragma("unroll") for (int i = 0; i < 100; ++i) a[i] = p[i];
-                for (int k = 0; k < n; ++k) { _Pragma("unroll") for (int i = 0; i < 100; ++i) a[i] = a[i] * a[(i + 7) % 100] + k; }
-                _Pragma("unroll") for (int i = 0; i < 100; ++i) p[i] = a[i];
+                float a[200];
+                _Pragma("unroll") for (int i = 0; i < 200; ++i) a[i] = p[i * 1024 + threadIdx.x];
+                for (int k = 0; k < n; ++k) { _Pragma("unroll") for (int i = 0; i < 200; ++i) a[i] = a[i] * a[(i + 7) % 200] + k; }
+                _Pragma("unroll") for (int i = 0; i < 200; ++i) p[i * 1024 + threadIdx.x] = a[i];
             }
             void run(const framerace::Call& call) { tile<64><<<1, 1>>>(call.output<float>()); })"}}),
                   {"bad", "good"});

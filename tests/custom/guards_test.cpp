@@ -141,7 +141,7 @@ private Q_SLOTS:
         const Outcome outcome = bench(mistakesFolder() + " sample:camera --size 64x48");
         VERIFY_STATUS(outcome, 1);
         QVERIFY(point("right").contains("speedup"));
-        VERIFY_CONTAINS(outcome.out, m_kind == "cu" ? "right on the GPU" : "; right is ");
+        VERIFY_CONTAINS(outcome.out, m_kind == "cu" ? "GPU (right)" : "; right is ");
         for (const Mistake& mistake : mistakes) {
             QCOMPARE(point(mistake.name)["agrees"], false);
             QVERIFY2(!point(mistake.name).contains("speedup"), mistake.name);

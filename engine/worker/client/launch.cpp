@@ -19,8 +19,14 @@ namespace framerace::worker {
 namespace {
 
 std::string commandFor(const Route& route) {
+    // By default an idle thread of OpenMP spins for some milliseconds. If two land on one core, each call of
+    // a user's CPU code takes that long, which would flatter the GPU. libgomp reads this only as a program
+    // starts.
+    const bool chosen =
+        qEnvironmentVariableIsSet("GOMP_SPINCOUNT") || qEnvironmentVariableIsSet("OMP_WAIT_POLICY");
     if (route.empty())
-        return "exec " + shellLine({installedPath("bin/framerace"), "--worker", "--isolated"});
+        return (chosen ? "exec " : "export GOMP_SPINCOUNT=10000; exec ") +
+               shellLine({installedPath("bin/framerace"), "--worker", "--isolated"});
     std::string shell = route.via.empty() ? "sh" : route.via + " sh";
     if (route.on.empty())
         return shell;
