@@ -21,7 +21,8 @@ constexpr int mostWarmUpCalls = 30;
 /// Some six steps of NVML's energy counter.
 constexpr double energySpanMs = 600;
 
-std::optional<Obstacle> obstacleOnRig(const BackendSpec& spec, const Point& point, const Job& job, const Results& results, Rig& rig) {
+std::optional<Obstacle> obstacleOnRig(const BackendSpec& spec, const Point& point, const Job& job,
+                                      const Results& results, Rig& rig) {
     for (const Crash& crash : results.crashes)
         if (crash.backend == spec.id && crash.setting == point.setting)
             return Obstacle{SkipCause::Failed, crash.reason};

@@ -18,10 +18,12 @@ JobContestant* runningOfKind(std::deque<JobContestant>& contestants, BackendKind
 }
 
 /// The most independent first.
-std::vector<const JobContestant*> refereesAmong(std::deque<JobContestant>& contestants, const Algorithm& algorithm) {
+std::vector<const JobContestant*> refereesAmong(std::deque<JobContestant>& contestants,
+                                                const Algorithm& algorithm) {
     std::vector<const JobContestant*> referees;
     for (const BackendKind kind : {BackendKind::Reference, BackendKind::Peer, BackendKind::Cpu})
-        if (const JobContestant* referee = runningOfKind(contestants, kind); referee && (kind == BackendKind::Reference || !algorithm.isUsers()))
+        if (const JobContestant* referee = runningOfKind(contestants, kind);
+            referee && (kind == BackendKind::Reference || !algorithm.isUsers()))
             referees.push_back(referee);
     return referees;
 }
@@ -144,9 +146,12 @@ std::vector<Point> JobRace::run(const Setting& setting) {
 
     const Algorithm& algorithm = *job.algorithm;
     std::vector<const JobContestant*> referees = refereesAmong(contestants, algorithm);
-    JobContestant outsider(algorithm.isUsers() ? *algorithm.findBackend(BackendKind::Reference) : backendOf(job, false), setting, job, context);
+    JobContestant outsider(algorithm.isUsers() ? *algorithm.findBackend(BackendKind::Reference)
+                                               : backendOf(job, false),
+                           setting, job, context);
     if (answered && referees.empty()) {
-        if (const auto obstacle = obstacleTo(outsider.spec(), outsider.point(), job, m_results, m_rig); obstacle && obstacle->cause == SkipCause::Failed)
+        if (const auto obstacle = obstacleTo(outsider.spec(), outsider.point(), job, m_results, m_rig);
+            obstacle && obstacle->cause == SkipCause::Failed)
             outsider.skip(obstacle->cause, obstacle->reason);
         announce(outsider, "for the answers");
         outsider.timeStages(true);

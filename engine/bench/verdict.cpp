@@ -150,8 +150,9 @@ std::string noteOnPlainBaseline(const Results& results, const std::string& subje
     const std::string rivals = describeRivals(results, subject);
     if (!results.job.algorithm->isUsers() || (rivals != reference && subject != reference))
         return "";
-    return results.gpuRaced() ? "the baseline is one untuned thread, so race a .cpp file with OpenMP for a fair figure"
-                              : "the baseline is one untuned thread";
+    return results.gpuRaced()
+               ? "the baseline is one untuned thread, so race a .cpp file with OpenMP for a fair figure"
+               : "the baseline is one untuned thread";
 }
 
 std::string sentence(const std::string& text) {
@@ -278,7 +279,9 @@ std::string headlineOf(const Results& results, Audience audience) {
             return point.measured() && !(point.agrees && point.checked());
         }))
         text += "; " + describeAgreement(results);
-    return phrase({sentence(text), sentence(noteOnPlainBaseline(results, subject)), sentence(tuningVerdict(results))}, " ");
+    return phrase(
+        {sentence(text), sentence(noteOnPlainBaseline(results, subject)), sentence(tuningVerdict(results))},
+        " ");
 }
 
 std::string adviceOf(const Results& results, Audience audience) {
@@ -395,7 +398,8 @@ std::vector<std::string> gapsOf(const Results& results) {
         if (point.counts())
             continue;
         // A user's code may give the right answer and still be at fault, such as by writing past a buffer.
-        const std::string fault = results.job.algorithm->isUsers() ? " is wrong" : " disagrees with " + point.checkedAgainst;
+        const std::string fault =
+            results.job.algorithm->isUsers() ? " is wrong" : " disagrees with " + point.checkedAgainst;
         const Gap gap{point.backend + (point.measured() ? fault : " was skipped"),
                       point.measured() ? point.difference : point.skipped};
         auto known = std::find_if(gaps.begin(), gaps.end(), [&](const Gap& other) {

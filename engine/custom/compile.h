@@ -12,8 +12,8 @@ struct Compiled {
     std::string library; ///< The path of the shared object, if it was built.
 };
 
-/// One file with the values that `params` gives the macros. `gpu` is the one that a .cu file should suit. Throws
-/// Cancelled, or UnavailableError if nothing can be written.
+/// One file with the values that `params` gives the macros. `gpu` is the one that a .cu file should suit.
+/// Throws Cancelled, or UnavailableError if nothing can be written.
 Compiled compile(const Project& project, const std::string& file, const Params& params, int gpu,
                  const std::stop_token& stop);
 

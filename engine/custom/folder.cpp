@@ -22,13 +22,14 @@ constexpr std::size_t mostSourceBytes = std::size_t{8} << 20;
 std::vector<ParamSpec> paramsOf(const Manifest& manifest) {
     std::vector<ParamSpec> params = manifest.params;
     for (const Macro& macro : manifest.tuning)
-        params.push_back({.id = macro.name,
-                          .label = macro.name,
-                          .help = "A macro that is set when the files are compiled. It never changes the answer.",
-                          .defaultValue = macro.values.front(),
-                          .choices = macro.values,
-                          .group = "Tuning",
-                          .tuning = true});
+        params.push_back(
+            {.id = macro.name,
+             .label = macro.name,
+             .help = "A macro that is set when the files are compiled. It never changes the answer.",
+             .defaultValue = macro.values.front(),
+             .choices = macro.values,
+             .group = "Tuning",
+             .tuning = true});
     params.push_back(timeLimitSpec(manifest.timeLimit));
     return params;
 }
@@ -70,9 +71,11 @@ Algorithm describe(const std::string& id, Sources sources, Place place) {
         algorithm.backends.push_back(backendFor(project, file, place));
     if (place == Place::Worker)
         algorithm.isolation = isolationFor(id);
-    algorithm.compileAhead = [=](const std::vector<Params>& settings, const std::vector<std::string>& backends,
-                                 const Resources& resources, const std::stop_token& stop) {
-        compileAll(*project, contendersIn(project->sources, backends), settings, resources.gpus.front(), stop);
+    algorithm.compileAhead = [=](const std::vector<Params>& settings,
+                                 const std::vector<std::string>& backends, const Resources& resources,
+                                 const std::stop_token& stop) {
+        compileAll(*project, contendersIn(project->sources, backends), settings, resources.gpus.front(),
+                   stop);
     };
     return algorithm;
 }
@@ -81,7 +84,8 @@ Algorithm describe(const std::string& id, Sources sources, Place place) {
 
 bool isAlgorithmFolder(const std::string& path) {
     std::error_code ignored;
-    return !path.empty() && std::filesystem::is_regular_file(std::filesystem::path(path) / manifestName, ignored);
+    return !path.empty() &&
+           std::filesystem::is_regular_file(std::filesystem::path(path) / manifestName, ignored);
 }
 
 bool isSourceName(const std::string& name) {
@@ -103,7 +107,8 @@ Sources readSources(const std::string& folder) {
             continue;
         bytes += (sources[name] = readFile(entry.path(), mostSourceBytes + 1)).size();
         if (bytes > mostSourceBytes)
-            throw InputError(fmt::format("{}: its sources are larger than {} MiB", folder, mostSourceBytes >> 20));
+            throw InputError(
+                fmt::format("{}: its sources are larger than {} MiB", folder, mostSourceBytes >> 20));
     }
     return sources;
 }

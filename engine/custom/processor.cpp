@@ -33,7 +33,9 @@ public:
         return {owner, owner.get() + fence};
     }
 
-    void fill(std::uint8_t* to, std::uint8_t value, std::size_t bytes) override { std::memset(to, value, bytes); }
+    void fill(std::uint8_t* to, std::uint8_t value, std::size_t bytes) override {
+        std::memset(to, value, bytes);
+    }
     void copy(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) override {
         std::memcpy(to, from, bytes);
     }

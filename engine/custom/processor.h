@@ -8,8 +8,8 @@
 
 namespace framerace::custom {
 
-/// Where a contender works, with its memory: the CPU or one GPU. Every call returns when its work is done, and
-/// throws UnavailableError.
+/// Where a contender works, with its memory: the CPU or one GPU. Every call returns when its work is done,
+/// and throws UnavailableError.
 class Processor {
 public:
     virtual ~Processor() = default;

@@ -6,8 +6,8 @@
 
 namespace framerace::custom {
 
-/// The job on tiny and odd sizes, and with random values of the manifest's parameters, from the smallest on. Each
-/// is on the algorithm's sample, so its command line repeats it. They are the same every time.
+/// The job on tiny and odd sizes, and with random values of the manifest's parameters, from the smallest on.
+/// Each is on the algorithm's sample, so its command line repeats it. They are the same every time.
 std::vector<Job> trialsOf(const Job& job);
 
 struct TrialFailure {

@@ -24,14 +24,18 @@ Map heatOf(const Numbers& numbers, Size region) {
             highest = std::isfinite(value) ? std::max(highest, value) : highest;
         }
         const double scale = highest > lowest ? 254 / (highest - lowest) : 0;
-        const auto shade = [&](double value) { return std::isfinite(value) ? 1 + (value - lowest) * scale : 0; };
+        const auto shade = [&](double value) {
+            return std::isfinite(value) ? 1 + (value - lowest) * scale : 0;
+        };
         Image values(region, 1);
         for (int y = 0; y < region.height; ++y) {
             const auto* row = matrix.data() + indexAt(numbers, region, 0, y);
             for (int x = 0; x < region.width; ++x)
                 values.row(y)[x] = static_cast<std::uint8_t>(shade(static_cast<double>(row[x])));
         }
-        const auto label = [](double end) { return std::abs(end) < 100 ? fmt::format("{:.3g}", end) : fmt::format("{:.0f}", end); };
+        const auto label = [](double end) {
+            return std::abs(end) < 100 ? fmt::format("{:.3g}", end) : fmt::format("{:.0f}", end);
+        };
         return ScalarMap{values, Palette::Heat, label(lowest), label(highest)};
     };
     return std::visit(draw, numbers.values);

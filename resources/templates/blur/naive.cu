@@ -19,6 +19,6 @@ void run(const framerace::Call& call) {
     // BLOCK comes from "tuning" in algorithm.json.
     const dim3 block(BLOCK, BLOCK);
     const dim3 grid(framerace::groupsFor(call.width, BLOCK), framerace::groupsFor(call.height, BLOCK));
-    blur<<<grid, block, 0, call.stream()>>>(call.input<std::uint8_t>(), call.output<std::uint8_t>(), call.width,
-                                            call.height, call.integer("radius"));
+    blur<<<grid, block, 0, call.stream()>>>(call.input<std::uint8_t>(), call.output<std::uint8_t>(),
+                                            call.width, call.height, call.integer("radius"));
 }

@@ -1,12 +1,14 @@
-// Less work beats faster work. A square's sum is the sum of its columns' sums, so two passes of 2r + 1 additions
-// take the place of (2r + 1)² of them.
+// Less work beats faster work. A square's sum is the sum of its columns' sums, so two passes of 2r + 1
+// additions take the place of (2r + 1)² of them.
 
 #include "blur.h"
 
 constexpr int threads = BLOCK * BLOCK;
 
-// Each thread slides down ROWS pixels of one column. After the first, each costs one addition and one subtraction.
-__global__ void sumColumns(const std::uint8_t* in, std::uint16_t* columns, int width, int height, int radius) {
+// Each thread slides down ROWS pixels of one column. After the first, each costs one addition and one
+// subtraction.
+__global__ void sumColumns(const std::uint8_t* in, std::uint16_t* columns, int width, int height,
+                           int radius) {
     const int x = blockIdx.y * threads + threadIdx.x;
     const int top = blockIdx.x * ROWS;
     if (x >= width)
@@ -47,6 +49,6 @@ void run(const framerace::Call& call) {
     sumColumns<<<dim3(framerace::groupsFor(call.height, ROWS), across), threads, 0, call.stream()>>>(
         call.input<std::uint8_t>(), columns, call.width, call.height, radius);
     const std::size_t sharedBytes = (threads + 2 * radius) * sizeof(std::uint16_t);
-    sumRows<<<dim3(call.height, across), threads, sharedBytes, call.stream()>>>(columns, call.output<std::uint8_t>(),
-                                                                                call.width, radius);
+    sumRows<<<dim3(call.height, across), threads, sharedBytes, call.stream()>>>(
+        columns, call.output<std::uint8_t>(), call.width, radius);
 }

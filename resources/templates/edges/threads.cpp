@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-// Down the columns and then along the row. The loops over x are innermost, so that they use vector instructions.
+// Down the columns and then along the row. The loops over x are innermost, so that they use vector
+// instructions.
 static void smoothRow(const Steps& steps, int y) {
     const int width = steps.input.width;
     const int radius = steps.filter.radius;
@@ -22,7 +23,8 @@ static void smoothRow(const Steps& steps, int y) {
     for (int d = -radius; d <= radius; ++d)
         for (int x = 0, weight = steps.filter[d]; x < width; ++x)
             sums[x] += weight * columns[x + d];
-    std::transform(sums.begin(), sums.end(), &steps.smoothed(0, y), [&](int sum) { return steps.filter.meanOf(sum); });
+    std::transform(sums.begin(), sums.end(), &steps.smoothed(0, y),
+                   [&](int sum) { return steps.filter.meanOf(sum); });
 }
 
 static void follow(const Plane<std::uint8_t>& marks, std::vector<int> open) {

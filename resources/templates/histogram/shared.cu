@@ -1,5 +1,5 @@
-// Each block counts into bins of its own in shared memory, where the queues are short and quick. It adds them to
-// the global ones once, so the more PIXELS a thread takes, the fewer global additions there are.
+// Each block counts into bins of its own in shared memory, where the queues are short and quick. It adds them
+// to the global ones once, so the more PIXELS a thread takes, the fewer global additions there are.
 
 #include <framerace/kernel.h>
 
