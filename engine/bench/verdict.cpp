@@ -95,6 +95,26 @@ std::string rangeOf(double least, double most) {
     return phrase(range, " to ");
 }
 
+/// For a sweep over nothing but a user's macros.
+std::string bestTuning(const Results& results, const std::string& subject) {
+    const auto isMacro = [&](const Axis& axis) {
+        const ParamSpec* spec = results.job.algorithm->findParam(axis.name);
+        return spec != nullptr && spec->tuning;
+    };
+    if (results.plan.axes.empty() || !std::ranges::all_of(results.plan.axes, isMacro))
+        return "";
+    const auto computeMs = [&](const Point& point) { return timeOf(results, point, Span::Compute).value; };
+    const Point* best = nullptr;
+    for (const Point& point : results.points)
+        if (point.backend == subject && point.counts() &&
+            (best == nullptr || computeMs(point) < computeMs(*best)))
+            best = &point;
+    return best == nullptr
+               ? ""
+               : fmt::format("the fastest setting of {} is {}, which computes in {}\u00A0ms", subject,
+                             describeSetting(results, best->setting), formatNumber(computeMs(*best)));
+}
+
 /// For a sweep over two ways to do the same work: how the first fares against the second on each back end.
 std::string tuningVerdict(const Results& results) {
     const auto isPair = [&](const Axis& axis) {
@@ -280,7 +300,8 @@ std::string headlineOf(const Results& results, Audience audience) {
         }))
         text += "; " + describeAgreement(results);
     return phrase(
-        {sentence(text), sentence(noteOnPlainBaseline(results, subject)), sentence(tuningVerdict(results))},
+        {sentence(text), sentence(noteOnPlainBaseline(results, subject)),
+         sentence(results.job.algorithm->isUsers() ? bestTuning(results, subject) : tuningVerdict(results))},
         " ");
 }
 

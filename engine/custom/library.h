@@ -18,7 +18,7 @@ public:
     static Library& load(const Project& project, const std::string& file, const Params& params, int gpu,
                          const std::stop_token& stop);
 
-    /// Starts OpenMP's threads or selects the GPU for the calling thread. Throws UnavailableError.
+    /// Wakes OpenMP's threads or selects the GPU for the calling thread. Throws UnavailableError.
     void begin(const Resources& resources) const;
     /// Calls run() and waits for all that it has started. Only one thread does so at a time, since the code
     /// may keep static variables. Throws UnavailableError.

@@ -28,7 +28,6 @@ void Stage::configure(const Params& params, const std::stop_token& stop) {
     if (m_library == nullptr || !std::ranges::all_of(m_project->manifest.tuning, unchanged))
         m_library = &Library::load(*m_project, m_file, params, m_resources.gpus.front(), stop);
     m_params = params;
-    m_library->begin(m_resources);
 }
 
 void Stage::arm(std::span<const std::uint8_t> input, Size size) {
@@ -46,6 +45,7 @@ void Stage::arm(std::span<const std::uint8_t> input, Size size) {
         m_downloaded = allocateHost(m_output.bytes(), HostMemory::Pinned);
         m_downloadCapacity = m_output.bytes();
     }
+    m_library->begin(m_resources); // Last, so that OpenMP's threads are still awake when the clock starts.
 }
 
 void Stage::upload() {

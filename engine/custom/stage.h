@@ -21,11 +21,11 @@ public:
     Processor& processor() const { return *m_processor; }
     bool onGpu() const { return isGpuFile(m_file); }
 
-    /// Loads the code that the macros among the parameters ask for, and readies it for this thread. Throws as
+    /// Loads the code that the macros among the parameters ask for. Throws as
     /// Library::load() does.
     void configure(const Params& params, const std::stop_token& stop);
-    /// Sizes the buffers for the input, and poisons them. `input` stays valid until the next arm(). On the
-    /// CPU it is copied in now, since that is no phase of the work.
+    /// Sizes the buffers for the input, poisons them, and readies the code for this thread. `input` stays
+    /// valid until the next arm(). On the CPU it is copied in now, since that is no phase of the work.
     void arm(std::span<const std::uint8_t> input, Size size);
 
     std::uint8_t poison() const { return m_poison; }

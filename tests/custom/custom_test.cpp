@@ -7,9 +7,12 @@
 #include "engine/custom/tools.h"
 #include "engine/live/live_session.h"
 #include "engine/model/preset.h"
+#include "engine/worker/client/worker.h"
 #include "tests/custom/workbench.h"
 
 #include <QImage>
+
+#include <thread>
 
 using namespace framerace;
 using namespace framerace::custom;
@@ -35,6 +38,21 @@ Job jobOf(Sources sources) {
     sources.insert({{manifestName, grayManifest}, {referenceName, plusGain}});
     return defaultJob(std::make_shared<const Algorithm>(openSources("/mine", sources)));
 }
+
+class NoiseCamera final : public Source {
+public:
+    SourceInfo info() const override { return {.kind = SourceKind::Camera}; }
+    void seek(std::int64_t /*index*/, std::stop_token /*stop*/) override {}
+    std::optional<Frame> read(std::stop_token /*stop*/) override {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        return Frame{
+            .content = randomPicture({48, 32}, 1, m_random), .index = m_frames++, .captured = Clock::now()};
+    }
+
+private:
+    std::mt19937 m_random{1};
+    std::int64_t m_frames = 0;
+};
 
 } // namespace
 
@@ -296,6 +314,7 @@ private Q_SLOTS:
         VERIFY_STATUS(outcome, 3);
         VERIFY_CONTAINS(outcome.err, "picky was skipped at STEP = 2: picky.cpp:1:");
         VERIFY_CONTAINS(outcome.out, "The baseline is one untuned thread");
+        VERIFY_CONTAINS(outcome.out, "The fastest setting of picky is STEP = 1");
         QVERIFY(m_bench.pointsOf("swept.json", "picky").at(0).contains("speedup"));
         QVERIFY(!QImage(m_bench.path("swept.png")).isNull());
 
@@ -368,6 +387,52 @@ private Q_SLOTS:
         QVERIFY(runs["right"].problem.empty() && runs["right"].agreement.identical() &&
                 runs["right"].times.endToEnd > 0);
         QVERIFY(heard);
+    }
+
+    void aWrongLeaderStaysWithoutTimesOnAStream() {
+        Job job = jobOf({{"right.cpp", plusGain}, {"wrong.cpp", loop("out[i] = in[i]")}});
+        job.backend = "wrong";
+        LiveSession session([] {}, [](const std::string&, const Reading&,
+                                      std::stop_token) { return std::make_unique<NoiseCamera>(); });
+        session.configure({.job = job, .rivals = {"right"}});
+        int accused = 0;
+        int timedSince = 0;
+        int rightRuns = 0;
+        QVERIFY(QTest::qWaitFor(
+            [&] {
+                for (const TimedRun& timed : session.take().timedRuns) {
+                    if (timed.backend == "right")
+                        rightRuns +=
+                            timed.problem.empty() && timed.agreement.identical() && !timed.waitsForPause ? 1
+                                                                                                         : 0;
+                    else if (!timed.problem.empty())
+                        ++accused;
+                    else if (accused > 0)
+                        ++timedSince;
+                }
+                return accused > 10 && rightRuns > 3;
+            },
+            120'000));
+        QCOMPARE(timedSince, 0);
+    }
+
+    void savingAFixEndsAnEndlessCall() {
+        std::atomic<bool> begun = false;
+        const PrintListener listener([&](const std::string&) { begun = true; });
+        Job job = jobOf({{"mine.cpp", loop("out[i] = in[i]",
+                                           "std::puts(\"begun\"); for (volatile int go = 1; go;) {}")}});
+        job.backend = "mine";
+        job.params.set(timeLimitParam, 3600.0);
+        LiveSession session([] {});
+        session.configure({.job = job});
+        QTRY_VERIFY_WITH_TIMEOUT(begun, 120'000);
+        job.algorithm = jobOf({{"mine.cpp", plusGain}}).algorithm;
+        session.configure({.job = job});
+        QVERIFY(QTest::qWaitFor([&] { return session.take().scene != nullptr; }, 120'000));
+        QTRY_VERIFY_WITH_TIMEOUT(!worker::workerOf(job)->connected(), 120'000);
+        job.params.set("gain", 2);
+        session.configure({.job = job});
+        QVERIFY(QTest::qWaitFor([&] { return session.take().scene != nullptr; }, 120'000));
     }
 };
 
