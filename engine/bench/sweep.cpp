@@ -80,9 +80,9 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
 }
 
 /// Compilers would otherwise run one at a time, and within the first calls' times.
-void compileAhead(const Results& results, Rig& rig, const std::stop_token& stop) {
+void compileAhead(const Results& results, const std::stop_token& stop) {
     const Job& job = results.job;
-    if (!job.algorithm->compileAhead)
+    if (!job.algorithm->compileAhead || results.complete())
         return;
     std::vector<Params> settings;
     for (const Setting& setting : results.plan.settings())
@@ -91,7 +91,7 @@ void compileAhead(const Results& results, Rig& rig, const std::stop_token& stop)
     for (const BackendSpec& spec : job.algorithm->backends)
         if (spec.kind == BackendKind::Reference ||
             ((results.plan.backends.empty() || contains(results.plan.backends, spec.id)) &&
-             rig.whyUnavailable(spec, job.params, job.resources).empty()))
+             whyUnavailable(spec, job.params, job.resources).empty()))
             backends.push_back(spec.id);
     job.algorithm->compileAhead(settings, backends, job.resources, stop);
 }
@@ -247,6 +247,7 @@ void runSweep(Results& results, const SweepObserver& observer, std::stop_token s
               std::vector<Frame> frames) {
     if (hostOf(results.job) != nullptr && results.job.algorithm->runnable())
         return runOnHost(results, observer, stop, std::move(frames));
+    compileAhead(results, stop); // Before the rig, which would take the compilers for other programs.
     runSweep(results, *createRig(), observer, stop, std::move(frames));
 }
 
@@ -263,7 +264,6 @@ void runSweep(Results& results, Rig& rig, const SweepObserver& observer, std::st
     recordFiles(results, results.plan.wholeJob ? std::vector{frames.front()} : frames, stop);
     if (results.complete())
         return;
-    compileAhead(results, rig, stop);
     recordMachine(results, algorithm, rig, stop);
 
     Rounds rounds(results, rig, observer, stop);
