@@ -190,7 +190,7 @@ Compiled compile(const Project& project, const std::string& file, const Params& 
         if (run.finished && !run.succeeded)
             failures.add(build.key, run.output);
     }
-    readCompilerLog(run.output, build);
+    readCompilerLog(run.output, files, build);
     build.status = run.succeeded ? BuildStatus::Built : BuildStatus::Failed;
     build.problem = run.succeeded ? "" : problemOf(build);
     build.milliseconds = millisecondsBetween(start, Clock::now());

@@ -53,7 +53,7 @@ const QList<Mistake> mistakes{
      invert + "static std::vector<char> kept; if (int(kept.size()) != n) { kept.resize(n); COPY(kept.data(), "
               "out, n); }"
               "COPY(out, kept.data(), n / 2);",
-     "on the input turned round"},
+     "on a second input"},
     {"keptscratch",
      "auto* s = call.scratch<std::uint8_t>(n); static void* known = nullptr;"
      "if (known != s) { known = s; EACH(n, s[i] = 255 - in[i]); } EACH(n, out[i] = s[i]);",
@@ -141,7 +141,7 @@ private Q_SLOTS:
         const Outcome outcome = bench(mistakesFolder() + " sample:camera --size 64x48");
         VERIFY_STATUS(outcome, 1);
         QVERIFY(point("right").contains("speedup"));
-        VERIFY_CONTAINS(outcome.out, m_kind == "cu" ? "right on the GPU" : "; right is ");
+        VERIFY_CONTAINS(outcome.out, m_kind == "cu" ? "GPU (right)" : "; right is ");
         for (const Mistake& mistake : mistakes) {
             QCOMPARE(point(mistake.name)["agrees"], false);
             QVERIFY2(!point(mistake.name).contains("speedup"), mistake.name);
