@@ -19,7 +19,7 @@ for component in program video; do
 done
 cp -rL "$stage/installed/." "$root/"
 cp "$source_dir/LICENSE" "$root/"
-install -Dm644 -t "$root/share/framerace/fonts" /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf \
+install -Dm644 -t "$root/share/framerace/fonts" /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold,Mono}.ttf \
     "$source_dir/installer/fonts.conf"
 cp "$qt_plugins"/platforms/libq{offscreen,xcb}.so "$plugins/platforms/"
 cp "$qt_plugins"/imageformats/libq{jpeg,gif,tiff,webp}.so "$plugins/imageformats/"

@@ -62,7 +62,8 @@ QColor tinted(const QColor& paper, const QColor& ink, float share) {
 
 QFont codeFont() {
     QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setStyleHint(QFont::Monospace);
+    if (!QFontInfo(font).fixedPitch())
+        font.setFamily("DejaVu Sans Mono"); // The bundle brings it along.
     font.setPointSizeF(QApplication::font().pointSizeF());
     return font;
 }

@@ -198,8 +198,12 @@ void WorkshopModel::compile() {
         if (isNew && !breaks) {
             m_compiled = built.first;
             adopt(algorithm);
-        } else if (!breaks) {
+        } else if (!breaks && std::ranges::all_of(m_builds, [](const custom::FileBuild& file) {
+                       return file.cached || file.status == custom::BuildStatus::NoCompiler;
+                   })) {
             record({});
+        } else if (!breaks) {
+            m_live.runAgain(); // The race so far has shared the cores with the compilers.
         }
         touchHistory();
     });

@@ -273,6 +273,8 @@ private Q_SLOTS:
         {
             Driver app;
             app.window.resume();
+            before.job.algorithm =
+                app.window.model().catalog().get(before.job.algorithm->id); // Each window has its own.
             QVERIFY(app.window.model().setup() == before && showsExpected(app));
             QTRY_COMPARE_WITH_TIMEOUT(counts(app), "2 1 0", patienceMs);
             QVERIFY(!app.find<QAction>("undo").isEnabled());

@@ -266,7 +266,15 @@ private Q_SLOTS:
         custom::createFolder(folder.toStdString(), "blur");
         KernelDriver app;
         app.window.resize(1440, 900);
+        QVERIFY(app.settle());
+        QTimer beat;
+        QElapsedTimer sinceBeat;
+        qint64 longestGap = 0;
+        connect(&beat, &QTimer::timeout, [&] { longestGap = std::max(longestGap, sinceBeat.restart()); });
+        sinceBeat.start();
+        beat.start(1);
         QVERIFY(app.openKernel(folder));
+        qInfo("longest pause of the window's thread while opening: %lld ms", std::exchange(longestGap, 0));
         int version = 1;
         for (const std::string file : {"threads.cpp", "tiled.cu"}) {
             const std::string path = folder.toStdString() + '/' + file;
@@ -290,6 +298,7 @@ private Q_SLOTS:
                   qPrintable(times.join(' ')));
         }
         QVERIFY(app.timed(version, "reference"));
+        qInfo("longest pause of the window's thread while saving: %lld ms", longestGap);
         const auto shoot = [&](const char* page, const QString& name) {
             app.trigger(page);
             QTest::qWait(500);
