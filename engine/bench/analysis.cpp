@@ -165,7 +165,7 @@ std::string subjectOf(const Results& results) {
 
 std::string describeGpu(const Results& results, const Point& point) {
     if (results.job.algorithm->isUsers())
-        return point.backend + " on the GPU";
+        return fmt::format("the GPU ({})", point.backend);
     return point.openCl.empty() ? "the GPU" : fmt::format("the {} under OpenCL", point.openCl);
 }
 

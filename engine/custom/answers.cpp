@@ -149,7 +149,7 @@ Output finishedAnswer(const Manifest& manifest, const Output& raw) {
     return Mask{mask};
 }
 
-std::uint8_t poisonFor(const Manifest& manifest, int call) {
+std::uint8_t poisonFor(const Manifest& manifest, unsigned call) {
     const bool floats = !manifest.givesPixels() && manifest.outputType == NumberType::Float;
     return floats ? floatPoison : alternatingPoisons.at(call % 2);
 }

@@ -24,7 +24,7 @@ int main(int argc, char** argv) {
     qputenv("POCL_CACHE_DIR", poclCache.path().toUtf8());
     const std::unique_ptr<QObject> suites[] = {makePartsSuite(), makeExploreSuite(), makePlaybackSuite(),
                                                makeBoxesSuite(), makeDataSuite(),    makeHostsSuite(),
-                                               makeTuneSuite()};
+                                               makeTuneSuite(),  makeKernelSuite(),  makeWorkshopSuite()};
     // Each suite gets the options and those of the named functions that are its own.
     QStringList options;
     QStringList functions;

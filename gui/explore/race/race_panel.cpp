@@ -9,6 +9,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QToolButton>
 
 namespace framerace::ui {
@@ -30,14 +31,17 @@ QString gainText(double factor) {
 }
 
 /// Such as "Framerace's CPU code (cpu)".
-QString inPlainWords(const std::string& backend, BackendKind kind) {
+QString inPlainWords(const std::string& backend, BackendKind kind, const Algorithm& algorithm) {
     if (kind == BackendKind::Peer)
         return "the " + qs(backend) + " library";
     if (kind == BackendKind::Reference)
         return "plain code on one thread (" + qs(backend) + ")";
     if (kind == BackendKind::OpenCl)
         return qs(backend);
-    return (kind == BackendKind::Gpu ? "the GPU (" : "Framerace's CPU code (") + qs(backend) + ")";
+    return (kind == BackendKind::Gpu ? "the GPU ("
+            : algorithm.isUsers()    ? "your CPU code ("
+                                     : "Framerace's CPU code (") +
+           qs(backend) + ")";
 }
 
 QString headingFor(std::size_t runs) {
@@ -67,6 +71,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
       m_baseline(secondaryLabel({}, true)),
       m_bars(new TimeBars),
       m_agreement(new StatusLabel),
+      m_where(pushButton("showWhere", "Show where", "Opens the difference view against the reference")),
       m_link(secondaryLabel({}, true)) {
     m_link->setObjectName("link");
     m_link->setFont(scaledFont(font(), 0.92));
@@ -83,9 +88,15 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
 
     QBoxLayout* headline = column({m_speedup, m_baseline}, 2);
     headline->insertLayout(0, row({m_heading, nullptr, toolButton(again)}));
-    QBoxLayout* all = column({m_bars, m_link, m_agreement, makeStreamFigures()}, 12);
+    QBoxLayout* all = column({m_bars, m_link, m_agreement, m_where, makeStreamFigures()}, 12);
     all->insertLayout(0, headline);
     setLayout(all);
+    m_where->hide();
+    connect(m_where, &QPushButton::clicked, this, [this] {
+        if (const auto wrong = std::ranges::find_if(m_race.entries(), &BackendTimes::isWrong);
+            wrong != m_race.entries().end())
+            showDifference(std::string(wrong->backend));
+    });
 
     m_refresh.setSingleShot(true);
     connect(&m_refresh, &QTimer::timeout, this, [this] {
@@ -142,12 +153,13 @@ void RacePanel::add(const std::vector<TimedRun>& timedRuns) {
         if (!timed.problem.empty() || timed.waitsForPause)
             continue;
         m_runs += timed.rival ? 0 : 1;
-        m_times.add(qs(timed.backend), QColor(backendColour(timed.backend)), m_runs, timed.times.endToEnd);
+        m_times.add(qs(timed.backend), QColor(backendColour(*m_job.algorithm, timed.backend)), m_runs,
+                    timed.times.endToEnd);
     }
     if (const auto speedup = m_race.speedup(); speedup && speedup->current && speedup->warm) {
         m_warmSpeedup = speedup;
-        m_speedups.add(qs(speedup->backend), QColor(backendColour(speedup->backend)), m_runs,
-                       speedup->factor);
+        m_speedups.add(qs(speedup->backend), QColor(backendColour(*m_job.algorithm, speedup->backend)),
+                       m_runs, speedup->factor);
     }
 }
 
@@ -176,14 +188,19 @@ void RacePanel::showSpeedup() {
     m_heading->setText(headingFor(speedup ? speedup->runs : own.timedRuns.size()));
     const QString place = m_job.host ? "On " + qs(m_job.host->name()) + ", " : "";
     m_speedup->setForegroundRole(current ? QPalette::WindowText : QPalette::PlaceholderText);
-    if (speedup) {
+    if (own.isWrong()) {
+        m_heading->setText(headingFor(0));
+        m_speedup->setForegroundRole(QPalette::WindowText);
+        m_speedup->setText("Wrong");
+        m_baseline->setText(qs(own.backend) + " gets no speedup until it agrees with the reference.");
+    } else if (speedup) {
         m_speedup->setText(gainText(speedup->factor));
-        m_baseline->setText(
-            capitalised(place + QString("%1 against %2, %3.")
-                                    .arg(inPlainWords(speedup->backend, speedup->kind),
-                                         inPlainWords(speedup->baseline, speedup->baselineKind),
-                                         speedup->onGpu ? "the fastest on the CPU, with all copies included"
-                                                        : "its fastest rival on the CPU")));
+        m_baseline->setText(capitalised(
+            place + QString("%1 against %2, %3.")
+                        .arg(inPlainWords(speedup->backend, speedup->kind, *m_job.algorithm),
+                             inPlainWords(speedup->baseline, speedup->baselineKind, *m_job.algorithm),
+                             speedup->onGpu ? "the fastest on the CPU, with all copies included"
+                                            : "its fastest rival on the CPU")));
     } else if (own.times) {
         m_speedup->setText(durationText(own.times->endToEnd));
         m_baseline->setText(
@@ -219,6 +236,9 @@ void RacePanel::showLink() {
 
 void RacePanel::showAgreement() {
     m_agreement->setVisible(!m_live.sent().rivals.empty());
+    m_where->setVisible(std::ranges::any_of(m_race.entries(), &BackendTimes::isWrong));
+    if (m_live.sent().job.algorithm->isUsers())
+        return showVerdictOfReference();
     QStringList agreeing;
     bool waiting = false;
     for (const BackendTimes& rival : m_race.entries()) {
@@ -238,6 +258,31 @@ void RacePanel::showAgreement() {
         m_agreement->setStatus(Tone::Neutral, waiting && m_live.error().empty()
                                                   ? "Comparing results…"
                                                   : "No rival has raced this result");
+}
+
+/// A user's back ends are each held to the reference, and not to the one that makes the picture.
+void RacePanel::showVerdictOfReference() {
+    QStringList agreeing;
+    QStringList faults;
+    for (const BackendTimes& entry : m_race.entries()) {
+        if (entry.isWrong())
+            faults += qs(entry.backend + " is wrong: " + entry.agreement.detail);
+        else if (entry.current && !entry.problem.empty())
+            faults += qs(entry.problem.starts_with(entry.backend) ? entry.problem
+                                                                  : entry.backend + ": " + entry.problem);
+        else if (entry.current && !entry.cold && entry.times && entry.kind != BackendKind::Reference)
+            agreeing += qs(entry.backend);
+    }
+    if (!faults.isEmpty()) {
+        m_agreement->setStatus(Tone::Bad, faults.join('\n'));
+        m_agreement->show();
+    } else if (!agreeing.isEmpty()) {
+        m_agreement->setStatus(Tone::Good,
+                               agreementWords(m_live.sent().job) + "the reference: " + agreeing.join(", "));
+    } else {
+        m_agreement->setStatus(Tone::Neutral, m_live.error().empty() ? "Checking against the reference…"
+                                                                     : "There is no answer to check");
+    }
 }
 
 void RacePanel::showStream() {

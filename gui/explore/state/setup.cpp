@@ -1,5 +1,6 @@
 #include "gui/explore/state/setup.h"
 
+#include "engine/custom/workshop/trial.h"
 #include "engine/support/json.h"
 
 #include <QColor>
@@ -9,13 +10,14 @@
 namespace framerace::ui {
 namespace {
 
-bool races(const BackendSpec& backend, GpuState gpu, bool hasOpenCl) {
+bool races(const Algorithm& algorithm, const BackendSpec& backend, GpuState gpu, bool hasOpenCl) {
     if (backend.kind == BackendKind::OpenCl)
         return hasOpenCl;
     if (backend.kind == BackendKind::Gpu)
         return gpu == GpuState::Ready;
-    // Rivals take turns, so the slow reference would starve those that a GPU has to beat.
-    return backend.kind != BackendKind::Reference || gpu != GpuState::Ready;
+    // Rivals take turns, so the slow reference would starve those that a GPU has to beat. A user's may be the
+    // only code for the CPU.
+    return backend.kind != BackendKind::Reference || gpu != GpuState::Ready || algorithm.isUsers();
 }
 
 double fraction(const Json& json, const std::string& key, double fallback) {
@@ -55,13 +57,16 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
                                    BackendKind::Reference}) {
         for (const BackendSpec& backend : algorithm.backends) {
             if (setup.race && backend.kind == kind && backend.id != live.job.backend &&
-                races(backend, gpu, hasOpenCl))
+                races(algorithm, backend, gpu, hasOpenCl))
                 live.rivals.push_back(backend.id);
         }
     }
     if (setup.race && setup.job.host)
         live.rivals.push_back(homeRival);
-    if (setup.compares()) {
+    if (setup.comparedVersion) {
+        live.comparison = custom::withVersion(live.job, setup.comparedVersion);
+        live.comparison->backend = backendOf(*live.comparison, gpu == GpuState::Ready).id;
+    } else if (setup.compares()) {
         live.comparison = live.job;
         live.comparison->params = setup.pinned.value_or(live.job.params);
         if (!setup.pinned)
@@ -73,6 +78,9 @@ LiveSetup toLiveSetup(const Setup& setup, GpuState gpu, bool hasOpenCl) {
 std::pair<std::string, std::string> sideNames(const LiveSetup& setup) {
     if (!setup.comparison)
         return {};
+    if (setup.comparison->algorithm != setup.job.algorithm)
+        return {setup.job.backend + " now",
+                setup.comparison->backend + " in " + setup.comparison->algorithm->title};
     if (setup.comparison->backend != setup.job.backend)
         return {setup.job.backend, setup.comparison->backend};
     std::string own;
@@ -101,7 +109,7 @@ Json viewToJson(const Setup& setup, const Look& look) {
     if (setup.pinned)
         view["compare_params"] =
             toJson(Job{.algorithm = setup.job.algorithm, .params = *setup.pinned})["params"];
-    else if (setup.compares())
+    else if (!setup.comparedBackend.empty())
         view["compare_backend"] = setup.comparedBackend;
     return view;
 }
