@@ -114,8 +114,7 @@ Contestant::Contestant(Point point, const RaceContext& context)
       m_callMs(m_point.endToEnd.median().value * static_cast<double>(context.operands.size())) {}
 
 bool affords(const Point& point, const Schedule& schedule, int round) {
-    const double roundMs = point.spentMs / point.endToEnd.rounds();
-    return point.measured() && point.spentMs + roundMs <= schedule.allowanceMs(round);
+    return point.measured() && point.spentMs + point.roundMs() <= schedule.allowanceMs(round);
 }
 
 void Contestant::skip(SkipCause cause, const std::string& reason) {

@@ -208,8 +208,7 @@ Schedule Race::scheduleFor(const Point& point, std::span<const Point> all) const
         return other.measured() && !other.onGpu() && other.backend != reference;
     });
     if (point.backend == reference && outpaced && m_results.plan.timeCap == 0) {
-        const double roundMs = point.spentMs / std::max(1, point.endToEnd.rounds());
-        const double neededMs = (fewestForInterval + 0.5) * roundMs;
+        const double neededMs = (fewestForInterval + 0.5) * point.roundMs();
         schedule.capMs = std::max(schedule.capMs / 2, neededMs <= schedule.capMs ? neededMs : 0);
     }
     return schedule;

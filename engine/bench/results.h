@@ -104,6 +104,9 @@ struct Point {
     /// Drops all that was measured.
     void skip(SkipCause cause, const std::string& reason);
 
+    /// What a round has taken it on average.
+    double roundMs() const { return spentMs / std::max(1, endToEnd.rounds()); }
+
     bool onCuda() const { return !gpus.empty() && openCl.empty(); }
     bool onGpu() const { return onCuda() || (!openCl.empty() && openCl != "CPU"); }
     /// Upload, compute and download are timed apart, as they are for OpenCL on the CPU too.

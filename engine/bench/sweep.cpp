@@ -185,8 +185,7 @@ private:
         if (m_results.points.empty())
             return {};
         const auto leftFor = [&](const Point& point) {
-            const double roundMs = point.spentMs / std::max(1, point.endToEnd.rounds());
-            return std::clamp(m_schedule.capMs - point.spentMs, 0.0, roundMs * point.roundsLeft);
+            return std::clamp(m_schedule.capMs - point.spentMs, 0.0, point.roundMs() * point.roundsLeft);
         };
         double leftMs = 0;
         for (const Point& point : m_results.points)
