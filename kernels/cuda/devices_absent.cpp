@@ -3,6 +3,10 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
+#ifndef FRAMERACE_WHY_NO_CUDA // CMake gives the reason, but not to a linter that reads a build with CUDA.
+#define FRAMERACE_WHY_NO_CUDA "nvcc was not found"
+#endif
+
 namespace framerace::cuda {
 
 namespace {

@@ -156,7 +156,7 @@ def test_no_offer_that_would_not_help(machine: Machine, driver: str, capability:
 
 
 @pytest.mark.parametrize(("gcc", "fetched"), [(13, "12.4"), (14, "12.8"), (15, "12.2")])
-def test_a_new_gcc_gets_a_later_release_of_the_major_version(machine: Machine, gcc: int, fetched: str) -> None:
+def test_a_new_gcc_gets_a_later_minor_version(machine: Machine, gcc: int, fetched: str) -> None:
     machine.driver("12.2")
     machine.script("bin/g++", f"echo {gcc}.1.0")
     assert machine.run("cuda") == f"{fetched} for 86"
