@@ -127,10 +127,11 @@ std::string gpuJobVerdict(const Results& results, Audience audience) {
     const double callFactor = speedup.over->wholeJob->stages.call() / job.stages.call();
     const bool heldBack = callFactor > std::max(1.0, speedup.factor.value) &&
                           job.stages.call() < slowestStageOf(job).milliseconds;
-    std::string text = fmt::format(
-        "{}the GPU computes {} as fast as {}, copies included, {} {} of this job, so it finishes {}",
-        atSetting(results, *point), formatFactor(callFactor), describeBackend(results, speedup.over->backend),
-        heldBack ? "but" : "and", describeBottleneck(job), soonerOrLater(speedup.factor));
+    std::string text =
+        fmt::format("{}{} computes {} as fast as {}, copies included, {} {} of this job, so it finishes {}",
+                    atSetting(results, *point), describeGpu(results, *point), formatFactor(callFactor),
+                    describeBackend(results, speedup.over->backend), heldBack ? "but" : "and",
+                    describeBottleneck(job), soonerOrLater(speedup.factor));
     if (triedGpuDecoding(*point)) {
         const GpuDecoding& decoded = *point->gpuDecoding;
         text += fmt::format(

@@ -97,7 +97,8 @@ public:
     PictureWriter(const std::string& path, bool folder, WriterOptions options)
         : m_path(path), m_folder(folder), m_options(std::move(options)), m_guard(m_options) {
         for (const std::string& input : m_options.inputs)
-            if (std::error_code ignored; m_options.recursive && fs::is_directory(input, ignored))
+            if (std::error_code ignored;
+                m_options.recursive && (isRemoteName(input) || fs::is_directory(input, ignored)))
                 m_trees.push_back(fs::path(input).lexically_normal());
     }
 
@@ -142,7 +143,8 @@ private:
     }
 
     std::string nameFor(const Frame& frame) {
-        std::string stem = fs::path(frame.name).stem();
+        std::string stem =
+            fs::path(frame.name.substr(isRemoteName(frame.name) ? remotePrefix.size() : 0)).stem();
         std::ranges::replace(stem, ':', '-');
         if (frame.page || !isImageName(frame.name))
             stem += fmt::format("-{:06}", frame.page ? *frame.page : frame.index);
