@@ -29,6 +29,7 @@ Json devicesAsJson(Host* host) {
           {"runtime", platform.runtimeVersion},
           {"driver", platform.driverVersion}}},
         {"gpus", Json::array()},
+        {"unusable_gpus", Json::array()},
         {"opencl",
          {{"available", !openCl.devices.empty()}, {"reason", openCl.whyOff}, {"devices", Json::array()}}},
         {"cameras", Json::array()}};
@@ -39,7 +40,10 @@ Json devicesAsJson(Host* host) {
                                 {"name", gpu.name},
                                 {"compute_capability", fmt::format("{}.{}", gpu.major, gpu.minor)},
                                 {"multiprocessors", gpu.multiprocessors},
-                                {"memory_bytes", gpu.memoryBytes}});
+                                {"memory_bytes", gpu.memoryBytes},
+                                {"tensor_cores", gpu.hasTensorCores}});
+    for (const cuda::UnusableDevice& gpu : platform.unusable)
+        json["unusable_gpus"].push_back({{"index", gpu.index}, {"name", gpu.name}, {"reason", gpu.reason}});
     for (const opencl::DeviceInfo& device : openCl.devices)
         json["opencl"]["devices"].push_back({{"index", device.index},
                                              {"name", device.name},
@@ -70,14 +74,17 @@ void printDevices(Host* host) {
     if (host != nullptr)
         fmt::print("Host      {}\n", host->name());
     fmt::print("CPU       {}, {}\n", cpu, counted(threads, "thread", "threads"));
-    if (!platform.devices.empty())
+    if (!platform.devices.empty() || !platform.unusable.empty())
         fmt::print("CUDA      runtime {}, driver {}\n", platform.runtimeVersion, platform.driverVersion);
     else
         fmt::print("CUDA is off: {}\n", platform.whyOff);
     for (const cuda::DeviceInfo& gpu : platform.devices)
-        fmt::print("GPU {:<5} {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB\n", gpu.index,
+        fmt::print("GPU {:<5} {}, compute capability {}.{}, {} multiprocessors, {:.1f} GiB{}\n", gpu.index,
                    gpu.name, gpu.major, gpu.minor, gpu.multiprocessors,
-                   static_cast<double>(gpu.memoryBytes) / (1 << 30));
+                   static_cast<double>(gpu.memoryBytes) / (1 << 30),
+                   gpu.hasTensorCores ? "" : ", no tensor cores");
+    for (const cuda::UnusableDevice& gpu : platform.unusable)
+        fmt::print("GPU {:<5} {} cannot be used: {}\n", gpu.index, gpu.name, gpu.reason);
     if (openCl.devices.empty())
         fmt::print("OpenCL is off: {}\n", openCl.whyOff);
     for (const opencl::DeviceInfo& device : openCl.devices)

@@ -6,7 +6,9 @@
 #include "engine/run/auto_backend.h"
 #include "engine/run/batch.h"
 #include "engine/run/export.h"
+#include "engine/run/gpu_caveat.h"
 #include "engine/run/keep_up.h"
+#include "engine/run/remote.h"
 #include "engine/run/report.h"
 #include "engine/support/text.h"
 
@@ -100,6 +102,7 @@ public:
                                [this](const Result& result) {
                                    reportNotesOn(result.input);
                                    reportFlawOf(result);
+                                   reportGpuCaveat(result);
                                    watchCamera(result);
                                },
                            .skipped = [this](const std::string& message) { skip(message); },
@@ -152,6 +155,15 @@ private:
         m_status = std::max<int>(m_status, Differs);
     }
 
+    void reportGpuCaveat(const Result& result) {
+        if (result.backend != "cuda" || std::exchange(m_gpusExamined, true))
+            return;
+        const std::string caveat =
+            gpuCaveat(*m_job.algorithm, m_job.resources.gpus, devicesOf(m_job.host.get()).cuda);
+        if (!caveat.empty())
+            report(caveat);
+    }
+
     /// Says early on if the job cannot keep up, since a camera's run has no end to wait for.
     void watchCamera(const Result& result) {
         constexpr std::size_t enough = 5;
@@ -187,6 +199,7 @@ private:
     int m_status = Fine;
     std::string m_lastMessage;
     std::string m_lastFlaw;
+    bool m_gpusExamined = false;
     bool m_hinted = false;
 };
 

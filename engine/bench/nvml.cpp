@@ -34,11 +34,10 @@ void* library() {
 /// NVML numbers the cards in its own way, so they are found by their place on the bus.
 template <typename... Arguments>
 int callOn(int gpu, const char* name, Arguments... arguments) {
-    const auto& devices = cuda::platform().devices;
+    const cuda::DeviceInfo* card = cuda::platform().find(gpu);
     Device device = nullptr;
-    if (gpu < 0 || gpu >= std::ssize(devices) ||
-        callIn(library(), "nvmlDeviceGetHandleByPciBusId_v2", devices[gpu].pciBusId.c_str(), &device) !=
-            success)
+    if (card == nullptr ||
+        callIn(library(), "nvmlDeviceGetHandleByPciBusId_v2", card->pciBusId.c_str(), &device) != success)
         return missing;
     return callIn(library(), name, device, arguments...);
 }

@@ -5,6 +5,7 @@
 #include "engine/bench/race.h"
 #include "engine/bench/remote_sweep.h"
 #include "engine/bench/wording.h"
+#include "engine/run/gpu_caveat.h"
 #include "kernels/cuda/devices.h"
 
 #include <QDateTime>
@@ -74,6 +75,8 @@ void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const
     }
     if (machine.build != "release")
         addOnce(results.warnings, fmt::format("this is a {} build, which is slower", machine.build));
+    if (const std::string caveat = gpuCaveat(algorithm, gpus, cuda::platform()); !caveat.empty())
+        addOnce(results.warnings, caveat);
     for (const std::string& warning : rivals)
         addOnce(results.warnings, warning);
     results.busy = results.busy || !rivals.empty();

@@ -68,7 +68,7 @@ Compiler compilerFor(const std::string& file) {
     return findCompiler("FRAMERACE_NVCC",
                         {FRAMERACE_BUILD_NVCC, "nvcc", qEnvironmentVariable("CUDA_PATH") + "/bin/nvcc",
                          "/usr/local/cuda/bin/nvcc"},
-                        "there is no nvcc; install CUDA 12 or later");
+                        "there is no nvcc; install CUDA 12 or later, as ./run.sh cuda does");
 }
 
 std::string architectureFor(const Compiler& nvcc, int gpu) {

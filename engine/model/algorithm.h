@@ -116,6 +116,8 @@ struct Algorithm {
         compileAhead;
     /// False if the answer may rest on a part of the input, so that no time is too short to be true.
     bool readsAllInput = true;
+    /// True if its `cuda` back end is much slower on a card without them.
+    bool usesTensorCores = false;
 
     Params defaults() const;
     /// These throw InputError, listing what there is, for an unknown id.

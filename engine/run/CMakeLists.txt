@@ -4,6 +4,7 @@ framerace_layer(run USES data media SOURCES
     batch.cpp
     decoder_difference.cpp
     export.cpp
+    gpu_caveat.cpp
     input.cpp
     keep_up.cpp
     lanes.cpp

@@ -61,7 +61,9 @@ HostMemory fastestMemoryFor(const Job& job) {
 
 const BackendSpec& chooseBackend(const Job& job) {
     const auto hasGpu = [host = hostOf(job)] {
-        return host != nullptr ? !host->devices().cuda.devices.empty() : cuda::available();
+        // The set is GPU 0 unless the job names another, and that card may be too old.
+        return host != nullptr ? host->devices().cuda.find(0) != nullptr
+                               : cuda::platform().find(0) != nullptr;
     };
     const BackendSpec& spec = backendOf(job, job.backend == "auto" && (namesGpus(job) || hasGpu()));
     if (const std::string why = whyUnavailable(spec, job); !why.empty())

@@ -52,7 +52,7 @@ bool asksForOpenCl(const Job& job);
 /// if `useGpu`, else the tuned one on the CPU. Loads no driver.
 const BackendSpec& backendOf(const Job& job, bool useGpu);
 
-/// The back end that a job runs on. "auto" uses a GPU if there is one, or if the job names a set of them.
+/// The back end that a job runs on. "auto" uses GPU 0 if it is usable, or the set that the job names.
 /// Throws UnavailableError with the reason; never falls back.
 const BackendSpec& chooseBackend(const Job& job);
 

@@ -12,6 +12,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <optional>
 
 namespace framerace::cuda {
 
@@ -92,6 +93,10 @@ double createContext(int index) {
 std::shared_ptr<std::uint8_t> allocatePinned(std::size_t bytes) {
     if (!available())
         device(0); // Throws the reason.
+    // The allocation starts the current device, which in a new thread is GPU 0 even if that is unusable.
+    std::optional<DeviceGuard> guard;
+    if (platform().find(0) == nullptr)
+        guard.emplace(platform().devices.front().index);
     requireMemory(bytes, "a buffer that the GPU copies from");
     void* block = nullptr;
     check(cudaHostAlloc(&block, std::max<std::size_t>(bytes, 1), cudaHostAllocPortable | cudaHostAllocMapped),

@@ -82,7 +82,8 @@ private Q_SLOTS:
         const QJsonObject cudaState = framerace("devices --json").lines().value(0)["cuda"].toObject();
         QCOMPARE(cudaState["available"].toBool(), cuda::available());
         QCOMPARE(cudaState["reason"].toString().toStdString(), cuda::platform().whyOff);
-        VERIFY_CONTAINS(framerace("devices").out, cuda::available() ? "GPU 0" : "CUDA is off: ");
+        const bool hasCard = cuda::available() || !cuda::platform().unusable.empty();
+        VERIFY_CONTAINS(framerace("devices").out, hasCard ? "GPU 0" : "CUDA is off: ");
     }
 
     void openClSaysWhyItIsOff() {

@@ -2,15 +2,36 @@
 
 #include "engine/bench/results.h"
 #include "gui/bench/sweep_runner.h"
+#include "gui/explore/controls/run_panel.h"
+#include "gui/explore/state/hardware.h"
+#include "gui/settings.h"
+#include "kernels/cuda/cards.h"
 #include "tests/gui/driver.h"
 #include "tests/gui/suites.h"
 #include "tests/worker/server.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialog>
 #include <QLineEdit>
 
 namespace framerace::test {
+
+/// A machine with cards that the one running the tests does not have. It does no work.
+class HostWithCards : public Host {
+public:
+    explicit HostWithCards(const std::vector<cuda::DeviceInfo>& cards)
+        : m_platform(cuda::platformOf(cards, {"75", 12040, 12040})) {}
+
+    const Route& route() const override { return m_route; }
+    std::string name() const override { return m_route.on; }
+    Devices devices() override { return {"A CPU", 4, m_platform}; }
+    opencl::Platform openCl() override { return {}; }
+
+private:
+    Route m_route{.on = "desktop"};
+    cuda::Platform m_platform;
+};
 
 class HostsSuite : public GuiSuite {
     Q_OBJECT
@@ -33,6 +54,37 @@ class HostsSuite : public GuiSuite {
     }
 
 private Q_SLOTS:
+    void oldCardsAndMissingTensorCoresAreExplained() {
+        const Driver app; // For its folder of settings.
+        ui::SetupModel model(catalog());
+        ui::Settings settings;
+        const ui::Hardware hardware(model);
+        ui::HostModel hosts(model, settings);
+        const ui::RunPanel panel(model, hardware, hosts);
+        const auto note = [&] { return panel.findChild<QLabel*>("gpuNote")->text(); };
+        const auto automatic = [&] { return panel.findChild<QComboBox*>("backend")->itemText(0); };
+        const cuda::DeviceInfo old{.name = "NVIDIA GeForce GTX 1060", .major = 6, .minor = 1};
+        const cuda::DeviceInfo plain{.index = 1, .name = "NVIDIA GeForce GTX 1660", .major = 7, .minor = 5};
+
+        model.setHost(std::make_shared<HostWithCards>(std::vector{old}), "auto", {});
+        QCOMPARE(automatic(), "auto: cpu");
+        QCOMPARE(chooseBackend(model.job()).id, "cpu");
+        VERIFY_CONTAINS(note(), "cannot be used: it has compute capability 6.1");
+
+        model.setHost(std::make_shared<HostWithCards>(std::vector{old, plain}), "auto", {});
+        QCOMPARE(automatic(), "auto: cuda");
+        QVERIFY(!panel.findChild<QCheckBox*>("gpu0")->isEnabled());
+        QVERIFY(panel.findChild<QCheckBox*>("gpu1")->isChecked());
+        QVERIFY(!note().contains("tensor"));
+        for (const char* id : {"knn", "svm"}) {
+            model.setAlgorithm(id);
+            VERIFY_CONTAINS(note(), "GPU 1 has no tensor cores");
+        }
+        Job unnamed = model.job();
+        unnamed.resources = {};
+        QCOMPARE(chooseBackend(unnamed).id, "cpu");
+    }
+
     void goesOnHereWhileTheLinkIsLost() {
         const PretendServer server;
         Driver app;

@@ -112,6 +112,7 @@ Algorithm knnAlgorithm() {
         .tuning = knnTuning(),
         .writePython = writeKnnInPython,
         .randomCase = randomCase,
+        .usesTensorCores = true,
     };
     addDataSets(algorithm, Precision::Float);
     return algorithm;

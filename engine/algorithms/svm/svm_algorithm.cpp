@@ -281,6 +281,7 @@ Algorithm svmAlgorithm() {
         .trainedBy = "svm-train",
         .tuning = svmTuning(),
         .randomCase = randomPrediction,
+        .usesTensorCores = true,
     };
     addSvmDataSets(algorithm);
     algorithm.dataParams.emplace_back("model");

@@ -1,5 +1,6 @@
 #include "gui/explore/controls/run_panel.h"
 
+#include "engine/run/gpu_caveat.h"
 #include "engine/support/text.h"
 #include "gui/explore/controls/host_picker.h"
 #include "gui/explore/state/hardware.h"
@@ -83,6 +84,11 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts
     connect(&hardware, &Hardware::changed, this, [this] {
         listDevices();
         fillBackends();
+        if (!namesGpus(m_model.job()) && !m_gpus.empty() && m_hardware.platform().find(0) == nullptr) {
+            Resources resources = m_model.job().resources;
+            resources.gpus = {m_hardware.devices().front().index}; // GPU 0 is a card that cannot be used.
+            m_model.setResources(resources);
+        }
         sync();
     });
     sync();
@@ -113,6 +119,15 @@ void RunPanel::addGpus() {
         connect(box, &QCheckBox::clicked, this, &RunPanel::applyGpuSet);
         m_gpuList->addWidget(box);
         m_gpus.push_back(box);
+    }
+    for (const cuda::UnusableDevice& card : m_hardware.platform().unusable) {
+        auto* box =
+            new QCheckBox(QString("GPU %1: ").arg(card.index) + literal(qs(card.name).remove("NVIDIA ")));
+        box->setObjectName(QString("gpu%1").arg(card.index));
+        box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        box->setToolTip(wrappedTip("It cannot be used: " + qs(card.reason) + '.'));
+        box->setEnabled(false);
+        m_gpuList->insertWidget(std::min(card.index, m_gpuList->count()), box);
     }
 }
 
@@ -181,8 +196,10 @@ QString RunPanel::cudaNote() const {
                                      : "CUDA is starting.";
     if (m_hardware.state() == GpuState::Absent)
         return "CUDA is off: " + qs(m_hardware.whyOff());
-    if (std::ranges::count_if(m_gpus, &QCheckBox::isChecked) == std::ssize(job.resources.gpus))
-        return {};
+    if (std::ranges::count_if(m_gpus, &QCheckBox::isChecked) == std::ssize(job.resources.gpus)) {
+        const QString caveat = qs(gpuCaveat(m_model.algorithm(), job.resources.gpus, m_hardware.platform()));
+        return caveat.isEmpty() ? caveat : caveat + '.';
+    }
     QStringList set; // A preset may name a device twice, or one that this machine lacks.
     for (const int gpu : job.resources.gpus)
         set += QString::number(gpu);

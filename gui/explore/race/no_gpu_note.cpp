@@ -15,7 +15,7 @@ NoGpuNote::NoGpuNote(const Hardware& hardware, QAction* showRecordedRun) {
         "To race your own, choose a server that has one under “Run on”. You can see here what one does.",
         true);
     text->setFont(scaledFont(font(), 0.92));
-    auto* title = new QLabel("No NVIDIA GPU was found.");
+    auto* title = new QLabel("No usable NVIDIA GPU was found.");
     auto* button = new QPushButton(showRecordedRun->text());
     connect(button, &QPushButton::clicked, showRecordedRun, &QAction::trigger);
     QBoxLayout* parts = column({divider()}, 4);
