@@ -26,11 +26,12 @@ public:
         void* mapping = ::mmap(nullptr, whole, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (mapping == MAP_FAILED)
             throw OutOfMemory(bytes, purpose);
-        const std::shared_ptr<std::uint8_t> owner(static_cast<std::uint8_t*>(mapping),
-                                                  [whole](std::uint8_t* first) { ::munmap(first, whole); });
-        if (::mprotect(owner.get() + fence, bytes, PROT_READ | PROT_WRITE) != 0)
+        std::shared_ptr<std::uint8_t> owner(static_cast<std::uint8_t*>(mapping),
+                                            [whole](std::uint8_t* start) { ::munmap(start, whole); });
+        std::uint8_t* first = owner.get() + fence;
+        if (::mprotect(first, bytes, PROT_READ | PROT_WRITE) != 0)
             throw OutOfMemory(bytes, purpose);
-        return {owner, owner.get() + fence};
+        return {owner, first};
     }
 
     void fill(std::uint8_t* to, std::uint8_t value, std::size_t bytes) override {

@@ -1,6 +1,7 @@
 #include "engine/run/report.h"
 
 #include "engine/data/confusion.h"
+#include "engine/run/maps.h"
 #include "engine/support/json.h"
 #include "engine/support/match.h"
 #include "engine/support/text.h"
@@ -40,8 +41,21 @@ void addFields(Json& json, const Result& /*result*/, const Picture& picture) {
     json["value"] = picture.mean();
 }
 
-void addFields(Json& json, const Result& /*result*/, const Numbers& numbers) {
-    std::visit([&](const auto& matrix) { json["value"] = matrix.view().values().back(); }, numbers.values);
+void addFields(Json& json, const Result& result, const Numbers& numbers) {
+    // A table of its own, such as a histogram, is given whole. One number for each of the input's would be
+    // too many.
+    const Input& input = result.input;
+    const std::int64_t count = numbers.shape().area();
+    const bool isTable =
+        count > 1 && (input.data ? count != input.data->items : !covers(numbers, input.region.size()));
+    std::visit(
+        [&](const auto& matrix) {
+            const auto values = matrix.view().values();
+            json["value"] = values.back();
+            if (isTable)
+                json["values"] = std::vector(values.begin(), values.end());
+        },
+        numbers.values);
 }
 
 template <typename T>

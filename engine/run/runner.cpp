@@ -19,7 +19,7 @@ double timed(const auto& work) {
 } // namespace
 
 Agreement judge(const Algorithm& algorithm, const Output& expected, const Result& result) {
-    const Agreement agreement = algorithm.compare(expected, result.backendOutput());
+    Agreement agreement = algorithm.compare(expected, result.backendOutput());
     if (result.flaw.empty())
         return agreement;
     return agreement.identical() ? Agreement{1, result.flaw}

@@ -12,6 +12,7 @@
 
 #include <QImage>
 
+#include <numeric>
 #include <thread>
 
 using namespace framerace;
@@ -273,6 +274,17 @@ private Q_SLOTS:
         QCOMPARE(QImage(m_bench.path("tinted.png")).pixel(4, 2), qRgb(100, 1, 1));
         VERIFY_CONTAINS(m_bench.framerace("run tint photo.png --share 2").err,
                         "share must be a number from 0 to 1");
+    }
+
+    void listsAHistogramsBins() {
+        VERIFY_STATUS(m_bench.framerace("new bins --from histogram"), 0);
+        const Outcome outcome =
+            m_bench.framerace("run bins sample:camera --size 9x7 --backend reference --json");
+        const QJsonArray bins = QJsonDocument::fromJson(outcome.out.toUtf8())["values"].toArray();
+        QCOMPARE(bins.size(), 256);
+        QCOMPARE(std::accumulate(bins.begin(), bins.end(), 0,
+                                 [](int sum, const QJsonValue& bin) { return sum + bin.toInt(); }),
+                 63);
     }
 
     void verifyNamesTheSmallestCaseThatFails() {
