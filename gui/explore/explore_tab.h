@@ -32,13 +32,15 @@ class TruthModel;
 class TruthPanel;
 class Viewer;
 class WorkBar;
+class WorkshopModel;
+class WorkshopPanel;
 struct DisplayFrame;
 
 /// Lays out the panels around the viewer and passes each frame on to them.
 class ExploreTab : public QWidget {
 public:
-    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, const Hardware& hardware,
-               HostModel& hosts, Settings& settings);
+    ExploreTab(SetupModel& model, LiveController& live, TruthModel& truth, WorkshopModel& workshop,
+               const Hardware& hardware, HostModel& hosts, Settings& settings);
 
     ResultStack& stack() const { return *m_stack; }
     Viewer& viewer() const { return *m_viewer; }
@@ -53,6 +55,7 @@ private:
     QWidget* makeCentre(TruthModel& truth, const Hardware& hardware, QWidget* charts);
     QWidget* makeResults(const Hardware& hardware);
     QLayout* makeStatusLine();
+    void showWorkshop(WorkshopModel& workshop, Settings& settings);
     void countObjects(const DisplayFrame& display);
     void showFrame();
     void showStatus();
@@ -84,7 +87,10 @@ private:
     QLabel* m_readOut;
     QSplitter* m_columns;
     QSplitter* m_rows;
-    QTimer* m_slow; ///< Runs out when a set-up has kept the user waiting.
+    WorkshopPanel* m_workshop = nullptr; ///< Made on first use.
+    QByteArray
+        m_otherRows; ///< The state of m_rows for the one of the charts and the workshop that is hidden.
+    QTimer* m_slow;  ///< Runs out when a set-up has kept the user waiting.
 };
 
 } // namespace framerace::ui

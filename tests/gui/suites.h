@@ -20,5 +20,9 @@ std::unique_ptr<QObject> makeDataSuite();
 std::unique_ptr<QObject> makeHostsSuite();
 /// The Tune tab.
 std::unique_ptr<QObject> makeTuneSuite();
+/// Opening and editing a user's own kernel.
+std::unique_ptr<QObject> makeKernelSuite();
+/// The tools for making it faster.
+std::unique_ptr<QObject> makeWorkshopSuite();
 
 } // namespace framerace::test
