@@ -65,8 +65,8 @@ void PythonScript::requireSupportBy(const std::string& backend) const {
 
 std::string PythonScript::text(const std::string& signature, const std::vector<std::string>& main) const {
     std::vector<std::string> lines;
-    for (const std::string& note : m_notes)
-        lines.push_back("# " + note);
+    std::ranges::transform(m_notes, std::back_inserter(lines),
+                           [](const std::string& note) { return "# " + note; });
     for (const std::string_view kind : {"import", "from"})
         std::ranges::copy_if(m_imports, std::back_inserter(lines),
                              [&](const std::string& line) { return line.starts_with(kind); });
@@ -80,7 +80,7 @@ std::string PythonScript::text(const std::string& signature, const std::vector<s
 }
 
 std::string pythonString(std::string_view text) {
-    const QByteArray bytes(text.data(), std::ssize(text));
+    const QByteArray bytes = QByteArrayView(text).toByteArray();
     const bool utf8 = QString::fromUtf8(bytes).toUtf8() == bytes;
     std::string quoted = "\"";
     for (const unsigned char byte : text) {

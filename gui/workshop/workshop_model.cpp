@@ -12,6 +12,8 @@
 #include <QRegularExpression>
 #include <QStandardPaths>
 
+#include <filesystem>
+
 namespace framerace::ui {
 namespace {
 
@@ -266,9 +268,9 @@ void WorkshopModel::write(const custom::Sources& files, const std::vector<std::s
         } catch (const InputError&) { // NOLINT(bugprone-empty-catch): writing may be what repairs it.
         }
         for (const auto& [name, text] : files)
-            writeFileAtomically(folder + '/' + name, text);
+            writeFileAtomically(std::filesystem::path(folder) / name, text);
         for (const std::string& name : removed)
-            if (QFile file(qs(folder + '/' + name)); file.exists() && !file.remove())
+            if (QFile file(std::filesystem::path(folder) / name); file.exists() && !file.remove())
                 throw InputError(name + " cannot be deleted: " + file.errorString().toStdString());
         return before;
     };

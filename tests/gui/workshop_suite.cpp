@@ -11,6 +11,8 @@
 #include "tests/gui/suites.h"
 #include "tests/worker/server.h"
 
+#include <fmt/format.h>
+
 #include <QComboBox>
 #include <QElapsedTimer>
 #include <QPlainTextEdit>

@@ -11,6 +11,8 @@
 #include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
+#include <fmt/format.h>
+
 #include <QProcess>
 #include <QTemporaryDir>
 

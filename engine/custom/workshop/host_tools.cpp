@@ -47,7 +47,7 @@ std::string pathOfTool(Tool tool) {
 /// be an older version than that on disk, or a frame that no file holds.
 Job stagedIn(const std::string& folder, Job job, const std::optional<Image>& picture) {
     for (const auto& [name, text] : job.algorithm->sources)
-        writeFileAtomically(folder + '/' + name, text);
+        writeFileAtomically(fmt::format("{}/{}", folder, name), text);
     job.algorithm = std::make_shared<Algorithm>(openFolder(folder));
     job.params.set(timeLimitParam, toolSeconds);
     if (picture) {
@@ -141,16 +141,17 @@ MemorySpeeds measureMemory(const Job& job, const std::stop_token& stop) {
 }
 
 void addToolServices(worker::Services& services) {
-    using worker::pack, worker::Request, worker::unpack;
-    services.handlers["tools"] = [](const Request&) { return pack(installedTools({})); };
-    services.handlers["memory"] = [](const Request& request) {
-        return pack(measureMemory({.resources = {.gpus = {unpack<int>(request.body, "gpu")}}}, request.stop));
+    services.handlers["tools"] = [](const worker::Request&) { return worker::pack(installedTools({})); };
+    services.handlers["memory"] = [](const worker::Request& request) {
+        return worker::pack(
+            measureMemory({.resources = {.gpus = {worker::unpack<int>(request.body, "gpu")}}}, request.stop));
     };
-    services.handlers["tool"] = [](const Request& request) {
+    services.handlers["tool"] = [](const worker::Request& request) {
         const Job job = request.job();
         worker::expect(job.algorithm->isUsers(), "a tool needs a user's algorithm");
-        return pack(runHere(unpack<Tool>(request.body, "tool"), job,
-                            unpack<std::optional<Image>>(request.body, "picture"), request.stop));
+        return worker::pack(runHere(worker::unpack<Tool>(request.body, "tool"), job,
+                                    worker::unpack<std::optional<Image>>(request.body, "picture"),
+                                    request.stop));
     };
 }
 

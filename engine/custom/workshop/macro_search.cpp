@@ -74,9 +74,9 @@ Job MacroSearch::jobFor(const Combination& combination) const {
 }
 
 std::string MacroSearch::describe(const Combination& combination) const {
-    std::vector<std::string> parts;
+    std::vector<std::string> parts(macros.size());
     for (std::size_t index = 0; index < macros.size(); ++index)
-        parts.push_back(macros[index].name + ' ' + combination.values[index]);
+        parts[index] = macros[index].name + ' ' + combination.values[index];
     return join(parts, ", ");
 }
 
