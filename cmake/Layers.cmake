@@ -1,3 +1,18 @@
+# Parsing other libraries' headers would be a quarter of the build, so the layers share two precompiled sets.
+set(engine_headers algorithm array atomic chrono cmath condition_variable deque filesystem fstream functional future
+    list map memory mutex numeric optional set span stop_token thread variant vector
+    fmt/format.h fmt/ranges.h nlohmann/json.hpp QDir QRegularExpression QString)
+set(window_headers ${engine_headers} QAction QApplication QBoxLayout QCheckBox QComboBox QDialog QFormLayout
+    QHeaderView QLabel QLineEdit QMenu QPainter QPushButton QSpinBox QTimer QToolButton)
+file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+foreach(set engine window)
+    add_library(framerace_headers_${set} OBJECT ${PROJECT_BINARY_DIR}/nothing.cpp)
+    target_link_libraries(framerace_headers_${set} PRIVATE Qt6::Core fmt::fmt nlohmann_json::nlohmann_json)
+    list(TRANSFORM ${set}_headers REPLACE ".+" "<\\0>")
+    target_precompile_headers(framerace_headers_${set} PRIVATE ${${set}_headers})
+endforeach()
+target_link_libraries(framerace_headers_window PRIVATE Qt6::Widgets)
+
 # framerace_layer(NAME SOURCES file... [USES layer...])
 # Makes the current folder the static library framerace_NAME. Its files may include headers of their own folder,
 # of the layers that it uses, directly or not, and of the kernels. Any other include fails the build.
@@ -8,6 +23,12 @@ function(framerace_layer name)
     target_link_libraries(${target} PUBLIC framerace::kernels)
 
     cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+    if(folder MATCHES "^engine/")
+        target_precompile_headers(${target} REUSE_FROM framerace_headers_engine)
+    else()
+        target_precompile_headers(${target} REUSE_FROM framerace_headers_window)
+    endif()
+
     set(allowed ${folder} kernels)
     foreach(lower IN LISTS arg_USES)
         target_link_libraries(${target} PUBLIC framerace_${lower})
@@ -29,8 +50,8 @@ function(framerace_layer name)
     add_custom_target(${target}_includes DEPENDS includes.checked)
     add_dependencies(${target} ${target}_includes)
 
-    # Most of a file's time goes into the headers of Qt, JSON and the standard library, so the files of a folder
-    # are compiled together. Their private names must therefore differ.
+    # The files of a folder use the same templates, so they are compiled together. Their private names must
+    # therefore differ.
     set_target_properties(${target} PROPERTIES UNITY_BUILD ${FRAMERACE_UNITY} UNITY_BUILD_MODE GROUP
         UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
     if(FRAMERACE_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -104,4 +104,4 @@ set(icon_dir ${PROJECT_SOURCE_DIR}/resources/icons)
 qt_add_resources(framerace_gui icons PREFIX /icons BASE ${icon_dir}
     FILES ${icon_dir}/framerace.svg ${icon_dir}/symbols.svg)
 # Its loops must vectorise.
-set_source_files_properties(explore/viewer/resample.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(explore/viewer/resample.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
