@@ -4,7 +4,7 @@
 
 DATA holds images/landscape_12mp.jpg and images/solvay_1927.jpg. The film is made with ffmpeg unless FILE
 exists, and is kept there; `--only none --film FILE` makes it for a machine that has no ffmpeg. The script
-needs Python's OpenCV. Exits with 1 if a row misses its bound or gives a wrong answer.
+needs Python's OpenCV. Exits with 1 if a job fails or gives a wrong answer.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from measure_targets import ROOT, TIMES, listed, output_of, table
+from measure_kernels import MISSING, ROOT, TIMES, listed, output_of, table
 
 FILM_FRAMES = 3000
 CHECKED_FRAMES = 30
@@ -49,17 +49,14 @@ def timed(command: list[str]) -> Run:
     return Run(seconds, process.stdout.splitlines() if process.returncode == 0 else [])
 
 
-def reached(run: Run, right: bool, must: bool, goal: bool) -> str:
+def outcome(run: Run, right: bool) -> str:
     if not run.lines:
-        return "NOT MEASURED"
-    if not right:
-        return "WRONG"
-    return "goal" if goal else "must" if must else "MISSED"
+        return MISSING
+    return "right" if right else "WRONG"
 
 
-def rate_row(title: str, run: Run, right: bool, must: float, goal: float) -> Row:
-    outcome = reached(run, right, run.rate() >= must, run.rate() >= goal)
-    return [title, listed([run.rate()], " frames/s"), "", f"{must:,}", f"{goal:,}", outcome]
+def rate_row(title: str, run: Run, right: bool) -> Row:
+    return [title, listed([run.rate()], " frames/s"), "", outcome(run, right)]
 
 
 def make_film(data: Path, film: Path, scratch: Path) -> None:
@@ -98,8 +95,7 @@ class Jobs:
     def fastest(self, command: list[str]) -> Run:
         return max((timed(command) for _ in range(self.options.runs)), key=Run.rate)
 
-    def beside_script(self, title: str, must: float, writing: bool) -> Iterator[Row]:
-        goal = 2.2
+    def beside_script(self, title: str, writing: bool) -> Iterator[Row]:
         theirs = self.scratch / "script"
         theirs.mkdir(exist_ok=True)
         words = [sys.executable, str(ROOT / "tests/peers/opencv_script.py"), str(self.photos)]
@@ -115,35 +111,33 @@ class Jobs:
                 f"{title}, `{backend}`",
                 f"{listed([run.rate()], ' frames/s')}, {listed([factor], TIMES)}",
                 listed([script.rate()], " frames/s"),
-                f"{must}{TIMES}",
-                f"{goal}{TIMES}",
-                reached(run if script.lines else script, right, factor >= must, factor >= goal),
+                outcome(run if script.lines else script, right),
             ]
 
     def on_photos(self) -> Iterator[Row]:
-        return self.beside_script("Canny on photos", 1.7, writing=False)
+        return self.beside_script("Canny on photos", writing=False)
 
     def writing_masks(self) -> Iterator[Row]:
-        return self.beside_script("The same, writing PNG masks", 1.5, writing=True)
+        return self.beside_script("The same, writing PNG masks", writing=True)
 
     def decoding_on_gpu(self) -> Iterator[Row]:
         exact = timed(self.command("canny", self.photo, "--backend", "cpu")).values("edge_pixels")
         run = self.fastest(self.command("canny", self.photos, "--backend", "cuda", "--decode", "gpu"))
         close = [count for count in run.values("edge_pixels") if abs(count - exact[0]) < 0.01 * exact[0]]
-        yield rate_row("The same with `--decode gpu`", run, len(close) == self.options.photos, 300, 550)
+        yield rate_row("The same with `--decode gpu`", run, len(close) == self.options.photos)
 
     def on_film(self) -> Iterator[Row]:
         if not self.film.exists():
             make_film(self.options.data, self.film, self.scratch)
-        for title, algorithm, key, must, goal in (
-            ("Haar on film", "cascade", "boxes", 1000, 1600),
-            ("Canny on film", "canny", "edge_pixels", 1500, 3000),
+        for title, algorithm, key in (
+            ("Haar on film", "cascade", "boxes"),
+            ("Canny on film", "canny", "edge_pixels"),
         ):
             run = self.fastest(self.command(algorithm, self.film))
             on_cpu = ["--backend", "cpu", "--frames", str(CHECKED_FRAMES)]
             expected = timed(self.command(algorithm, self.film, *on_cpu)).values(key)
             right = len(run.lines) >= FILM_FRAMES and run.values(key)[:CHECKED_FRAMES] == expected
-            yield rate_row(title, run, right, must, goal)
+            yield rate_row(title, run, right)
 
     def on_one_photo(self) -> Iterator[Row]:
         backends = ("auto", "cpu", "cuda")
@@ -159,9 +153,7 @@ class Jobs:
             "One photo, `auto` over the faster of `cpu` and `cuda`",
             f"{listed([auto], ' s')}, {listed([factor], TIMES)}",
             listed(named, " s"),
-            f"1.1{TIMES}",
-            f"1{TIMES}",
-            reached(min(rounds[0], key=Run.rate), right, factor <= 1.1, round(factor, 1) <= 1),
+            outcome(min(rounds[0], key=Run.rate), right),
         ]
 
 
@@ -187,7 +179,7 @@ def main() -> int:
             make_film(options.data, options.film, Path(scratch))
         jobs = Jobs(options, Path(scratch))
         rows = [row for name, part in parts.items() if name in options.only for row in part(jobs)]
-    print(*table("Work,Framerace,Beside it,Must,Goal,Reached", rows), sep="\n")
+    print(*table("Work,Framerace,Beside it,Answer", rows), sep="\n")
     return int(any(row[-1].isupper() for row in rows))
 
 

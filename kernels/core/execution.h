@@ -11,7 +11,8 @@ enum class Target {
     Cuda,
 };
 
-/// Where an algorithm runs. The result does not depend on it.
+/// Where an algorithm runs. Results do not depend on it, but for the tolerances of float sums and SVM
+/// training.
 struct Execution {
     Target target = Target::Cpu;
     int threads = 0;          ///< For Target::Cpu; 0 uses every core.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Exact k nearest neighbours. Neighbours, distances and labels equal those of cv::ml::KNearest, bit for bit,
-// on every target.
+// Exact k nearest neighbours. Neighbours, distances and labels equal those of cv::ml::KNearest in OpenCV 4.6,
+// bit for bit, on every target.
 
 #include "kernels/core/facade.h"
 #include "kernels/core/matrix.h"

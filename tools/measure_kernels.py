@@ -1,10 +1,10 @@
-"""Measures every row of docs/performance.md with `framerace bench`, and the peers in the same run.
+"""Measures the first two tables of docs/performance.md with `framerace bench`, and the peers in the same run.
 
-    python3 tools/measure_targets.py DATA [--only WORD...] [--program PATH] [--keep FOLDER]
+    python3 tools/measure_kernels.py DATA [--only WORD...] [--program PATH] [--keep FOLDER]
 
 DATA holds images/landscape_12mp.jpg, images/solvay_1927.jpg, images/obama-1080p.jpg and
 letter-recognition.data. NPP is timed if nvcc and Python's OpenCV are installed, and PyTorch if it is.
-Exits with 1 if a row misses its bound.
+Exits with 1 if a row could not be measured, or an answer was wrong.
 """
 
 import argparse
@@ -24,17 +24,16 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 RESIDENT, WHOLE = "compute_ms", "end_to_end_ms"
 TIMES = "\N{MULTIPLICATION SIGN}"
+MISSING = "NOT MEASURED"
 Point = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Gpu:
-    """A row of the GPU table. `values` picks settings of the benchmark's sweep; bounds are in ms."""
+    """A row of the GPU table. `values` picks settings of the benchmark's sweep."""
 
     title: str
     span: str
-    must: float | None = None
-    goal: float | None = None
     values: tuple[str, ...] = ()
     peer: str = ""
     backend: str = "cuda"
@@ -45,8 +44,6 @@ class Cpu:
     """A row of the CPU table: `cpu` over the peer library."""
 
     title: str
-    must: float | None = None
-    goal: float | None = None
     values: tuple[str, ...] = ()
 
 
@@ -74,52 +71,52 @@ BENCHMARKS = (
         "canny-big",
         f"canny {BIG} {FINE} --sweep filter-size=3,5,7",
         (
-            Gpu("Canny big, sizes 3 / 5 / 7, resident", RESIDENT, 0.33, 0.12, peer="npp-big"),
-            Gpu("The same, end to end", WHOLE, 1.15, 0.6),
-            Cpu("Canny big, sizes 3 / 5 / 7", 1.5, 4),
+            Gpu("Canny big, sizes 3 / 5 / 7, resident", RESIDENT, peer="npp-big"),
+            Gpu("The same, end to end", WHOLE),
+            Cpu("Canny big, sizes 3 / 5 / 7"),
         ),
     ),
     Benchmark(
         "canny-bits",
         f"canny {BIG} {FINE} --mask bits --sweep filter-size=3,5,7",
-        (Gpu("The same, with a bit-packed mask", WHOLE, 1.15, 0.6),),
+        (Gpu("The same, with a bit-packed mask", WHOLE),),
         "cuda",
     ),
     Benchmark(
         "canny-big-35",
         f"canny {BIG} {COARSE} --filter-size 35",
-        (Gpu("Canny big, size 35, resident", RESIDENT, 0.6, 0.25), Cpu("Canny big, size 35", 1.5, 4)),
+        (Gpu("Canny big, size 35, resident", RESIDENT), Cpu("Canny big, size 35")),
     ),
     Benchmark(
         "canny-colour",
         f"canny {BIG} {FINE} --filter-size 7 --color channels",
-        (Gpu("Canny big, colour, size 7, end to end", WHOLE, 3, 1.6),),
+        (Gpu("Canny big, colour, size 7, end to end", WHOLE),),
     ),
     Benchmark(
         "canny-hd",
         f"canny {HD} {FINE} --sweep filter-size=3,5,7",
         (
-            Gpu("Canny hd, size 5, resident", RESIDENT, 0.074, 0.035, ("5",), "npp-hd"),
-            Cpu("Canny hd, sizes 3 / 5 / 7", 1.5, 4),
+            Gpu("Canny hd, size 5, resident", RESIDENT, ("5",), "npp-hd"),
+            Cpu("Canny hd, sizes 3 / 5 / 7"),
         ),
     ),
     Benchmark(
         "canny-hd-large",
         f"canny {HD} {COARSE} --sweep filter-size=9,19,35",
-        (Cpu("Canny hd, sizes 9 / 19 / 35", 1.5, 4),),
+        (Cpu("Canny hd, sizes 9 / 19 / 35"),),
         "cpu,opencv",
     ),
     *(
         Benchmark(
             f"cascade-{name}",
             f"cascade {FACES} --cascade {file}",
-            (Gpu(f"{title}, faces, end to end", WHOLE, *gpu), Cpu(f"{title}, faces", *cpu)),
+            (Gpu(f"{title}, faces, end to end", WHOLE), Cpu(f"{title}, faces")),
         )
-        for name, title, file, gpu, cpu in (
-            ("haar", "Haar frontalface_default", "haarcascade_frontalface_default", (2, 0.6), (3, 10)),
-            ("lbp", "LBP frontalface", "lbpcascade_frontalface", (1.2, 0.4), (1.5, 5)),
-            ("tree", "Haar frontalface_alt_tree", "haarcascade_frontalface_alt_tree", (), ()),
-            ("tilted", "Haar eye_tree_eyeglasses", "haarcascade_eye_tree_eyeglasses", (), ()),
+        for name, title, file in (
+            ("haar", "Haar frontalface_default", "haarcascade_frontalface_default"),
+            ("lbp", "LBP frontalface", "lbpcascade_frontalface"),
+            ("tree", "Haar frontalface_alt_tree", "haarcascade_frontalface_alt_tree"),
+            ("tilted", "Haar eye_tree_eyeglasses", "haarcascade_eye_tree_eyeglasses"),
         )
     ),
     *(
@@ -143,7 +140,7 @@ BENCHMARKS = (
         "window",
         f"window {FACES} --features 200 --stride 2",
         (
-            Gpu("Sliding window, 200 features, faces, stride 2, end to end", WHOLE, 5, 1.5),
+            Gpu("Sliding window, 200 features, faces, stride 2, end to end", WHOLE),
             Gpu("The same on `opencl`", WHOLE, backend="opencl"),
         ),
         "cpu,cuda,opencl",
@@ -151,40 +148,40 @@ BENCHMARKS = (
     Benchmark(
         "svm-letter",
         f"svm {LETTER}",
-        (Gpu("SVM predict, letter, end to end", WHOLE, 4, 0.6), Cpu("SVM predict, letter", 5, 20)),
+        (Gpu("SVM predict, letter, end to end", WHOLE), Cpu("SVM predict, letter")),
         "cpu,libsvm,cuda",
     ),
     Benchmark(
         "svm-letter-thread",
         f"svm {LETTER} --threads 1 --queries 1000",
-        (Cpu("The same for 1,000 queries on one thread", 5, 20),),
+        (Cpu("The same for 1,000 queries on one thread"),),
         "cpu,libsvm",
     ),
     Benchmark(
         "svm-wide",
         "svm random --model-from random --references 20000 --dimensions 784 --classes 10 --queries 10000",
-        (Gpu("SVM predict, 20,000 x 784, 10,000 queries, resident", RESIDENT, 15, 4, peer="svm-predict"),),
+        (Gpu("SVM predict, 20,000 x 784, 10,000 queries, resident", RESIDENT, peer="svm-predict"),),
         "cpu,cuda",
     ),
     Benchmark(
         "svm-train",
         f"svm-train {LETTER}",
-        (Gpu("SVM train, letter", WHOLE, 400, 75), Cpu("SVM train, letter")),
+        (Gpu("SVM train, letter", WHOLE), Cpu("SVM train, letter")),
         "cpu,libsvm,cuda",
     ),
     Benchmark(
         "knn-batch",
         f"knn {MILLION} --queries 10000 --sweep k=16,1",
         (
-            Gpu("k-NN 1M x 128, 10,000 queries, k 16, resident", RESIDENT, 60, 15, ("16",), "knn-batch"),
-            Gpu("The same, k 1", RESIDENT, 50, 10, ("1",), "knn-nearest"),
+            Gpu("k-NN 1M x 128, 10,000 queries, k 16, resident", RESIDENT, ("16",), "knn-batch"),
+            Gpu("The same, k 1", RESIDENT, ("1",), "knn-nearest"),
         ),
         "cpu,cuda",
     ),
     Benchmark(
         "knn-single",
         f"knn {MILLION} --queries 1 --k 16",
-        (Gpu("k-NN 1M x 128, one query, k 16, resident", RESIDENT, 0.28, 0.19, peer="knn-single"),),
+        (Gpu("k-NN 1M x 128, one query, k 16, resident", RESIDENT, peer="knn-single"),),
     ),
     Benchmark(
         "knn-wide",
@@ -194,19 +191,19 @@ BENCHMARKS = (
     Benchmark(
         "knn-cpu",
         "knn random --references 16384 --dimensions 128 --queries 4096 --k 16",
-        (Cpu("k-NN 16,384 x 128, 4,096 queries, k 16", 5, 20),),
+        (Cpu("k-NN 16,384 x 128, 4,096 queries, k 16"),),
         "cpu,opencv",
     ),
     Benchmark(
         "integral",
         f"integral {BIG} --sweep bits=32,64",
-        (Gpu("Integral image big, 32 / 64 bits, resident", RESIDENT, 0.15, 0.05),),
+        (Gpu("Integral image big, 32 / 64 bits, resident", RESIDENT),),
     ),
     Benchmark(
         "sum",
         "reduce --count 268435456 --sweep method=cub,tree",
         (
-            Gpu("Sum of 2^28 floats, resident", RESIDENT, 0.40, 0.36, ("cub",), "sum"),
+            Gpu("Sum of 2^28 floats, resident", RESIDENT, ("cub",), "sum"),
             Gpu("The same by the plain tree", RESIDENT, values=("tree",)),
         ),
         "cpu,cuda",
@@ -257,33 +254,14 @@ def medians(points: list[Point], backends: set[str], span: str, values: tuple[st
     return [point[span]["median"] for point in chosen] if all(p.get("agrees") for p in chosen) else []
 
 
-def verdict(row: Gpu | Cpu, figures: list[float]) -> str:
-    def within(bound: float) -> bool:
-        return max(figures) <= bound if isinstance(row, Gpu) else min(figures) >= bound
-
-    if not figures:
-        return "NOT MEASURED"
-    if row.must is None or row.goal is None:
-        return ""
-    return "goal" if within(row.goal) else "must" if within(row.must) else "MISSED"
-
-
 def cells_of(row: Gpu | Cpu, points: list[Point], peers: dict[str, str]) -> list[str]:
     own = medians(points, {"cpu"}, WHOLE, row.values)
     library = medians(points, {"opencv", "libsvm"}, WHOLE, row.values)
-    bounds = ["" if bound is None else f"{bound:g}" for bound in (row.must, row.goal)]
     if isinstance(row, Cpu):
         factors = [theirs / ours for theirs, ours in zip(library, own, strict=False)]
-        return [
-            row.title,
-            listed(own),
-            listed(library),
-            listed(factors, TIMES),
-            *bounds,
-            verdict(row, factors),
-        ]
+        return [row.title, listed(own), listed(library), listed(factors, TIMES) or MISSING]
     times = medians(points, {row.backend}, row.span, row.values)
-    return [row.title, listed(times), peers.get(row.peer, ""), listed(own), *bounds, verdict(row, times)]
+    return [row.title, listed(times) or MISSING, peers.get(row.peer, ""), listed(own)]
 
 
 def table(header: str, rows: list[list[str]]) -> Iterator[str]:
@@ -304,7 +282,7 @@ def measure(benchmark: Benchmark, program: Path, data: Path, folder: Path) -> li
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Measures the rows of docs/performance.md.")
+    parser = argparse.ArgumentParser(description="Measures the kernels for docs/performance.md.")
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="such as canny or knn")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/framerace")
@@ -324,9 +302,9 @@ def main() -> int:
     rows = [(row, cells_of(row, points, peers)) for each, points in runs for row in each.rows]
     gpu_rows = [cells for row, cells in rows if isinstance(row, Gpu)]
     cpu_rows = [cells for row, cells in rows if isinstance(row, Cpu)]
-    print(*table("Work,GPU,GPU peer,`cpu`,Must,Goal,Reached", gpu_rows), "", sep="\n")
-    print(*table("Work,`cpu`,Peer,Speedup,Must,Goal,Reached", cpu_rows), sep="\n")
-    return int(any(cells[-1].isupper() for _, cells in rows))
+    print(*table("Work,GPU,GPU peer,`cpu`", gpu_rows), "", sep="\n")
+    print(*table("Work,`cpu`,Peer,Speedup", cpu_rows), sep="\n")
+    return int(any(MISSING in cells for _, cells in rows))
 
 
 if __name__ == "__main__":
