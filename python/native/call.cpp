@@ -25,15 +25,21 @@ void onInterrupt(int number, siginfo_t* info, void* context) {
     interruption.load()->request_stop(); // It only sets a flag, because the kernels use no stop_callback.
 }
 
+/// A yes is remembered, which spares each call two system calls. A no is not, since a fork can overturn it.
+bool onMainThread() {
+    thread_local bool isMain = false;
+    isMain = isMain || gettid() == getpid();
+    return isMain;
+}
+
 /// Listens for Ctrl-C until the end of the scope, wherever Python would act on it. A thread that polled for
 /// signals would cost every call more than a small picture takes.
 class InterruptListener {
 public:
     InterruptListener() {
         struct sigaction action {};
-        if (gettid() != getpid() || sigaction(SIGINT, nullptr, &action) != 0 ||
-            action.sa_handler == SIG_IGN || action.sa_handler == SIG_DFL ||
-            action.sa_sigaction == onInterrupt)
+        if (!onMainThread() || sigaction(SIGINT, nullptr, &action) != 0 || action.sa_handler == SIG_IGN ||
+            action.sa_handler == SIG_DFL || action.sa_sigaction == onInterrupt)
             return;
         if (interruption.load()->stop_requested())
             interruption = new std::stop_source;
