@@ -2,9 +2,9 @@
 // half precision, which is half the bytes to read.
 
 #include "kernels/cuda/runtime.h"
-#include "kernels/cuda/tensor.cuh"
-#include "kernels/knn/gpu_distance.cuh"
-#include "kernels/knn/gpu_selectors.cuh"
+#include "kernels/knn/gpu_block.cuh"
+#include "kernels/knn/gpu_kernels.h"
+#include "kernels/knn/gpu_sifting.h"
 
 namespace framerace::knn::gpu {
 
@@ -21,23 +21,6 @@ __device__ __forceinline__ bool arrivesLast(unsigned* ticket) {
     return true;
 }
 
-/// Settles the smallest of a sorted list from each block. They are stored by rank, then by block, so once a
-/// key of every block in a row is too large, all later ones are.
-template <typename Selector>
-__device__ __forceinline__ void mergeBlocks(Selector& selector, const Key* lists, int length) {
-    const int blocks = gridDim.y;
-    const int total = length * blocks;
-    const auto load = [&](int at) { return at < total ? __ldcg(lists + at) : noKey; };
-    Key next = load(threadIdx.x);
-    selector.start(nullptr);
-    for (int at = 0, useless = 0; at < total && useless < blocks; at += blockDim.x) {
-        const Key key = next;
-        next = load(at + blockDim.x + threadIdx.x);
-        useless = selector.offer(key) ? 0 : useless + blockDim.x;
-    }
-    selector.settle();
-}
-
 template <typename Selector>
 __device__ __forceinline__ void finishScan(Selector& selector, Key* keys, const Chunk& chunk,
                                            unsigned* tickets, const Answer& answer) {
@@ -50,9 +33,9 @@ __device__ __forceinline__ void finishScan(Selector& selector, Key* keys, const 
             lists[rank * gridDim.y + blockIdx.y] = keys[rank];
         if (!arrivesLast(tickets + query))
             return;
-        mergeBlocks(selector, lists, chunk.k);
+        mergeBlocks<DeviceBlock>(selector, lists, chunk.k, gridDim.y);
     }
-    deliver(chunk, query, keys, answer);
+    deliver<DeviceBlock>(chunk, query, keys, answer);
 }
 
 /// The blocks of a query take turns at its rows.
@@ -75,44 +58,6 @@ __global__ void __launch_bounds__(maxBlockThreads, 2)
     finishScan(selector, scratch.keys, chunk, tickets, answer);
 }
 
-/// A warp scores its fragment of a panel. Returns the likeliest neighbour among this thread's scores.
-__device__ __forceinline__ Key scoreFragment(const Tile& tile, const Chunk& chunk, int panel, float norm) {
-    const int lane = threadIdx.x % 32;
-    const int steps = slicesOf(tile.dimensions) * stepsPerSlice;
-    const int first = panel * panelRows + threadIdx.x / 32 * 16 + lane % 4 * 2;
-    const uint4* references =
-        tile.halves + static_cast<std::size_t>(panel) * steps * stepVectors + threadIdx.x;
-    const float terms[4] = {tile.terms[first], tile.terms[first + 1], tile.terms[first + 8],
-                            tile.terms[first + 9]};
-    float products[2][4] = {};
-    for (int base = 0; base < steps; base += loadsPerThread) {
-        uint4 right[loadsPerThread];
-#pragma unroll
-        for (int i = 0; i < loadsPerThread; ++i)
-            right[i] = __ldcs(references + static_cast<std::size_t>(min(base + i, steps - 1)) * stepVectors);
-#pragma unroll
-        for (int i = 0; i < loadsPerThread; ++i) {
-            const uint4 loaded = __ldg(
-                chunk.halves + static_cast<std::size_t>(min(base + i, steps - 1)) * stepVectors + lane % 4);
-            const bool inside = base + i < steps;
-            const std::uint32_t left[4] = {inside ? loaded.x : 0, 0, inside ? loaded.z : 0, 0};
-            cuda::multiplyHalves(products[0], left, right[i].x, right[i].y);
-            cuda::multiplyHalves(products[1], left, right[i].z, right[i].w);
-        }
-    }
-    if (lane >= 16)
-        return noKey;
-    // The first 8 rows of the product are all the query's, so 16 lanes can take a score each.
-    const int which = lane / 4;
-    const float score = which == 0   ? products[0][0] + terms[0]
-                        : which == 1 ? products[0][1] + terms[1]
-                        : which == 2 ? products[1][0] + terms[2]
-                                     : products[1][1] + terms[3];
-    const int place = first + which / 2 * 8 + which % 2;
-    chunk.scores[place] = score;
-    return place < tile.visits ? keyOf(fabsf(norm - 2 * score), place) : noKey;
-}
-
 /// Scores every reference. The last block measures the k likeliest of the blocks' favourites; the farthest of
 /// those limits the search.
 __global__ void __launch_bounds__(siftThreads, 4)
@@ -122,7 +67,8 @@ __global__ void __launch_bounds__(siftThreads, 4)
     const double norm = chunk.states[0].norm;
     Key least = noKey;
     for (int panel = blockIdx.y; panel * panelRows < tile.visits; panel += gridDim.y)
-        least = min(least, scoreFragment(tile, chunk, panel, static_cast<float>(norm)));
+        least =
+            min(least, scoreFragment<DeviceWarp>(tile, chunk, panel, threadIdx.x, static_cast<float>(norm)));
     Minimum favourite(shape, scratch.keys, 1);
     favourite.start(nullptr);
     favourite.offer(least);
@@ -133,8 +79,8 @@ __global__ void __launch_bounds__(siftThreads, 4)
     if (!arrivesLast(ticket))
         return;
 
-    Smallest likeliest(shape, scratch.keys, chunk.k);
-    mergeBlocks(likeliest, favourites, 1);
+    Smallest<DeviceBlock> likeliest(shape, scratch.keys, chunk.k);
+    mergeBlocks<DeviceBlock>(likeliest, favourites, 1, gridDim.y);
     const bool enough = scratch.keys[chunk.k - 1] != noKey;
     Minimum farthest(shape, scratch.keys + chunk.k, 1); // Of the keys' complements.
     farthest.start(nullptr);
@@ -180,7 +126,7 @@ __global__ void __launch_bounds__(siftThreads, 2)
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < scoresPerThread; ++i)
-            if (scores[i] + term >= 0)
+            if (passes(scores[i], term))
                 passed[atomicAdd(&passedCount, 1)] = tile.order[first + i * siftThreads + thread];
         __syncthreads();
         const int total = passedCount;
@@ -201,12 +147,12 @@ __global__ void __launch_bounds__(siftThreads, 2)
 void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, const Answer& answer,
           cudaStream_t stream) {
     const BlockShape& shape = plan.block;
-    auto kernel = plan.sorts() ? scanRows<Smallest> : scanRows<Minimum>;
+    auto kernel = plan.sorts() ? scanRows<Smallest<DeviceBlock>> : scanRows<Minimum>;
     if (plan.filters()) {
         packQueries(tile, chunk, stream);
         const dim3 scorers(1, plan.scoringBlocks);
         scoreRows<<<scorers, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, tickets);
-        kernel = plan.sorts() ? siftRows<Smallest> : siftRows<Minimum>;
+        kernel = plan.sorts() ? siftRows<Smallest<DeviceBlock>> : siftRows<Minimum>;
     }
     const dim3 grid(chunk.count, plan.blocksPerQuery);
     kernel<<<grid, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, tickets, answer);

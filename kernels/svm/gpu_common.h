@@ -3,27 +3,9 @@
 // What prediction and training share on the GPU.
 
 #include "kernels/cuda/runtime.h"
-#include "kernels/svm/decision.h"
+#include "kernels/svm/gpu_space.h"
 
 namespace framerace::svm {
-
-/// Rows and columns of a block's tile of products in double.
-constexpr int fineTile = 64;
-
-/// Rows in device memory, with their squared norms from the centre.
-struct DeviceRows {
-    const double* data = nullptr;
-    double* squaredNorms = nullptr;
-    int rows = 0;
-    int columns = 0;
-};
-
-/// Where kernel values are taken. Rows go on with zeros to `columns`, and the centre beyond.
-struct Space {
-    Kernel kernel;
-    const double* centre = nullptr;
-    int columns = 0;
-};
 
 /// How many times as long an operation takes in double as in float: 2 on an H100, and 64 on most GeForces.
 inline int slowdownOfDouble(int device) {

@@ -2,24 +2,11 @@
 
 // Tiles of kernel values from rows of integers. See fixed_point.h.
 
+#include "kernels/svm/gpu_kernel_values.h"
 #include "kernels/svm/gpu_products.cuh"
 #include "kernels/svm/gpu_train.h"
 
 namespace framerace::svm {
-
-/// The shared memory of a block of fineThreads threads.
-struct IntegerTile {
-    union Cell {
-        std::int64_t dot;
-        float value;
-    };
-
-    std::uint64_t squaredNorms[2 * fineTile]; ///< Of the rows down, then of those across.
-    union {
-        alignas(int4) int stage[fineDepth][2 * fineTile];
-        Cell cells[fineTile][fineTile + 1]; ///< [down][across], padded against bank conflicts.
-    };
-};
 
 /// Adds four features to a thread's products of 8 rows down and 4 across.
 __device__ __forceinline__ void multiplyIntegers(std::int64_t (&sums)[8][4], const int (*stage)[2 * fineTile],
@@ -36,18 +23,6 @@ __device__ __forceinline__ void multiplyIntegers(std::int64_t (&sums)[8][4], con
 #pragma unroll
             for (int j = 0; j < 4; ++j)
                 asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sums[i][j]) : "r"(down[i]), "r"(across[j]));
-    }
-}
-
-/// Replaces each dot product by `valueOf(it, the squared distance)`.
-__device__ __forceinline__ void finishCells(IntegerTile& tile, const auto& valueOf) {
-    const int x = threadIdx.x % fineTile;
-    const std::uint64_t own = tile.squaredNorms[fineTile + x];
-#pragma unroll 4
-    for (int y = threadIdx.x / fineTile; y < fineTile; y += fineThreads / fineTile) {
-        const std::int64_t dot = tile.cells[y][x].dot;
-        tile.cells[y][x].value =
-            valueOf(dot, FixedPointKernel::squaredDistance(dot, own + tile.squaredNorms[y]));
     }
 }
 
@@ -94,15 +69,7 @@ __device__ __forceinline__ void computeTile(IntegerTile& tile, const Workspace& 
         for (int j = 0; j < 4; ++j)
             tile.cells[firstDown + i][firstAcross + j].dot = sums[i][j];
     __syncthreads();
-    const FixedPointKernel& kernel = rows.kernel;
-    if (kernel.kernel.type == KernelType::Rbf)
-        finishCells(tile, [&](std::int64_t, std::uint64_t distance) { return kernel.rbf(distance); });
-    else if (work.content == Content::Distances)
-        finishCells(tile, [&](std::int64_t, std::uint64_t distance) { return kernel.inFloat(distance); });
-    else if (kernel.kernel.type == KernelType::Linear)
-        finishCells(tile, [&](std::int64_t dot, std::uint64_t) { return kernel.inFloat(dot); });
-    else
-        finishCells(tile, [&](std::int64_t dot, std::uint64_t) { return kernel.polynomialOrSigmoid(dot); });
+    finishTile(tile, work, threadIdx.x);
     __syncthreads();
 }
 

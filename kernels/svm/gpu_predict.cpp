@@ -37,21 +37,9 @@ public:
         const int base = tuned.start[first];
         const int vectors = tuned.start[end] - base;
         const int columns = model.vectors.columns();
-        const std::size_t pitch = roundUp(model.classes(), 4);
-        std::vector<int> start{0};
-        std::vector<int> classOf;
-        std::vector<int> fineStarts;
-        for (int c = first; c < end; ++c) {
-            for (int offset = 0; offset < model.counts[c]; offset += fineTile)
-                fineStarts.push_back(start.back() + offset);
-            start.push_back(start.back() + model.counts[c]);
-            classOf.resize(start.back(), c - first);
-        }
         const MatrixView<double> rows = model.vectors.view().slice(base, vectors);
         const MatrixView<double> fine = tuned.coefficients.view().slice(base, vectors);
-        std::vector<float> coarse(vectors * pitch);
-        for (int vector = 0; vector < vectors; ++vector)
-            std::copy_n(fine.row(vector), fine.columns, &coarse[vector * pitch]);
+        const PartTables tables(std::span(model.counts).subspan(first, end - first), fine);
 
         const auto put = [&](auto& buffer, const auto& values) {
             return uploadTo(buffer, values.data(), values.size(), stream);
@@ -61,12 +49,12 @@ public:
         part.vectors = {put(m_vectors, rows.values()), m_packedVectors.squaredNorms.data(), vectors, columns};
         part.classes = end - first;
         part.allClasses = model.classes();
-        part.start = put(m_start, start);
-        part.classOf = put(m_classOf, classOf);
-        part.coarse = put(m_coarse, coarse);
+        part.start = put(m_start, tables.start);
+        part.classOf = put(m_classOf, tables.classOf);
+        part.coarse = put(m_coarse, tables.coarse);
         part.fine = put(m_fine, fine.values());
-        part.fineStarts = put(m_fineStarts, fineStarts);
-        part.fineTiles = static_cast<int>(fineStarts.size());
+        part.fineStarts = put(m_fineStarts, tables.fineStarts);
+        part.fineTiles = static_cast<int>(tables.fineStarts.size());
         preparePredictionKernels();
         packRows(part.vectors, part.space, part.packed, stream.get());
         stream.synchronize();

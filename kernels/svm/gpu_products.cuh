@@ -7,36 +7,14 @@
 namespace framerace::svm {
 
 constexpr unsigned wholeWarp = 0xffffffff;
-constexpr int fineThreads = 128;
-constexpr int fineDepth = 16;
-
-/// Feature k of a row, from the centre.
-__device__ __forceinline__ double centred(const DeviceRows& rows, int row, int k, const Space& space) {
-    return (k < rows.columns ? rows.data[static_cast<std::size_t>(row) * rows.columns + k] : 0) -
-           (k < space.columns ? space.centre[k] : 0);
-}
 
 /// Called by a whole warp.
 __device__ __forceinline__ double squaredNormOf(const DeviceRows& rows, int row, const Space& space) {
-    double sum = 0;
-    for (int k = threadIdx.x % 32; k < max(rows.columns, space.columns); k += 32) {
-        const double value = centred(rows, row, k, space);
-        sum = fma(value, value, sum);
-    }
+    double sum = shareOfSquaredNorm(rows, row, space, threadIdx.x % 32);
     for (int distance = 16; distance > 0; distance /= 2)
         sum += __shfl_xor_sync(wholeWarp, sum, distance);
     return sum;
 }
-
-/// The shared memory of a block of fineThreads threads.
-struct FineTile {
-    int rows[2 * fineTile]; ///< Those of `down`, then those of `across`. Thread t names row t.
-    double terms[2 * fineTile];
-    union {
-        double stage[2 * fineTile][fineDepth + 4]; ///< Padded against bank conflicts, as is the next.
-        double values[fineTile][fineTile + 1];     ///< [down][across]
-    };
-};
 
 /// Adds one stage to a warp's 32x32 products. With g = lane / 4 and t = lane % 4, sums[i][j] is that of rows
 /// 8i + g and 8 (j / 2) + 2t + j % 2.
@@ -76,8 +54,7 @@ __device__ __forceinline__ void computeTile(FineTile& tile, const Space& space, 
     const int thread = threadIdx.x;
     const Kernel& kernel = space.kernel;
     __syncthreads();
-    tile.rows[thread] = row;
-    tile.terms[thread] = -kernel.gamma * (thread < fineTile ? down.squaredNorms : across.squaredNorms)[row];
+    tile.name(thread, row, kernel, down, across);
     __syncthreads();
 
     double next[passes];
@@ -112,12 +89,7 @@ __device__ __forceinline__ void computeTile(FineTile& tile, const Space& space, 
             tile.values[firstDown + 8 * i + thread % 32 / 4]
                        [firstAcross + j / 2 * 8 + thread % 4 * 2 + j % 2] = sums[i][j];
     __syncthreads();
-#pragma unroll 4
-    for (int y = thread / fineTile; y < fineTile; y += fineThreads / fineTile) {
-        double& value = tile.values[y][thread % fineTile];
-        value = kernelOf(kernel.type, kernel.gamma, kernel.coef0, kernel.degree, value,
-                         tile.terms[y] + tile.terms[fineTile + thread % fineTile]);
-    }
+    tile.finish(thread, kernel);
     __syncthreads();
 }
 

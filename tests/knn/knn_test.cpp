@@ -1,13 +1,11 @@
 #include "engine/data/problem.h"
 #include "kernels/core/error.h"
-#include "kernels/knn/bound.h"
 #include "kernels/knn/gpu_plan.h"
 #include "kernels/knn/index.h"
 #include "tests/knn/cases.h"
 #include "tests/support/catalog.h"
 #include "tests/support/support.h"
 
-#include <QFloat16>
 #include <QScopeGuard>
 #include <hwy/targets.h>
 #include <opencv2/ml.hpp>
@@ -59,42 +57,6 @@ Labels run(Backend& backend, const cases::Case& source) {
     backend.prepare(operand, test::algorithmOf("knn").defaults(), {});
     backend.process({});
     return std::get<Labels>(backend.output());
-}
-
-struct HalfRow {
-    std::vector<float> values;
-    double norm = 0;
-};
-
-HalfRow toHalves(const float* row, const Scaling& scaling, const Bound& bound) {
-    HalfRow rounded;
-    for (const float centre : scaling.centre) {
-        const float half = qfloat16(bound.scaled(*row++, centre));
-        rounded.values.push_back(half);
-        rounded.norm += static_cast<double>(half) * half;
-    }
-    return rounded;
-}
-
-/// The lowest score that the bound allows a tensor core to compute: it adds four products at a time, and each
-/// addend and the sum lose their bits from the 25th on, downwards.
-float lowestScore(float start, const HalfRow& a, const HalfRow& b) {
-    const auto cut = [](double value, double size) {
-        const double unit = std::ldexp(1.0, std::ilogb(size) - 23);
-        return value == 0 ? 0 : std::floor(value / unit) * unit;
-    };
-    double score = start;
-    for (std::size_t first = 0; first < a.values.size(); first += 4) {
-        std::vector<double> addends{score};
-        for (std::size_t i = first; i < std::min(first + 4, a.values.size()); ++i)
-            addends.push_back(static_cast<double>(a.values[i]) * b.values[i]);
-        const double largest = std::ranges::max(addends, {}, [](double value) { return std::abs(value); });
-        score = 0;
-        for (const double addend : addends)
-            score += addend == 0 ? 0 : cut(addend, largest);
-        score = score == 0 ? 0 : cut(score, score);
-    }
-    return static_cast<float>(score);
 }
 
 } // namespace
@@ -160,33 +122,6 @@ private Q_SLOTS:
             for (int i = 0; i < 25; ++i)
                 QCOMPARE(cases::disagreement(cases::randomCase(5e5, m_random), cpu, reference), "");
         }
-    }
-
-    void halfPrecisionKeepsEveryNeighbour() {
-        Searcher searcher(serial);
-        for (int kind = 0; kind < cases::kindCount; ++kind)
-            for (const int dimensions : {1, 6, 130}) {
-                const auto problem =
-                    cases::make(static_cast<Kind>(kind), {150, dimensions, 4, 150}, m_random);
-                const Scaling scaling = chooseScaling(problem.references.view());
-                const Bound bound(halfArithmetic, dimensions, scaling.scale);
-                searcher.setReferences(problem.references.view());
-                const Neighbours all = searcher.run(problem.queries.view(), {problem.k});
-                for (int i = 0; i < std::ssize(all.rows.values()); ++i) {
-                    const HalfRow query = toHalves(problem.queries.row(i / problem.k), scaling, bound);
-                    const HalfRow row = toHalves(problem.references.row(all.rows.data[i]), scaling, bound);
-                    const auto scoreAt = [&](float limit) {
-                        return lowestScore(bound.queryTerm(query.norm, limit) + bound.referenceTerm(row.norm),
-                                           query, row);
-                    };
-                    QVERIFY2(scoreAt(all.distances.data[i]) > 0, qPrintable(problem.name));
-                    // It is tight, too, wherever the data lies and however large it is.
-                    const bool even = std::ranges::count(std::array{Kind::Uniform, Kind::Offset, Kind::Huge},
-                                                         static_cast<Kind>(kind)) > 0;
-                    QVERIFY2(!even || dimensions == 1 || scoreAt(0.98F * all.distances.data[i]) < 0,
-                             qPrintable(problem.name));
-                }
-            }
     }
 
     void visitsRowsAtRandomButNotSurplusCopies() {

@@ -4,6 +4,7 @@
 #include "kernels/svm/float_pair.h"
 #include "kernels/svm/tuned_model.h"
 #include "tests/svm/cases.h"
+#include "tests/svm/kernel_model.h"
 
 #include <random>
 
@@ -31,30 +32,14 @@ long double trueValue(const Kernel& kernel, Row x, Row v) {
     return kernel.type == KernelType::Linear ? dot : std::pow(argument, kernel.degree);
 }
 
-float valueOf(const FixedPointKernel& fixed, Row centre, Row x, Row v) {
-    std::int64_t dot = 0;
-    std::int64_t squaredNorms[2] = {};
-    for (std::size_t k = 0; k < x.size(); ++k) {
-        const std::int64_t a = fixed.integerOf(x[k] - centre[k]);
-        const std::int64_t b = fixed.integerOf(v[k] - centre[k]);
-        dot += a * b;
-        squaredNorms[0] += a * a;
-        squaredNorms[1] += b * b;
-    }
-    if (fixed.kernel.type == KernelType::Rbf)
-        return fixed.rbf(FixedPointKernel::squaredDistance(dot, squaredNorms[0] + squaredNorms[1]));
-    return fixed.kernel.type == KernelType::Linear ? fixed.inFloat(dot) : fixed.polynomialOrSigmoid(dot);
-}
-
 std::optional<FixedPointKernel> fixedFor(const Kernel& kernel, const MatrixView<double>& rows) {
     return fixedPointKernel(kernel, rows.columns, normsOf(rows, centreOf(rows, kernel), {}));
 }
 
 /// Each value is the rounding to float of a number within the bound.
 void checkValues(const Kernel& kernel, const MatrixView<double>& rows) {
-    const std::optional<FixedPointKernel> fixed = fixedFor(kernel, rows);
-    QVERIFY(fixed.has_value());
-    const std::vector<double> centre = centreOf(rows, kernel);
+    QVERIFY(fixedFor(kernel, rows).has_value());
+    const Matrix<float> values = kernelMatrixOnHost(rows, kernel, Card::SlowDouble);
     const auto row = [&](int index) { return rows.slice(index, 1).values(); };
     long double largest = 0;
     for (int i = 0; i < rows.rows; ++i)
@@ -62,7 +47,8 @@ void checkValues(const Kernel& kernel, const MatrixView<double>& rows) {
     for (int i = 0; i < rows.rows; ++i) {
         for (int j = 0; j <= i; ++j) {
             const long double expected = trueValue(kernel, row(i), row(j));
-            const float value = valueOf(fixed.value_or(FixedPointKernel()), centre, row(i), row(j));
+            const float value = values.row(i)[j];
+            QVERIFY(value == values.row(j)[i]);
             QVERIFY(value >= static_cast<float>(expected - floatRounding * largest));
             QVERIFY(value <= static_cast<float>(expected + floatRounding * largest));
             QVERIFY(kernel.type != KernelType::Rbf || i != j || value == 1);

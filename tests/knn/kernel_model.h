@@ -1,0 +1,37 @@
+#pragma once
+
+// Runs the per-thread logic of the GPU's kernels on the host, in the order in which the kernels do.
+
+#include "kernels/knn/knn.h"
+
+#include <vector>
+
+namespace framerace::knn::model {
+
+struct Setup {
+    Path path = Path::Batch; ///< Or Path::Single.
+    int multiprocessors = 1;
+    int gpus = 1;
+    int tiles = 1;  ///< Of each GPU's share.
+    int growth = 0; ///< Of the stages; 0 leaves it to the plan.
+};
+
+struct Outcome {
+    Matrix<int> rows;
+    Matrix<float> distances;
+    std::vector<int> votes;
+    int measured = 0;    ///< Distances computed for the candidates of a filter, or for lack of one.
+    int hardQueries = 0; ///< Those for which the tensor filter was given up.
+    bool sifted = false;
+
+    Neighbours neighbours() const { return {rows.view(), distances.view(), votes}; }
+};
+
+Outcome search(MatrixView<float> references, std::span<const int> labels, MatrixView<float> queries, int k,
+               const Setup& setup);
+
+/// For each query, the rows that the tensor filter lets through if its k-th neighbour is at that limit.
+std::vector<std::vector<int>> passingRows(MatrixView<float> references, MatrixView<float> queries,
+                                          std::span<const float> limits);
+
+} // namespace framerace::knn::model
