@@ -43,7 +43,7 @@ __device__ __forceinline__ void multiplyTile(Fragments& dots, char* shared, cons
                                              const Batch& batch, const Place& place) {
     const int stages = stagesOf(part.space.columns);
     const auto fetch = [&](int stage) {
-        fetchStage(shared + stage % 2 * stageBytes, stage, part, batch, place, threadIdx.x,
+        fetchStage(shared + stage % 2 * stageBytes, stage, stages, part, batch, place, threadIdx.x,
                    [](void* to, const void* from) { cuda::copy16(to, from); });
         cuda::commitCopies();
     };

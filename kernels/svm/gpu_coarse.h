@@ -64,11 +64,11 @@ FRAMERACE_HD Place placeOf(int vectorTile, int queryTile, unsigned thread) {
     return {vectorTile * coarseTile, queryTile * coarseTile, warp / 4 * 64, warp % 4 * 32};
 }
 
-/// Brings a thread's share of one stage of the tile's rows to `to`. `copy16(to, from)` moves 16 bytes.
-FRAMERACE_HD void fetchStage(char* to, int stage, const ModelPart& part, const Batch& batch,
+/// Brings a thread's share of one of the stages of the tile's rows to `to`. `copy16(to, from)` moves 16
+/// bytes.
+FRAMERACE_HD void fetchStage(char* to, int stage, int stages, const ModelPart& part, const Batch& batch,
                              const Place& place, unsigned thread, const auto& copy16) {
     constexpr int rowsPerPass = coarseThreads / 8;
-    const int stages = stagesOf(part.space.columns);
     const int chunk = thread % 8;
     const auto from = [&](const PackedRows& packed, std::size_t row) {
         return reinterpret_cast<const char*>(packed.halves) + (row * stages + stage) * rowBytes + chunk * 16;

@@ -34,9 +34,10 @@ void sumTile(const ModelPart& part, const Batch& batch, int vectorTile, int quer
     const auto place = [&](int thread) { return placeOf(vectorTile, queryTile, thread); };
     Fragments dots[coarseThreads] = {};
     std::vector<char> shared(stageBytes);
-    for (int stage = 0; stage < stagesOf(part.space.columns); ++stage) {
+    const int stages = stagesOf(part.space.columns);
+    for (int stage = 0; stage < stages; ++stage) {
         for (int thread = 0; thread < coarseThreads; ++thread)
-            fetchStage(shared.data(), stage, part, batch, place(thread), thread,
+            fetchStage(shared.data(), stage, stages, part, batch, place(thread), thread,
                        [](void* to, const void* from) { std::memcpy(to, from, 16); });
         for (int first = 0; first < coarseThreads; first += 32)
             WarpModel::run(3, [&](int lane) {
