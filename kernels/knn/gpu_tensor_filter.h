@@ -57,11 +57,12 @@ struct Terms {
 
     FRAMERACE_HD void start(Scores& scores) const {
         FRAMERACE_UNROLL
-        for (int i = 0; i < ownQueries; ++i)
+        for (int i = 0; i < ownQueries; ++i) {
             FRAMERACE_UNROLL
-        for (int j = 0; j < 8; ++j) {
-            scores[i / 2][j][i % 2 * 2] = queries[i] + references[j].x;
-            scores[i / 2][j][i % 2 * 2 + 1] = queries[i] + references[j].y;
+            for (int j = 0; j < 8; ++j) {
+                scores[i / 2][j][i % 2 * 2] = queries[i] + references[j].x;
+                scores[i / 2][j][i % 2 * 2 + 1] = queries[i] + references[j].y;
+            }
         }
     }
 };

@@ -378,4 +378,21 @@ std::vector<std::vector<int>> passingRows(MatrixView<float> references, MatrixVi
     return rows;
 }
 
+std::vector<Key> smallestOfBlocks(std::vector<Key> keys, int k) {
+    const int blocks = static_cast<int>(keys.size()) / k;
+    std::vector<Key> lists(keys.size());
+    for (int block = 0; block < blocks; ++block) {
+        std::sort(keys.begin() + block * k, keys.begin() + (block + 1) * k);
+        for (int rank = 0; rank < k; ++rank)
+            lists[rank * blocks + block] = keys[block * k + rank];
+    }
+    Block::size = 32;
+    const BlockShape shape{.threads = Block::size, .keys = k + Block::size, .spareKeys = k, .sortAbove = k};
+    keys.assign(shape.keys + shape.spareKeys, 0);
+    Smallest<Block> selector(shape, keys.data(), k);
+    mergeBlocks<Block>(selector, lists.data(), k, blocks);
+    keys.resize(k);
+    return keys;
+}
+
 } // namespace framerace::knn::model

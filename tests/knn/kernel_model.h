@@ -2,6 +2,7 @@
 
 // Runs the per-thread logic of the GPU's kernels on the host, in the order in which the kernels do.
 
+#include "kernels/knn/key.h"
 #include "kernels/knn/knn.h"
 
 #include <vector>
@@ -33,5 +34,8 @@ Outcome search(MatrixView<float> references, std::span<const int> labels, Matrix
 /// For each query, the rows that the tensor filter lets through if its k-th neighbour is at that limit.
 std::vector<std::vector<int>> passingRows(MatrixView<float> references, MatrixView<float> queries,
                                           std::span<const float> limits);
+
+/// Gives k of the keys to each block, and lets one warp merge their lists.
+std::vector<Key> smallestOfBlocks(std::vector<Key> keys, int k);
 
 } // namespace framerace::knn::model

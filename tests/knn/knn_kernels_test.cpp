@@ -1,5 +1,6 @@
 // The logic of the GPU's kernels, on the host and against `serial`.
 
+#include "kernels/knn/gpu_tensor_filter.h"
 #include "tests/knn/cases.h"
 #include "tests/knn/kernel_model.h"
 
@@ -55,18 +56,55 @@ private Q_SLOTS:
         }
     }
 
-    /// Rounding each feature moves the query and the reference apart by as much as it can.
+    /// Features lie just beside the middle of two halves, so that rounding parts the rows by all that it can.
     void filterAllowsForTheWorstRounding() {
-        constexpr int dimensions = 32;
-        auto problem = cases::make(Kind::Uniform, {5, dimensions, 1, 1}, m_random);
-        const float halfway = 1 + 0x1p-11F;
-        const float values[] = {-1, -1, 0, 1.5, halfway + 0x1p-20F}; // Their centre is 0.
-        for (int row = 0; row < 5; ++row)
-            std::fill_n(problem.references.row(row), dimensions, values[row]);
-        std::fill_n(problem.queries.row(0), dimensions, halfway - 0x1p-20F);
-        const auto passing = model::passingRows(problem.references.view(), problem.queries.view(),
-                                                reference(problem).distances.values());
-        QCOMPARE(passing[0], std::vector{4});
+        constexpr float up = 0x1p-11F + 0x1p-20F;
+        constexpr float down = 0x1p-11F - 0x1p-20F;
+        const auto filledWith = [](const std::vector<float>& values) {
+            Matrix<float> rows(static_cast<int>(values.size()), 32);
+            for (int row = 0; row < rows.rows(); ++row)
+                std::fill_n(rows.row(row), rows.columns(), values[row]);
+            return rows;
+        };
+        // The references' centre is 0, and their scale a power of two.
+        const cases::Case problem{
+            filledWith({-1 - up, -1, 0, 1 + up, 1.125F + up}), filledWith({0, 1 + down}), {}, 5};
+        const Neighbours all = reference(problem);
+        for (int rank = 0; rank < problem.k; ++rank) {
+            const float limits[] = {all.distances.row(0)[rank], all.distances.row(1)[rank]};
+            const auto passing =
+                model::passingRows(problem.references.view(), problem.queries.view(), limits);
+            for (int query = 0; query < 2; ++query)
+                QCOMPARE(std::ranges::count(passing[query], all.rows.row(query)[rank]), 1);
+        }
+    }
+
+    void aQueryIsGivenUpOnceWhenItsListOverflows() {
+        gpu::QueryState state{};
+        int hard[3] = {};
+        int list[2] = {};
+        const gpu::Chunk chunk{.states = &state, .hard = hard, .lists = list, .listLength = 2};
+        const gpu::FilterPlace place({128, 256}, 0, 0, 1, 0);
+        const unsigned hits[] = {0b110, 0b1, 0b1000};
+        gpu::listHits(chunk, 2, hits, 1, place);
+        QVERIFY(list[0] == 129 && list[1] == 136 && state.hard == 0 && hard[0] == 0);
+        gpu::listHits(chunk, 2, hits + 1, 2, place);
+        QVERIFY(state.hard == 1 && hard[0] == 1);
+    }
+
+    /// With more blocks than threads, a whole round of useless keys does not end the merging.
+    void mergesTheListsOfManyBlocks() {
+        for (int i = 0; i < 200; ++i) {
+            const int k = 1 + i % 5;
+            const int blocks = 1 + static_cast<int>(m_random() % 300);
+            std::vector<Key> keys(k * blocks);
+            for (int row = 0; row < std::ssize(keys); ++row)
+                keys[row] = keyOf(static_cast<float>(m_random() % 1000), row);
+            const std::vector<Key> merged = model::smallestOfBlocks(keys, k);
+            std::ranges::sort(keys);
+            keys.resize(k);
+            QVERIFY(merged == keys);
+        }
     }
 
     void batchesEqualSerial_data() { addEveryKind(); }
@@ -113,7 +151,7 @@ private Q_SLOTS:
                 QCOMPARE(disagreement(Kind::Uniform, shape, {path, 40}), "");
     }
 
-    /// In the last two, a tile has fewer rows than k.
+    /// In the last two shapes, a tile has fewer rows than k.
     void gpuSetsAndTilesEqualSerial() {
         for (const Kind kind : {Kind::Grid, Kind::Duplicates, Kind::Sorted})
             for (const cases::Shape shape :

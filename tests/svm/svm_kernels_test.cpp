@@ -1,7 +1,9 @@
 // The logic of the GPU's kernels, on the host and against `serial`.
 
 #include "kernels/svm/gpu_batch.h"
+#include "kernels/svm/gpu_working_set.h"
 #include "kernels/svm/prediction.h"
+#include "kernels/svm/training.h"
 #include "tests/svm/cases.h"
 #include "tests/svm/kernel_model.h"
 
@@ -138,17 +140,18 @@ private Q_SLOTS:
             }
     }
 
-    /// With equal rows and coefficients of one sign, every truncation errs the same way, and the linear
-    /// kernel's bound has no slack from the angle between the rows.
+    /// One feature is so much larger than the others that the tensor core drops their products. The query
+    /// equals all vectors, and the coefficients have one sign, so those errors add up.
     void boundHoldsWhereErrorsAddUp() {
-        for (const Kernel& kernel : everyKernelType(64)) {
-            Model model = randomModel(kernel, {100, 0}, 64, 1);
-            const Matrix<double> queries = clouds(8, 64, 1, 2, 5).rows;
+        std::vector<double> query(16, 0.99 * std::sqrt(0x1p-23));
+        query[0] = 1;
+        for (const Kernel& kernel : everyKernelType(16)) {
+            Model model = randomModel(kernel, {100, 0}, 16, 1);
             for (int vector = 0; vector < 100; ++vector) {
-                std::copy_n(queries.row(0), 64, model.vectors.row(vector));
+                std::ranges::copy(query, model.vectors.row(vector));
                 *model.coefficients.row(vector) = 0.1;
             }
-            checkPasses(model, queries.view(), m_rechecks);
+            checkPasses(model, {query.data(), 1, 16}, m_rechecks);
         }
     }
 
@@ -200,6 +203,38 @@ private Q_SLOTS:
         DataSet twins = clouds(60, 2, 2, 6);               // Equal rows, some with opposite labels.
         std::copy_n(twins.rows.row(30), 30 * 2, twins.rows.row(0));
         checkSmallPairs(twins, {rbf});
+    }
+
+    void workingSetsHoldTheExtremesAndNoRowTwice() {
+        const Lane lane{.positives = 2000, .size = 5003, .firstCost = 2, .secondCost = 1};
+        std::vector<double> beta(lane.size), residuals(lane.size);
+        std::vector<int> members(workingSetSize);
+        const Workspace work{.beta = beta.data(), .residuals = residuals.data(), .members = members.data()};
+        for (int thread = 0; thread < solverThreads; ++thread)
+            startLane(work, lane, thread);
+        std::mt19937 random(1);
+        for (int round = 0; round < 6; ++round) {
+            Threshold ofAll, ofMembers;
+            const auto add = [&](Threshold& to, int row) {
+                const Pair pair{0, 1, lane.positives, lane.size, lane.firstCost, lane.secondCost};
+                const bool canRise = beta[row] < pair.ceiling(row);
+                to.add(residuals[row], canRise, beta[row] > pair.floor(row));
+            };
+            for (int row = 0; row < lane.size; ++row) {
+                beta[row] = between(0, 2, random) * (row < lane.positives ? 1 : -0.5);
+                residuals[row] = between(-1'000'000, 1'000'000, random);
+                add(ofAll, row);
+            }
+            for (int thread = 0; thread < solverThreads; ++thread)
+                renewMembers(work, lane, thread);
+            std::vector<int> times(lane.size);
+            for (const int row : members)
+                if (row >= 0) {
+                    QCOMPARE(++times.at(row), 1);
+                    add(ofMembers, row);
+                }
+            QCOMPARE(ofMembers.gap(), ofAll.gap());
+        }
     }
 
     void trainsPairsLargerThanAWorkingSet() {
