@@ -57,11 +57,12 @@ struct Place {
     int firstQuery;
     int warpRow; ///< Of the warp within the tile.
     int warpColumn;
+    int warp;
 };
 
 FRAMERACE_HD Place placeOf(int vectorTile, int queryTile, unsigned thread) {
     const int warp = thread / 32;
-    return {vectorTile * coarseTile, queryTile * coarseTile, warp / 4 * 64, warp % 4 * 32};
+    return {vectorTile * coarseTile, queryTile * coarseTile, warp / 4 * 64, warp % 4 * 32, warp};
 }
 
 /// Brings a thread's share of one of the stages of the tile's rows to `to`. `copy16(to, from)` moves 16
@@ -194,12 +195,11 @@ FRAMERACE_HD void addVectors(const float* values, const ModelPart& part, const B
 /// Adds the tile's kernel values, times their coefficients, to the batch's sums.
 FRAMERACE_HD void addValues(const float* values, const ModelPart& part, const Batch& batch,
                             const Place& place, unsigned thread) {
-    const int warp = thread / 32;
     // With few classes, the warps divide the vectors too.
     const int groups = divUp(part.allClasses, 4);
     const int slices = std::max(1, coarseWarps / groups);
     const int sliceSize = coarseTile / slices;
-    for (int item = warp; item < groups * slices; item += coarseWarps) {
+    for (int item = place.warp; item < groups * slices; item += coarseWarps) {
         const int sliceStart = item / groups * sliceSize;
         const int sliceEnd = std::min(sliceStart + sliceSize, part.vectors.rows - place.firstVector);
         for (int begin = sliceStart; begin < sliceEnd;) {
