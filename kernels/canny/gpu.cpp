@@ -24,7 +24,7 @@ struct Worker {
     int device = 0;
     cuda::Stream uploads;
     cuda::Stream kernels;
-    gpu::Queue queue{kernels.get(), cuda::device(device).multiprocessors};
+    gpu::Queue queue = gpu::queueOn(kernels.get(), device);
     cuda::Event uploaded;
     cuda::Event searched;
     cuda::DeviceBuffer<std::uint8_t> pixels;

@@ -28,6 +28,9 @@ Filter::Filter(const Plan& plan)
     for (int pair = 0; pair <= radius; ++pair)
         downColumns[pair] = plan.tap(2 * pair) | plan.tap(2 * pair + 1) << 8 | plan.tap(2 * pair - 1) << 16 |
                             plan.tap(2 * pair) << 24;
+    for (int entry = 0; entry < distances; ++entry)
+        for (int byte = 0; byte < 4; ++byte)
+            byDistance[entry] |= plan.tap(entry - distances / 2 + byte + radius) << 8 * byte;
 }
 
 BandLayout::BandLayout(const Plan& plan, Size size, int channels, Rows rows)

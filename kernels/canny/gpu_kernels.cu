@@ -1,5 +1,6 @@
 #include "kernels/canny/gpu_kernels.h"
 
+#include "kernels/canny/gpu_tensor_smoothing.h"
 #include "kernels/cuda/launch.cuh"
 
 namespace framerace::canny::gpu {
@@ -11,6 +12,7 @@ constexpr unsigned allLanes = ~0U;
 constexpr int blockThreads = 256;
 constexpr int peakThreads = 128;
 constexpr int tileThreads = 128;
+constexpr int stripThreads = 128;
 constexpr int maxBatchesAtOnce = 32;
 constexpr int maxSmoothingThreads = Smoothing::groups * maxBatchesAtOnce;
 static_assert(tileRows == warpLanes);
@@ -76,6 +78,33 @@ __global__ void __launch_bounds__(maxSmoothingThreads, 2)
     FRAMERACE_NO_UNROLL
     for (int quad = threadIdx.y; quad < quads; quad += blockDim.y)
         work.finishColumns<Radius>(sums + 2 * quad * Smoothing::groups, plane, x, top + 4 * quad);
+}
+
+/// For Ampere and later. Turing lacks this instruction, and some of its cards have no tensor cores at all.
+template <int Blocks>
+__global__ void __launch_bounds__(stripThreads)
+    smoothOnTensorCores(const __grid_constant__ Smoothing work, Items strips) {
+#if __CUDA_ARCH__ >= 800
+    static_assert(Filter::distances <= stripThreads);
+    __shared__ std::uint32_t byDistance[Filter::distances];
+    if (threadIdx.x < Filter::distances)
+        byDistance[threadIdx.x] = work.filter.byDistance[threadIdx.x];
+    __syncthreads();
+    awaitPreviousKernel();
+    const unsigned strip = threadItem() / warpLanes;
+    if (strip >= strips.count)
+        return;
+    const TensorSmoother<Blocks> smoother(work, blockIdx.y, strips.column(strip) * tensorStrip.width,
+                                          work.rows.begin + strips.row(strip) * tensorStrip.height,
+                                          threadIdx.x % warpLanes);
+    __syncwarp();
+    smoother.run(byDistance, [](const ProductShare& share, Quad& totals) {
+        asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, "
+                     "%1, %2, %3};"
+                     : "+r"(totals.at[0]), "+r"(totals.at[1]), "+r"(totals.at[2]), "+r"(totals.at[3])
+                     : "r"(share.taps[0]), "r"(share.taps[1]), "r"(share.bytes));
+    });
+#endif
 }
 
 template <typename Source>
@@ -165,6 +194,13 @@ __global__ void patchMask(const __grid_constant__ Hysteresis work, Items items, 
 }
 
 void launchSmoothing(const Smoothing& work, const Queue& queue) {
+    if (queue.hasTensorCores && suitsTensorCores(work.filter)) {
+        const Items strips(divUp(work.size.width, tensorStrip.width),
+                           divUp(work.rows.count(), tensorStrip.height));
+        launch(work.filter.radius <= maxTensorRadius / 2 ? smoothOnTensorCores<2> : smoothOnTensorCores<3>,
+               dim3(strips.blocks(stripThreads / warpLanes), work.planes), stripThreads, queue, work, strips);
+        return;
+    }
     static constexpr std::array unrolled{smooth<anyRadius>, smooth<1>, smooth<2>, smooth<3>, smooth<4>};
     static_assert(unrolled.size() == maxUnrolledRadius + 1);
     const auto kernel =
@@ -188,6 +224,13 @@ int rowsPerThread(const PeakSearch& work, int multiprocessors) {
 }
 
 } // namespace
+
+Queue queueOn(cudaStream_t stream, int device) {
+    // A newer card may be running code that was built for an older one.
+    cudaFuncAttributes built{};
+    cuda::check(cudaFuncGetAttributes(&built, smoothOnTensorCores<2>), "loading the kernels");
+    return {stream, cuda::device(device).multiprocessors, built.ptxVersion >= 80};
+}
 
 void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue) {
     if (const Unpacking work = band.unpacking(chunk); !work.rows.empty()) {

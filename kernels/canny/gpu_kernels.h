@@ -11,7 +11,11 @@ namespace framerace::canny::gpu {
 struct Queue {
     cudaStream_t stream = nullptr;
     int multiprocessors = 1;
+    bool hasTensorCores = false;
 };
+
+/// `device` is current.
+Queue queueOn(cudaStream_t stream, int device);
 
 /// From the uploaded rows of a chunk to its cells.
 void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue);

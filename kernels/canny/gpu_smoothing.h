@@ -71,6 +71,11 @@ struct Filter {
     Quad alongRows[2 * divUp(maxFilterSize / 2, 4) + 1] = {};
     /// For each pair of rows under the filter, its taps for an even output row and for the odd one after it.
     std::uint32_t downColumns[maxFilterSize / 2 + 1] = {};
+
+    /// For tensor cores: the taps of four neighbouring pixels, by how far the first lies past the output. The
+    /// entry for a distance of 0 is in the middle.
+    static constexpr int distances = 96;
+    std::uint32_t byDistance[distances] = {};
 };
 
 /// As a template argument: the radius is known only at run time.
@@ -148,6 +153,9 @@ struct Smoothing {
     }
 
 private:
+    template <int Blocks>
+    friend class TensorSmoother;
+
     template <int Radius, bool Interior, int Count>
     FRAMERACE_HD void sumRows(int plane, int x, int y, Quad* sums) const {
         const int reach = ((Radius == anyRadius ? filter.radius : Radius) + 3) >> 2;

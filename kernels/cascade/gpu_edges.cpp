@@ -5,7 +5,7 @@
 namespace framerace::cascade {
 
 void GpuEdges::reserve(Size image, int device, const cuda::Stream& stream) {
-    m_queue = {stream.get(), cuda::device(device).multiprocessors};
+    m_queue = canny::gpu::queueOn(stream.get(), device);
     const canny::gpu::Rows rows{0, image.height};
     const int columns = divUp(image.width, canny::gpu::cellBits);
     m_band = canny::gpu::BandLayout(canny::Plan(pruningEdges, 1), image, 1, rows);

@@ -105,6 +105,21 @@ private Q_SLOTS:
         }
     }
 
+    void tensorCoreLogicEqualsSerial() {
+        for (int size = 7; size <= 39; size += 2) {
+            for (const Size shape : {Size{96, 75}, Size{61 + size, 40}, Size{1 + size / 3, 1 + size % 7}}) {
+                const CannyCase c(noisePicture(shape, size % 3 == 0 ? 3 : 1, size),
+                                  {.filterSize = size,
+                                   .smoothing = size % 8 == 1 ? Smoothing::Box : Smoothing::Gaussian,
+                                   .low = 0,
+                                   .high = 4,
+                                   .color = Color::Channels});
+                COMPARE_MASKS(c, runKernelsOnHost(c.image, c.params, 1 + size % 3 % 2, 1 + size % 5, true),
+                              detect(c.image, c.params, serial));
+            }
+        }
+    }
+
     void everyFilterSizeBlursAsOpenCv() {
         const Image picture = noisePicture({150, 20}, 1, 1);
         cv::Mat expected;

@@ -2,6 +2,7 @@
 
 #include "kernels/canny/gpu_band.h"
 #include "kernels/canny/gpu_hysteresis.h"
+#include "kernels/canny/gpu_tensor_smoothing.h"
 
 #include <vector>
 
@@ -42,7 +43,39 @@ void smooth(const Smoothing& work) {
     });
 }
 
-void searchChunk(const ImageView& image, const BandLayout& band, Rows chunk) {
+/// The lanes run one after another, so each takes the others' shares of a product from their last run. The
+/// shares of the first pass are right after one round, those of the second after two, and the pixels after
+/// three.
+template <int Blocks>
+void smoothStrip(const Smoothing& work, int plane, int left, int top) {
+    constexpr int lanes = 32;
+    std::vector<std::array<ProductShare, lanes>> products;
+    for (int turn = 0; turn < 3 * lanes; ++turn) {
+        const int lane = turn % lanes;
+        std::size_t next = 0;
+        const auto multiply = [&](const ProductShare& share, Quad& totals) {
+            auto& shares = next < products.size() ? products[next] : products.emplace_back();
+            ++next;
+            shares[lane] = share;
+            for (int i = 0; i < 4 && turn >= lanes; ++i)
+                for (int member = 0; member < 4; ++member)
+                    totals.at[i] = dotBytes(shares[4 * (lane % 4 * 2 + i % 2) + member].bytes,
+                                            shares[lane / 4 * 4 + member].taps[i / 2], totals.at[i]);
+        };
+        TensorSmoother<Blocks>(work, plane, left, top, lane).run(work.filter.byDistance, multiply);
+    }
+}
+
+void smoothOnTensorCores(const Smoothing& work) {
+    const auto strip = work.filter.radius <= maxTensorRadius / 2 ? smoothStrip<2> : smoothStrip<3>;
+    forEachItem(divUp(work.size.width, tensorStrip.width), work.rows, tensorStrip.height,
+                [&](int column, int top) {
+                    for (int plane = 0; plane < work.planes; ++plane)
+                        strip(work, plane, column * tensorStrip.width, top);
+                });
+}
+
+void searchChunk(const ImageView& image, const BandLayout& band, Rows chunk, bool tensorCores) {
     forEachItem(1, band.sourceRows(chunk), 1,
                 [&](int, int y) { std::memcpy(band.sourceRow(y), image.row(y), image.rowBytes()); });
     const Unpacking unpacking = band.unpacking(chunk);
@@ -50,7 +83,10 @@ void searchChunk(const ImageView& image, const BandLayout& band, Rows chunk) {
 
     constexpr std::array variants{smooth<anyRadius>, smooth<1>, smooth<2>, smooth<3>, smooth<4>};
     const Smoothing smoothing = band.smoothing(chunk);
-    variants[smoothing.filter.radius <= maxUnrolledRadius ? smoothing.filter.radius : 0](smoothing);
+    if (tensorCores && suitsTensorCores(smoothing.filter))
+        smoothOnTensorCores(smoothing);
+    else
+        variants[smoothing.filter.radius <= maxUnrolledRadius ? smoothing.filter.radius : 0](smoothing);
 
     const PeakSearch search = band.peakSearch(chunk, 3 + image.width % 10);
     withGradientSource(search, [&](auto source) {
@@ -114,7 +150,8 @@ void followEdges(const Hysteresis& work) {
 
 } // namespace
 
-Image runKernelsOnHost(const ImageView& image, const canny::Params& params, int bands, int chunks) {
+Image runKernelsOnHost(const ImageView& image, const canny::Params& params, int bands, int chunks,
+                       bool tensorCores) {
     const canny::Plan plan(params, image.channels);
     const Rows all{0, image.height};
     const int columns = divUp(image.width, cellBits);
@@ -133,7 +170,7 @@ Image runKernelsOnHost(const ImageView& image, const canny::Params& params, int 
             hysteresis.rows = shareOf(band.rows(), j, chunks);
             if (hysteresis.rows.empty())
                 continue;
-            searchChunk(image, band, hysteresis.rows);
+            searchChunk(image, band, hysteresis.rows, tensorCores);
             followEdges(hysteresis);
         }
     }
