@@ -10,3 +10,11 @@ if(FRAMERACE_VIDEO)
     target_link_options(gui_test PRIVATE LINKER:--no-as-needed) # The program never names its functions.
     set_source_files_properties(boxes_suite.cpp PROPERTIES COMPILE_DEFINITIONS EMULATES_CAMERAS)
 endif()
+
+# Makes the screenshots in docs/images. It is built only on request.
+add_executable(manual_pictures EXCLUDE_FROM_ALL manual_pictures.cpp driver.cpp kernel_driver.cpp)
+target_link_libraries(manual_pictures PRIVATE
+    framerace_test_support framerace_gui framerace_test_catalog QScintilla::QScintilla)
+target_precompile_headers(manual_pictures REUSE_FROM framerace_test_headers_Widgets)
+set_target_properties(manual_pictures PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(manual_pictures framerace)
