@@ -12,6 +12,7 @@
 #include <QPainter>
 #include <QScopeGuard>
 #include <QSpinBox>
+#include <fmt/format.h>
 
 #include <numbers>
 
