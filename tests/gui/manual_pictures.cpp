@@ -108,7 +108,7 @@ void findEdges(Driver& app, const std::string& input) {
     app.window.model().setInput(input, {.size = Size{1024, 1024}});
     app.window.model().setParam("low", 15.0);
     app.window.model().setParam("high", 45.0);
-    for (int size = 35; size >= 13; size -= 2) {
+    for (const int size : {35, 27, 21, 17, 13}) {
         app.window.model().setParam("filter-size", size);
         race(app);
     }
