@@ -71,6 +71,7 @@ LiveChart::LiveChart(const QString& title) : m_plot(new QCustomPlot), m_legend(s
     m_legend->setFont(scaledFont(font(), 0.9));
     m_legend->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_legend->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_legend->setWordWrap(true);
     m_plot->setMinimumSize(100, 70);
     m_plot->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     m_plot->setFocusPolicy(Qt::NoFocus);
@@ -110,10 +111,11 @@ void LiveChart::showLegend() {
         const QCPGraph* graph = m_plot->graph(i);
         if (graph->name().isEmpty())
             continue;
-        entries += QString("<span style='color:%1'>●</span>&nbsp;%2")
-                       .arg(graph->pen().color().name(), graph->name().toHtmlEscaped());
+        entries +=
+            QString("<span style='color:%1'>●</span>&nbsp;%2")
+                .arg(graph->pen().color().name(), graph->name().toHtmlEscaped().replace(' ', "&nbsp;"));
     }
-    m_legend->setText(entries.join("&nbsp;&nbsp;"));
+    m_legend->setText(entries.join("&nbsp; "));
 }
 
 void LiveChart::useLogarithmicValues() {

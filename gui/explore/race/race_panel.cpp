@@ -289,9 +289,11 @@ void RacePanel::showStream() {
     const SourceStatus& source = m_live.source();
     m_stream->setVisible(source.info.kind != SourceKind::Still);
     const auto figures = m_meter.figures(Clock::now());
+    // The two rates are taken over slightly different spans, so ours can seem to pass the source's.
+    const double sourceRate = std::max(source.measuredFps, figures ? figures->framesPerSecond : 0);
     m_rate->setText(
         figures && source.playing
-            ? QString("%1 of %2").arg(figures->framesPerSecond, 0, 'f', 1).arg(source.measuredFps, 0, 'f', 1)
+            ? QString("%1 of %2").arg(figures->framesPerSecond, 0, 'f', 1).arg(sourceRate, 0, 'f', 1)
             : "–");
     m_latency->setText(figures ? durationText(figures->medianLatencyMs) + ", p99 " +
                                      durationText(figures->p99LatencyMs)

@@ -34,6 +34,26 @@ bool showsPhases(const BackendTimes& entry) {
     return hasPhases(entry.kind) && entry.times && entry.times->compute > 0;
 }
 
+/// The time that fills the width. A reference that would shrink all other bars to slivers does not count.
+double fullScaleOf(const std::vector<BackendTimes>& entries) {
+    constexpr double mostSlower = 4;
+    double reference = 0;
+    double others = 0;
+    for (const BackendTimes& entry : entries) {
+        double& longest = entry.kind == BackendKind::Reference ? reference : others;
+        longest = std::max(longest, entry.times ? entry.times->endToEnd : 0);
+    }
+    return others > 0 && reference > mostSlower * others ? 1.25 * others : std::max(reference, others);
+}
+
+/// Cuts a bar that runs off the scale, with the two slashes of a broken axis.
+void drawBreak(QPainter& painter, const QRectF& bar, const QColor& background) {
+    painter.setOpacity(1);
+    painter.setPen(QPen(background, 2));
+    for (const double x : {bar.right() - 20, bar.right() - 14})
+        painter.drawLine(QPointF(x - 2, bar.bottom() + 1), QPointF(x + 2, bar.top() - 1));
+}
+
 /// The phases share `bar` by their times.
 void drawSegments(QPainter& painter, const BackendTimes& entry, QRectF bar) {
     const PhaseTimes& times = *entry.times;
@@ -74,20 +94,18 @@ int TimeBars::heightOf(const BackendTimes& entry) const {
 }
 
 void TimeBars::paintEvent(QPaintEvent*) {
-    double longest = 0;
-    for (const BackendTimes& entry : m_entries)
-        longest = std::max(longest, entry.times ? entry.times->endToEnd : 0);
+    const double fullScale = fullScaleOf(m_entries);
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     int top = 0;
     for (const BackendTimes& entry : m_entries) {
         painter.setOpacity((entry.current && !entry.cold) || entry.waitsForPause ? 1 : outdatedOpacity);
-        drawStanding(painter, entry, top, longest);
+        drawStanding(painter, entry, top, fullScale);
         top += heightOf(entry);
     }
 }
 
-void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int top, double longest) const {
+void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int top, double fullScale) const {
     const QRect line(0, top, width(), fontMetrics().height());
     painter.setFont(scaledFont(font(), 1, entry.own));
     painter.setPen(palette().text().color());
@@ -107,9 +125,9 @@ void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int to
     painter.setPen(Qt::NoPen);
     painter.setBrush(withAlpha(palette().mid().color(), 0.5));
     painter.drawRoundedRect(bar, 2, 2);
-    if (!entry.times || longest <= 0)
+    if (!entry.times || fullScale <= 0)
         return;
-    bar.setWidth(std::max(width() * entry.times->endToEnd / longest, 2.0));
+    bar.setWidth(std::max(width() * std::min(entry.times->endToEnd / fullScale, 1.0), 2.0));
     if (showsPhases(entry)) {
         drawSegments(painter, entry, bar);
         drawPhases(painter, entry, bar);
@@ -117,6 +135,8 @@ void TimeBars::drawStanding(QPainter& painter, const BackendTimes& entry, int to
         painter.setBrush(QColor(entry.colour));
         painter.drawRoundedRect(bar, 2, 2);
     }
+    if (entry.times->endToEnd > fullScale)
+        drawBreak(painter, bar, palette().window().color());
 }
 
 /// In figures too, since a GPU's bar is often only a few pixels long.

@@ -18,7 +18,7 @@ protected:
 
 private:
     int heightOf(const BackendTimes& entry) const;
-    void drawStanding(QPainter& painter, const BackendTimes& entry, int top, double longest) const;
+    void drawStanding(QPainter& painter, const BackendTimes& entry, int top, double fullScale) const;
     void drawPhases(QPainter& painter, const BackendTimes& entry, const QRectF& bar) const;
 
     std::vector<BackendTimes> m_entries;
