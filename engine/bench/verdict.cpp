@@ -285,6 +285,11 @@ std::string gigabytes(std::int64_t bytes) {
     return formatShort(static_cast<double>(bytes) / (1 << 30), 2) + " GiB";
 }
 
+std::string describeLink(const Machine& machine) {
+    return fmt::format("reached over a link with a round trip of {} ms, which is in none of the times",
+                       formatNumber(machine.roundTripMs));
+}
+
 } // namespace
 
 std::string headlineOf(const Results& results, Audience audience) {
@@ -380,11 +385,6 @@ std::string describeMethod(const Results& results) {
     return fmt::format("{}{} of {} {}; {}", plan.quick ? "Quick mode: " : "",
                        plan.statistic == Statistic::Mean ? "means" : "medians", samples, how,
                        describeModes(results));
-}
-
-static std::string describeLink(const Machine& machine) {
-    return fmt::format("reached over a link with a round trip of {} ms, which is in none of the times",
-                       formatNumber(machine.roundTripMs));
 }
 
 std::string captionOf(const Results& results) {
