@@ -202,8 +202,15 @@ void runOnHost(Results& results, const SweepObserver& observer, const std::stop_
         return sum;
     };
     const auto attempt = [&] {
-        for (bool done = false; !done;)
-            done = RemoteSweep(results, observer, stop).run(frames);
+        try {
+            for (bool done = false; !done;)
+                done = RemoteSweep(results, observer, stop).run(frames);
+        } catch (const worker::LinkLost&) {
+            // The command line has Listener::resuming for this.
+            if (observer.working && results.audience == Audience::Window)
+                observer.working("waiting for the link");
+            throw;
+        }
     };
     worker::workerOf(results.job)->persist(attempt, spentMs, stop);
 }

@@ -5,7 +5,12 @@
 start() {
     build=$1 own=$2
     say() { printf '\n@framerace %s\n' "$*"; }
+    # Some versions of head read more than they are asked for.
+    take() { dd bs=64K count="$1" iflag=count_bytes,fullblock 2>/dev/null; }
     fits() { [ "$("$1" --worker-id </dev/null)" = "$build" ]; }
+
+    # What was printed before this byte, such as a greeting, is not the cause of a later failure.
+    printf '\034' >&2
 
     # The client's own program serves where the server shares its files.
     if [ -x "$own" ] && fits "$own" 2>/dev/null; then
@@ -21,11 +26,17 @@ start() {
     if [ ! -e "$folder/complete" ]; then
         mkdir -p "$root/parts" "$folder" || exit
         # Versions share their files, so a new one needs only those that have changed.
-        say "parts $(cd "$root/parts" && echo *)"
+        # The sizes show which of them have been cut short.
+        say "parts $(cd "$root/parts" && stat --printf '%n:%s ' -- * 2>/dev/null)"
         while read -r size part name && [ "$size" != end ]; do
             if [ "$size" != 0 ]; then
                 new=$root/parts/$part.$$
-                if ! { head -c "$size" | gzip -d >"$new" && chmod +x "$new" && mv "$new" "$root/parts/$part"; }; then
+                if ! { take "$size" | gzip -d >"$new" && chmod +x "$new" && mv "$new" "$root/parts/$part"; }; then
+                    # After a broken link the parts are worth keeping, but not if they have filled the disk.
+                    if ! take 65536 </dev/zero >>"$new"; then
+                        rm -rf "$folder"
+                        find "$root/parts" -type f -links 1 -delete
+                    fi
                     rm -f "$new"
                     exit 1
                 fi

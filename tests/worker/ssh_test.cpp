@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <future>
 
 using namespace framerace;
 namespace fs = std::filesystem;
@@ -90,7 +91,6 @@ HostKey {0}host_key
 AuthorizedKeysFile {0}authorized
 PidFile none
 StrictModes no
-PasswordAuthentication no
 KbdInteractiveAuthentication no
 SetEnv XDG_CACHE_HOME={0}cache
 ForceCommand echo Welcome to the lab; echo Mind the quota >&2; printf 'Today: '; eval "$SSH_ORIGINAL_COMMAND"
@@ -103,6 +103,9 @@ ForceCommand echo Welcome to the lab; echo Mind the quota >&2; printf 'Today: ';
         writeFileAtomically(path("ssh_config"), fmt::format(R"(Host stranger
     UserKnownHostsFile {0}/learnt
     IdentityFile {0}/locked_key
+    BatchMode no
+Host keyless
+    PubkeyAuthentication no
     BatchMode no
 Host impostor
     UserKnownHostsFile {0}/forged
@@ -205,14 +208,51 @@ Host *
                                        prompts.last().contains("yes/no") ? "yes" : "open \"sesame\" $HOME\\";
                                    return trusting ? std::optional<std::string>(answer) : std::nullopt;
                                }});
-        VERIFY_CONTAINS(test::thrownBy<UnavailableError>([&] { host->connect(); }),
-                        "Host key verification failed");
+        VERIFY_CONTAINS(test::thrownBy<UnavailableError>([&] { host->connect(); }), "was declined");
         QVERIFY(!fs::exists(path("learnt")));
         trusting = true;
         host->connect();
         QCOMPARE(prompts.size(), 3);
         VERIFY_CONTAINS(prompts[1], "fingerprint is SHA256:");
         VERIFY_CONTAINS(prompts[2], "Enter passphrase");
+    }
+
+    void aDeclinedPasswordIsNotAskedForAgain() {
+        int prompts = 0;
+        const auto host = worker::Worker::on({"keyless"}, {.ask = [&](const std::string&, std::stop_token) {
+                                                 ++prompts;
+                                                 return std::optional<std::string>();
+                                             }});
+        VERIFY_CONTAINS(test::thrownBy<UnavailableError>([&] { host->connect(); }), "was declined");
+        QCOMPARE(prompts, 1);
+    }
+
+    void theGreetingIsNotTakenForTheCauseOfALoss() {
+        writeScript("noting", "echo $$ >" + shellLine({path("lost")}) + "; exec \"$@\"");
+        std::promise<std::string> lost;
+        const auto host = worker::Worker::on({"lab", shellLine({path("noting")})},
+                                             {.lost = [&](const std::string& why) { lost.set_value(why); }});
+        host->connect();
+        ::kill(std::stoi(readFile(path("lost"))), SIGKILL);
+        const QString why = lost.get_future().get().c_str();
+        VERIFY_CONTAINS(why, "the link to lab is lost");
+        QVERIFY2(!why.contains("quota"), qPrintable(why));
+    }
+
+    void theLastWordOfAQueueIsShown() {
+        QProcess client;
+        client.setReadChannel(QProcess::StandardError);
+        start(client, "devices --on lab --via \"echo srun: job 7 queued >&2; cat >/dev/null; true\"");
+        QString said;
+        QTRY_VERIFY_WITH_TIMEOUT((said += client.readAll()).contains("srun: job 7 queued"), 30'000);
+        client.terminate();
+        QVERIFY(client.waitForFinished());
+    }
+
+    void aFileThatWasCutShortIsSentAgain() {
+        fs::resize_file(installation() / "lib/libQt6Core.so.6", 10);
+        VERIFY_CONTAINS(framerace("devices --on lab").err, "is damaged");
+        QCOMPARE(framerace("devices --on lab").status, 0);
     }
 
     void aChangedHostKeyIsRefused() {
@@ -244,7 +284,9 @@ Host *
         const std::string program =
             fs::relative(installation() / "bin/framerace", m_folder.path().toStdString());
         fs::remove(path(program));
-        writeScript(program, "echo \"$0: /lib64/libc.so.6: version \\`GLIBC_2.34' not found\" >&2; exit 1");
+        writeScript(program,
+                    "for v in 2.9 2.34 2.33; do echo \"$0: libc.so.6: version \\`GLIBC_$v' not found\"; "
+                    "done >&2; exit 1");
         VERIFY_CONTAINS(framerace("devices --on lab").err,
                         "the C library on lab is too old: this build needs glibc 2.34");
         // The next attempt repairs the installation.

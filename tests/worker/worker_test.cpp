@@ -8,7 +8,7 @@
 #include "engine/run/open_input.h"
 #include "engine/run/report.h"
 #include "engine/tune/run.h"
-#include "engine/worker/client/worker.h"
+#include "engine/worker/client/errand.h"
 #include "engine/worker/link/digest.h"
 #include "engine/worker/link/values.h"
 #include "tests/engine/emulated_cameras.h"
@@ -298,6 +298,12 @@ private Q_SLOTS:
                         "on " + QSysInfo::machineHostName());
     }
 
+    void whatTheServerLacksIsSaidOfTheServer() {
+        worker::Errand errand(*m_worker, {});
+        VERIFY_CONTAINS(test::thrownBy<UnavailableError>([&] { errand.call("coffee", {}); }),
+                        "on the server, ");
+    }
+
     void cancelledWorkMakesWayForTheNext() {
         Job job = jobThere("svm-train", generatedInput);
         job.backend = "serial";
@@ -348,6 +354,40 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusal("echo 'srun: error: Invalid partition' >&2"), "Invalid partition");
         VERIFY_CONTAINS(test::thrownBy<InputError>([] { Worker::on({"-oProxyCommand=x"}); }),
                         "as ssh takes it");
+    }
+
+    void cancellingEndsAStarterThatWaits() {
+        const std::string noted = own("pid");
+        std::stop_source stop;
+        const auto host = Worker::on(
+            {.via = shellLine({"sh", "-c", "echo $$ >\"$0\"; echo queued >&2; exec sleep 100", noted})},
+            {.activity = [&](const std::string& text) {
+                if (text == "queued")
+                    stop.request_stop();
+            }});
+        QVERIFY_THROWS_EXCEPTION(Cancelled, host->connect(stop.get_token()));
+        QTRY_VERIFY(!test::isRunning(std::stoi(readFile(noted))));
+    }
+
+    void aNoticeOfSshWaitsForNoAnswer() {
+        bool asked = false;
+        const auto host =
+            Worker::on({.via = R"(SSH_ASKPASS_PROMPT=none "$SSH_ASKPASS" 'Touch the key'; false)"},
+                       {.ask = [&](const std::string&, std::stop_token) {
+                           asked = true;
+                           return std::optional<std::string>("");
+                       }});
+        VERIFY_CONTAINS(test::thrownBy<UnavailableError>([&] { host->connect(); }), "Touch the key");
+        QVERIFY(!asked);
+    }
+
+    void aTildeIsTheServersHome() {
+        makeAlbum(m_server->path("home"), 2);
+        m_worker = Worker::on(
+            {.via = shellLine({"env", "HOME=" + m_server->path("home")}) + ' ' + m_server->route().via});
+        m_worker->connect();
+        QCOMPARE(runAll(jobThere("canny", "remote:~")).size(), 2U);
+        QCOMPARE(runOnce(jobThere("canny", "remote:~/1.jpg")).input.frame.name, "remote:~/1.jpg");
     }
 
     void aCacheThatCannotBeWrittenIsExplained() {

@@ -13,12 +13,17 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
+#include <iterator>
 
 namespace framerace::worker {
 
 using namespace std::chrono_literals;
 
 namespace {
+
+/// start.sh writes this to standard error as it begins.
+constexpr char endOfGreeting = '\034';
 
 std::vector<char*> pointersTo(std::vector<std::string>& texts) {
     std::vector<char*> pointers(texts.size() + 1);
@@ -36,6 +41,14 @@ std::optional<int> statusWithin(pid_t id, std::chrono::milliseconds patience) {
         std::this_thread::sleep_for(pause);
     }
     return status;
+}
+
+/// They share our process group, because ssh could not ask on the terminal otherwise.
+void terminateWithDescendants(pid_t id) {
+    std::ifstream list(fmt::format("/proc/{0}/task/{0}/children", id));
+    const std::vector<pid_t> children(std::istream_iterator<pid_t>(list), {});
+    ::kill(id, SIGTERM);
+    std::ranges::for_each(children, terminateWithDescendants);
 }
 
 /// Freeing a GPU can take a process seconds, which nobody should wait for.
@@ -99,6 +112,11 @@ Child::~Child() {
         endInBackground(m_id);
 }
 
+void Child::terminate() const {
+    if (m_id > 0)
+        terminateWithDescendants(m_id);
+}
+
 /// Returns the rest of the text.
 std::string Child::takeNotices(std::string_view text) {
     constexpr std::size_t longestNotice = 1000;
@@ -131,10 +149,12 @@ void Child::readErrors(Stream errors, const Printer& print, const std::stop_toke
     try {
         while (const std::size_t count = errors.read(buffer, stop).value_or(0)) {
             const std::string text = takeNotices({buffer.data(), count});
-            if (!text.empty())
-                print(text);
+            if (std::string shown = text; std::erase(shown, endOfGreeting) < text.size())
+                print(shown);
             const std::scoped_lock lock(m_mutex);
             m_lastErrors += text;
+            if (const std::size_t end = m_lastErrors.rfind(endOfGreeting); end != std::string::npos)
+                m_lastErrors.erase(0, end + 1);
             m_lastErrors.erase(0, m_lastErrors.size() - std::min(keptBytes, m_lastErrors.size()));
         }
     } catch (const Cancelled&) {

@@ -28,6 +28,8 @@ public:
     std::optional<Stream> input;
     std::optional<Stream> output;
 
+    /// Asks it and all that it has started to end now.
+    void terminate() const;
     /// Gives it a moment to end and then kills it. Returns its last lines of error, or else how it ended.
     std::string finish();
     /// After finish(): what its notices say, if it wrote any.

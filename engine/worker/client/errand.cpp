@@ -20,8 +20,8 @@ std::string withoutEndSlash(std::string path) {
 
 std::string pathOnHost(const std::string& name, const Greeting& greeting) {
     const std::string path = name.substr(remotePrefix.size());
-    const fs::path whole =
-        path.starts_with("~/") ? fs::path(greeting.home) / path.substr(2) : fs::path(greeting.folder) / path;
+    const fs::path whole = path == "~" || path.starts_with("~/") ? fs::path(greeting.home + path.substr(1))
+                                                                 : fs::path(greeting.folder) / path;
     return withoutEndSlash(whole.lexically_normal());
 }
 
@@ -103,8 +103,18 @@ Json Errand::packJob(const Job& placed) {
 
 Json Errand::call(const std::string& kind, Json body, const std::function<void(const Json&)>& hear) {
     Connection::Call call(m_session->connection, kind, std::move(body));
-    Json answer =
-        call.finish(m_stop, hear, [this](Message message) { return inOurWords(std::move(message)); });
+    Json answer;
+    try {
+        answer =
+            call.finish(m_stop, hear, [this](Message message) { return inOurWords(std::move(message)); });
+    } catch (const LinkLost&) {
+        throw;
+    } catch (const UnavailableError& error) {
+        if (m_session->sharesFiles)
+            throw;
+        // Else the user would look for the missing compiler or memory on the wrong machine.
+        throw UnavailableError(std::string("on the server, ") + error.what());
+    }
     m_cost.sentBytes += call.cost.sentBytes;
     m_cost.receivedBytes += call.cost.receivedBytes;
     return answer;

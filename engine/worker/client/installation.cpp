@@ -90,7 +90,7 @@ bool Installation::send(Stream& to, const std::set<std::string>& present,
     std::vector<const File*> missing;
     double total = 0;
     for (const File& file : m_files) {
-        if (!present.contains(file.part)) {
+        if (!present.contains(fmt::format("{}:{}", file.part, file.bytes))) {
             missing.push_back(&file);
             total += static_cast<double>(file.bytes);
         } else if (!to.write(fmt::format("0 {} {}\n", file.part, file.name), stop)) {

@@ -17,8 +17,8 @@ public:
     /// Changes whenever one of the files does.
     const std::string& version() const { return m_version; }
 
-    /// Writes the files as start.sh reads them, without the contents of the `present` parts. `progress` gets
-    /// the share that is done. Returns false if the reader has gone.
+    /// Writes the files as start.sh reads them, without the contents of the `present` parts, which are
+    /// given as "PART:BYTES". `progress` gets the share that is done. Returns false if the reader has gone.
     bool send(Stream& to, const std::set<std::string>& present, const std::function<void(double)>& progress,
               const std::stop_token& stop) const;
 

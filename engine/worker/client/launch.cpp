@@ -9,6 +9,7 @@
 #include "engine/worker/link/link.h"
 
 #include <QRegularExpression>
+#include <QVersionNumber>
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
@@ -30,9 +31,21 @@ std::string commandFor(const Route& route) {
     std::string shell = route.via.empty() ? "sh" : route.via + " sh";
     if (route.on.empty())
         return shell;
-    // A terminal would garble the packets, and a RemoteCommand would take the worker's place.
-    return "exec " + shellLine({"ssh", "-T", "-o", "RemoteCommand=none", "-o", "ConnectTimeout=20", "--",
-                                route.on, shell});
+    // A terminal would garble the packets, and a RemoteCommand would take the worker's place. The display and
+    // the ports that the config forwards are for the user's own login. Until the worker runs, only ssh can
+    // notice that the link has gone silent.
+    return "exec ssh -T -x -o RemoteCommand=none -o ClearAllForwardings=yes -o ConnectTimeout=20 "
+           "-o ServerAliveInterval=5 -- " +
+           shellLine({route.on, shell});
+}
+
+/// The loader names each version that it misses, in no order. Null if it names none.
+QVersionNumber missingGlibc(const QString& errors) {
+    static const QRegularExpression missing("version .GLIBC_([0-9.]+). not found");
+    QVersionNumber newest;
+    for (const QRegularExpressionMatch& found : missing.globalMatch(errors))
+        newest = std::max(newest, QVersionNumber::fromString(found.captured(1)));
+    return newest;
 }
 
 std::string ownMachine() {
@@ -77,6 +90,7 @@ private:
             m_child.input->write(m_installation.emplace().version() + "\n", m_stop);
         } else if (word == "folder") {
             m_folder = rest;
+            m_listener.tell("starting the worker on " + m_name);
         } else if (word == "parts" && m_installation) {
             install(split(rest, ' '));
         } else if (word == "unfit") {
@@ -95,19 +109,19 @@ private:
             m_listener.tell(fmt::format("installing the worker on {}: {:.0f} %", m_name, 100 * share));
         };
         progress(0);
-        m_installation->send(*m_child.input, {present.begin(), present.end()}, progress, m_stop);
+        if (m_installation->send(*m_child.input, {present.begin(), present.end()}, progress, m_stop))
+            m_listener.tell("starting the worker on " + m_name);
     }
 
     std::string explainEnd(const std::string& lastWords) const {
-        static const QRegularExpression glibc("version .GLIBC_([0-9.]+). not found");
         const QString words = QString::fromStdString(lastWords);
-        if (const auto found = glibc.match(words); found.hasMatch())
+        if (const QVersionNumber glibc = missingGlibc(words); !glibc.isNull())
             return fmt::format(
                 "the C library on {} is too old: this build needs glibc {} or later. Build Framerace on "
                 "a system as old as that one, or start the worker in a newer container there",
-                m_name, found.captured(1).toStdString());
+                m_name, glibc.toString().toStdString());
         if (!m_folder.empty() &&
-            (words.contains("No space left") || words.contains("quota", Qt::CaseInsensitive)))
+            (words.contains("No space left") || words.contains("quota exceeded", Qt::CaseInsensitive)))
             return fmt::format(
                 "there is no room for the worker in {} on {}: the disk or your quota is full. Make "
                 "room, or set XDG_CACHE_HOME there to a larger disk",
@@ -162,7 +176,13 @@ std::unique_ptr<Child> launch(const Route& route, const Listener& listener, cons
     };
     auto child = std::make_unique<Child>(commandFor(route),
                                          prompts ? prompts->variables() : std::vector<std::string>(), hear);
-    Launcher(route, listener, *child, stop).run();
+    try {
+        Launcher(route, listener, *child, stop).run();
+    } catch (const Error&) {
+        // Closing its input would end neither an ssh that asks for a password nor an srun that is queued.
+        child->terminate();
+        throw;
+    }
     *ready = true;
     return child;
 }

@@ -18,8 +18,8 @@ Image blankPicture(Size size) {
     return {size, 1, std::shared_ptr<std::uint8_t>(pixels, std::free)};
 }
 
-/// A frame's name decides which file is sent for it and what its outputs are called, so the worker must not be
-/// free to choose it.
+/// A frame's name decides which file is sent for it and what its outputs are called, so the worker must not
+/// be free to choose it.
 bool isWithin(const std::string& name, const std::string& input) {
     const std::filesystem::path rest = std::filesystem::path(name).lexically_relative(input);
     return isRemoteName(name) && !rest.empty() && std::count(rest.begin(), rest.end(), "..") == 0;
@@ -87,7 +87,6 @@ private:
     }
 
     Frame frameOf(const Json& entry, const Errand& errand) const {
-        
         Frame frame{.index = unpack<std::int64_t>(entry, "index"),
                     .seconds = unpack<double>(entry, "seconds"),
                     .name = errand.inOurWords(unpack<std::string>(entry, "name")),
