@@ -14,6 +14,9 @@
 #include <QComboBox>
 #include <QDialog>
 #include <QLineEdit>
+#include <QPushButton>
+#include <QRadioButton>
+#include <QTextDocumentFragment>
 
 namespace framerace::test {
 
@@ -26,7 +29,7 @@ public:
     const Route& route() const override { return m_route; }
     std::string name() const override { return m_route.on; }
     Devices devices() override { return {"A CPU", 4, m_platform}; }
-    opencl::Platform openCl() override { return {}; }
+    opencl::Platform openCl() override { return {.devices = {{.name = "<b>A card</b>"}}}; }
 
 private:
     Route m_route{.on = "desktop"};
@@ -42,7 +45,7 @@ class HostsSuite : public GuiSuite {
         auto& dialog = app.find<QDialog>("hostDialog");
         app.find<QLineEdit>("on", &dialog).setText(route.on.c_str());
         app.find<QLineEdit>("via", &dialog).setText(route.via.c_str());
-        dialog.accept();
+        QTest::keyClick(&app.find<QLineEdit>("on", &dialog), Qt::Key_Return);
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
     }
 
@@ -83,6 +86,11 @@ private Q_SLOTS:
         Job unnamed = model.job();
         unnamed.resources = {};
         QCOMPARE(chooseBackend(unnamed).id, "cpu");
+
+        model.setAlgorithm("window");
+        EVENTUALLY(panel.findChild<QRadioButton*>("opencl0"));
+        const QString tip = panel.findChild<QRadioButton*>("opencl0")->toolTip();
+        VERIFY_CONTAINS(QTextDocumentFragment::fromHtml(tip).toPlainText(), "<b>A card</b>");
     }
 
     void goesOnHereWhileTheLinkIsLost() {
@@ -136,8 +144,26 @@ private Q_SLOTS:
             auto& secret = app.find<QLineEdit>("secret");
             QCOMPARE(secret.echoMode(), QLineEdit::Password);
             secret.setText("a $ecret");
-            app.find<QDialog>("sshPrompt").done(answered ? QDialog::Accepted : QDialog::Rejected);
+            QTest::keyClick(&secret, answered ? Qt::Key_Return : Qt::Key_Escape);
             EVENTUALLY(app.window.hosts().state() == (answered ? State::Connected : State::Here));
+            if (!answered)
+                VERIFY_CONTAINS(app.notice(), "Not connected to");
+        }
+    }
+
+    void theReturnKeyTrustsNoHost() {
+        const PretendServer server;
+        Driver app;
+        const std::string asking = R"sh(test "$("$SSH_ASKPASS" 'Continue (yes/no)? ')" = yes && )sh";
+        for (const bool trusted : {false, true}) {
+            addHost(app, {.via = asking + server.route().via});
+            EVENTUALLY(app.window.findChild<QDialog*>("sshPrompt"));
+            auto& prompt = app.find<QDialog>("sshPrompt");
+            if (trusted)
+                app.find<QPushButton>("accept", &prompt).click();
+            else
+                QTest::keyClick(prompt.focusWidget(), Qt::Key_Return);
+            EVENTUALLY(app.window.hosts().state() == (trusted ? State::Connected : State::Here));
         }
     }
 
@@ -149,7 +175,9 @@ private Q_SLOTS:
         addHost(app, server.route());
         EVENTUALLY(app.job().host);
         app.choose("host", "open");
+        QVERIFY(!app.find<QPushButton>("accept").isEnabled());
         app.find<QLineEdit>("path").setText("there.png");
+        QVERIFY(app.find<QPushButton>("accept").isEnabled());
         app.find<QDialog>("remoteFileDialog").accept();
         EVENTUALLY(app.scene().result.input.frame.name == "remote:there.png");
         QVERIFY(app.settle());

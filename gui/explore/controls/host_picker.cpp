@@ -20,14 +20,28 @@ QDialog* makeHostDialog(QWidget* parent, const QString& name, const QString& tit
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setMinimumWidth(70 * dialog->fontMetrics().averageCharWidth());
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    buttons->addButton(accept, QDialogButtonBox::AcceptRole)->setDefault(true);
+    QPushButton* button = buttons->addButton(accept, QDialogButtonBox::AcceptRole);
+    button->setObjectName("accept");
     QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
     QBoxLayout* all = column({buttons}, panelMargin);
     all->insertLayout(0, content);
     all->setContentsMargins(panelMargin, panelMargin, panelMargin, panelMargin);
     dialog->setLayout(all);
+    button->setDefault(true); // Only a button that is in the dialog can be its default.
     return dialog;
+}
+
+/// Lets the dialog be accepted only while one of its fields has a text.
+void requireText(QDialog* dialog) {
+    const auto edits = dialog->findChildren<QLineEdit*>();
+    const auto check = [edits, accept = dialog->findChild<QPushButton*>("accept")] {
+        accept->setEnabled(std::ranges::any_of(
+            edits, [](const QLineEdit* edit) { return !edit->text().trimmed().isEmpty(); }));
+    };
+    for (const QLineEdit* edit : edits)
+        QObject::connect(edit, &QLineEdit::textChanged, dialog, check);
+    check();
 }
 
 QLineEdit* namedLineEdit(const QString& name, const QString& example, const std::string& text = {}) {
@@ -93,6 +107,7 @@ void HostPicker::askForRoute() {
     connect(dialog, &QDialog::accepted, this, [=, this] {
         m_hosts.choose({on->text().trimmed().toStdString(), via->text().trimmed().toStdString()});
     });
+    requireText(dialog);
     on->setFocus();
     dialog->open();
 }
@@ -106,6 +121,7 @@ void HostPicker::askForFile() {
         makeHostDialog(this, "remoteFileDialog", "Open a file on the server", "Open", column({text, path}));
     connect(dialog, &QDialog::accepted, this,
             [=, this] { Q_EMIT m_hosts.fileNamed(qs(std::string(remotePrefix)) + path->text().trimmed()); });
+    requireText(dialog);
     path->setFocus();
     dialog->open();
 }
@@ -129,10 +145,13 @@ void HostPicker::showPrompt(const QString& prompt, const HostModel::Answer& answ
     connect(dialog, &QDialog::accepted, dialog,
             [=] { answer->set_value(secret != nullptr ? secret->text().toStdString() : "yes"); });
     connect(&m_hosts, &HostModel::promptWithdrawn, dialog, &QDialog::reject);
-    if (secret != nullptr)
+    if (yesOrNo) { // A key that is pressed while the prompt appears must not trust anyone.
+        QPushButton* cancel = dialog->findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Cancel);
+        cancel->setDefault(true);
+        cancel->setFocus();
+    } else {
         secret->setFocus();
-    else // A key that is pressed while the prompt appears must not trust anyone.
-        dialog->findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Cancel)->setDefault(true);
+    }
     dialog->open();
 }
 

@@ -33,6 +33,14 @@ QString backendTip(BackendKind kind) {
     }
 }
 
+QCheckBox* gpuBox(int index, const std::string& name, const QString& tip) {
+    auto* box = new QCheckBox(QString("GPU %1: ").arg(index) + literal(qs(name).remove("NVIDIA ")));
+    box->setObjectName(QString("gpu%1").arg(index));
+    box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    box->setToolTip(wrappedTip(tip));
+    return box;
+}
+
 } // namespace
 
 RunPanel::RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts)
@@ -106,26 +114,19 @@ void RunPanel::listDevices() {
 
 void RunPanel::addGpus() {
     for (const cuda::DeviceInfo& device : m_hardware.devices()) {
-        auto* box =
-            new QCheckBox(QString("GPU %1: ").arg(device.index) + literal(qs(device.name).remove("NVIDIA ")));
-        box->setObjectName(QString("gpu%1").arg(device.index));
-        box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        box->setToolTip(wrappedTip(qs(device.name) +
-                                   QString("\n%1 multiprocessors, %2 GiB, compute capability %3.%4")
-                                       .arg(device.multiprocessors)
-                                       .arg(static_cast<double>(device.memoryBytes) / (1 << 30), 0, 'f', 0)
-                                       .arg(device.major)
-                                       .arg(device.minor)));
+        QCheckBox* box =
+            gpuBox(device.index, device.name,
+                   qs(device.name) + QString("\n%1 multiprocessors, %2 GiB, compute capability %3.%4")
+                                         .arg(device.multiprocessors)
+                                         .arg(static_cast<double>(device.memoryBytes) / (1 << 30), 0, 'f', 0)
+                                         .arg(device.major)
+                                         .arg(device.minor));
         connect(box, &QCheckBox::clicked, this, &RunPanel::applyGpuSet);
         m_gpuList->addWidget(box);
         m_gpus.push_back(box);
     }
     for (const cuda::UnusableDevice& card : m_hardware.platform().unusable) {
-        auto* box =
-            new QCheckBox(QString("GPU %1: ").arg(card.index) + literal(qs(card.name).remove("NVIDIA ")));
-        box->setObjectName(QString("gpu%1").arg(card.index));
-        box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        box->setToolTip(wrappedTip("It cannot be used: " + qs(card.reason) + '.'));
+        QCheckBox* box = gpuBox(card.index, card.name, "It cannot be used: " + qs(card.reason) + '.');
         box->setEnabled(false);
         m_gpuList->insertWidget(std::min(card.index, m_gpuList->count()), box);
     }
@@ -139,9 +140,9 @@ void RunPanel::addOpenClDevices() {
         auto* button = new QRadioButton(QString("OpenCL %1: ").arg(device.index) + literal(name));
         button->setObjectName(QString("opencl%1").arg(device.index));
         button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        button->setToolTip(qs(device.name + " (" + device.kind() + ")\n" +
-                              counted(device.computeUnits, "compute unit", "compute units") + ", " +
-                              device.platform));
+        button->setToolTip(wrappedTip(qs(device.name + " (" + device.kind() + ")\n" +
+                                         counted(device.computeUnits, "compute unit", "compute units") +
+                                         ", " + device.platform)));
         connect(button, &QRadioButton::clicked, this, [this, index = device.index] {
             Resources resources = m_model.job().resources;
             resources.openClDevice = index;
@@ -189,7 +190,7 @@ QString RunPanel::hostNote() const {
     if (const QString status = m_hosts.status(); !status.isEmpty() || !m_model.job().host)
         return status;
     return "Its CPU: " + qs(m_hardware.serverCpu()).remove("(R)").remove("(TM)").simplified() + ", " +
-           qs(counted(m_hardware.threads(), "thread", "threads")) + '.';
+           qs(counted(m_hardware.threads(), "thread", "threads")).replace(' ', QChar::Nbsp) + '.';
 }
 
 QString RunPanel::cudaNote() const {
@@ -230,7 +231,9 @@ void RunPanel::sync() {
     const bool onGpu = m_model.algorithm().backend(own).kind == BackendKind::Gpu;
     m_race->setText(onGpu ? "Race the CPU" : "Race the other back ends");
     m_race->setChecked(m_model.setup().race);
-    QStringList notes{hostNote(), cudaNote(), openClNote()};
+    QStringList notes{hostNote()};
+    if (m_hosts.state() != HostModel::State::Connecting) // They would read as those of the host.
+        notes << cudaNote() << openClNote();
     notes.removeAll(QString());
     m_note->setText(notes.join('\n'));
     m_note->setVisible(!m_note->text().isEmpty());

@@ -38,6 +38,8 @@ struct HostModel::Bridge {
     }
 
     std::optional<std::string> ask(const std::string& prompt, const std::stop_token& stop) {
+        if (declined) // A sweep that has lost its link would otherwise ask again and again.
+            return std::nullopt;
         auto answer = std::make_shared<Answer::element_type>();
         auto given = answer->get_future();
         post([prompt, answer = std::move(answer)](HostModel& to) { Q_EMIT to.asked(qs(prompt), answer); });
@@ -159,8 +161,14 @@ void HostModel::arrive() {
 }
 
 void HostModel::fail(const QString& why) {
-    // Trying on with a password that is refused could lock the user's account.
-    if (m_state == State::Reconnecting && !m_bridge->declined && !why.contains("Permission denied")) {
+    if (m_bridge->declined) {
+        Q_EMIT announced(Tone::Neutral, "Not connected to " + describe(m_route));
+        return leave();
+    }
+    // Trying on with a password that is refused could lock the user's account, and a changed key needs a
+    // look.
+    const bool refused = why.contains("Permission denied") || why.contains("Host key verification failed");
+    if (m_state == State::Reconnecting && !refused) {
         m_retry.start(std::min<std::chrono::milliseconds>(2 * m_retry.intervalAsDuration(), 10s));
         return;
     }
