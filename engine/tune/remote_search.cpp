@@ -30,9 +30,6 @@ namespace framerace::tune {
 
 namespace {
 
-using worker::pack;
-using worker::unpack;
-
 /// One stretch of a search, on one connection.
 class RemoteSearch {
 public:
@@ -59,14 +56,14 @@ public:
 
         Json body = m_errand.packJob(placed.job);
         if (truthIsHere)
-            body["truth"] = pack(matchTruthTo(m_errand.call("pictures", body)));
+            body["truth"] = worker::pack(matchTruthTo(m_errand.call("pictures", body)));
         body.update({{"results", toJson(placed)}, {"window", m_observer.forWindow}});
         adopt(m_errand.call("search", std::move(body), std::bind_front(&RemoteSearch::hear, this)));
     }
 
 private:
     MatchedTruth matchTruthTo(const Json& pictures) const {
-        auto names = unpack<std::vector<PictureName>>(pictures);
+        auto names = worker::unpack<std::vector<PictureName>>(pictures);
         for (PictureName& name : names)
             name.path = m_errand.inOurWords(name.path);
         MatchedTruth truth = loadTruth(m_results.search.truth, names, m_results.search.label, m_stop);
@@ -84,7 +81,7 @@ private:
             if (m_observer.grown)
                 m_observer.grown(m_results);
         } else if (m_observer.progressed) {
-            m_observer.progressed(unpack<Progress>(event, "progressed"));
+            m_observer.progressed(worker::unpack<Progress>(event, "progressed"));
         }
     }
 
@@ -122,7 +119,7 @@ Json servePictures(const worker::Request& request) {
     const Job job = request.job();
     const auto source =
         openInput(job.input, {.reading = {job.reading.recursive}, .stop = request.stop}, InputKind::Picture);
-    return pack(pictureNamesOf(filesToScore(job, source->info())));
+    return worker::pack(pictureNamesOf(filesToScore(job, source->info())));
 }
 
 Json serveSearch(const worker::Request& request) {
@@ -132,15 +129,15 @@ Json serveSearch(const worker::Request& request) {
         if (millisecondsBetween(last, Clock::now()) < pauseMs)
             return;
         last = Clock::now();
-        request.tell({{"progressed", pack(progress)}});
+        request.tell({{"progressed", worker::pack(progress)}});
     };
     const Observer observer{progressed,
                             [&](const Results& grown) {
                                 request.tell({{"grown", toJson(grown)}});
                             },
-                            unpack<bool>(request.body, "window")};
+                            worker::unpack<bool>(request.body, "window")};
     Session session(results, observer, request.stop);
-    session.truth = unpack<std::optional<MatchedTruth>>(request.body.value("truth", Json()));
+    session.truth = worker::unpack<std::optional<MatchedTruth>>(request.body.value("truth", Json()));
     session.run();
     return toJson(results);
 }

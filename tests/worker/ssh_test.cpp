@@ -243,8 +243,7 @@ Host *
         QProcess client;
         client.setReadChannel(QProcess::StandardError);
         start(client, "devices --on lab --via \"echo srun: job 7 queued >&2; cat >/dev/null; true\"");
-        QString said;
-        QTRY_VERIFY_WITH_TIMEOUT((said += client.readAll()).contains("srun: job 7 queued"), 30'000);
+        QTRY_VERIFY_WITH_TIMEOUT(client.peek(10'000).contains("srun: job 7 queued"), 30'000);
         client.terminate();
         QVERIFY(client.waitForFinished());
     }

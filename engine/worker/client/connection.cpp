@@ -82,8 +82,12 @@ Connection::Call::Call(Connection& connection, const std::string& kind, Json bod
 }
 
 Connection::Call::~Call() {
-    if (!m_answered)
-        m_connection.m_link.send({{"id", m_id}, {"cancel", true}});
+    try {
+        if (!m_answered)
+            m_connection.m_link.send({{"id", m_id}, {"cancel", true}});
+    } catch (const std::exception&) {
+        m_connection.m_link.close(); // That stops the work too.
+    }
     const std::scoped_lock lock(m_connection.m_mutex);
     m_connection.m_inboxes.erase(m_id);
 }

@@ -168,7 +168,7 @@ std::unique_ptr<Child> launch(const Route& route, const Listener& listener, cons
     // Until the worker is ready, it is ssh or a scheduler that speaks, such as of a place in a queue.
     const auto ready = std::make_shared<std::atomic<bool>>(route.empty());
     const auto hear = [ready, print, listener](std::string_view text) {
-        const QString line = QString::fromUtf8(text.data(), std::ssize(text)).trimmed().section('\n', -1);
+        const QString line = QString::fromUtf8(QByteArrayView(text)).trimmed().section('\n', -1);
         if (*ready)
             print(text);
         else if (!line.isEmpty())

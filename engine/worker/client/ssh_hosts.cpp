@@ -37,7 +37,7 @@ void collectHosts(const QString& path, const QDir& folder, int depth, std::vecto
 
 } // namespace
 
-std::vector<std::string> sshHosts(std::string folder) {
+std::vector<std::string> sshHosts(const std::string& folder) {
     const QDir place(folder.empty() ? QDir::home().filePath(".ssh") : QString::fromStdString(folder));
     std::vector<std::string> hosts;
     collectHosts(place.filePath("config"), place, 0, hosts);

@@ -46,6 +46,7 @@ inline const Json& listOf(const Json& json, std::optional<std::size_t> items = {
     expect(json.is_array() && json.size() == items.value_or(json.size()), "a list has the wrong length");
     return json;
 }
+const Json& listOf(Json&& json, std::optional<std::size_t> items = {}) = delete;
 
 template <typename T>
 Json packBytes(std::span<const T> values) {

@@ -139,7 +139,8 @@ Json Store::put(const Json& body) {
         return true;
     write(digest, offset, bytes);
     partial->second.digest.add(bytes);
-    if ((partial->second.bytes += bytes.size()) < size)
+    partial->second.bytes += bytes.size();
+    if (partial->second.bytes < size)
         return true;
 
     const bool whole = partial->second.digest.text() == digest;
