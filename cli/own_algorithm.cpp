@@ -21,6 +21,11 @@ bool namesFolder(const std::string& word, const Catalog& catalog) {
     return (!known || known->isUsers()) && !looksLikePreset(word) && custom::isAlgorithmFolder(word);
 }
 
+bool namesSource(const std::filesystem::path& word) {
+    return custom::isSourceName(word.filename()) && !custom::isAlgorithmFolder(word) &&
+           custom::isAlgorithmFolder("." / word.parent_path());
+}
+
 /// The first word that is neither a flag nor a flag's value.
 std::string firstOperand(const CLI::App& command, std::span<const std::string> words) {
     for (std::size_t at = 0; at < words.size(); ++at) {
@@ -74,6 +79,8 @@ bool AlgorithmOperand::isPreset() const {
 }
 
 Preset AlgorithmOperand::resolve(const Catalog& catalog) const {
+    if (namesSource(m_word))
+        throw InputError(m_word + ": name the folder that holds it; --backend then chooses a file");
     if (!isPreset()) {
         if (namesFolder(m_word, catalog))
             return {.job = defaultJob(catalog.get(custom::idOfFolder(m_word)))};

@@ -61,6 +61,10 @@ const char* Verifier::agreeing() const {
 
 void Verifier::verify(const Result& reference, const std::string& frameName, const std::stop_token& stop) {
     print(fmt::format("{}: {} on {}\n", frameName, summarise(reference.output), describePlace(reference)));
+    if (!reference.flaw.empty()) {
+        printLine(m_reference, "IS WRONG: " + reference.flaw);
+        m_status = std::max<int>(m_status, Differs);
+    }
     for (const BackendSpec* spec : m_others)
         printLine(spec->id, verdict(*spec, reference, stop));
 }

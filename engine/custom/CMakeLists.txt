@@ -11,6 +11,7 @@ framerace_layer(custom USES bench SOURCES
     library.cpp
     manifest.cpp
     processor.cpp
+    program_run.cpp
     project.cpp
     stage.cpp
     supervisor.cpp
@@ -20,7 +21,6 @@ framerace_layer(custom USES bench SOURCES
     workshop/history.cpp
     workshop/host_tools.cpp
     workshop/macro_search.cpp
-    workshop/program_run.cpp
     workshop/slowness.cpp
     workshop/trial.cpp)
 target_include_directories(framerace_custom PRIVATE ${PROJECT_SOURCE_DIR}/resources/include)

@@ -11,8 +11,8 @@ public:
     BandedBuffer(Processor& processor, bool banded)
         : m_processor(processor), m_band(banded ? bandBytes : 0) {}
 
-    /// Gives it that size, and fills it and its bands with `poison`.
-    void reset(std::size_t bytes, std::uint8_t poison);
+    /// Gives it that size, and fills it with `poison` and its bands with `mark`.
+    void reset(std::size_t bytes, std::uint8_t poison, std::uint8_t mark);
 
     std::uint8_t* data() const { return m_storage.get() + m_band; }
     std::size_t bytes() const { return m_bytes; }
@@ -28,7 +28,7 @@ private:
     std::shared_ptr<std::uint8_t> m_storage;
     std::size_t m_capacity = 0;
     std::size_t m_bytes = 0;
-    std::uint8_t m_poison = 0;
+    std::uint8_t m_mark = 0;
 };
 
 } // namespace framerace::custom

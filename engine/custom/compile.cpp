@@ -129,14 +129,14 @@ std::string keyOf(const Compiler& compiler, const std::vector<std::string>& argu
 }
 
 /// The sources stay beside the library, where debuggers and profilers look for them.
-CompilerRun compileInto(const fs::path& folder, const Compiler& compiler, std::vector<std::string> arguments,
-                        const Sources& files, const std::stop_token& stop) {
+ProgramRun compileInto(const fs::path& folder, const Compiler& compiler, std::vector<std::string> arguments,
+                       const Sources& files, const std::stop_token& stop) {
     const std::string unfinished = fmt::format("unfinished-{}.so", ::getpid());
     arguments.insert(arguments.end(), {"-I" + dataPath("include"), "-o", unfinished});
     for (const auto& [name, contents] : files)
         writeFileAtomically(folder / name, contents);
-    const CompilerRun run = runCompiler(compiler, arguments, folder, stop);
-    if (run.succeeded) {
+    ProgramRun run = runCompiler(compiler, arguments, folder, stop);
+    if (run.status == 0) {
         writeFileAtomically(folder / logName, run.output);
         fs::rename(folder / unfinished, folder / libraryName);
     }
@@ -153,6 +153,14 @@ std::string problemOf(const FileBuild& build) {
 
 } // namespace
 
+std::vector<Macro> macrosUsedBy(const Project& project, const std::string& file) {
+    Sources files;
+    gatherIncludes(project.sources, file, files);
+    std::vector<Macro> macros = project.manifest.tuning;
+    std::erase_if(macros, [&](const Macro& macro) { return !mentions(files, macro.name); });
+    return macros;
+}
+
 Compiled compile(const Project& project, const std::string& file, const Params& params, int gpu,
                  const std::stop_token& stop) {
     const auto start = Clock::now();
@@ -167,9 +175,8 @@ Compiled compile(const Project& project, const std::string& file, const Params& 
     gatherIncludes(project.sources, file, files);
     build.architecture = isGpuFile(file) ? architectureFor(compiler, gpu) : "";
     std::vector<std::string> arguments = argumentsFor(compiler, file, project.manifest, build.architecture);
-    for (const Macro& macro : project.manifest.tuning)
-        if (mentions(files, macro.name))
-            arguments.push_back(fmt::format("-D{}={}", macro.name, params.choice(macro.name)));
+    for (const Macro& macro : macrosUsedBy(project, file))
+        arguments.push_back(fmt::format("-D{}={}", macro.name, params.choice(macro.name)));
     build.key = keyOf(compiler, arguments, files);
 
     static Failures failures;
@@ -178,23 +185,24 @@ Compiled compile(const Project& project, const std::string& file, const Params& 
     fs::create_directories(folder, ignored);
     fs::last_write_time(folder, fs::file_time_type::clock::now(), ignored);
     const EntryLock lock(folder, stop);
-    CompilerRun run;
+    ProgramRun run;
     build.cached = true;
     if (fs::exists(folder / libraryName, ignored) && fs::exists(folder / logName, ignored)) {
-        run = {true, true, readFile(folder / logName)};
+        run = {.status = 0, .output = readFile(folder / logName)};
     } else if (const auto log = failures.find(build.key)) {
         run.output = *log;
     } else {
         build.cached = false;
         run = compileInto(folder, compiler, arguments, files, stop);
-        if (run.finished && !run.succeeded)
+        if (run.status > 0)
             failures.add(build.key, run.output);
     }
     readCompilerLog(run.output, files, build);
-    build.status = run.succeeded ? BuildStatus::Built : BuildStatus::Failed;
-    build.problem = run.succeeded ? "" : problemOf(build);
+    const bool built = run.status == 0;
+    build.status = built ? BuildStatus::Built : BuildStatus::Failed;
+    build.problem = built ? "" : problemOf(build);
     build.milliseconds = millisecondsBetween(start, Clock::now());
-    return {build, run.succeeded ? folder / libraryName : ""};
+    return {build, built ? folder / libraryName : ""};
 }
 
 std::vector<FileBuild> compileAll(const Project& project, const std::vector<std::string>& files,

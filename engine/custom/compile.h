@@ -12,8 +12,11 @@ struct Compiled {
     std::string library; ///< The path of the shared object, if it was built.
 };
 
+/// The tuning macros that the file mentions, or a header that it includes. No other can change its code.
+std::vector<Macro> macrosUsedBy(const Project& project, const std::string& file);
+
 /// One file with the values that `params` gives the macros. `gpu` is the one that a .cu file should suit.
-/// Throws Cancelled, or UnavailableError if nothing can be written.
+/// Throws Cancelled, or UnavailableError if nothing can be written or the compiler cannot be started.
 Compiled compile(const Project& project, const std::string& file, const Params& params, int gpu,
                  const std::stop_token& stop);
 

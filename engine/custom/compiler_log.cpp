@@ -121,8 +121,11 @@ void readCompilerLog(const std::string& printed, const Sources& sources, FileBui
             continue;
         kept += lines[at];
         // nvcc reads a file twice, once for the host and once for the GPU.
+        constexpr int mostOfEachSeverity = 100; // The log has the rest.
         if (const auto found = readDiagnostic(lines, at, build.file, sources);
-            found && std::ranges::count(build.diagnostics, *found) == 0)
+            found && std::ranges::count(build.diagnostics, *found) == 0 &&
+            std::ranges::count(build.diagnostics, found->severity, &Diagnostic::severity) <
+                mostOfEachSeverity)
             build.diagnostics.push_back(*found);
     }
     // CUB adds it to every file, to learn which generation the code was compiled for.

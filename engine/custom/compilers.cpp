@@ -7,16 +7,11 @@
 #include "kernels/cuda/devices.h"
 
 #include <QDateTime>
-#include <QDeadlineTimer>
 #include <QFileInfo>
-#include <QProcess>
 #include <QSemaphore>
 #include <QStandardPaths>
 #include <fmt/format.h>
 
-#include <unistd.h>
-
-#include <csignal>
 #include <filesystem>
 
 namespace framerace::custom {
@@ -113,44 +108,24 @@ std::vector<std::string> argumentsFor(const Compiler& compiler, const std::strin
     return words;
 }
 
-CompilerRun runCompiler(const Compiler& compiler, const std::vector<std::string>& arguments,
-                        const std::string& folder, const std::stop_token& stop) {
+ProgramRun runCompiler(const Compiler& compiler, std::vector<std::string> arguments,
+                       const std::string& folder, const std::stop_token& stop) {
     static QSemaphore cores(availableThreads());
     while (!cores.tryAcquire(1, pollMs))
         throwIfStopped(stop);
     const QSemaphoreReleaser release(cores);
 
-    QStringList words;
-    for (const std::string& argument : arguments)
-        words += QString::fromStdString(argument);
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    environment.insert("LD_LIBRARY_PATH", QString::fromStdString(worker::libraryPathForTools()));
-    environment.insert("LC_ALL", "C"); // Its messages are parsed.
-    QProcess process;
-    process.setProcessEnvironment(environment);
-    process.setWorkingDirectory(QString::fromStdString(folder));
-    process.setStandardInputFile(QProcess::nullDevice());
-    process.setProcessChannelMode(QProcess::MergedChannels);
-    process.setChildProcessModifier(
-        [] { ::setpgid(0, 0); }); // So that the programs that it starts end with it.
-    process.start(QString::fromStdString(compiler.path), words);
-    if (!process.waitForStarted(-1))
-        return {.output = fmt::format("{} cannot be started: {}", compiler.path,
-                                      process.errorString().toStdString())};
-
-    constexpr std::chrono::minutes patience(10);
-    const QDeadlineTimer deadline(patience);
-    while (!process.waitForFinished(pollMs) && process.state() == QProcess::Running) {
-        if (!stop.stop_requested() && !deadline.hasExpired())
-            continue;
-        ::kill(-static_cast<pid_t>(process.processId()), SIGTERM);
-        process.waitForFinished();
-        throwIfStopped(stop);
-        return {.output = fmt::format("the compiler was ended after {} minutes", patience.count())};
-    }
-    const bool finished = process.exitStatus() == QProcess::NormalExit;
-    return {finished, finished && process.exitCode() == 0,
-            process.readAll().toStdString() + (finished ? "" : "the compiler was killed\n")};
+    arguments.insert(arguments.begin(), compiler.path);
+    // Its messages are parsed, so they must be in English.
+    const Surroundings surroundings{folder,
+                                    {{"LC_ALL", "C"}, {"LD_LIBRARY_PATH", worker::libraryPathForTools()}}};
+    constexpr int minutes = 10;
+    ProgramRun run = runProgram(arguments, 60 * minutes, stop, surroundings);
+    if (run.timedOut)
+        return {.timedOut = true, .output = fmt::format("the compiler was ended after {} minutes", minutes)};
+    if (!run.status)
+        run.output += "the compiler was killed\n";
+    return run;
 }
 
 } // namespace framerace::custom

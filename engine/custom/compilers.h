@@ -2,6 +2,7 @@
 
 // The compilers of this machine, and how they are called.
 
+#include "engine/custom/program_run.h"
 #include "engine/custom/project.h"
 
 namespace framerace::custom {
@@ -24,14 +25,8 @@ std::string architectureFor(const Compiler& nvcc, int gpu);
 std::vector<std::string> argumentsFor(const Compiler& compiler, const std::string& file,
                                       const Manifest& manifest, const std::string& architecture);
 
-struct CompilerRun {
-    bool finished = false; ///< It started, and was not killed.
-    bool succeeded = false;
-    std::string output;
-};
-
-/// Waits for a free core first. Throws Cancelled.
-CompilerRun runCompiler(const Compiler& compiler, const std::vector<std::string>& arguments,
-                        const std::string& folder, const std::stop_token& stop);
+/// Waits for a free core first. Throws as runProgram() does.
+ProgramRun runCompiler(const Compiler& compiler, std::vector<std::string> arguments,
+                       const std::string& folder, const std::stop_token& stop);
 
 } // namespace framerace::custom

@@ -35,10 +35,10 @@ void Stage::arm(std::span<const std::uint8_t> input, Size size) {
     m_poison = poisonFor(manifest, m_armings++);
     m_source = input.data();
     m_size = size;
-    m_input.reset(input.size(), m_poison);
-    m_output.reset(answerBytes(manifest, size), m_poison);
-    for (BandedBuffer& buffer : m_scratch)
-        buffer.reset(buffer.bytes(), m_poison);
+    m_input.reset(input.size(), markOf(0), markOf(0));
+    m_output.reset(answerBytes(manifest, size), m_poison, m_poison);
+    for (std::size_t index = 0; index < m_scratch.size(); ++index)
+        m_scratch[index].reset(m_scratch[index].bytes(), m_poison, markOf(index + 1));
     if (!onGpu()) {
         m_processor->copy(m_input.data(), m_source, m_input.bytes());
     } else if (m_output.bytes() > m_downloadCapacity) {
@@ -46,6 +46,13 @@ void Stage::arm(std::span<const std::uint8_t> input, Size size) {
         m_downloadCapacity = m_output.bytes();
     }
     m_library->begin(m_resources); // Last, so that OpenMP's threads are still awake when the clock starts.
+}
+
+/// Code that runs past the ends of two buffers often copies one band into the other, so no two are alike.
+/// Read as floats, they are large enough to spoil an answer.
+std::uint8_t Stage::markOf(std::size_t buffer) const {
+    constexpr std::size_t marks = 31;
+    return m_poison ^ (0x81 + buffer % marks);
 }
 
 void Stage::upload() {
@@ -101,7 +108,7 @@ void* Stage::scratch(std::size_t elements, std::size_t elementBytes) {
     BandedBuffer& buffer = isNew ? m_scratch.emplace_back(*m_processor, m_guarded) : m_scratch[m_scratchUsed];
     ++m_scratchUsed;
     if (isNew || buffer.bytes() != elements * elementBytes)
-        buffer.reset(elements * elementBytes, m_poison);
+        buffer.reset(elements * elementBytes, m_poison, markOf(m_scratchUsed));
     return buffer.data();
 }
 

@@ -21,8 +21,7 @@ public:
     Processor& processor() const { return *m_processor; }
     bool onGpu() const { return isGpuFile(m_file); }
 
-    /// Loads the code that the macros among the parameters ask for. Throws as
-    /// Library::load() does.
+    /// Loads the code that the macros among the parameters ask for. Throws as Library::load() does.
     void configure(const Params& params, const std::stop_token& stop);
     /// Sizes the buffers for the input, poisons them, and readies the code for this thread. `input` stays
     /// valid until the next arm(). On the CPU it is copied in now, since that is no phase of the work.
@@ -47,6 +46,9 @@ private:
     double real(const char* id) override { return value<double>(id, "real"); }
     bool flag(const char* id) override { return value<bool>(id, "flag"); }
     const char* choice(const char* id) override { return value<std::string>(id, "choice").c_str(); }
+
+    /// The value in the bands of the input, which is buffer 0, or of a scratch buffer.
+    std::uint8_t markOf(std::size_t buffer) const;
 
     template <typename T>
     const T& value(const char* id, const char* type) const;

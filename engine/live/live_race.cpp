@@ -74,16 +74,28 @@ void LiveRace::raceOnStill(SceneMaker& maker, const RaceTask& race) {
                 firstRuns.push_back(timed);
             m_session.report(task, {std::move(timed)});
         }
-        timeInRounds(maker, task, std::exchange(firstRuns, {}));
+        timeInRounds(maker, race, std::exchange(firstRuns, {}));
     }
 }
 
-void LiveRace::timeInRounds(SceneMaker& maker, const FrameTask& task,
-                            const std::vector<TimedRun>& firstRuns) const {
+/// The time of a long run is that of the very call whose answer was checked.
+void LiveRace::recheck(SceneMaker& maker, const RaceTask& race, const std::vector<TimedRun>& firstRuns,
+                       Referee::Moment moment) {
+    for (const TimedRun& first : firstRuns) {
+        if (isLong(first))
+            continue;
+        if (auto failed = m_referee.recheck(maker, first.backend, race.task, race.scene->result, moment))
+            m_session.report(race.task, {std::move(*failed)});
+    }
+}
+
+void LiveRace::timeInRounds(SceneMaker& maker, const RaceTask& race, const std::vector<TimedRun>& firstRuns) {
     constexpr int fewestRounds = 3;
     constexpr int mostRounds = 9;
     constexpr double budgetMs = 500;
     constexpr auto roundSpacing = 80ms;
+    const FrameTask& task = race.task;
+    recheck(maker, race, firstRuns, Referee::Moment::BeforeTiming);
     std::vector<TimedRun> warm;
     std::ranges::copy_if(firstRuns, std::back_inserter(warm), isLong);
     const bool repeats = warm.size() < firstRuns.size();
@@ -93,15 +105,20 @@ void LiveRace::timeInRounds(SceneMaker& maker, const FrameTask& task,
             throwIfStopped(task.stop);
             if (m_session.hasNewerFrame(task))
                 throw Cancelled();
-            if (isLong(first) || (round >= fewestRounds && round * first.times.endToEnd > budgetMs))
+            if (isLong(first) || m_referee.bars(first.backend) ||
+                (round >= fewestRounds && round * first.times.endToEnd > budgetMs))
                 continue;
             // The picture's own back end is made a second time here, for which a GPU may lack the memory.
             const TimedRun timed = takeTurn(maker, task, first, round == 0);
-            if (timed.problem.empty() || round == 0)
+            if (m_referee.expels(task, timed))
+                m_session.report(task, {timed});
+            else if (timed.problem.empty() || round == 0)
                 warm.push_back(timed.problem.empty() ? timed : first);
         }
         std::this_thread::sleep_until(begun + roundSpacing);
     }
+    recheck(maker, race, firstRuns, Referee::Moment::AfterTiming);
+    std::erase_if(warm, [this](const TimedRun& timed) { return m_referee.bars(timed.backend); });
     for (TimedRun& timed : warm)
         timed.cold = false;
     m_session.report(task, std::move(warm));

@@ -39,7 +39,9 @@ private:
     };
 
     void raceOnStill(SceneMaker& maker, const RaceTask& race);
-    void timeInRounds(SceneMaker& maker, const FrameTask& task, const std::vector<TimedRun>& firstRuns) const;
+    void recheck(SceneMaker& maker, const RaceTask& race, const std::vector<TimedRun>& firstRuns,
+                 Referee::Moment moment);
+    void timeInRounds(SceneMaker& maker, const RaceTask& race, const std::vector<TimedRun>& firstRuns);
     void raceOnStream(SceneMaker& maker, const RaceTask& race, const std::string& backend);
 
     Session m_session;

@@ -18,7 +18,7 @@ std::optional<TimedRun> Referee::consult(SceneMaker& maker, const FrameTask& tas
     if (leader.backend == reference)
         m_expected = leader;
     else
-        m_referenceRun = maker.race(reference, task, leader, nullptr, &m_expected);
+        m_referenceRun = maker.race(reference, task, leader, Timing::Phases, nullptr, &m_expected);
     m_referenceRun.agreement = {};
     if (m_expected && !m_expected->flaw.empty())
         m_referenceRun.problem = describeWrong(m_expected->flaw);
@@ -50,14 +50,34 @@ TimedRun Referee::race(SceneMaker& maker, const std::string& backend, const Fram
         timed = {.backend = backend,
                  .rival = true,
                  .problem = "the reference gave no answer to check it against: " + m_referenceRun.problem};
+    else if (m_expected)
+        timed = maker.race(backend, task, leader, Timing::Settled, &m_expected->output);
     else
-        timed = maker.race(backend, task, leader, m_expected ? &m_expected->output : nullptr);
+        timed = maker.race(backend, task, leader);
     // Between two consultations, only the reference can say which of two that differ is wrong.
     if (!m_expected && !std::exchange(timed.agreement, {}).identical() && !bars(leader.backend))
         m_due = {};
-    if (!timed.problem.empty())
-        m_barred.insert(backend);
+    expels(task, timed);
     return timed;
+}
+
+std::optional<TimedRun> Referee::recheck(SceneMaker& maker, const std::string& backend, const FrameTask& task,
+                                         const Result& leader, Moment moment) {
+    if (!m_expected || backend == m_referenceRun.backend || bars(backend))
+        return std::nullopt;
+    // A thorough audit calls the reference on a second input, and the picture cannot change meanwhile.
+    constexpr double quickReferenceMs = 200;
+    const Timing audit = m_expected->times.endToEnd < quickReferenceMs ? Timing::Audited : Timing::Settled;
+    const TimedRun timed = maker.race(
+        backend, task, leader, moment == Moment::BeforeTiming ? audit : Timing::Phases, &m_expected->output);
+    return expels(task, timed) ? std::optional(timed) : std::nullopt;
+}
+
+bool Referee::expels(const FrameTask& task, const TimedRun& timed) {
+    if (timed.problem.empty() || !task.setup->job.algorithm->isUsers())
+        return false;
+    m_barred.insert(timed.backend);
+    return true;
 }
 
 } // namespace framerace

@@ -19,6 +19,14 @@ public:
     /// Does what SceneMaker::race() does, on the frame of the last consult().
     TimedRun race(SceneMaker& maker, const std::string& backend, const FrameTask& task, const Result& leader);
 
+    enum class Moment { BeforeTiming, AfterTiming };
+    /// Holds a user's contender to the reference again, for a still picture that is timed in many calls.
+    /// Returns a run only if it fails. Throws only Cancelled.
+    std::optional<TimedRun> recheck(SceneMaker& maker, const std::string& backend, const FrameTask& task,
+                                    const Result& leader, Moment moment);
+    /// Bars the back end of that run if it is a user's and has a problem.
+    bool expels(const FrameTask& task, const TimedRun& timed);
+
 private:
     std::uint64_t m_jobId = 0;
     std::set<std::string> m_barred;

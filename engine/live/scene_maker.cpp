@@ -64,10 +64,10 @@ Scene SceneMaker::makeScene(const FrameTask& task, std::function<void(double)> p
 }
 
 TimedRun SceneMaker::race(const std::string& backend, const FrameTask& task, const Result& leader,
-                          const Output* expected, std::optional<Result>* kept) {
+                          Timing timing, const Output* expected, std::optional<Result>* kept) {
     return attempt(backend, task, [&](const Job& job, TimedRun& timed) {
-        const Result result = run(m_runner, job, task.streaming ? leader.input : inputFor(task, job), task,
-                                  expected != nullptr ? Timing::Settled : Timing::Phases);
+        const Result result =
+            run(m_runner, job, task.streaming ? leader.input : inputFor(task, job), task, timing);
         timed.times = result.times;
         timed.onGpu = result.onGpu;
         timed.agreement =

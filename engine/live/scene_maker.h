@@ -31,7 +31,8 @@ public:
     /// Times a rival on the input of `leader`. Given the `expected` answer, a rival with another
     /// one has a problem and no times. `kept` receives its result. Throws only Cancelled.
     TimedRun race(const std::string& backend, const FrameTask& task, const Result& leader,
-                  const Output* expected = nullptr, std::optional<Result>* kept = nullptr);
+                  Timing timing = Timing::Phases, const Output* expected = nullptr,
+                  std::optional<Result>* kept = nullptr);
     /// Times a back end on a still picture as a benchmark does, and compares nothing. Throws only Cancelled.
     TimedRun takeTurn(const TimedRun& first, const FrameTask& task, Turn turn);
     /// The milliseconds that a rival takes on a corner of the input of `leader`, whose sides are `shrink`

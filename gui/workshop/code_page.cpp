@@ -1,5 +1,6 @@
 #include "gui/workshop/code_page.h"
 
+#include "engine/custom/project.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/icons.h"
@@ -258,23 +259,36 @@ void CodePage::save() {
     });
 }
 
+/// Empty if a new contender may have that name.
+QString CodePage::whyNotNamed(const std::string& name) const {
+    if (!custom::isContender(name))
+        return "A contender's name ends in .cu or .cpp.";
+    if (m_files.contains(name))
+        return qs(name) + " exists already.";
+    custom::Sources files = m_model.files();
+    files.insert({{name, ""}, {custom::referenceName, ""}});
+    try {
+        custom::contendersIn(files, {});
+        return {};
+    } catch (const InputError& error) {
+        return QString("Not added: ") + error.what();
+    }
+}
+
 void CodePage::askForContender() {
-    const bool source = m_current.ends_with(".cu") || m_current.ends_with(".cpp");
-    const std::string from = source ? m_current : custom::referenceName;
+    const std::string from = custom::isContender(m_current) ? m_current : custom::referenceName;
     if (!m_files.contains(from))
         return;
     auto* dialog = new QInputDialog(window());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Add a contender");
     dialog->setLabelText("The name of the copy. A .cu file runs on the GPU, and a .cpp file on the CPU.");
-    dialog->setTextValue(from.ends_with(".cu") ? "mine.cu" : "mine.cpp");
+    dialog->setTextValue(custom::isGpuFile(from) ? "mine.cu" : "mine.cpp");
     connect(dialog, &QInputDialog::textValueSelected, this,
             [this, bytes = m_files.at(from).editor->contents()](const QString& typed) {
                 const std::string name = typed.trimmed().toStdString();
-                if (typed.contains('/') || !custom::isSourceName(name))
-                    Q_EMIT m_model.failed("A contender's name ends in .cu or .cpp, and has no slash.");
-                else if (m_files.contains(name))
-                    Q_EMIT m_model.failed(qs(name) + " exists already.");
+                if (const QString why = whyNotNamed(name); !why.isEmpty())
+                    Q_EMIT m_model.failed(why);
                 else
                     m_model.write({{name, bytes}}, {}, [this, name, bytes] {
                         if (!m_files.contains(name))

@@ -42,6 +42,7 @@ private:
     void showFile(const std::string& name);
     void showDiagnostics();
     void save();
+    QString whyNotNamed(const std::string& name) const;
     void askForContender();
     void keepDrafts();
     void sync();

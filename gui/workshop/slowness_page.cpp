@@ -11,7 +11,6 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QPushButton>
-#include <QRegularExpression>
 #include <QScrollArea>
 #include <QTableWidget>
 
@@ -130,6 +129,10 @@ SlownessPage::SlownessPage(WorkshopModel& model)
     connect(&model, &WorkshopModel::buildChanged, this, refreshSoon);
     connect(&model, &WorkshopModel::measuringChanged, this, &SlownessPage::refresh);
     connect(&model, &WorkshopModel::folderChanged, this, closeReport);
+    connect(&model, &WorkshopModel::folderChanged, this, [this] {
+        if (!m_installed) // The question was cancelled.
+            m_asked.reset();
+    });
     connect(&model, &WorkshopModel::revised, this, closeReport);
     connect(&model.live(), &LiveController::statusChanged, this, refreshSoon);
     connect(m_close, &QPushButton::clicked, this, closeReport);
@@ -180,10 +183,7 @@ void SlownessPage::refresh() {
     for (const custom::FileBuild& file : files) {
         const std::optional<PhaseTimes> times = timesIn(m_model.race(), file.backend);
         const std::optional<double> share = shareOf(m_model, file, m_speeds);
-        static const QRegularExpression dynamicShared(R"(extern\s+__shared__)");
         const auto source = m_model.files().find(file.file);
-        const bool sizesAtLaunch =
-            source != m_model.files().end() && qs(source->second).contains(dynamicShared);
         for (std::size_t index = 0; index < std::max<std::size_t>(file.kernels.size(), 1); ++index) {
             QStringList cells{qs(file.file), times ? durationText(times->compute) : "–",
                               share ? QString::number(100 * *share, 'f', *share < 0.1 ? 1 : 0) + " %" : "–"};
@@ -191,10 +191,11 @@ void SlownessPage::refresh() {
                 cells.fill({});
             if (index < file.kernels.size()) {
                 const custom::KernelResources& kernel = file.kernels[index];
-                cells +=
-                    {"     " + qs(kernel.name), QString::number(kernel.registers),
-                     kernel.sharedBytes == 0 && sizesAtLaunch ? "at launch" : bytesText(kernel.sharedBytes),
-                     bytesText(kernel.spillStoreBytes + kernel.spillLoadBytes)};
+                const bool atLaunch = kernel.sharedBytes == 0 && source != m_model.files().end() &&
+                                      custom::sizesSharedAtLaunch(kernel, source->second);
+                cells += {"     " + qs(kernel.name), QString::number(kernel.registers),
+                          atLaunch ? "at launch" : bytesText(kernel.sharedBytes),
+                          bytesText(kernel.spillStoreBytes + kernel.spillLoadBytes)};
             }
             const int line = m_table->rowCount();
             m_table->insertRow(line);
@@ -227,6 +228,9 @@ void SlownessPage::showAdvice() {
             sentences +=
                 "Compiled for " + qs(file->architecture) + ", it spills nothing and has registers to spare.";
     }
+    for (const BackendTimes& entry : m_model.race().entries())
+        if (entry.backend == m_backend && entry.current && !entry.problem.empty())
+            sentences += qs("It has no time, because " + entry.problem + '.');
     m_advice->setText(sentences.join('\n'));
 
     const BackendSpec* backend = gpuBackend(m_model.setup().algorithm(), m_backend);

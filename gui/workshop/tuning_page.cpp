@@ -103,7 +103,7 @@ TuningPage::TuningPage(WorkshopModel& model)
     connect(m_adopt, &QPushButton::clicked, this, &TuningPage::adopt);
     connect(m_map, &QTableWidget::itemSelectionChanged, this, &TuningPage::sync);
     connect(&m_task, &Task::failed, this,
-            [this](const QString& message) { m_problem = "The reference failed: " + message; });
+            [this](const QString& message) { m_problem = "Tuning has stopped: " + message; });
     connect(&model, &WorkshopModel::measuringChanged, this, &TuningPage::sync);
     connect(&model.live(), &LiveController::statusChanged, this, [this] {
         if (isVisible())
@@ -267,7 +267,7 @@ QString TuningPage::describe(const Combination& combination) const {
         return values + " has not been tried.";
     if (trial.outcome != Outcome::Timed)
         return values + ", " + cellText(trial) + ": " + qs(trial.reason);
-    const Combination& before = m_search->current();
+    const Combination& before = m_search->combinations.at(m_search->current);
     QString text = values + (&combination == m_search->best() ? " is the fastest, with " : " takes ") +
                    cellText(trial) + '.';
     if (&before != &combination && before.trial.outcome == Outcome::Timed)

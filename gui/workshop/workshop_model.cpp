@@ -112,7 +112,7 @@ void WorkshopModel::enter(const std::string& folder) {
         custom::Sources files = running->sources;
         try {
             files = custom::readSources(folder);
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the next scan reports it.
+        } catch (const InputError&) { // The next scan reports it.
         }
         return std::pair(custom::History::load(path), files);
     };
@@ -237,10 +237,15 @@ void WorkshopModel::adopt(const Algorithm& algorithm) {
 std::vector<custom::Diagnostic> WorkshopModel::diagnostics() const {
     static const QRegularExpression line("line (\\d+)");
     std::vector<custom::Diagnostic> all;
-    if (!m_problem.isEmpty())
-        all.push_back({.file = m_problem.contains(qs(custom::manifestName)) ? custom::manifestName : "",
-                       .line = line.match(m_problem).captured(1).toInt(),
-                       .text = QString(m_problem).remove(qs(m_folder + '/')).toStdString()});
+    if (QString text = m_problem; !text.isEmpty()) {
+        text.remove(qs(m_folder + ": ")).remove(qs(m_folder + '/'));
+        const QString inManifest = qs(custom::manifestName + ": ");
+        all.push_back(text.startsWith(inManifest)
+                          ? custom::Diagnostic{.file = custom::manifestName,
+                                               .line = line.match(text).captured(1).toInt(),
+                                               .text = text.mid(inManifest.size()).toStdString()}
+                          : custom::Diagnostic{.text = text.toStdString()});
+    }
     for (const custom::FileBuild& file : m_builds) {
         std::vector<custom::Diagnostic> found = file.diagnostics;
         const auto isError = [](const custom::Diagnostic& one) {
@@ -265,7 +270,7 @@ void WorkshopModel::write(const custom::Sources& files, const std::vector<std::s
         custom::Sources before; // Another editor may have saved since the last scan.
         try {
             before = custom::readSources(folder);
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): writing may be what repairs it.
+        } catch (const InputError&) { // Writing may be what repairs it.
         }
         for (const auto& [name, text] : files)
             writeFileAtomically(std::filesystem::path(folder) / name, text);

@@ -5,6 +5,7 @@
 #include "engine/custom/folder.h"
 #include "engine/custom/templates.h"
 #include "engine/custom/tools.h"
+#include "engine/custom/workshop/macro_search.h"
 #include "engine/live/live_session.h"
 #include "engine/model/preset.h"
 #include "engine/worker/client/worker.h"
@@ -59,6 +60,7 @@ private:
 
 class CustomTest : public QObject {
     Q_OBJECT
+    using Outcome = test::Outcome;
     Workbench m_bench;
 
     void makeFolder(const QString& name, Sources sources) const {
@@ -256,6 +258,9 @@ private Q_SLOTS:
                         "there are cube, blur, sum, histogram, edges");
         VERIFY_CONTAINS(m_bench.framerace("run taken sample:camera").err,
                         "this folder has no algorithm.json");
+        makeFolder("whole", {});
+        for (const QString file : {"reference.cpp", "algorithm.json"})
+            VERIFY_CONTAINS(m_bench.framerace("verify whole/" + file).err, "name the folder that holds it");
         QCOMPARE(templates().size(), 5U);
     }
 
@@ -399,6 +404,43 @@ private Q_SLOTS:
         QVERIFY(runs["right"].problem.empty() && runs["right"].agreement.identical() &&
                 runs["right"].times.endToEnd > 0);
         QVERIFY(heard);
+    }
+
+    void theLiveRaceAndTuningCheckTheCallsThatTheyTime() {
+        const auto copy = [](const std::string& before) {
+            return "#include <algorithm>\n#include <unistd.h>\n#include <vector>\nstatic int calls = 0;\n" +
+                   loop("out[i] = in[i] + STEP", before);
+        };
+        // The first call of code that keeps its answer is the slow one.
+        const Job job = jobOf(
+            {{"keeps.cpp", copy("static const std::vector first(in, in + call.count); in = first.data();"
+                                "if (++calls == 1) usleep(30'000);")},
+             {"tires.cpp", copy("if (++calls > 40) return;")},
+             {"dies.cpp", copy("if (++calls > 40) std::abort();")}});
+        for (const auto& [backend, finding] : {std::pair("keeps", "the same answer for another input"),
+                                               {"tires", "unwritten"},
+                                               {"dies", "dies.cpp crashed"}}) {
+            VERIFY_CONTAINS(raceLive(job, backend, {"reference"})[backend].problem.c_str(), finding);
+            worker::workerOf(job)->disconnect();
+            VERIFY_CONTAINS(raceLive(job, "reference", {backend})[backend].problem.c_str(), finding);
+            worker::workerOf(job)->disconnect();
+        }
+        Job tuned = job;
+        tuned.backend = "keeps";
+        std::mt19937 random(1);
+        const Input input = makeInput({.content = randomPicture({64, 48}, 1, random)}, tuned);
+        VERIFY_CONTAINS(runTrial(tuned, input, referenceOutput(tuned, input, {}), {}).reason.c_str(),
+                        "the same answer for another input");
+    }
+
+    void tuningTriesOnlyTheMacrosOfTheFile() {
+        Job job = jobOf({{"uses.cpp", "#include \"step.h\""}, {"step.h", "STEP"}, {"other.cpp", "STEPS"}});
+        job.backend = "other";
+        QVERIFY(macrosOf(job).empty());
+        job.backend = "uses";
+        job.params.set("STEP", std::string("2"));
+        const MacroSearch search = planSearch(job);
+        QCOMPARE(search.describe(search.combinations.at(search.current)), "STEP 2");
     }
 
     void aWrongLeaderStaysWithoutTimesOnAStream() {

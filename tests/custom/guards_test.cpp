@@ -60,6 +60,9 @@ const QList<Mistake> mistakes{
      "unwritten"},
     {"changesinput", invert + "EACH(1, const_cast<std::uint8_t*>(in)[n / 2] ^= 1);", "it changes its input"},
     {"pastend", invert + "EACH(1, out[n] = 0);", "writes just past the end of its output"},
+    {"copiespastend", invert + "EACH(1, out[n] = in[n]);", "writes just past the end of its output"},
+    {"copiespastscratch", invert + "auto* s = call.scratch<std::uint8_t>(n); EACH(1, out[n] = s[n]);",
+     "writes just past the end of its output"},
     {"beforestart", invert + "EACH(1, out[-3] = 0);", "writes before the start of its output"},
     {"pastscratch", invert + "auto* s = call.scratch<int>(10); EACH(1, s[12] = 0);",
      "writes 8 bytes past the end of its scratch buffer number 1"},
@@ -167,6 +170,15 @@ private Q_SLOTS:
             m_bench.framerace("run " + mistakesFolder() + " sample:camera --backend pastend");
         VERIFY_STATUS(outcome, 1);
         VERIFY_CONTAINS(outcome.err, "pastend is wrong: it writes just past the end of its output");
+    }
+
+    void verifyChecksTheReferenceToo() {
+        if (m_kind == "cu")
+            return; // The reference runs on the CPU.
+        const QString folder = makeFolder("judge", {}, invert + "if (call.width == 300) out[n] = 0;");
+        const Outcome outcome = m_bench.framerace("verify " + folder + " sample:camera --size 300x2");
+        VERIFY_STATUS(outcome, 1);
+        VERIFY_CONTAINS(outcome.lineOf("reference"), "IS WRONG: it writes just past the end of its output");
     }
 
     void theAnswerIsCheckedAgainAfterTiming() {

@@ -11,6 +11,7 @@
 
 #include <QAction>
 #include <QDialog>
+#include <QInputDialog>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMessageBox>
@@ -127,6 +128,28 @@ private Q_SLOTS:
         save("algorithm.json", "{\n\"format\": 1,\n oops");
         EVENTUALLY_CONTAINS(app.text("buildStatus"), "still on version 3");
         QVERIFY(!static_cast<ui::CodeEditor&>(app.editorOf("algorithm.json")).annotation(2).isEmpty());
+        QVERIFY(
+            app.find<QListWidget>("findings").item(0)->text().startsWith("algorithm.json:3: not valid JSON"));
+    }
+
+    void addsAContenderOnlyUnderANameThatWorks() {
+        const QString folder = writeKernelFolder(*m_box);
+        KernelDriver app;
+        QVERIFY(app.openKernel(folder));
+        const auto add = [&](const QString& name) {
+            EVENTUALLY(!app.window.findChild<QInputDialog*>());
+            app.trigger("addContender");
+            app.find<QInputDialog>().setTextValue(name);
+            app.find<QInputDialog>().accept();
+        };
+        for (const char* name : {"fast.cu", "auto.cpp", "it's.cpp", "../up.cpp"}) {
+            add(name);
+            VERIFY_CONTAINS(app.notice(), name);
+        }
+        add("größer 2.cpp");
+        QVERIFY(app.shows(2));
+        QCOMPARE(app.workshop().files().size(), 4U);
+        QCOMPARE(app.scene().result.backend, "größer 2");
     }
 
     void theEditorSavesEveryByteAndOwnsItsKeys() {

@@ -1,9 +1,9 @@
 // The tools for making a user's own kernel faster: versions, resources, tuning and NVIDIA's programs.
 
+#include "engine/custom/program_run.h"
 #include "engine/custom/templates.h"
 #include "engine/custom/workshop/host_tools.h"
 #include "engine/custom/workshop/macro_search.h"
-#include "engine/custom/workshop/program_run.h"
 #include "engine/custom/workshop/slowness.h"
 #include "engine/support/files.h"
 #include "gui/workshop/version_chart.h"
@@ -151,6 +151,10 @@ private Q_SLOTS:
         EVENTUALLY_CONTAINS(rowOf(table, "fast.cpp"), " %|");
         QCOMPARE(custom::leastBytes(app.scene().result), 2U * 512 * 512);
         QCOMPARE(custom::bandwidthShare(2'000'000, 0.01, 400), 0.5);
+        const std::string two =
+            "__global__ void sum() {} __global__ void sumRows() { extern __shared__ int s[]; }";
+        QVERIFY(custom::sizesSharedAtLaunch({"sumRows<2>"}, two) &&
+                !custom::sizesSharedAtLaunch({"sum"}, two));
         const auto advice = custom::adviceOn({{.name = "k", .registers = 128, .spillLoadBytes = 8}},
                                              PhaseTimes{.upload = 2, .compute = 1, .download = 1}, 0.8);
         QCOMPARE(advice.size(), 4U);

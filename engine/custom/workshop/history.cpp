@@ -1,6 +1,6 @@
 #include "engine/custom/workshop/history.h"
 
-#include "engine/custom/workshop/program_run.h"
+#include "engine/custom/program_run.h"
 #include "engine/model/host.h"
 #include "engine/support/files.h"
 #include "engine/support/json.h"

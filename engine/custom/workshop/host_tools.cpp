@@ -2,8 +2,8 @@
 
 #include "engine/bench/machine.h"
 #include "engine/custom/compilers.h"
+#include "engine/custom/program_run.h"
 #include "engine/custom/tools.h"
-#include "engine/custom/workshop/program_run.h"
 #include "engine/media/image_file.h"
 #include "engine/support/files.h"
 #include "engine/worker/client/errand.h"

@@ -1,7 +1,6 @@
 #include "engine/custom/workshop/macro_search.h"
 
-#include "engine/custom/build.h"
-#include "engine/custom/folder.h"
+#include "engine/custom/compile.h"
 #include "engine/support/text.h"
 
 #include <fmt/format.h>
@@ -22,9 +21,9 @@ void sortIfNumbers(std::vector<std::string>& values) {
 }
 
 /// Returns each combination's FileBuild::key.
-std::vector<std::string> compileAll(MacroSearch& search,
-                                    const std::function<void(const MacroSearch&)>& progressed,
-                                    const std::stop_token& stop) {
+std::vector<std::string> compileCombinations(MacroSearch& search,
+                                             const std::function<void(const MacroSearch&)>& progressed,
+                                             const std::stop_token& stop) {
     constexpr std::size_t mostAtOnce = 32; // build() holds them back to one compiler for each of its cores.
     std::vector<std::string> keys(search.combinations.size());
     std::atomic<std::size_t> next = 0;
@@ -60,12 +59,6 @@ const Combination* MacroSearch::best() const {
     return fastest;
 }
 
-const Combination& MacroSearch::current() const {
-    return *std::ranges::find_if(combinations, [this](const Combination& combination) {
-        return jobFor(combination).params == job.params;
-    });
-}
-
 Job MacroSearch::jobFor(const Combination& combination) const {
     Job tuned = job;
     for (std::size_t index = 0; index < macros.size(); ++index)
@@ -81,16 +74,7 @@ std::string MacroSearch::describe(const Combination& combination) const {
 }
 
 std::vector<Macro> macrosOf(const Job& job) {
-    std::vector<Macro> macros = manifestOf(*job.algorithm).tuning;
-    const std::string file = fileOfBackend(*job.algorithm, job.backend);
-    std::erase_if(macros, [&](const Macro& macro) {
-        return std::ranges::none_of(job.algorithm->sources, [&](const auto& source) {
-            const auto& [name, text] = source;
-            const bool header = !name.ends_with(".cpp") && !name.ends_with(".cu") && name != manifestName;
-            return (name == file || header) && text.find(macro.name) != std::string::npos;
-        });
-    });
-    return macros;
+    return macrosUsedBy(*projectOf(job.algorithm->sources), fileOfBackend(*job.algorithm, job.backend));
 }
 
 MacroSearch planSearch(const Job& job) {
@@ -105,6 +89,9 @@ MacroSearch planSearch(const Job& job) {
             throw InputError(fmt::format("The macros have more than {} combinations. List fewer values.",
                                          MacroSearch::mostCombinations));
         sortIfNumbers(macro.values);
+        search.current +=
+            search.combinations.size() *
+            (std::ranges::find(macro.values, job.params.choice(macro.name)) - macro.values.begin());
         std::vector<Combination> longer;
         for (const std::string& value : macro.values)
             for (const Combination& shorter : search.combinations)
@@ -118,7 +105,7 @@ MacroSearch runSearch(MacroSearch search, const Input& input,
                       const std::function<void(const MacroSearch&)>& progressed,
                       const std::stop_token& stop) {
     const Output expected = referenceOutput(search.job, input, stop);
-    const std::vector<std::string> keys = compileAll(search, progressed, stop);
+    const std::vector<std::string> keys = compileCombinations(search, progressed, stop);
     std::map<std::string, Trial> tried; // Timing the same code twice would only crown the noise.
     for (std::size_t index = 0; index < keys.size(); ++index) {
         Combination& combination = search.combinations[index];

@@ -19,18 +19,17 @@ struct MacroSearch {
     std::vector<Macro> macros; ///< Numbers are in rising order here.
     /// The first macro changes fastest, so they fill a table row by row.
     std::vector<Combination> combinations;
+    std::size_t current = 0; ///< The index of the one that the job has.
     int compiled = 0;
 
     /// Null until one has a time.
     const Combination* best() const;
-    /// The one that the job has.
-    const Combination& current() const;
     Job jobFor(const Combination& combination) const;
     /// Such as "BLOCK 16, ROWS 2".
     std::string describe(const Combination& combination) const;
 };
 
-/// The macros that the file of the job's back end mentions, or a header does. No other can change anything.
+/// The macros that the file of the job's back end uses.
 std::vector<Macro> macrosOf(const Job& job);
 
 /// Lists the combinations. Throws InputError if there are none or too many.

@@ -1,5 +1,6 @@
 #include "engine/custom/workshop/slowness.h"
 
+#include <QRegularExpression>
 #include <fmt/format.h>
 
 namespace framerace::custom {
@@ -43,6 +44,15 @@ std::size_t leastBytes(const Result& result) {
     const ImageView view = input.view();
     return (input.data ? input.data->bytes : static_cast<std::size_t>(view.size().area()) * view.channels) +
            bytesOf(result.output);
+}
+
+bool sizesSharedAtLaunch(const KernelResources& kernel, const std::string& source) {
+    static const QRegularExpression declaration(R"(extern\s+__shared__)");
+    const QString name = QString::fromStdString(kernel.name).section('<', 0, 0).section("::", -1);
+    const QRegularExpression head("^[^{;]*\\b" + QRegularExpression::escape(name) + "\\s*\\(");
+    const QStringList pieces = QString::fromStdString(source).split("__global__");
+    // What stands before the first kernel may serve any of them.
+    return pieces.first().contains(declaration) || pieces.filter(head).join('\n').contains(declaration);
 }
 
 std::vector<std::string> adviceOn(const std::vector<KernelResources>& kernels,

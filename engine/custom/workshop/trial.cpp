@@ -24,7 +24,7 @@ Trial runTrial(const Job& job, const Input& input, const Output& expected, const
                 return {};
             return Trial{.outcome = Outcome::Wrong, .reason = agreement.detail};
         };
-        if (const auto fault = faultOf(run(Timing::Settled)))
+        if (const auto fault = faultOf(run(Timing::Audited)))
             return *fault;
         std::vector<double> times;
         const auto begun = Clock::now();
@@ -87,7 +87,7 @@ Job withVersion(Job job, AlgorithmPtr version) {
         try {
             spec.check(job.params.at(spec.id));
             params.set(spec.id, job.params.at(spec.id));
-        } catch (const InputError&) { // NOLINT(bugprone-empty-catch): the new default takes its place.
+        } catch (const InputError&) { // The new default takes its place.
         }
     }
     if (std::ranges::count(version->backends, job.backend, &BackendSpec::id) == 0)

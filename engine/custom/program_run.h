@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -13,9 +14,14 @@ struct ProgramRun {
     std::string output; ///< Both of its streams, cut off after a megabyte.
 };
 
-/// Runs a program to its end, without a shell. After `seconds`, or on `stop`, it is killed together with its
+struct Surroundings {
+    std::string folder;                           ///< Empty for the present one.
+    std::map<std::string, std::string> variables; ///< On top of this process's.
+};
+
+/// Runs a program to its end, without a shell. After `seconds`, or on `stop`, it is ended together with its
 /// children. Throws UnavailableError if it cannot be started, or Cancelled.
 ProgramRun runProgram(const std::vector<std::string>& command, std::optional<double> seconds,
-                      const std::stop_token& stop);
+                      const std::stop_token& stop, const Surroundings& surroundings = {});
 
 } // namespace framerace::custom

@@ -1,4 +1,4 @@
-#include "engine/custom/workshop/program_run.h"
+#include "engine/custom/program_run.h"
 
 #include "engine/support/clock.h"
 #include "kernels/core/error.h"
@@ -13,13 +13,18 @@
 namespace framerace::custom {
 
 ProgramRun runProgram(const std::vector<std::string>& command, std::optional<double> seconds,
-                      const std::stop_token& stop) {
+                      const std::stop_token& stop, const Surroundings& surroundings) {
     constexpr std::size_t mostOutput = 1 << 20;
     constexpr int pollMs = 20;
     QStringList words;
     for (const std::string& word : command)
         words += QString::fromStdString(word);
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    for (const auto& [name, value] : surroundings.variables)
+        environment.insert(QString::fromStdString(name), QString::fromStdString(value));
     QProcess process;
+    process.setProcessEnvironment(environment);
+    process.setWorkingDirectory(QString::fromStdString(surroundings.folder));
     process.setProcessChannelMode(QProcess::MergedChannels);
     process.setStandardInputFile(QProcess::nullDevice());
     process.setChildProcessModifier([] {
@@ -33,10 +38,11 @@ ProgramRun runProgram(const std::vector<std::string>& command, std::optional<dou
 
     const auto begun = Clock::now();
     ProgramRun run;
+    int pollsOfGrace = 5; // In which a compiler deletes its temporary files.
     while (process.state() != QProcess::NotRunning) {
         run.timedOut = seconds && millisecondsBetween(begun, Clock::now()) > 1000 * *seconds;
         if (run.timedOut || stop.stop_requested())
-            ::kill(-static_cast<pid_t>(process.processId()), SIGKILL);
+            ::kill(-static_cast<pid_t>(process.processId()), pollsOfGrace-- > 0 ? SIGTERM : SIGKILL);
         process.waitForFinished(pollMs);
         const QByteArray printed = process.readAll();
         if (run.output.size() < mostOutput)
