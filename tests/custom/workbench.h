@@ -73,4 +73,9 @@ private:
 } // namespace framerace::test
 
 /// Fails, showing all that was printed, unless the program ended with that status.
-#define VERIFY_STATUS(outcome, expected) QVERIFY2((outcome).status == (expected), qPrintable((outcome).all()))
+#define VERIFY_STATUS(outcome, expected)                                                                     \
+    do {                                                                                                     \
+        const auto& ended = outcome;                                                                         \
+        QVERIFY2(ended.status == (expected),                                                                 \
+                 qPrintable(QString("status %1: ").arg(ended.status) + ended.all()));                        \
+    } while (false)

@@ -49,7 +49,7 @@ private Q_SLOTS:
         QVERIFY(app.job().algorithm->id.ends_with("/mine"));
         QVERIFY(app.find<QWidget>("workshop").isVisible());
         QCOMPARE(app.window.size(), QSize(1366, 768));
-        EVENTUALLY_CONTAINS(app.text("agreement"), "reference");
+        EVENTUALLY_CONTAINS(app.text("agreement"), "Identical to the reference");
         QCOMPARE(app.find<ui::StatusLabel>("agreement").tone(), ui::Tone::Good);
         app.choose("algorithm", "canny");
         QVERIFY(!app.find<QWidget>("workshop").isVisible());

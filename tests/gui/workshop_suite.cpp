@@ -166,6 +166,11 @@ private Q_SLOTS:
         const custom::ProgramRun run =
             custom::runProgram({"sh", "-c", "echo begun; sleep 600 & wait"}, 0.5, {});
         QVERIFY(run.timedOut && !run.status);
+        const custom::ProgramRun placed = custom::runProgram({"sh", "-c", "pwd; echo $WORD >&2; exit 3"}, {},
+                                                             {}, {"/usr", {{"WORD", "é"}}});
+        QVERIFY(placed.status == 3 && placed.output == "/usr\né\n");
+        QVERIFY(custom::runProgram({"head", "-c", "3000000", "/dev/zero"}, {}, {})
+                    .output.ends_with("left out.)\n"));
         VERIFY_CONTAINS(thrownBy<UnavailableError>([] { custom::runProgram({"/no/such/tool"}, {}, {}); }),
                         "cannot be started");
     }
@@ -214,7 +219,7 @@ private Q_SLOTS:
         QVERIFY(app.openKernel(writeGpuFolder(*m_box)));
         QCOMPARE(app.scene().result.backend, "card");
         EVENTUALLY_CONTAINS(app.text("baseline"), "The GPU (card)");
-        VERIFY_CONTAINS(app.text("agreement"), "reference");
+        VERIFY_CONTAINS(app.text("agreement"), "Identical to the reference");
         app.window.model().setParam("add", 1);
         EVENTUALLY_CONTAINS(app.find<QPlainTextEdit>("printed").toPlainText(), "from the GPU");
         app.window.model().setParam("add", 0);

@@ -77,7 +77,8 @@ ToolReport runHere(Tool tool, const Job& job, const std::optional<Image>& pictur
         if (tool == Tool::Sanitizer)
             command.insert(command.end(),
                            {"--print-limit=20", fmt::format("--error-exitcode={}", faultStatus)});
-        command.insert(command.begin(), program);
+        // The only other process is the compiler.
+        command.insert(command.begin(), {program, "--target-processes=application-only"});
         command.insert(command.end(), target.begin(), target.end());
         const ProgramRun run = runProgram(command, toolSeconds, stop);
         report.text += run.output;
@@ -92,8 +93,9 @@ ToolReport runHere(Tool tool, const Job& job, const std::optional<Image>& pictur
             report.summary = nameOf(tool) + " could not finish. The report says why.";
         return report.summary.empty();
     };
+    // By default ncu locks the card's clocks, which its other users would feel.
     report.clean = tool == Tool::Profiler
-                       ? succeeds({"--launch-count=20"}, "")
+                       ? succeeds({"--launch-count=20", "--clock-control=none"}, "")
                        : succeeds({"--tool=memcheck"}, "errors") && succeeds({"--tool=racecheck"}, "a race");
     if (report.clean)
         report.summary = tool == Tool::Profiler ? "This is one call of " + file + '.'
