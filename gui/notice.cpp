@@ -78,6 +78,7 @@ void Notice::present(Tone tone, const QString& text, bool dismissible) {
     setVisible(!text.isEmpty());
     raise();
     update();
+    placeWindowNotices();
 }
 
 void Notice::place() {
@@ -89,6 +90,22 @@ void Notice::place() {
     const int down = layout()->totalHeightForWidth(across);
     setGeometry((room.width() - across) / 2,
                 m_edge == Qt::TopEdge ? panelMargin : room.height() - down - 3 * panelMargin, across, down);
+    if (!parentWidget()->isWindow())
+        return;
+    for (const Notice* other : window()->findChildren<Notice*>()) {
+        const QRect taken(other->mapTo(window(), QPoint()), other->size());
+        if (other != this && other->isVisible() && taken.intersects(geometry()))
+            move(x(), taken.top() - down - padding);
+    }
+}
+
+void Notice::placeWindowNotices() {
+    for (Notice* notice : window()->findChildren<Notice*>(Qt::FindDirectChildrenOnly))
+        notice->place();
+}
+
+void Notice::showEvent(QShowEvent*) {
+    placeWindowNotices();
 }
 
 void Notice::paintEvent(QPaintEvent*) {

@@ -42,11 +42,14 @@ public:
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+    void showEvent(QShowEvent* event) override;
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
     void present(Tone tone, const QString& text, bool dismissible);
+    /// The window's own notice moves up where a tab's is in its way.
     void place();
+    void placeWindowNotices();
 
     Qt::Edge m_edge;
     StatusLabel* m_label;

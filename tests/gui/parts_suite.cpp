@@ -52,6 +52,21 @@ class PartsSuite : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void theWindowsNoticeMakesWayForATabs() {
+        QWidget window;
+        window.resize(600, 400);
+        QWidget tab(&window);
+        tab.setGeometry(0, 10, 600, 390);
+        Notice general(&window, Qt::BottomEdge);
+        Notice particular(&tab, Qt::BottomEdge);
+        window.show();
+        general.announce(Tone::Bad, "The link was lost.");
+        const QRect alone = general.geometry();
+        particular.announce(Tone::Bad, "The sweep has stopped.");
+        QVERIFY(alone.intersects(particular.geometry().translated(tab.pos())));
+        QVERIFY(general.geometry().bottom() < particular.y() + tab.y());
+    }
+
     void resamplingAveragesWhatAPixelCovers() {
         const std::uint8_t pixels[] = {0, 90, 180, 30, 120, 210};
         const ImageView image{pixels, 3, 2, 1, 3};

@@ -27,6 +27,8 @@ QString factorText(double factor) {
 }
 
 QString gainText(double factor) {
+    if (factorText(std::max(factor, 1 / factor)) == factorText(1))
+        return factorText(1) + " as fast";
     return factor >= 1 ? factorText(factor) + " faster" : factorText(1 / factor) + " slower";
 }
 
