@@ -267,12 +267,10 @@ private Q_SLOTS:
                  beyond == "0" ? ui::Tone::Good : ui::Tone::Bad);
     }
 
-    /// Prints the time from saving a file of the blur template to its picture, and saves the manual's
-    /// screenshots.
+    /// Prints the time from saving a file of the blur template to its picture.
     void measuresTheLoop() {
-        const QString shots = qEnvironmentVariable("FRAMERACE_SCREENSHOT_DIR");
-        if (shots.isEmpty())
-            QSKIP("needs FRAMERACE_SCREENSHOT_DIR");
+        if (qEnvironmentVariableIsEmpty("FRAMERACE_MEASURE"))
+            QSKIP("needs FRAMERACE_MEASURE=1");
         const QString folder = m_box->path("my-blur");
         custom::createFolder(folder.toStdString(), "blur");
         KernelDriver app;
@@ -310,22 +308,6 @@ private Q_SLOTS:
         }
         QVERIFY(app.timed(version, "reference"));
         qInfo("longest pause of the window's thread while saving: %lld ms", longestGap);
-        const auto shoot = [&](const char* page, const QString& name) {
-            app.trigger(page);
-            QTest::qWait(500);
-            EVENTUALLY(!app.workshop().measuring() && app.settle());
-            QTest::qWait(2000);
-            QVERIFY(app.window.grab().save(shots + '/' + name + ".png"));
-        };
-        app.trigger("file:tiled.cu");
-        shoot("showCode", "kernel-window");
-        shoot("showVersions", "kernel-versions");
-        app.window.model().setInput(app.job().input, {.size = Size{1920, 1080}});
-        QVERIFY(app.settle());
-        shoot("showSlowness", "kernel-slowness");
-        app.trigger("showTuning");
-        app.button("startTuning").click();
-        shoot("showTuning", "kernel-tuning");
     }
 };
 

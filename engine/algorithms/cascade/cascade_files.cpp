@@ -85,7 +85,7 @@ std::string shortName(const std::string& value) {
     std::string name = fs::path(value).filename();
     for (const std::string_view extension : {".gz", ".xml"})
         if (name.size() > extension.size() && name.ends_with(extension))
-            name.resize(name.size() - extension.size());
+            name.erase(name.size() - extension.size());
     if (constexpr std::string_view prefix = "haarcascade_"; name.starts_with(prefix))
         return name.substr(prefix.size());
     if (constexpr std::string_view prefix = "lbpcascade_"; name.starts_with(prefix))

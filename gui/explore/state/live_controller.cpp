@@ -77,8 +77,8 @@ void LiveController::send() {
     m_busy = true;
     m_cancelled = false;
     m_percentDone.reset();
+    Q_EMIT setupSent(); // Listeners clear what they hold, which must not include the new run's output.
     m_session.configure(m_sent);
-    Q_EMIT setupSent();
     Q_EMIT statusChanged();
 }
 
