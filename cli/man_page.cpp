@@ -6,6 +6,8 @@
 #include <CLI/App.hpp>
 #include <fmt/format.h>
 
+#include <set>
+
 namespace framerace::cli {
 
 namespace {
@@ -34,7 +36,7 @@ Back ends disagree, or a comparison found a regression.
 Bad usage or input.
 .TP
 .B 3
-A back end, device, camera, display or the video module is unavailable, or memory ran out.
+A back end, device, camera, display or the video module is unavailable, memory ran out, a link was lost, or your own kernel crashed.
 .TP
 .B 130
 Interrupted.
@@ -92,22 +94,30 @@ std::string describe(const CLI::Option& option) {
                  option.get_description());
 }
 
-/// Titled groups of options recur in several commands, so their text goes into `groups` and only their titles
-/// stay here. The algorithms' parameters have a section of their own.
-std::string describe(const CLI::App& command, std::map<std::string, std::string>& groups) {
+/// By their titles. One command may have only a part of a group.
+using OptionGroups = std::map<std::string, std::vector<const CLI::Option*>>;
+
+/// Titled groups of options recur in several commands, so their options go into `groups` and only their
+/// titles stay here. The algorithms' parameters have a section of their own.
+std::string describe(const CLI::App& command, OptionGroups& groups) {
     std::string text =
         fmt::format(".SS {}\n{}.\n", escaped(nameOf(command)), escaped(command.get_description()));
-    std::map<std::string, std::string> own;
+    std::set<std::string> own;
     for (const CLI::Option* option : command.get_options()) {
         const std::string& group = option->get_group();
-        if (option != command.get_help_ptr() && !group.starts_with(parameterGroup))
-            (group == command.get_help_ptr()->get_group() ? text : own[group]) += describe(*option);
+        if (option == command.get_help_ptr() || group.starts_with(parameterGroup))
+            continue;
+        if (group == command.get_help_ptr()->get_group()) {
+            text += describe(*option);
+            continue;
+        }
+        own.insert("\\fB" + escaped(group) + "\\fR");
+        if (std::ranges::none_of(groups[group], [&](const CLI::Option* listed) {
+                return listed->get_name() == option->get_name();
+            }))
+            groups[group].push_back(option);
     }
-    std::vector<std::string> titles;
-    titles.reserve(own.size());
-    for (const auto& [title, entries] : own)
-        titles.push_back("\\fB" + escaped(title) + "\\fR");
-    groups.merge(own);
+    const std::vector titles(own.begin(), own.end());
     return titles.empty() ? text : text + ".PP\nAlso the options under " + join(titles, ", ") + ".\n";
 }
 
@@ -133,12 +143,15 @@ std::string manPageOf(const CLI::App& app, const Catalog& catalog) {
         page += ".br\n" + usageOf(*command);
     page += description;
     page += ".SH COMMANDS\n";
-    std::map<std::string, std::string> groups;
+    OptionGroups groups;
     for (const CLI::App* command : app.get_subcommands({}))
         page += describe(*command, groups);
     page += ".SH OPTIONS\n";
-    for (const auto& [title, entries] : groups)
-        page += ".SS " + escaped(title) + "\n" + entries;
+    for (const auto& [title, options] : groups) {
+        page += ".SS " + escaped(title) + "\n";
+        for (const CLI::Option* option : options)
+            page += describe(*option);
+    }
     page += ".SH ALGORITHMS\nA command that takes an algorithm also takes its parameters.\n";
     for (const AlgorithmPtr& algorithm : catalog.all())
         page += describe(*algorithm);

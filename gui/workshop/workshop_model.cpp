@@ -13,6 +13,7 @@
 #include <QStandardPaths>
 
 #include <filesystem>
+#include <thread>
 
 namespace framerace::ui {
 namespace {
@@ -25,6 +26,15 @@ std::string historyPath(const QString& folderKey) {
     return (QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/versions/" +
             folderKey + ".cbor")
         .toStdString();
+}
+
+/// An editor that writes in place empties the file first, so a change counts only once it has stood still.
+custom::Sources readSettled(const std::string& folder, custom::Sources known, const std::stop_token& stop) {
+    for (custom::Sources files; (files = custom::readSources(folder)) != known; known = files) {
+        throwIfStopped(stop);
+        std::this_thread::sleep_for(std::chrono::milliseconds(settleMs));
+    }
+    return known;
 }
 
 /// True if the two jobs need the same builds of the same files.
@@ -135,7 +145,8 @@ void WorkshopModel::enter(const std::string& folder) {
 void WorkshopModel::scan() {
     if (m_saved == 0)
         return;
-    m_disk.run([folder = m_folder](const std::stop_token&) { return custom::readSources(folder); },
+    m_disk.run([folder = m_folder,
+                known = m_files](const std::stop_token& stop) { return readSettled(folder, known, stop); },
                [this, folder = m_folder](const custom::Sources& files) {
                    if (folder == m_folder && m_saved > 0)
                        take(files);

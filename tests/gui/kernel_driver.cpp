@@ -85,9 +85,11 @@ bool KernelDriver::openKernel(const QString& folder) {
 }
 
 bool KernelDriver::shows(int version) {
-    return QTest::qWaitFor([&] { return workshop().runningVersion() == version && !workshop().compiling(); },
-                           patienceMs) &&
-           settle() && viewer().shown()->algorithm == job().algorithm;
+    const auto runs = [&] {
+        return workshop().runningVersion() == version && !workshop().compiling() && viewer().shown() &&
+               viewer().shown()->algorithm == job().algorithm;
+    };
+    return QTest::qWaitFor(runs, patienceMs) && settle();
 }
 
 bool KernelDriver::timed(int version, const std::string& backend) {
