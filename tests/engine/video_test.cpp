@@ -464,7 +464,12 @@ private Q_SLOTS:
                     const FileSizeLimit limit(room);
                     write();
                 });
-                VERIFY_CONTAINS(message, name + ": cannot be written: File too large");
+                const QString sizes = QString(" with room for %1 of %2 bytes; %3 has %4")
+                                          .arg(room)
+                                          .arg(bytes)
+                                          .arg(name)
+                                          .arg(readFile(path(name)).size());
+                VERIFY_CONTAINS(message + sizes, name + ": cannot be written: File too large");
                 QCOMPARE(readFile(path(name)), "earlier");
             }
         }

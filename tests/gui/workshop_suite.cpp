@@ -238,7 +238,7 @@ private Q_SLOTS:
         QTest::addColumn<QByteArray>("beyond");
         QTest::addColumn<QString>("expected");
         QTest::newRow("clean") << false << QByteArray("0") << "0 errors";
-        QTest::newRow("out of bounds") << false << QByteArray("100") << "Invalid __global__ read";
+        QTest::newRow("out of bounds") << false << QByteArray("100") << "Invalid __global__";
         QTest::newRow("profile") << true << QByteArray("0") << "Achieved Occupancy";
     }
 

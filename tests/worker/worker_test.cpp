@@ -17,6 +17,7 @@
 #include "tests/worker/server.h"
 
 #include <QProcess>
+#include <QStandardPaths>
 #include <fmt/format.h>
 
 #include <atomic>
@@ -167,6 +168,8 @@ private Q_SLOTS:
     }
 
     void aVideoPlaysWhileItIsStillOnItsWay() {
+        if (QStandardPaths::findExecutable("ffmpeg").isEmpty())
+            QSKIP("needs ffmpeg");
         const QString command =
             "-v error -f lavfi -i testsrc2=s=320x240:d=20,noise=alls=30:allf=t -g 10 -q:v 2 -c:v mpeg4 ";
         QCOMPARE(QProcess::execute("ffmpeg", QProcess::splitCommand(command + own("long.mp4").c_str())), 0);
