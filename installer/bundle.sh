@@ -39,7 +39,7 @@ if [[ -e $root/lib/framerace/libframerace_video.so ]]; then
     packages+=(libavcodec-dev)
 fi
 
-mapfile -t programs < <(find "$root" -type f \( -name '*.so' -o -perm -u+x \))
+mapfile -t programs < <(find "$root" -path "$root/share" -prune -o -type f \( -name '*.so' -o -perm -u+x \) -print)
 mapfile -t libraries < <(LD_LIBRARY_PATH=$smaller ldd "${programs[@]}" |
     awk '/=> \// { print $3 }' | sort -u | grep -Ev '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so')
 cp -L "${libraries[@]}" "$root/lib/"
@@ -59,6 +59,6 @@ done
 done
 
 mkdir -p "$(dirname "$output")"
-tar -C "$stage" --owner=0 --group=0 --sort=name -c framerace | xz -T1 --x86 --lzma2=preset=6,dict=64MiB >"$stage/packed"
+tar -C "$stage" --owner=0 --group=0 --sort=name -c framerace | xz -T1 --x86 --lzma2=preset=6,dict=192MiB,nice=273 >"$stage/packed"
 mv "$stage/packed" "$output"
 du -h --si "$output"

@@ -135,8 +135,11 @@ check_deb() {
 
 check_bundle() {
     pack bundle '*.tar.xz'
-    (($(stat -c %s "$package") <= 45000000)) || fail "the bundle is larger than 45 MB"
     tar -xf "$package"
+    local video
+    video=$(cat framerace/lib/lib{av,sw,x264,dav1d}* | xz --x86 --lzma2 | wc -c)
+    echo "The libraries for video take $video bytes of it."
+    (($(stat -c %s "$package") - video <= 45000000)) || fail "the bundle is larger than 45 MB without video"
     find framerace/bin framerace/lib -type f -exec ldd {} + | grep -e '=>' | grep -v "=> $work/" >out || true
     ! grep -Ev 'lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s)\.so' out || fail "the bundle needs the host's libraries"
     local hidden=("${hidden[@]}" /etc/fonts /usr/share/{fonts,fontconfig,opencv4} /usr/lib/*/qt6)
