@@ -1,5 +1,6 @@
 framerace_test(packet_test LIBRARIES framerace_worker framerace_test_catalog)
-framerace_test(worker_test LIBRARIES framerace_tune framerace_live framerace_test_catalog LABELS gpu tsan)
+# ThreadSanitizer cannot run this one: the worker uses the threads of oneTBB and FFmpeg, whose locks it cannot see.
+framerace_test(worker_test LIBRARIES framerace_tune framerace_live framerace_test_catalog LABELS gpu)
 framerace_test(ssh_test LIBRARIES framerace_worker)
 foreach(suite worker_test ssh_test)
     add_dependencies(${suite} framerace)
