@@ -4,6 +4,7 @@
 
 #include "kernels/cascade/normaliser.h"
 #include "kernels/cascade/program.h"
+#include "kernels/cuda/intrinsics.h"
 #include "kernels/primitives/integral.h"
 
 #include <cstring>
@@ -70,16 +71,6 @@ struct GpuCode {
     }
 };
 
-/// Loads from global memory that no thread writes.
-template <typename T>
-FRAMERACE_HD T readOnly(const T* from) {
-#ifdef __CUDA_ARCH__
-    return __ldg(from);
-#else
-    return *from;
-#endif
-}
-
 FRAMERACE_HD float floatFromBits(std::uint32_t bits) {
     float value = 0;
     memcpy(&value, &bits, sizeof(value));
@@ -129,7 +120,7 @@ FRAMERACE_HD void sumColumn(const TilePixels& pixels, const Layout& layout, int 
     std::uint32_t* entry = table + slot;
     std::uint32_t sum = *entry = 0;
     const auto add = [&](std::uint32_t value) { *(entry += layout.pitch) = sum += value; };
-    const auto next = [&] { return readOnly((pixel += pixels.pitch) - pixels.pitch); };
+    const auto next = [&] { return loadConstant((pixel += pixels.pitch) - pixels.pitch); };
     inBatches(pixels.rows, next, add);
 }
 
@@ -139,7 +130,7 @@ FRAMERACE_HD void sumSquaresOfColumn(const TilePixels& pixels, const Layout& lay
     const std::uint8_t* leaving = columnOfSlot(pixels, layout, slot) + inner.y * pixels.pitch;
     const std::uint8_t* entering = leaving;
     const auto nextSquare = [&](const std::uint8_t*& pixel) {
-        const std::uint32_t value = readOnly(pixel);
+        const std::uint32_t value = loadConstant(pixel);
         pixel += pixels.pitch;
         return value * value;
     };
