@@ -34,7 +34,7 @@ bool showsPhases(const BackendTimes& entry) {
     return hasPhases(entry.kind) && entry.times && entry.times->compute > 0;
 }
 
-/// The time that fills the width. A reference that would shrink all other bars to slivers does not count.
+/// The time that fills the width. A reference does not count if it would hide how the others compare.
 double fullScaleOf(const std::vector<BackendTimes>& entries) {
     constexpr double mostSlower = 4;
     double reference = 0;
@@ -43,7 +43,10 @@ double fullScaleOf(const std::vector<BackendTimes>& entries) {
         double& longest = entry.kind == BackendKind::Reference ? reference : others;
         longest = std::max(longest, entry.times ? entry.times->endToEnd : 0);
     }
-    return others > 0 && reference > mostSlower * others ? 1.25 * others : std::max(reference, others);
+    const auto compared = std::ranges::count_if(entries, [](const BackendTimes& entry) {
+        return entry.times && entry.kind != BackendKind::Reference;
+    });
+    return compared > 1 && reference > mostSlower * others ? 1.25 * others : std::max(reference, others);
 }
 
 /// Cuts a bar that runs off the scale, with the two slashes of a broken axis.
