@@ -22,7 +22,6 @@ framerace_layer(bench USES worker SOURCES
     paper_tables.cpp
     plan.cpp
     plan_json.cpp
-    plausibility.cpp
     pool.cpp
     power.cpp
     race.cpp

@@ -1,6 +1,5 @@
 #include "engine/bench/contestant.h"
 
-#include "engine/bench/plausibility.h"
 #include "engine/bench/wording.h"
 #include "engine/support/deadline.h"
 #include "kernels/core/error.h"
@@ -254,8 +253,6 @@ void Contestant::audit(int round, bool brief) {
     if (round == 0 || brief)
         m_backend->audit(round == 0 ? Audit::Thorough : Audit::Quick, m_context.stop);
     noteFlaw(m_backend->flaw());
-    if (const Algorithm& algorithm = *m_context.job.algorithm; algorithm.isUsers() && algorithm.readsAllInput)
-        noteFlaw(whyTooQuick(m_point, m_context.results.machine));
     if (!m_flaw.empty() && (std::exchange(m_point.agrees, false) || round == 0))
         m_point.difference = phrase({m_point.difference, m_flaw}, "; ");
 }

@@ -10,6 +10,7 @@ framerace_layer(custom USES bench SOURCES
     isolation.cpp
     library.cpp
     manifest.cpp
+    plausibility.cpp
     processor.cpp
     program_run.cpp
     project.cpp

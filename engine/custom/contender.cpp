@@ -1,6 +1,7 @@
 #include "engine/custom/contender.h"
 
 #include "engine/custom/answers.h"
+#include "engine/custom/plausibility.h"
 #include "engine/custom/stage.h"
 #include "engine/support/opencv.h"
 #include "engine/support/random.h"
@@ -140,6 +141,7 @@ public:
             m_first.reset();
             m_flaw.clear();
             m_audited.reset();
+            m_shortestMs = INFINITY;
         } else if (m_audited && m_flaw.empty() && !m_isReference) {
             // The same input again is being timed, so code that remembers its last input must not profit.
             runWhole(m_stage, m_variant, control.stop);
@@ -153,7 +155,9 @@ public:
         throwIfStopped(stop);
         m_unchecked = false;
         m_answer.reset();
+        const auto start = Clock::now();
         m_stage.call(stop);
+        m_shortestMs = std::min(m_shortestMs, millisecondsBetween(start, Clock::now()));
         m_unchecked = true;
     }
 
@@ -178,17 +182,13 @@ public:
     void audit(Audit depth, const std::stop_token& stop) override {
         checkLastCall();
         undoFlip();
-        if (!m_guarded || !m_first || m_audited >= depth)
+        if (!m_guarded || !m_first)
             return;
-        m_variant.takeVariantOf(m_input, m_manifest.input);
-        repeat(1, stop);
-        if (!m_isReference && m_flaw.empty()) {
-            const std::string onVariant = tryVariant(depth, stop);
-            constexpr int mostRepeats = 5;
-            repeat(mostRepeats, stop);
-            note(onVariant); // What the repeats show is nearer to the cause.
-        }
-        m_audited = depth;
+        if (m_audited < depth)
+            makeExtraCalls(depth, stop);
+        if (m_manifest.readsAllInput && m_flaw.empty())
+            note(whyTooQuick(m_shortestMs, m_input.bytes().size() + answerBytes(m_manifest, m_input.size()),
+                             m_stage.gpu(), stop));
     }
 
     std::string flaw() override {
@@ -224,6 +224,18 @@ private:
             return note(flawOf(m_manifest, *m_first, answer()));
         m_first = answer();
         m_firstPoison = m_stage.poison();
+    }
+
+    void makeExtraCalls(Audit depth, const std::stop_token& stop) {
+        m_variant.takeVariantOf(m_input, m_manifest.input);
+        repeat(1, stop);
+        if (!m_isReference && m_flaw.empty()) {
+            const std::string onVariant = tryVariant(depth, stop);
+            constexpr int mostRepeats = 5;
+            repeat(mostRepeats, stop);
+            note(onVariant); // What the repeats show is nearer to the cause.
+        }
+        m_audited = depth;
     }
 
     /// Only quick work is repeated more than once.
@@ -275,6 +287,7 @@ private:
     std::optional<Output> m_first;          ///< The raw answer of the first call on this input.
     std::uint8_t m_firstPoison = 0;
     std::optional<Audit> m_audited;
+    double m_shortestMs = INFINITY; ///< Of the calls on this input.
     std::string m_flaw;
 };
 

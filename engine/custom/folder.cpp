@@ -60,8 +60,7 @@ Algorithm describe(const std::string& id, Sources sources, Place place) {
                         .sample = "sample:astronaut",
                         .params = paramsOf(manifest),
                         .tolerance = describeTolerance(manifest),
-                        .sources = std::move(sources),
-                        .readsAllInput = manifest.readsAllInput};
+                        .sources = std::move(sources)};
     algorithm.title = manifest.title.empty() ? algorithm.shortId() : manifest.title;
     algorithm.worksOnGray = [gray = manifest.input != Takes::Color](const Params&) { return gray; };
     algorithm.compare = std::bind_front(compareWithin, manifest.tolerance);

@@ -20,6 +20,7 @@ public:
 
     Processor& processor() const { return *m_processor; }
     bool onGpu() const { return isGpuFile(m_file); }
+    int gpu() const { return onGpu() ? m_resources.gpus.front() : noGpu; }
 
     /// Loads the code that the macros among the parameters ask for. Throws as Library::load() does.
     void configure(const Params& params, const std::stop_token& stop);

@@ -114,8 +114,6 @@ struct Algorithm {
     std::function<void(const std::vector<Params>&, const std::vector<std::string>& backends, const Resources&,
                        const std::stop_token&)>
         compileAhead;
-    /// False if the answer may rest on a part of the input, so that no time is too short to be true.
-    bool readsAllInput = true;
     /// True if its `cuda` back end is much slower on a card without them.
     bool usesTensorCores = false;
 

@@ -73,7 +73,7 @@ class CustomTest : public QObject {
     static std::map<std::string, TimedRun> raceLive(Job job, const std::string& own,
                                                     const std::vector<std::string>& rivals) {
         job.backend = own;
-        job.framing.size = Size{64, 48};
+        job.framing.size = job.framing.size.value_or(Size{64, 48});
         LiveSession session([] {});
         session.configure({.job = job, .rivals = rivals});
         std::map<std::string, TimedRun> last;
@@ -431,6 +431,27 @@ private Q_SLOTS:
         const Input input = makeInput({.content = randomPicture({64, 48}, 1, random)}, tuned);
         VERIFY_CONTAINS(runTrial(tuned, input, referenceOutput(tuned, input, {}), {}).reason.c_str(),
                         "the same answer for another input");
+    }
+
+    void theLiveRaceAndTuningRefuseATimeThatIsTooShort() {
+        const std::string start = "#include <framerace/kernel.h>\nvoid run(const framerace::Call& call) {"
+                                  "const volatile auto* in = call.input<std::uint8_t>();";
+        const std::string end = "*call.output<float>() = in[0]; }";
+        Job job =
+            jobOf({{manifestName, R"({"format": 1, "input": "gray", "output": "number"})"},
+                   {referenceName, start + "for (std::size_t i = 0; i < call.count; i += 64) in[i];" + end},
+                   {"first.cpp", start + end}});
+        job.framing.size = Size{8192, 8192};
+        VERIFY_CONTAINS(raceLive(job, "first", {})["first"].problem.c_str(), "too short to be true");
+        auto runs = raceLive(job, "reference", {"first"});
+        VERIFY_CONTAINS(runs["first"].problem.c_str(), "too short to be true");
+        QCOMPARE(runs["reference"].problem, "");
+
+        job.backend = "first";
+        std::mt19937 random(1);
+        const Input input = makeInput({.content = randomPicture({64, 48}, 1, random)}, job);
+        VERIFY_CONTAINS(runTrial(job, input, referenceOutput(job, input, {}), {}).reason.c_str(),
+                        "too short to be true");
     }
 
     void tuningTriesOnlyTheMacrosOfTheFile() {

@@ -226,7 +226,7 @@ private Q_SLOTS:
         const QMap<QString, QByteArray> first{{"first", "EACH(1, *out = *in);"}};
         const QByteArray shape = R"("input": "numbers", "output": "number")";
         const QString arguments =
-            QString(" --time-cap 0.1 --count %1").arg(m_kind == "cu" ? 1 << 28 : 1 << 24);
+            QString(" --time-cap 0.1 --count %1").arg(m_kind == "cu" ? 1 << 27 : 1 << 24);
         VERIFY_STATUS(bench(makeFolder("quick", first, readsAll, shape) + arguments), 1);
         VERIFY_CONTAINS(point("first")["difference"].toString(), "too short to be true");
         QVERIFY(!point("first").contains("speedup"));
