@@ -63,6 +63,8 @@ try_program() {
     expect '"boxes":\[\{' run cascade sample:astronaut --cascade lbpcascade_frontalface --json
     expect '"labels"' run knn sample:digits --json
     rm -rf mine
+    # templates_test builds every template, so it is enough that all are here and that one builds.
+    quietly diff -r "$root/resources/templates" "$1/share/framerace/templates"
     expect 'reference.cpp' new mine --from cube
     PATH_FOR_PROGRAM=$PATH expect '^  threads +identical' verify mine
     ! command -v nvcc >/dev/null || grep -q '^wide.cu compiles for sm_' out || fail "a template's kernel does not compile"
