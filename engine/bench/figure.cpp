@@ -143,7 +143,7 @@ bool Series::empty() const {
 
 std::string tickLabel(const Results& results, const std::string& axis, const std::string& value) {
     if (const auto whole = toNumber<int>(value); whole >= 1000 && axis != gpusAxis)
-        return split(counted(*whole, "", ""), ' ').front();
+        return groupedDigits(*whole);
     return axis == gpusAxis ? describeChoice(results, axis, value) : describeValue(axis, value);
 }
 

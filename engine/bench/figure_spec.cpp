@@ -1,5 +1,6 @@
 #include "engine/bench/figure_spec.h"
 
+#include "engine/bench/json_parts.h"
 #include "engine/support/json.h"
 
 #include <fmt/format.h>
@@ -39,10 +40,6 @@ void put(Json& json, const char* key, const std::string& text) {
 template <typename T>
 std::optional<T> given(const Json& json, const char* key) {
     return json.contains(key) && !json[key].is_null() ? std::optional(field(json, key, T())) : std::nullopt;
-}
-
-std::string text(const Json& json, const char* key) {
-    return field<std::string>(json, key, "");
 }
 
 Json toJson(const AxisEdit& axis, const std::optional<bool>& log) {

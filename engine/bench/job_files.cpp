@@ -13,8 +13,8 @@ namespace framerace::bench {
 
 namespace {
 
-std::string hex(const QCryptographicHash& hash) {
-    return hash.result().toHex().toStdString();
+std::string md5Of(QByteArrayView bytes) {
+    return QCryptographicHash::hash(bytes, QCryptographicHash::Md5).toHex().toStdString();
 }
 
 /// The name of a stock cascade is no file, and a pipe can be read only once.
@@ -31,9 +31,7 @@ std::string stampOf(const std::string& path, bool recursive) {
                           .arg(file.size())
                           .arg(file.lastModified().toMSecsSinceEpoch())
                           .arg(file.fileName());
-    return QCryptographicHash::hash(stamps.join('\n').toUtf8(), QCryptographicHash::Md5)
-        .toHex()
-        .toStdString();
+    return md5Of(stamps.join('\n').toUtf8());
 }
 
 } // namespace
@@ -41,7 +39,7 @@ std::string stampOf(const std::string& path, bool recursive) {
 std::vector<std::pair<const ParamSpec*, std::string>> parameterFiles(const Results& results) {
     std::vector<std::pair<const ParamSpec*, std::string>> files;
     for (const ParamSpec& spec : results.job.algorithm->params) {
-        if (spec.type() != ParamType::File && spec.type() != ParamType::Files)
+        if (!spec.namesFiles())
             continue;
         const Params& params = results.job.params;
         const auto axis = results.plan.axisIndex(spec.id);
@@ -56,16 +54,11 @@ std::vector<std::pair<const ParamSpec*, std::string>> parameterFiles(const Resul
 
 std::map<std::string, std::string> digestFiles(const Results& results, const std::stop_token& stop) {
     std::map<std::string, std::string> digests;
-    for (const auto& [spec, file] : parameterFiles(results)) {
-        if (!isFile(file))
-            continue;
-        QCryptographicHash hash(QCryptographicHash::Md5);
-        hash.addData(QByteArrayView(readFile(file, std::string::npos, stop)));
-        digests[file] = hex(hash);
-    }
+    for (const auto& [spec, file] : parameterFiles(results))
+        if (isFile(file))
+            digests[file] = md5Of(readFile(file, std::string::npos, stop));
     for (const auto& [name, contents] : results.job.algorithm->sources)
-        digests[name] =
-            QCryptographicHash::hash(QByteArrayView(contents), QCryptographicHash::Md5).toHex().toStdString();
+        digests[name] = md5Of(contents);
     if (results.plan.wholeJob)
         digests[results.job.input] = stampOf(results.job.input, results.job.reading.recursive);
     return digests;
@@ -98,10 +91,10 @@ std::string digestOf(const std::vector<Frame>& frames) {
                 return QByteArrayView(picture.data(), static_cast<qsizetype>(picture.bytes()));
             },
             [](const DataFile& file) {
-                return file.name.starts_with("sample:") ? QByteArrayView() : QByteArrayView(*file.bytes);
+                return isSampleName(file.name) ? QByteArrayView() : QByteArrayView(*file.bytes);
             },
             [](const Generated&) { return QByteArrayView(); }));
-    return hex(hash);
+    return hash.result().toHex().toStdString();
 }
 
 } // namespace framerace::bench

@@ -114,7 +114,7 @@ std::vector<Point> JobRace::run(const Setting& setting) {
     JobRaceContext context{m_results, m_rig, m_recording, m_stop};
     Contestants contestants;
     for (const BackendSpec& spec : job.algorithm->backends) {
-        if (!plan.backends.empty() && !contains(plan.backends, spec.id))
+        if (!plan.includes(spec.id))
             continue;
         JobContestant& contestant = contestants.emplace_back(spec, setting, job, context);
         if (const auto obstacle = obstacleTo(spec, contestant.point(), job, m_results, m_rig))

@@ -26,10 +26,6 @@ constexpr const char* buildKind = "release";
 constexpr const char* buildKind = "debug";
 #endif
 
-std::string shortCpuName() {
-    return QString::fromStdString(cpuName()).remove("(R)").remove("(TM)").simplified().toStdString();
-}
-
 std::map<std::string, std::string> versions() {
     std::map<std::string, std::string> all{{"framerace", FRAMERACE_VERSION},
                                            {"compiler", FRAMERACE_COMPILER},

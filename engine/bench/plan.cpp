@@ -115,6 +115,10 @@ ChartKind parseChartKind(const std::string& id) {
     throw InputError(fmt::format("kind must be one of {}, not '{}'", joinIds(chartKinds), id));
 }
 
+bool Plan::includes(const std::string& backend) const {
+    return backends.empty() || contains(backends, backend);
+}
+
 std::optional<std::size_t> Plan::axisIndex(const std::string& name) const {
     for (std::size_t index = 0; index < axes.size(); ++index)
         if (axes[index].name == name)

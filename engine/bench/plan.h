@@ -93,6 +93,8 @@ struct Plan {
     /// What `chart` is unless the user chooses.
     ChartKind usualChart() const { return wholeJob ? ChartKind::Phases : ChartKind::Speedup; }
 
+    /// True unless `backends` leaves it out.
+    bool includes(const std::string& backend) const;
     /// The position of an axis in `axes` and in a Setting.
     std::optional<std::size_t> axisIndex(const std::string& name) const;
     /// Every combination of values; the first axis changes fastest. Without axes there is one, empty.

@@ -60,9 +60,8 @@ Race::Race(Results& results, std::vector<Frame> frames, Rig& rig, std::stop_toke
       m_stop(std::move(stop)) {}
 
 void Race::enter(Contestants& contestants, const Setting& setting, const RaceContext& context) const {
-    const Plan& plan = m_results.plan;
     for (const BackendSpec& spec : m_algorithm.backends)
-        if (plan.backends.empty() || contains(plan.backends, spec.id))
+        if (m_results.plan.includes(spec.id))
             contestants.emplace_back(spec, setting, context, m_results.machine);
 }
 

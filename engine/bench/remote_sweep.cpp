@@ -168,8 +168,7 @@ private:
 
 std::vector<Axis> placeAxes(std::vector<Axis> axes, const Algorithm& algorithm, worker::Errand& errand) {
     for (Axis& axis : axes)
-        if (const ParamSpec* spec = algorithm.findParam(axis.name);
-            spec != nullptr && !spec->files.filter.empty())
+        if (const ParamSpec* spec = algorithm.findParam(axis.name); spec != nullptr && spec->namesFiles())
             for (std::string& value : axis.values)
                 value = errand.placeValue(*spec, value);
     return axes;

@@ -10,8 +10,7 @@ namespace framerace::bench {
 
 /// Why a point has no times.
 enum class SkipCause {
-    Unsupported, ///< The setting makes no sense for this back end, or asks for more processors than there
-                 ///< are.
+    Unsupported, ///< The setting does not suit this back end, or asks for more processors than there are.
     Unavailable, ///< There is no such device.
     TooSlow,
     Failed,

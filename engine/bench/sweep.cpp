@@ -20,7 +20,7 @@ std::vector<int> gpusWanted(const Results& results, const Algorithm& algorithm) 
     const Plan& plan = results.plan;
     std::vector<int> gpus;
     for (const BackendSpec& spec : algorithm.backends)
-        if (spec.kind == BackendKind::Gpu && (plan.backends.empty() || contains(plan.backends, spec.id)))
+        if (spec.kind == BackendKind::Gpu && plan.includes(spec.id))
             for (const Setting& setting : plan.settings())
                 for (const int gpu : jobAt(results.job, plan, setting).resources.gpus)
                     addOnce(gpus, gpu);
@@ -53,9 +53,8 @@ void recordFiles(Results& results, const std::vector<Frame>& frames, const std::
 void recordMachine(Results& results, const Algorithm& algorithm, Rig& rig, const std::stop_token& stop) {
     const auto start = Clock::now();
     const double driverMs = cuda::available() ? millisecondsBetween(start, Clock::now()) : 0;
-    const auto& named = results.plan.backends;
     const BackendSpec* spec = algorithm.findBackend(BackendKind::OpenCl);
-    const bool wantsOpenCl = spec != nullptr && (named.empty() || contains(named, spec->id));
+    const bool wantsOpenCl = spec != nullptr && results.plan.includes(spec->id);
     const auto openCl = wantsOpenCl ? rig.describeOpenCl(results.job.resources.openClDevice) : std::nullopt;
     std::vector<int> gpus = gpusWanted(results, algorithm);
     if (openCl && openCl->card)
@@ -93,8 +92,7 @@ void compileAhead(const Results& results, const std::stop_token& stop) {
     std::vector<std::string> backends;
     for (const BackendSpec& spec : job.algorithm->backends)
         if (spec.kind == BackendKind::Reference ||
-            ((results.plan.backends.empty() || contains(results.plan.backends, spec.id)) &&
-             whyUnavailable(spec, job.params, job.resources).empty()))
+            (results.plan.includes(spec.id) && whyUnavailable(spec, job.params, job.resources).empty()))
             backends.push_back(spec.id);
     job.algorithm->compileAhead(settings, backends, job.resources, stop);
 }

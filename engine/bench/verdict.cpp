@@ -275,7 +275,7 @@ bool decodesInput(const Results& results) {
 
 /// Nobody has a job to do on one of the program's own samples.
 std::string noteOnDecoding(const Results& results, Audience audience) {
-    if (!decodesInput(results) || results.job.input.starts_with("sample:"))
+    if (!decodesInput(results) || isSampleName(results.job.input))
         return "";
     return fmt::format("This times the call alone and leaves out decoding; {} counts it.",
                        audience == Audience::CommandLine ? "--whole-job" : "a whole-job race");

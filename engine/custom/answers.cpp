@@ -218,7 +218,7 @@ std::optional<std::string> describeTolerance(const Manifest& manifest) {
     constexpr double fewestParts = 100;
     constexpr double mostParts = 1e12;
     return parts >= fewestParts && parts <= mostParts
-               ? "within one part in " + split(counted(std::llround(parts), "", ""), ' ').front()
+               ? "within one part in " + groupedDigits(std::llround(parts))
                : fmt::format("within {:.3g} %", 100 * manifest.tolerance);
 }
 

@@ -205,20 +205,25 @@ Compiled compile(const Project& project, const std::string& file, const Params& 
     return {build, built ? folder / libraryName : ""};
 }
 
-std::vector<FileBuild> compileAll(const Project& project, const std::vector<std::string>& files,
-                                  const std::vector<Params>& settings, int gpu, const std::stop_token& stop) {
-    std::vector<FileBuild> builds(files.size() * settings.size());
+void runSideBySide(std::size_t count, std::size_t mostThreads, const std::function<void(std::size_t)>& task) {
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
-        for (std::size_t at = next++; at < builds.size(); at = next++)
-            builds[at] =
-                compile(project, files[at % files.size()], settings[at / files.size()], gpu, stop).build;
+        for (std::size_t index = next++; index < count; index = next++)
+            task(index);
     };
-    // There are more threads than cores, since some only wait for the same build of another setting.
-    std::vector<std::future<void>> threads(std::min<std::size_t>(builds.size(), 4 * availableThreads()));
+    std::vector<std::future<void>> threads(std::min(count, mostThreads));
     std::ranges::generate(threads, [&] { return std::async(std::launch::async, work); });
     for (std::future<void>& thread : threads)
         thread.get();
+}
+
+std::vector<FileBuild> compileAll(const Project& project, const std::vector<std::string>& files,
+                                  const std::vector<Params>& settings, int gpu, const std::stop_token& stop) {
+    std::vector<FileBuild> builds(files.size() * settings.size());
+    // There are more threads than cores, since some only wait for the same build of another setting.
+    runSideBySide(builds.size(), std::size_t{4} * availableThreads(), [&](std::size_t at) {
+        builds[at] = compile(project, files[at % files.size()], settings[at / files.size()], gpu, stop).build;
+    });
     return builds;
 }
 

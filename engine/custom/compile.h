@@ -20,6 +20,10 @@ std::vector<Macro> macrosUsedBy(const Project& project, const std::string& file)
 Compiled compile(const Project& project, const std::string& file, const Params& params, int gpu,
                  const std::stop_token& stop);
 
+/// Calls `task` for each index below `count`, on at most that many threads, which may block. Passes on what
+/// it throws.
+void runSideBySide(std::size_t count, std::size_t mostThreads, const std::function<void(std::size_t)>& task);
+
 /// Each of the files at each of the settings, side by side, in the order of the settings.
 std::vector<FileBuild> compileAll(const Project& project, const std::vector<std::string>& files,
                                   const std::vector<Params>& settings, int gpu, const std::stop_token& stop);

@@ -147,17 +147,13 @@ void readOutput(Manifest& manifest, const Json& json) {
 } // namespace
 
 bool isReservedName(const std::string& name) {
-    static const std::vector<std::string> flags =
-        split("backend backends bare baseline captioned chart chart-size columns decode details dpi figure "
-              "first-call fit "
-              "flush-cache font font-size frame frames gpus height help hide in-process json kind max-side "
-              "mean merge "
-              "mirror on opencl-device output overwrite pageable panel panel-title quick range recorded "
-              "recursive region "
-              "rename resume runs samples show size sweep threads time-cap time-limit title track trust via "
-              "whole-job "
-              "width x-label x-range x-scale y-label y-range y-scale h o",
-              ' ');
+    static const std::vector<std::string> flags = split(
+        "backend backends bare baseline captioned chart chart-size columns decode details dpi figure "
+        "first-call fit flush-cache font font-size frame frames gpus height help hide in-process json kind "
+        "max-side mean merge mirror on opencl-device output overwrite pageable panel panel-title quick range "
+        "recorded recursive region rename resume runs samples show size sweep threads time-cap time-limit "
+        "title track trust via whole-job width x-label x-range x-scale y-label y-range y-scale h o",
+        ' ');
     return std::ranges::count(flags, name) > 0;
 }
 

@@ -1,14 +1,14 @@
 #include "engine/custom/program_run.h"
 
 #include "engine/support/clock.h"
+#include "engine/worker/client/child.h"
 #include "engine/worker/link/stream.h"
 #include "kernels/core/error.h"
 
 #include <QProcessEnvironment>
 #include <QStandardPaths>
-#include <fmt/format.h>
-
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,12 +20,6 @@
 namespace framerace::custom {
 
 namespace {
-
-std::vector<char*> pointersTo(std::vector<std::string>& texts) {
-    std::vector<char*> pointers(texts.size() + 1);
-    std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-    return pointers;
-}
 
 /// The program leads a group of its own, and ends if the calling thread does. QProcess will not do: its child
 /// runs on a tiny stack, which the hooks of compute-sanitizer and ncu overflow, and that crashes this
@@ -69,8 +63,8 @@ std::pair<pid_t, worker::Stream> startProgram(std::vector<std::string> command,
     if (::pipe2(ends.data(), O_CLOEXEC) != 0)
         throw failure(errno);
     worker::Stream printed(ends[0]);
-    const pid_t id =
-        spawn(pointersTo(command).data(), pointersTo(variables).data(), surroundings.folder.c_str(), ends[1]);
+    const pid_t id = spawn(worker::pointersTo(command).data(), worker::pointersTo(variables).data(),
+                           surroundings.folder.c_str(), ends[1]);
     const int code = errno;
     ::close(ends[1]);
     if (id < 0)

@@ -33,8 +33,7 @@ void createFolder(const std::string& folder, const std::string& templateId) {
     std::error_code error;
     if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error)))
         throw InputError(folder + ": exists already, and is not an empty folder");
-    if (fs::create_directories(folder, error); error)
-        throw InputError(fmt::format("{}: cannot be made: {}", folder, error.message()));
+    makeFolder(folder);
     for (const auto& [name, contents] : readSources(chosen->folder))
         writeFileAtomically(fs::path(folder) / name, contents);
 }

@@ -16,7 +16,7 @@ constexpr std::string_view digitsSample = "sample:digits";
 std::string pathOf(const std::string& input) {
     if (input == digitsSample)
         return dataPath("samples/digits.csv");
-    if (input.starts_with("sample:"))
+    if (isSampleName(input))
         throw InputError(
             fmt::format("{}: there is no such data set; there is {}", input, join(dataSamples(), ", ")));
     return input;

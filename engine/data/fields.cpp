@@ -100,6 +100,13 @@ std::string_view FieldReader::next() {
     return field;
 }
 
+std::vector<std::string_view> splitFields(std::string_view record, char delimiter) {
+    std::vector<std::string_view> fields;
+    for (FieldReader reader(record, delimiter); reader.more();)
+        fields.push_back(reader.next());
+    return fields;
+}
+
 std::size_t closingQuote(std::string_view text, std::size_t opening) {
     std::size_t at = text.find('"', opening + 1);
     while (at != std::string_view::npos && at + 1 < text.size() && text[at + 1] == '"')
@@ -142,6 +149,10 @@ double readCell(std::string_view field, bool decimalComma) {
     if (number && std::isfinite(*number))
         return *number;
     return field.empty() || marksMissing(field) ? NAN : INFINITY;
+}
+
+bool isNumber(std::string_view field) {
+    return std::isfinite(readCell(field, false)) || std::isfinite(readCell(field, true));
 }
 
 } // namespace framerace

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace framerace {
 
@@ -22,6 +23,9 @@ private:
     bool m_more = true;
 };
 
+/// All that a FieldReader gives.
+std::vector<std::string_view> splitFields(std::string_view record, char delimiter);
+
 /// The quote that closes the one at `opening`, or npos.
 std::size_t closingQuote(std::string_view text, std::size_t opening);
 
@@ -36,5 +40,7 @@ std::string excerpt(std::string_view text);
 
 /// The number; NaN for a missing value; infinity for text. Thousands may be grouped.
 double readCell(std::string_view field, bool decimalComma);
+/// True for a number with either decimal mark.
+bool isNumber(std::string_view field);
 
 } // namespace framerace

@@ -20,17 +20,6 @@ using Fields = std::vector<std::string_view>;
 constexpr std::array<std::pair<std::string_view, char>, 6> delimiters{
     {{"tab", '\t'}, {"semicolon", ';'}, {"pipe", '|'}, {"comma", ','}, {"space", ' '}, {"", '\n'}}};
 
-Fields fieldsOf(const Record& record, char delimiter) {
-    Fields fields;
-    for (FieldReader reader(record.text, delimiter); reader.more();)
-        fields.push_back(reader.next());
-    return fields;
-}
-
-bool isNumber(std::string_view field) {
-    return std::isfinite(readCell(field, false)) || std::isfinite(readCell(field, true));
-}
-
 bool isWord(std::string_view field) {
     return isText(readCell(field, false)) && isText(readCell(field, true));
 }
@@ -50,7 +39,7 @@ struct Sample {
             if (rows.size() == mostRows || (bytes > mostBytes && rows.size() >= fewestRows))
                 break;
             bytes += record.text.size();
-            const Fields& row = rows.emplace_back(fieldsOf(record, delimiter));
+            const Fields& row = rows.emplace_back(splitFields(record.text, delimiter));
             const auto found = std::ranges::count_if(row, isNumber);
             if (record.text.starts_with('#') && rows.size() < records.size())
                 continue;

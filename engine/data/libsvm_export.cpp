@@ -45,9 +45,7 @@ std::string formatRangeFile(const Encoding& encoding) {
 }
 
 bool needsScaledRows(const Encoding& encoding) {
-    return encoding.scaled() || std::ranges::any_of(encoding.features, [](const Feature& own) {
-               return own.category.has_value();
-           });
+    return encoding.scaled() || encoding.hasCategories();
 }
 
 } // namespace framerace

@@ -277,9 +277,9 @@ private:
 Size pictureShape(const Encoding& encoding) {
     constexpr int smallestSide = 6;
     const int side = static_cast<int>(std::lround(std::sqrt(encoding.dimensions())));
-    const bool words = std::ranges::any_of(
-        encoding.features, [](const Feature& feature) { return feature.category.has_value(); });
-    return side >= smallestSide && side * side == encoding.dimensions() && !words ? Size{side, side} : Size();
+    return side >= smallestSide && side * side == encoding.dimensions() && !encoding.hasCategories()
+               ? Size{side, side}
+               : Size();
 }
 
 std::string describe(const Problem& problem, bool generated) {

@@ -25,6 +25,11 @@ double overlapWithTruth(const Area& found, const TrueBox& truth) {
     return shared > 0 ? shared / (found.width * found.height) : 0;
 }
 
+struct CurvePoint {
+    double precision = 0;
+    double recall = 0;
+};
+
 /// A point after each detection that counts. Those of equal score stay in the order of their pictures.
 std::vector<CurvePoint> pointsByDetection(std::span<const PictureScore> pictures) {
     std::vector<ScoredDetection> ranked;
@@ -38,8 +43,8 @@ std::vector<CurvePoint> pointsByDetection(std::span<const PictureScore> pictures
     std::int64_t hits = 0;
     for (const ScoredDetection& one : ranked) {
         hits += one.outcome == BoxOutcome::Hit ? 1 : 0;
-        points.push_back({one.score, ratioOrZero(hits, std::ssize(points) + 1),
-                          ratioOrZero(hits, total.hits + total.misses)});
+        points.push_back(
+            {ratioOrZero(hits, std::ssize(points) + 1), ratioOrZero(hits, total.hits + total.misses)});
     }
     return points;
 }
@@ -130,16 +135,6 @@ Tally totalOf(std::span<const PictureScore> pictures) {
     for (const PictureScore& picture : pictures)
         total += picture.tally;
     return total;
-}
-
-std::vector<CurvePoint> precisionRecallCurve(std::span<const PictureScore> pictures) {
-    std::vector<CurvePoint> curve;
-    for (const CurvePoint& point : pointsByDetection(pictures)) {
-        if (!curve.empty() && curve.back().score == point.score)
-            curve.pop_back();
-        curve.push_back(point);
-    }
-    return curve;
 }
 
 double averagePrecision(std::span<const PictureScore> pictures) {

@@ -55,16 +55,6 @@ PictureScore scorePicture(std::span<const Detection> found, std::span<const True
 
 Tally totalOf(std::span<const PictureScore> pictures);
 
-/// What is left when the detections below a score are dropped.
-struct CurvePoint {
-    double score = 0;
-    double precision = 0;
-    double recall = 0;
-};
-
-/// A point for each distinct score, from the highest down.
-std::vector<CurvePoint> precisionRecallCurve(std::span<const PictureScore> pictures);
-
 /// The mean, over the recalls 0, 0.01, ... 1, of the best precision at that recall or above. This is
 /// pycocotools' figure for one overlap and no limit on detections. It is 0 without true boxes.
 double averagePrecision(std::span<const PictureScore> pictures);

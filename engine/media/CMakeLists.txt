@@ -32,7 +32,7 @@ framerace_layer(media USES model SOURCES ${gpu_jpeg}
     video_segments/segment_feed.cpp
     video_source.cpp)
 target_link_libraries(framerace_media PUBLIC Qt6::Gui PRIVATE OpenCV::imgproc ${CMAKE_DL_LIBS})
-target_link_libraries(framerace_media PRIVATE JPEG::JPEG PNG::PNG PkgConfig::EXIF)
+target_link_libraries(framerace_media PRIVATE JPEG::JPEG PNG::PNG PkgConfig::EXIF PkgConfig::DEFLATE)
 
 add_subdirectory(vips_module)
 add_dependencies(framerace_media framerace_vips)
@@ -49,7 +49,3 @@ if(FRAMERACE_VIDEO)
     add_subdirectory(video_module)
     add_dependencies(framerace_media framerace_video)
 endif()
-
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
-target_link_libraries(framerace_media PRIVATE PkgConfig::DEFLATE)

@@ -29,8 +29,7 @@ std::string whyNotStarted(int error) {
         return "is in use by another program";
     case ENOSPC:
         return "refused to start, since its USB bus lacks the bandwidth; choose a smaller or an MJPG mode, "
-               "or "
-               "another port";
+               "or another port";
     default:
         return "refused to start: " + std::generic_category().message(error);
     }

@@ -51,7 +51,7 @@ bool isImageName(const std::string& path) {
     if (const PictureFormat* format = formatOfName(path))
         return format->advice.empty();
     static const auto extensions = extensionsOfQt();
-    return path.starts_with(samplePrefix) || std::ranges::count(extensions, extensionOf(path)) > 0;
+    return isSampleName(path) || std::ranges::count(extensions, extensionOf(path)) > 0;
 }
 
 bool isImageFile(const std::string& path) {

@@ -128,15 +128,4 @@ private:
     std::vector<T> m_highest;
 };
 
-/// The scaling for these samples, or that of the range which the user gave.
-template <typename T>
-SampleScaling chooseScaling(std::span<const T> samples, const std::optional<SampleRange>& given,
-                            int bits = sizeof(T) * 8) {
-    if (given)
-        return {*given, {}};
-    RangeFinder<T> finder(samples.size(), bits);
-    finder.add(samples);
-    return finder.scaling();
-}
-
 } // namespace framerace

@@ -51,6 +51,10 @@ bool Encoding::scaled() const {
     return (unlisted > 0 && scales(plain)) || std::ranges::any_of(features, scales);
 }
 
+bool Encoding::hasCategories() const {
+    return std::ranges::any_of(features, [](const Feature& own) { return own.category.has_value(); });
+}
+
 std::string Encoding::featureName(int index) const {
     const Feature& own = feature(index);
     if (columns.empty())

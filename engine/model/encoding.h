@@ -60,6 +60,8 @@ struct Encoding {
     /// Sets the divisor of every feature.
     void divideBy(double divisor);
     bool scaled() const;
+    /// True if a feature stands for a word of its column.
+    bool hasCategories() const;
     /// Such as "petal_length", "island = Dream" or "feature 3".
     std::string featureName(int index) const;
 };

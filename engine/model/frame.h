@@ -15,6 +15,13 @@ inline constexpr std::int64_t maxPixels = std::int64_t{1} << 29;
 /// The input that stands for numbers or rows which the algorithm generates from its parameters.
 inline const std::string generatedInput = "random";
 
+/// The start of an input that comes with the program.
+inline constexpr std::string_view samplePrefix = "sample:";
+
+inline bool isSampleName(std::string_view name) {
+    return name.starts_with(samplePrefix);
+}
+
 /// The bytes of a data set. They are read once, and parsed anew when the parameters for reading them change.
 struct DataFile {
     std::string name; ///< For messages.

@@ -88,6 +88,10 @@ void check(const Job& job) {
     check(job.resources);
 }
 
+bool worksOnGray(const Job& job) {
+    return job.algorithm->worksOnGray && job.algorithm->worksOnGray(job.params);
+}
+
 std::vector<std::string> filesOf(const Job& job) {
     std::vector<std::string> files{job.input};
     for (const ParamSpec& spec : job.algorithm->params) {

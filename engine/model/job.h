@@ -64,6 +64,9 @@ Job defaultJob(const AlgorithmPtr& algorithm);
 /// Throws InputError for what is wrong in the job itself. Looks at neither files nor devices.
 void check(const Job& job);
 
+/// True if only the gray values of its input count.
+bool worksOnGray(const Job& job);
+
 /// Its input and the files that its parameters name, which no output may overwrite.
 std::vector<std::string> filesOf(const Job& job);
 

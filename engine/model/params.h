@@ -68,6 +68,7 @@ struct ParamSpec {
     ParamType type() const;
     bool numeric() const { return type() == ParamType::Integer || type() == ParamType::Real; }
 
+    bool namesFiles() const { return type() == ParamType::File || type() == ParamType::Files; }
     /// The value for a reader: `unset` if it stands for that.
     std::string show(const ParamValue& value) const;
     /// Throws InputError, naming the parameter, unless `value` has the right type and range.

@@ -95,9 +95,7 @@ Result runWhereSooner(Runner& runner, Job job, const Frame& frame, const std::st
     const std::stop_callback onStop(stop, [&] { cpuStop.request_stop(); });
     std::string gpuBackend;
     std::jthread starter([&, job](const std::stop_token& done) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any().wait_for(lock, done, patience, [] { return false; });
+        sleepFor(patience, done);
         gpuBackend = done.stop_requested() ? "" : startGpus(job);
         if (!gpuBackend.empty())
             cpuStop.request_stop();

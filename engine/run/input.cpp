@@ -50,11 +50,6 @@ Box regionWithin(const Frame& frame, const Framing& framing) {
     return inside;
 }
 
-bool worksOnGray(const Job& job) {
-    const Algorithm& algorithm = *job.algorithm;
-    return algorithm.worksOnGray && algorithm.worksOnGray(job.params);
-}
-
 void requireFitting(const Frame& frame, const Job& job) {
     const InputKind kind = job.algorithm->input;
     const std::string& id = job.algorithm->id;

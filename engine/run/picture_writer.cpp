@@ -182,10 +182,4 @@ const Image* barePictureOf(const Output& output) {
         [](const Labels&) -> Bare { return nullptr; });
 }
 
-void makeFolder(const std::string& path) {
-    std::error_code error;
-    if (fs::create_directories(path, error); error)
-        throw InputError(fmt::format("{}: cannot be made: {}", path, error.message()));
-}
-
 } // namespace framerace

@@ -12,7 +12,4 @@ std::unique_ptr<ResultWriter> makePictureWriter(const std::string& path, bool fo
 /// The pixels of a result that is a picture by itself, such as a mask; else null.
 const Image* barePictureOf(const Output& output);
 
-/// Makes the folder and those above it. Throws InputError.
-void makeFolder(const std::string& path);
-
 } // namespace framerace

@@ -27,8 +27,7 @@ void addFraming(PythonScript& script, const Job& job) {
     const bool resized = framing.maxSide > 0 || (framing.size && framing.fit == Fit::Resize);
     if (framing.mirror)
         script.addStep("image = image[:, ::-1]");
-    if ((resized || script.forOpenCv()) && job.algorithm->worksOnGray &&
-        job.algorithm->worksOnGray(job.params))
+    if ((resized || script.forOpenCv()) && worksOnGray(job))
         script.addStep("image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)");
     if (framing.size && framing.fit == Fit::Tile) {
         script.addStep(
@@ -58,7 +57,7 @@ void addFraming(PythonScript& script, const Job& job) {
 
 /// Adds a note unless cv2.imread() gives the pixels that we read from this file.
 void checkPicture(PythonScript& script, const Job& job, const std::string& file) {
-    if (file.starts_with("sample:"))
+    if (isSampleName(file))
         return;
     QImageReader reader(QString::fromStdString(file));
     reader.setDecideFormatFromContent(true);

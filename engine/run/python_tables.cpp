@@ -15,25 +15,18 @@ namespace framerace {
 
 namespace {
 
-int fieldsOf(const Table& table) {
-    int count = 0;
-    for (FieldReader reader(table.records.front().text, table.delimiter); reader.more(); reader.next())
-        ++count;
-    return count;
-}
-
 /// True if the file is text whose rows follow each other, and whose features are all numbers.
 bool isPlain(const Sheet& sheet, const std::string& input) {
     const Table& table = sheet.table;
     if (table.arrayField || table.dropped || table.unlabelled ||
-        (!input.starts_with("sample:") && readFile(input) != table.text &&
+        (!isSampleName(input) && readFile(input) != table.text &&
          readFile(input) != "\xEF\xBB\xBF" + std::string(table.text)))
         return false;
     if (table.sparse)
         return std::none_of(table.pairs.view().values,
                             table.pairs.view().values + table.pairs.view().entries(), isMissing);
     if (table.records.back().line - table.records.front().line + 1 != table.rows() ||
-        fieldsOf(table) != table.columns())
+        std::ssize(splitFields(table.records.front().text, table.delimiter)) != table.columns())
         return false;
     for (int row = 0; row < table.rows(); ++row)
         for (const int column : sheet.sources)
@@ -128,10 +121,10 @@ std::vector<std::string> readingOfFiles(PythonScript& script, const Job& job, co
 } // namespace
 
 std::string pythonPath(const std::string& input, const std::string& extension) {
-    constexpr std::string_view sample = "sample:";
-    return pythonString(input.starts_with(sample)
-                            ? dataPath(fmt::format("samples/{}.{}", input.substr(sample.size()), extension))
-                            : std::filesystem::absolute(input).string());
+    return pythonString(
+        isSampleName(input)
+            ? dataPath(fmt::format("samples/{}.{}", input.substr(samplePrefix.size()), extension))
+            : std::filesystem::absolute(input).string());
 }
 
 void addPythonScaling(PythonScript& script) {
@@ -156,7 +149,7 @@ std::vector<std::string> pythonTableReading(PythonScript& script, const Job& job
                                             const std::stop_token& stop) {
     const Problem& problem = script.data().problem();
     const auto isFile = [](const std::string& input) {
-        return input.empty() || input.starts_with("sample:") || std::filesystem::is_regular_file(input);
+        return input.empty() || isSampleName(input) || std::filesystem::is_regular_file(input);
     };
     if (job.input == generatedInput || !isFile(job.input) || !isFile(job.params.text("train"))) {
         script.addNote("The rows are generated or come from no file here, so call classify() with your own.");
@@ -164,11 +157,10 @@ std::vector<std::string> pythonTableReading(PythonScript& script, const Job& job
     }
     const bool cut = std::ranges::any_of(std::array{"references", "queries", "dimensions", "classes"},
                                          [&](const char* id) { return job.params.integer(id) > 0; });
-    const bool words = std::ranges::any_of(
-        problem.encoding.features, [](const Feature& feature) { return feature.category.has_value(); });
     PythonScript withReading = script;
     std::vector<std::string> lines;
-    if (!cut && !words && !problem.dropped && job.params.choice("missing") != "drop")
+    if (!cut && !problem.encoding.hasCategories() && !problem.dropped &&
+        job.params.choice("missing") != "drop")
         lines = readingOfFiles(withReading, job, stop);
     if (lines.empty())
         script.addNote(

@@ -37,19 +37,18 @@ FrameRange parseFrameRange(const std::string& text) {
 }
 
 SourceOptions sourceOptionsFor(const Job& job, const Needs& needs) {
-    const Algorithm& algorithm = *job.algorithm;
     const bool onGpu = hostOf(job) == nullptr && backendOf(job, false).kind == BackendKind::Gpu;
     std::error_code ignored;
     // Pinning the many large buffers of photos costs more than their faster copies save, and it would keep
     // the decoders waiting until the GPU has started.
     const bool photos = isImageName(job.input) || std::filesystem::is_directory(job.input, ignored);
     const bool changedOnHost =
-        job.framing.mirror || job.framing.size || job.framing.maxSide > 0 || algorithm.loadData;
+        job.framing.mirror || job.framing.size || job.framing.maxSide > 0 || job.algorithm->loadData;
     return {.reading = job.reading,
             .memory = onGpu && !photos ? HostMemory::Pinned : HostMemory::Pageable,
             .readAhead = true,
             .threads = job.resources.threads,
-            .grayIsEnough = !needs.pictures && algorithm.worksOnGray && algorithm.worksOnGray(job.params),
+            .grayIsEnough = !needs.pictures && worksOnGray(job),
             .gpus = onGpu || job.reading.decoder == Decoder::Gpu ? job.resources.gpus : std::vector<int>(),
             .mayStayOnGpu = onGpu && !needs.pictures && !changedOnHost,
             .host = job.host,

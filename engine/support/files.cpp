@@ -133,6 +133,12 @@ void writeFileAtomically(const std::string& path, std::string_view contents) {
     file.commit();
 }
 
+void makeFolder(const std::string& path) {
+    std::error_code error;
+    if (fs::create_directories(path, error); error)
+        fail(path, "made", error.value());
+}
+
 std::string canonicalPath(const std::string& path) {
     std::error_code failed;
     const fs::path absolute = fs::absolute(path, failed).lexically_normal();

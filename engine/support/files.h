@@ -35,6 +35,9 @@ private:
 /// Replaces the file in one step: after any failure it is as it was. Throws InputError.
 void writeFileAtomically(const std::string& path, std::string_view contents);
 
+/// Makes the folder and those above it. Throws InputError.
+void makeFolder(const std::string& path);
+
 /// The absolute path with links followed and no slash at its end. The file need not exist.
 std::string canonicalPath(const std::string& path);
 

@@ -25,6 +25,10 @@ std::string cpuName() {
     return "unknown CPU";
 }
 
+std::string shortCpuName() {
+    return QString::fromStdString(cpuName()).remove("(R)").remove("(TM)").simplified().toStdString();
+}
+
 namespace {
 
 /// Drops what Qt says about a machine with no desktop, and about a bad TGA file, which we report ourselves.
@@ -48,12 +52,9 @@ void configureProcess() {
     if (rlimit addresses{}; ::getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY)
         ::mallopt(M_ARENA_MAX, 1);
     // Failures are reported with their cause; the libraries' own logs would only repeat them.
-    ::setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
     QLoggingCategory::setFilterRules("qt.gui.imageio*=false\nqt.gui.icc=false\nqt.svg.warning=false");
     if (std::getenv("OPENCV_LOG_LEVEL") == nullptr)
         cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    // How long closing can be held up by a camera that never sends its first frame.
-    ::setenv("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "3", 0);
 
     if (const std::string plugins = installedPath("lib/framerace/qt-plugins");
         std::filesystem::exists(plugins))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/core/error.h"
 #include "kernels/core/image.h"
 
 #include <opencv2/core.hpp>
@@ -23,5 +24,14 @@ inline ImageView toView(const cv::Mat& mat) {
 /// Makes OpenCV a reference: `threads` threads (0 for all), no OpenCL and no IPP. The thread count is
 /// process-wide, so call this before each run; it costs nothing when the count is unchanged.
 void configureOpenCv(int threads);
+
+/// Runs `calls`, and throws OpenCV's exceptions again as UnavailableError.
+void withOpenCv(const auto& calls) {
+    try {
+        calls();
+    } catch (const cv::Exception& error) {
+        throw UnavailableError("OpenCV failed: " + error.err);
+    }
+}
 
 } // namespace framerace

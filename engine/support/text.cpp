@@ -24,11 +24,15 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     return joined;
 }
 
-std::string counted(std::int64_t count, std::string_view singular, std::string_view plural) {
+std::string groupedDigits(std::int64_t count) {
     std::string text = std::to_string(count);
     for (int at = static_cast<int>(text.size()) - 3; at > 0; at -= 3)
         text.insert(at, 1, ',');
-    return text.append(" ").append(count == 1 ? singular : plural);
+    return text;
+}
+
+std::string counted(std::int64_t count, std::string_view singular, std::string_view plural) {
+    return groupedDigits(count).append(" ").append(count == 1 ? singular : plural);
 }
 
 std::string csvText(std::string_view text) {

@@ -36,6 +36,8 @@ std::string joinIds(const auto& items) {
     return join(ids, ", ");
 }
 
+/// Such as "48,210".
+std::string groupedDigits(std::int64_t count);
 /// "1 object", "48,210 objects".
 std::string counted(std::int64_t count, std::string_view singular, std::string_view plural);
 

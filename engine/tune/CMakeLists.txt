@@ -6,6 +6,7 @@ framerace_layer(tune USES bench SOURCES
     remote_search.cpp
     results.cpp
     results_file.cpp
+    run.cpp
     save_best.cpp
     search.cpp
     session.cpp

@@ -49,9 +49,6 @@ public:
 private:
     SourceOptions sourceOptions() const {
         const Job& job = m_results.job;
-        const auto worksOnGray = [](const Job& each) {
-            return each.algorithm->worksOnGray && each.algorithm->worksOnGray(each.params);
-        };
         // Decoding beside a CPU back end would distort its times.
         return {.reading = job.reading,
                 .readAhead = m_onGpu,

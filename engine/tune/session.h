@@ -61,6 +61,9 @@ private:
     bool m_unseen = false;
 };
 
+/// The files that the job and the sweeps name, but for the input.
+std::vector<std::string> namedFiles(const Results& results);
+
 /// The files of a detector's input, and their frames. Throws InputError if its length is not known.
 std::vector<FolderFile> filesToScore(const Job& job, const SourceInfo& info);
 std::vector<PictureName> pictureNamesOf(const std::vector<FolderFile>& files);

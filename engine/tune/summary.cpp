@@ -54,7 +54,7 @@ std::string valueLabel(const Results& results, const std::string& name, const st
     const ParamSpec* spec = results.job.algorithm->findParam(name);
     if (spec == nullptr)
         return name == maxSideAxis && value == "0" ? "full" : value;
-    if (spec->type() == ParamType::Files || spec->type() == ParamType::File) {
+    if (spec->namesFiles()) {
         const auto shortName = [](const std::string& path) {
             return std::filesystem::path(path).filename().string();
         };
@@ -68,8 +68,7 @@ std::string valueLabel(const Results& results, const std::string& name, const st
 
 std::string describeValue(const Results& results, const std::string& name, const std::string& value) {
     const ParamSpec* spec = results.job.algorithm->findParam(name);
-    const bool isFile =
-        spec != nullptr && (spec->type() == ParamType::Files || spec->type() == ParamType::File);
+    const bool isFile = spec != nullptr && spec->namesFiles();
     return (isFile ? "" : name + " ") + valueLabel(results, name, value);
 }
 

@@ -19,8 +19,8 @@ framerace_layer(worker USES run SOURCES
     server/runs.cpp
     server/server.cpp
     server/store.cpp)
-pkg_check_modules(WORKER REQUIRED IMPORTED_TARGET libzstd libxxhash libdeflate)
-target_link_libraries(framerace_worker PRIVATE PkgConfig::WORKER)
+pkg_check_modules(WORKER REQUIRED IMPORTED_TARGET libzstd libxxhash)
+target_link_libraries(framerace_worker PRIVATE PkgConfig::WORKER PkgConfig::DEFLATE)
 
 foreach(script askpass.sh start.sh)
     configure_file(${script} ${PROJECT_BINARY_DIR}/share/framerace/worker/${script} COPYONLY)

@@ -320,10 +320,6 @@ private Q_SLOTS:
         QCOMPARE(trueBoxes, (std::vector{BoxOutcome::Hit, BoxOutcome::Miss, BoxOutcome::Ignored}));
         QCOMPARE(tally, (Tally{1, 1, 1, 2}));
         QCOMPARE(tally.f1(), 0.5);
-        const auto curve = precisionRecallCurve(scores);
-        QCOMPARE(curve.size(), 2U);
-        QCOMPARE(curve[0].precision, 1);
-        QCOMPARE(curve[1].precision, 0.5);
         QCOMPARE(averagePrecision(scores), 51.0 / 101);
         QCOMPARE(Tally().f1(), 0);
         QCOMPARE(averagePrecision({}), 0);

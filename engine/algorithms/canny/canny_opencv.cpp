@@ -37,15 +37,13 @@ public:
 
     void compute(std::stop_token stop) override {
         configureOpenCv(m_threads);
-        try {
+        withOpenCv([&] {
             throwIfStopped(stop);
             const cv::Mat smoothed = smooth(convert());
             throwIfStopped(stop);
             cv::Canny(smoothed, m_edges, m_params.low, m_params.high, m_params.aperture,
                       m_params.norm == canny::Norm::L2);
-        } catch (const cv::Exception& error) {
-            throw UnavailableError("OpenCV failed: " + error.err);
-        }
+        });
     }
 
     Output output() const override { return Mask{Image::copyOf(toView(m_edges))}; }

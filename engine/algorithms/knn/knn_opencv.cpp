@@ -40,7 +40,7 @@ public:
                                 [](int label) { return label < -maxExactLabel || label > maxExactLabel; }))
             throw UnavailableError("OpenCV rounds labels beyond 16,777,216");
         m_k = std::min(params.integer("k"), training.count());
-        guarded([&] {
+        withOpenCv([&] {
             m_model = train(training, training.labels);
             m_votes.create(m_problem->queries.count(), 1, CV_32F);
             m_distances.create(m_votes.rows, m_k, CV_32F);
@@ -56,7 +56,7 @@ public:
         for (int first = 0; first < m_votes.rows; first += step) {
             throwIfStopped(stop);
             const cv::Range part(first, std::min(first + step, m_votes.rows));
-            guarded([&] {
+            withOpenCv([&] {
                 m_model->findNearest(queries().rowRange(part), m_k, m_votes.rowRange(part), cv::noArray(),
                                      m_distances.rowRange(part));
             });
@@ -72,20 +72,12 @@ public:
         NearestRows nearest{.distances = toMatrix<float>(m_distances)};
         constexpr double shortWork = 4e9;
         if (workPerQuery() * m_votes.rows <= shortWork && m_problem->training.count() <= maxExactLabel)
-            guarded([&] { nearest.rows = findRows(); });
+            withOpenCv([&] { nearest.rows = findRows(); });
         labels.basis = nearest;
         return labels;
     }
 
 private:
-    static void guarded(const std::function<void()>& action) {
-        try {
-            action();
-        } catch (const cv::Exception& error) {
-            throw UnavailableError("OpenCV failed: " + error.err);
-        }
-    }
-
     cv::Mat queries() const { return toMat(m_problem->queries.floats.view()); }
 
     /// In features compared. OpenCV sorts by insertion, and a row costs something beyond its features.

@@ -67,11 +67,7 @@ public:
     void compute(std::stop_token stop) override {
         throwIfStopped(stop);
         configureOpenCv(m_threads);
-        try {
-            m_calls.call(m_operand, m_params, m_matrices);
-        } catch (const cv::Exception& error) {
-            throw UnavailableError("OpenCV failed: " + error.err);
-        }
+        withOpenCv([&] { m_calls.call(m_operand, m_params, m_matrices); });
     }
 
     Output output() const override { return m_calls.output(m_matrices, m_operand, m_params); }

@@ -149,8 +149,7 @@ std::vector<ParamSpec> trainingParams() {
         {.id = "cache-size",
          .label = "Kernel cache (MiB)",
          .help = "The most memory for kernel values in training. Unless given, 1,024 on the CPU, or 128 for "
-                 "sparse rows, and half of "
-                 "what is free on each GPU.",
+                 "sparse rows, and half of what is free on each GPU.",
          .defaultValue = 0,
          .max = 1 << 20,
          .logarithmic = true,

@@ -47,9 +47,8 @@ History History::load(const std::string& path) {
                             stored.at("compiles")};
             for (const Json& time : stored.at("times"))
                 version.setTime(time.at("setting"), time.at("backend"), {time.at("ms"), time.at("right")});
-            if (!std::ranges::all_of(*version.sources, [](const auto& file) {
-                    return isSourceName(file.first) && file.first.find('/') == std::string::npos;
-                }))
+            if (!std::ranges::all_of(*version.sources,
+                                     [](const auto& file) { return isSourceName(file.first); }))
                 return {};
             history.m_versions.push_back(std::move(version));
         }

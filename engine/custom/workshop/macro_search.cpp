@@ -7,9 +7,6 @@
 
 #include <QRegularExpression>
 
-#include <atomic>
-#include <future>
-
 namespace framerace::custom {
 
 namespace {
@@ -26,25 +23,17 @@ std::vector<std::string> compileCombinations(MacroSearch& search,
                                              const std::stop_token& stop) {
     constexpr std::size_t mostAtOnce = 32; // build() holds them back to one compiler for each of its cores.
     std::vector<std::string> keys(search.combinations.size());
-    std::atomic<std::size_t> next = 0;
     std::mutex mutex;
-    const auto compile = [&] {
-        for (std::size_t index = next++; index < keys.size(); index = next++) {
-            Combination& combination = search.combinations[index];
-            const FileBuild built = build(search.jobFor(combination), {search.job.backend}, stop).at(0);
-            const std::scoped_lock lock(mutex);
-            keys[index] = built.key;
-            if (built.status != BuildStatus::Built)
-                combination.trial = {.outcome = Outcome::DoesNotCompile, .reason = built.problem};
-            ++search.compiled;
-            progressed(search);
-        }
-    };
-    std::vector<std::future<void>> threads(std::min(keys.size(), mostAtOnce));
-    for (std::future<void>& thread : threads)
-        thread = std::async(std::launch::async, compile);
-    for (std::future<void>& thread : threads)
-        thread.get();
+    runSideBySide(keys.size(), mostAtOnce, [&](std::size_t index) {
+        Combination& combination = search.combinations[index];
+        const FileBuild built = build(search.jobFor(combination), {search.job.backend}, stop).at(0);
+        const std::scoped_lock lock(mutex);
+        keys[index] = built.key;
+        if (built.status != BuildStatus::Built)
+            combination.trial = {.outcome = Outcome::DoesNotCompile, .reason = built.problem};
+        ++search.compiled;
+        progressed(search);
+    });
     return keys;
 }
 

@@ -15,17 +15,6 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-Words wordsOf(std::string_view line, char delimiter = ' ') {
-    Words words;
-    for (FieldReader reader(line, delimiter); reader.more();)
-        words.push_back(reader.next());
-    return words;
-}
-
-bool isNumeral(std::string_view word) {
-    return std::isfinite(readCell(word, false)) || std::isfinite(readCell(word, true));
-}
-
 std::vector<Record> withoutComments(const TruthText& file) {
     std::vector<Record> lines = file.lines();
     std::erase_if(lines, [](const Record& line) { return line.text == "#" || line.text.starts_with("# "); });
@@ -35,9 +24,9 @@ std::vector<Record> withoutComments(const TruthText& file) {
 /// Where the count stands in "NAME COUNT X Y W H ...". A name may hold spaces and numbers.
 std::optional<std::size_t> placeOfCount(const Words& words) {
     for (std::size_t at = 1; at < words.size(); ++at)
-        if (const std::size_t rest = words.size() - at - 1;
-            rest % 4 == 0 && toNumber<std::size_t>(words[at]) == rest / 4 &&
-            (rest > 0 || at == 1 || !isNumeral(words[at - 1])))
+        if (const std::size_t rest = words.size() - at - 1; rest % 4 == 0 &&
+                                                            toNumber<std::size_t>(words[at]) == rest / 4 &&
+                                                            (rest > 0 || at == 1 || !isNumber(words[at - 1])))
             return at;
     return std::nullopt;
 }
@@ -54,7 +43,8 @@ std::optional<CsvHeader> findCsvHeader(const std::vector<Record>& lines) {
     for (std::size_t record = 0; record < std::min(lines.size(), mostTitles); ++record) {
         for (const char delimiter : {',', ';', '\t', '|'}) {
             CsvHeader header{record, delimiter, {}};
-            for (std::size_t column = 0; const std::string_view name : wordsOf(lines[record].text, delimiter))
+            for (std::size_t column = 0;
+                 const std::string_view name : splitFields(lines[record].text, delimiter))
                 header.columns.emplace(QString::fromUtf8(QByteArrayView(name)).toLower().toStdString(),
                                        column++);
             if (std::ranges::all_of(std::array{"input", "x", "y", "width", "height"},
@@ -80,15 +70,15 @@ std::optional<TruthFormat> lineFormat(const TruthText& file) {
     // One good line is enough, so that a bad first line is named and not taken for another kind of file.
     constexpr std::size_t mostLines = 20;
     for (const Record& line : std::span(lines).first(std::min(lines.size(), mostLines))) {
-        const Words words = wordsOf(line.text);
-        if (words.size() > 1 && std::ranges::all_of(words, isNumeral))
+        const Words words = splitFields(line.text, ' ');
+        if (words.size() > 1 && std::ranges::all_of(words, isNumber))
             return TruthFormat::Yolo;
         const auto name = std::ranges::find_if(words, [](std::string_view word) {
-            return word.find('.') != std::string_view::npos && !isNumeral(word);
+            return word.find('.') != std::string_view::npos && !isNumber(word);
         });
-        if (words.end() - name > 1 && std::all_of(name + 1, words.end(), isNumeral))
+        if (words.end() - name > 1 && std::all_of(name + 1, words.end(), isNumber))
             return TruthFormat::OpenCv;
-        if (words.size() == 5 && std::ranges::count_if(words, isNumeral) == 4)
+        if (words.size() == 5 && std::ranges::count_if(words, isNumber) == 4)
             return TruthFormat::Yolo;
     }
     return std::nullopt;
@@ -97,7 +87,7 @@ std::optional<TruthFormat> lineFormat(const TruthText& file) {
 std::vector<TruthEntry> readYolo(const TruthText& file) {
     TruthEntry entry{.picture = file.name, .file = file.name, .line = 1, .relative = true};
     for (const auto& [text, line] : withoutComments(file)) {
-        const Words words = wordsOf(text);
+        const Words words = splitFields(text, ' ');
         if (words.size() != 5 && words.size() != 6) // The sixth is a detector's confidence.
             file.refuse(line,
                         fmt::format("a YOLO box is a class, a centre's x and y, a width and a height, but "
@@ -123,7 +113,7 @@ std::vector<TruthEntry> readYolo(const TruthText& file) {
 std::vector<TruthEntry> readOpenCvText(const TruthText& file) {
     std::vector<TruthEntry> entries;
     for (const auto& [text, line] : withoutComments(file)) {
-        const Words words = wordsOf(text);
+        const Words words = splitFields(text, ' ');
         const auto count = placeOfCount(words);
         if (!count)
             file.refuse(line, "a line is a picture, a count of boxes and four numbers for each box, but the "
@@ -147,11 +137,11 @@ std::vector<TruthEntry> readBoxCsv(const TruthText& file) {
     if (!found)
         file.refuse(1, "no row names the columns");
     const CsvHeader& header = *found;
-    const std::size_t columns = wordsOf(lines[header.record].text, header.delimiter).size();
+    const std::size_t columns = splitFields(lines[header.record].text, header.delimiter).size();
     std::vector<TruthEntry> entries;
     for (const Record& record : std::span(lines).subspan(header.record + 1)) {
         const int line = record.line;
-        const Words fields = wordsOf(record.text, header.delimiter);
+        const Words fields = splitFields(record.text, header.delimiter);
         const auto isEmpty = [](std::string_view field) { return field.empty(); };
         if (std::ranges::all_of(fields, isEmpty) || record.text == lines[header.record].text)
             continue;

@@ -38,7 +38,7 @@ bool hidesAnimation(const PictureFormat* format, std::string_view start) {
 std::string PictureFile::path() const {
     if (m_pipeCopy)
         return fmt::format("/proc/self/fd/{}", ::fileno(m_pipeCopy.get()));
-    if (!m_name.starts_with(samplePrefix))
+    if (!isSampleName(m_name))
         return m_name;
     const auto known = samples();
     if (std::ranges::count(known, m_name) == 0)

@@ -38,6 +38,4 @@ private:
     std::shared_ptr<VipsFile> m_pages; ///< Set if there are several.
 };
 
-inline constexpr std::string_view samplePrefix = "sample:";
-
 } // namespace framerace

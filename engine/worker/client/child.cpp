@@ -25,12 +25,6 @@ namespace {
 /// start.sh writes this to standard error as it begins.
 constexpr char endOfGreeting = '\034';
 
-std::vector<char*> pointersTo(std::vector<std::string>& texts) {
-    std::vector<char*> pointers(texts.size() + 1);
-    std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-    return pointers;
-}
-
 /// Nothing if the process is still there after that long.
 std::optional<int> statusWithin(pid_t id, std::chrono::milliseconds patience) {
     constexpr auto pause = 2ms;
@@ -64,6 +58,12 @@ void endInBackground(pid_t id) {
 }
 
 } // namespace
+
+std::vector<char*> pointersTo(std::vector<std::string>& texts) {
+    std::vector<char*> pointers(texts.size() + 1);
+    std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+    return pointers;
+}
 
 Child::Child(const std::string& command, const std::vector<std::string>& variables, Printer print) {
     std::vector<std::string> arguments{"sh", "-c", "trap '' INT; " + command};

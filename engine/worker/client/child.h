@@ -13,6 +13,9 @@
 
 namespace framerace::worker {
 
+/// The list that execve() takes, which ends with null.
+std::vector<char*> pointersTo(std::vector<std::string>& texts);
+
 /// A process whose three standard streams are pipes. It is ended with this object.
 class Child {
 public:

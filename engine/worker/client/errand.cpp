@@ -144,7 +144,7 @@ Message Errand::inOurWords(Message message) const {
     // A remedy becomes a button. One that named a file would let the worker choose what it is sent.
     for (Remedy& remedy : message.remedies) {
         const ParamSpec* spec = m_algorithm ? m_algorithm->findParam(remedy.change.id) : nullptr;
-        if (spec == nullptr || !spec->files.filter.empty() ||
+        if (spec == nullptr || spec->namesFiles() ||
             (remedy.change.value && remedy.change.value->index() != spec->defaultValue.index()))
             remedy.change.value.reset();
     }

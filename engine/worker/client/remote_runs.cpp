@@ -47,9 +47,7 @@ private:
 
     Json callWithPicture(const std::string& kind, Json body, const std::function<void(const Json&)>& hear) {
         // Where only the gray values count, they are a third of the bytes.
-        const Algorithm& algorithm = *m_job.algorithm;
-        const bool gray = algorithm.worksOnGray && algorithm.worksOnGray(m_job.params);
-        const Image pixels = gray ? grayOf(m_input.pixels.onHost()) : m_input.pixels.onHost();
+        const Image pixels = worksOnGray(m_job) ? grayOf(m_input.pixels.onHost()) : m_input.pixels.onHost();
         const std::string digest = digestOf(pixels);
         body["digest"] = digest;
         const auto attempt = [&](const char* form, Json content) {
@@ -95,7 +93,7 @@ private:
             return {};
         if (frame.compressed)
             return {"camera", pack(*frame.compressed)};
-        if (isRemoteName(frame.name) || frame.name.starts_with("sample:"))
+        if (isRemoteName(frame.name) || isSampleName(frame.name))
             return {"file", frameIn(errand.placeFile(frame.name))};
         if (stampOfFile(frame.name).empty())
             return {};

@@ -2,6 +2,7 @@
 
 #include "engine/worker/link/digest.h"
 
+#include <QScopeGuard>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -91,7 +92,7 @@ std::string Uploads::transfer(const std::string& title, const std::vector<Item>&
         m_underWay.insert(key);
     }
     bool told = false;
-    const std::shared_ptr<void> atTheEnd(nullptr, [&](void*) {
+    const auto atTheEnd = qScopeGuard([&] {
         if (told)
             m_listener.tell("");
         const std::scoped_lock lock(m_mutex);

@@ -1,7 +1,12 @@
 #include "engine/worker/client/worker.h"
 
+#include "engine/support/deadline.h"
 #include "engine/worker/client/launch.h"
 #include "engine/worker/client/session.h"
+
+#include <QScopeGuard>
+
+#include <list>
 
 namespace framerace::worker {
 
@@ -17,6 +22,15 @@ struct CommonHearers {
 CommonHearers& commonHearers() {
     static auto& hearers = *new CommonHearers; // A worker may print while the program ends.
     return hearers;
+}
+
+void passOnPrinted(std::string_view text) {
+    CommonHearers& common = commonHearers();
+    const std::scoped_lock lock(common.mutex);
+    if (common.all.empty())
+        std::fwrite(text.data(), 1, text.size(), stderr);
+    for (const auto& hear : common.all)
+        hear(text);
 }
 
 } // namespace
@@ -57,16 +71,15 @@ void Worker::connect(const std::stop_token& stop) {
             return;
         m_connecting = true;
     }
-    const std::shared_ptr<void> atTheEnd(nullptr, [this](void*) {
+    const auto atTheEnd = qScopeGuard([this] {
         m_listener.tell("");
         const std::scoped_lock lock(m_mutex);
         m_connecting = false;
         m_attempted.notify_all();
     });
     m_listener.tell("connecting to " + describe(m_route));
-    auto session =
-        std::make_shared<Session>(launch(m_route, m_listener, std::bind_front(&Worker::print, this), stop),
-                                  describe(m_route), m_route.empty(), m_listener);
+    auto session = std::make_shared<Session>(launch(m_route, m_listener, passOnPrinted, stop),
+                                             describe(m_route), m_route.empty(), m_listener);
     const auto ask = [&](const char* kind) {
         return Connection::Call(session->connection, kind, {}).finish(stop);
     };
@@ -103,9 +116,7 @@ void Worker::reconnect(const std::stop_token& stop) {
             if (pause > 8s)
                 throw LinkLost(error.what());
         }
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
+        sleepFor(pause, stop);
     }
 }
 
@@ -125,17 +136,6 @@ void Worker::persist(const std::function<void()>& attempt, const std::function<d
     }
 }
 
-std::shared_ptr<void> Worker::listen(std::function<void(std::string_view)> hear) {
-    const std::scoped_lock lock(m_printMutex);
-    const auto place = m_hearers.insert(m_hearers.end(), std::move(hear));
-    return {this, [place, weak = weak_from_this()](void*) {
-                if (const auto self = weak.lock()) {
-                    const std::scoped_lock held(self->m_printMutex);
-                    self->m_hearers.erase(place);
-                }
-            }};
-}
-
 std::shared_ptr<void> Worker::listenToAll(std::function<void(std::string_view)> hear) {
     CommonHearers& common = commonHearers();
     const std::scoped_lock lock(common.mutex);
@@ -143,17 +143,6 @@ std::shared_ptr<void> Worker::listenToAll(std::function<void(std::string_view)> 
                 const std::scoped_lock held(common.mutex);
                 common.all.erase(place);
             }};
-}
-
-void Worker::print(std::string_view text) {
-    CommonHearers& common = commonHearers();
-    const std::scoped_lock lock(m_printMutex, common.mutex);
-    if (m_hearers.empty() && common.all.empty())
-        std::fwrite(text.data(), 1, text.size(), stderr);
-    for (const auto& hear : common.all)
-        hear(text);
-    for (const auto& hear : m_hearers)
-        hear(text);
 }
 
 Json Worker::askOnce(const std::string& kind, const Json& body) {

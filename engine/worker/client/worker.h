@@ -4,7 +4,6 @@
 #include "engine/worker/client/listener.h"
 
 #include <condition_variable>
-#include <list>
 #include <mutex>
 
 namespace framerace::worker {
@@ -31,10 +30,8 @@ public:
     void persist(const std::function<void()>& attempt, const std::function<double()>& progress,
                  const std::stop_token& stop);
 
-    /// `hear` gets what the worker prints, on another thread, for as long as the returned object lives.
-    /// While nobody listens, that goes to standard error.
-    [[nodiscard]] std::shared_ptr<void> listen(std::function<void(std::string_view)> hear);
-    /// The same for all workers, present and future. `hear` gets one piece at a time.
+    /// `hear` gets what all workers print, one piece at a time and on another thread, for as long as the
+    /// returned object lives. While nobody listens, that goes to standard error.
     [[nodiscard]] static std::shared_ptr<void> listenToAll(std::function<void(std::string_view)> hear);
 
     /// The running worker, for an Errand. Throws LinkLost if there is none and none starts by itself.
@@ -54,15 +51,11 @@ public:
 private:
     Worker(Route route, Listener listener);
     Result runOnce(const Job& job, Input input, Timing timing, const Control& control);
-    void print(std::string_view text);
     void reconnect(const std::stop_token& stop);
     Json askOnce(const std::string& kind, const Json& body);
 
     const Route m_route;
     const Listener m_listener;
-
-    std::mutex m_printMutex;
-    std::list<std::function<void(std::string_view)>> m_hearers;
 
     mutable std::mutex m_mutex;
     std::condition_variable_any m_attempted;

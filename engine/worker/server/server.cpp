@@ -3,6 +3,7 @@
 #include "engine/run/remote.h"
 #include "engine/worker/client/session.h"
 #include "engine/worker/link/digest.h"
+#include "engine/worker/server/recent.h"
 #include "engine/worker/server/runs.h"
 #include "engine/worker/server/store.h"
 
@@ -99,29 +100,24 @@ private:
     }
 
     AlgorithmPtr algorithmOf(const Json& body) {
-        constexpr std::size_t mostKept = 8;
         const auto id = unpack<std::string>(partOf(body, "job"), "algorithm");
         if (!body.contains("sources") || !m_services.open)
             return m_services.catalog.get(id);
         const auto folder = unpack<std::string>(body, "sources");
-        const std::scoped_lock lock(m_openMutex);
-        if (const auto known = std::ranges::find(m_opened, folder, &Opened::first); known != m_opened.end())
-            return known->second;
-        m_opened.emplace_front(folder,
-                               std::make_shared<const Algorithm>(m_services.open(id, folder, m_isolated)));
-        m_opened.resize(std::min(m_opened.size(), mostKept));
-        return m_opened.front().second;
+        if (const auto known = m_opened.find(folder))
+            return *known;
+        return m_opened.keep(folder,
+                             std::make_shared<const Algorithm>(m_services.open(id, folder, m_isolated)));
     }
 
-    using Opened = std::pair<std::string, AlgorithmPtr>;
+    static constexpr std::size_t mostOpened = 8;
 
     Services m_services;
     bool m_isolated;
     Store m_store;
     Frames m_frames;
     Runs m_runs{m_frames};
-    std::mutex m_openMutex;
-    std::deque<Opened> m_opened; ///< The latest versions of users' algorithms.
+    Recent<std::string, AlgorithmPtr> m_opened{mostOpened}; ///< The latest versions of users' algorithms.
     std::mutex m_mutex;
     std::map<std::uint64_t, std::stop_source> m_underWay;
     Link m_link;
