@@ -261,7 +261,7 @@ private:
         const Change change(*this);
         if (event.opening != m_opening)
             return;
-        event.status.dropped = m_update.source.dropped;
+        event.status.dropped = m_update.source.dropped + event.passedOver;
         m_update.source = std::move(event.status);
         if (event.frame) {
             m_frame = std::move(event.frame);

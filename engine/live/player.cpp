@@ -197,10 +197,14 @@ void Player::deliverAhead(const Requests& requests) {
     Frame frame = *std::exchange(m_ahead, {});
     if (m_shown && !m_status.playing)
         return;
+    std::int64_t passedOver = 0;
     {
         const std::scoped_lock lock(m_mutex);
         if (m_requests.seekTo || m_requests.opening != requests.opening)
             return;
+        // The frames of a pause do not count.
+        if (m_status.info.kind == SourceKind::Camera && !m_recent.empty())
+            passedOver = std::max<std::int64_t>(frame.index - m_position - 1, 0);
         m_position = frame.index;
     }
     const auto now = Clock::now();
@@ -211,7 +215,7 @@ void Player::deliverAhead(const Requests& requests) {
     m_recent.push_back(now);
     while (m_recent.size() > 2 && m_recent.front() < now - rateWindow)
         m_recent.pop_front();
-    report(std::move(frame));
+    report(std::move(frame), passedOver);
 }
 
 void Player::fail(const std::exception& error, bool lost) {
@@ -227,10 +231,10 @@ void Player::fail(const std::exception& error, bool lost) {
     report();
 }
 
-void Player::report(std::optional<Frame> frame) {
+void Player::report(std::optional<Frame> frame, std::int64_t passedOver) {
     const double span = m_recent.empty() ? 0 : millisecondsBetween(m_recent.front(), m_recent.back());
     m_status.measuredFps = span > 0 ? 1000.0 * static_cast<double>(m_recent.size() - 1) / span : 0;
-    m_deliver({m_opening, m_status, std::move(frame)});
+    m_deliver({m_opening, m_status, std::move(frame), passedOver});
 }
 
 } // namespace framerace

@@ -17,6 +17,7 @@ public:
         std::uint64_t opening = 0; ///< Which call of open() this is about.
         SourceStatus status;       ///< Without `dropped`.
         std::optional<Frame> frame;
+        std::int64_t passedOver = 0; ///< A camera's frames before this one that came too fast to be read.
     };
 
     /// `deliver` is called on the player's thread, with no lock held.
@@ -52,7 +53,7 @@ private:
     bool readAhead(const std::stop_token& interrupted);
     void deliverAhead(const Requests& requests);
     void fail(const std::exception& error, bool lost);
-    void report(std::optional<Frame> frame = {});
+    void report(std::optional<Frame> frame = {}, std::int64_t passedOver = 0);
 
     SourceOpener m_opener;
     std::function<void(Event)> m_deliver;

@@ -357,6 +357,21 @@ private Q_SLOTS:
         QVERIFY(watcher.last.error.empty());
     }
 
+    void framesThatACameraPassesOverCountAsDropped() {
+        Channel<Frame> frames;
+        LiveSession session({}, [&](const std::string&, const Reading&, std::stop_token) {
+            return std::make_unique<Feed>(frames);
+        });
+        Watcher watcher{session};
+        session.configure(setupFor("feed"));
+        for (const int index : {2, 3, 7}) {
+            watcher.shown.clear();
+            frames.push(frameNumber(index));
+            QVERIFY(watcher.until([&] { return !watcher.shown.empty(); }));
+        }
+        QCOMPARE(watcher.last.source.dropped, 3);
+    }
+
     void aRecordingHoldsEveryScene() {
         const QTemporaryDir folder;
         const std::string path = folder.filePath("live.jsonl").toStdString();
