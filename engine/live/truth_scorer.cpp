@@ -3,6 +3,7 @@
 #include "engine/media/memory_budget.h"
 #include "engine/media/picture_source.h"
 #include "engine/run/open_input.h"
+#include "engine/run/picture_names.h"
 #include "engine/run/report.h"
 #include "engine/run/steady.h"
 #include "engine/support/files.h"
@@ -56,12 +57,7 @@ std::vector<PictureName> listFrames(const std::string& input, const Reading& rea
                                          info.name, mostFrames));
         files = {{input, 0, std::max(static_cast<int>(info.frames), 1)}};
     }
-    std::vector<PictureName> frames;
-    for (const FolderFile& file : files)
-        for (int page = 0; page < file.pages; ++page)
-            frames.push_back(
-                {file.path, file.pages > 1 ? std::optional(file.firstFrame + page) : std::nullopt});
-    return frames;
+    return pictureNamesOf(files);
 }
 
 void TruthScorer::forget() {

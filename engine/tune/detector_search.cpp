@@ -2,6 +2,7 @@
 
 #include "engine/media/picture_source.h"
 #include "engine/run/open_input.h"
+#include "engine/run/picture_names.h"
 #include "engine/run/report.h"
 #include "engine/run/runner.h"
 #include "engine/tune/folds.h"
@@ -211,15 +212,6 @@ std::vector<FolderFile> filesToScore(const Job& job, const SourceInfo& info) {
     return std::filesystem::is_directory(job.input, unknown)
                ? listFolder(job.input, job.reading)
                : std::vector{FolderFile{job.input, 0, static_cast<int>(info.frames)}};
-}
-
-std::vector<PictureName> pictureNamesOf(const std::vector<FolderFile>& files) {
-    std::vector<PictureName> names;
-    for (const FolderFile& file : files)
-        for (int page = 0; page < file.pages; ++page)
-            names.push_back(
-                {file.path, file.pages > 1 ? std::optional(file.firstFrame + page) : std::nullopt});
-    return names;
 }
 
 void searchDetector(Session& session) {

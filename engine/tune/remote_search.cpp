@@ -4,6 +4,7 @@
 #include "engine/bench/wording.h"
 #include "engine/media/pictures/folder.h"
 #include "engine/run/open_input.h"
+#include "engine/run/picture_names.h"
 #include "engine/tune/session.h"
 
 #include <filesystem>

@@ -232,7 +232,11 @@ std::string toCommandLine(const Job& job, const Search& search) {
     add(search.holdOut > 0, "--hold-out", search.holdOut);
     add(search.goal.measure != usualSearch(*job.algorithm).goal.measure, "--best-by",
         infoOf(search.goal.measure).id);
-    add(search.goal.timeLimitMs > 0, "--time-limit", search.goal.timeLimitMs);
+    if (const double limit = search.goal.timeLimitMs; limit > 0) {
+        const double rate = std::round(1000 / limit);
+        const bool givenAsRate = limit != std::round(limit) && limit == 1000 / rate;
+        add(true, givenAsRate ? "--min-fps" : "--time-limit", givenAsRate ? rate : limit);
+    }
     return shellLine(words);
 }
 

@@ -66,7 +66,6 @@ std::vector<std::string> namedFiles(const Results& results);
 
 /// The files of a detector's input, and their frames. Throws InputError if its length is not known.
 std::vector<FolderFile> filesToScore(const Job& job, const SourceInfo& info);
-std::vector<PictureName> pictureNamesOf(const std::vector<FolderFile>& files);
 
 void searchDetector(Session& session);
 void searchClassifier(Session& session);

@@ -174,7 +174,8 @@ std::string captionOf(const Results& results) {
                                    ? fmt::format("a hit needs an overlap of {}", search.overlap)
                                    : fmt::format("stratified {}-fold cross-validation", search.folds);
 
-    return fmt::format("Scored on {}; {}. {} in {} s on {} ({}){}.", itemsOf(results, results.items), method,
+    return fmt::format("Scored on {}; {}. The search tried {} in {} s on {} ({}){}.",
+                       itemsOf(results, results.items), method,
                        counted(std::ssize(results.points), "setting", "settings"),
                        bench::formatShort(results.seconds, 2), results.backend,
                        bench::phrase({results.host, results.hardware}, ": "),

@@ -46,6 +46,15 @@ class TuneDetectorsTest : public QObject {
 private Q_SLOTS:
     void roundsAsExploreDoes() { QCOMPARE(tune::percent({}, 13.0 / 16), "81.3 %"); }
 
+    void theCommandGivesALimitAsTheUserWould() {
+        const auto commandFor = [](double milliseconds) {
+            return tune::toCommandLine(jobOf("cascade"), {.goal = {.timeLimitMs = milliseconds}});
+        };
+        QVERIFY(commandFor(1000.0 / 30).ends_with(" --min-fps 30"));
+        QVERIFY(commandFor(40).ends_with(" --time-limit 40"));
+        QVERIFY(commandFor(7.5).ends_with(" --time-limit 7.5"));
+    }
+
     void warnsOnlyOfWhatIsTrue() {
         tune::Results results = test::planned(test::jobOf("cascade"), {"min-neighbors=1,2"},
                                               {.holdOut = 0.5, .truth = "faces.txt"});
