@@ -2,6 +2,8 @@
 
 #include "gui/theme.h"
 
+#include <QAbstractSpinBox>
+#include <QKeyEvent>
 #include <QPainter>
 #include <QStyleOption>
 
@@ -178,6 +180,22 @@ void drawProgress(QPainter* painter, const QStyleOptionProgressBar* bar) {
 } // namespace
 
 FlatStyle::FlatStyle() : QProxyStyle("Fusion") {}
+
+void FlatStyle::polish(QWidget* widget) {
+    QProxyStyle::polish(widget);
+    if (qobject_cast<QAbstractSpinBox*>(widget) != nullptr)
+        widget->installEventFilter(this);
+}
+
+bool FlatStyle::eventFilter(QObject* watched, QEvent* event) {
+    auto* box = qobject_cast<QAbstractSpinBox*>(watched);
+    if (box && event->type() == QEvent::KeyPress && box->text() == box->specialValueText()) {
+        const QString typed = static_cast<QKeyEvent*>(event)->text();
+        if (typed.size() == 1 && (typed[0].isDigit() || typed[0] == '.'))
+            box->selectAll();
+    }
+    return QProxyStyle::eventFilter(watched, event);
+}
 
 void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                               const QWidget* widget) const {

@@ -10,6 +10,8 @@ class FlatStyle : public QProxyStyle {
 public:
     FlatStyle();
 
+    using QProxyStyle::polish;
+    void polish(QWidget* widget) override;
     void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
                        const QWidget* widget) const override;
     void drawControl(ControlElement element, const QStyleOption* option, QPainter* painter,
@@ -25,6 +27,11 @@ public:
     int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override;
     int styleHint(StyleHint hint, const QStyleOption* option, const QWidget* widget,
                   QStyleHintReturn* extra) const override;
+
+protected:
+    /// A digit replaces the word that a spin box shows for its lowest value, such as "Nothing". Qt would put
+    /// it into that word, and then refuse it.
+    bool eventFilter(QObject* watched, QEvent* event) override;
 };
 
 } // namespace framerace::ui

@@ -111,6 +111,17 @@ private Q_SLOTS:
         QVERIFY(!button(app, "saveBest").isEnabled());
     }
 
+    void aNumberReplacesTheWordInASpinBox() {
+        Driver app;
+        app.window.model().setAlgorithm("knn");
+        app.trigger("tune");
+        auto& holdOut = app.find<QSpinBox>("holdOut");
+        QCOMPARE(holdOut.text(), "Nothing");
+        QTest::mouseClick(&app.find<QLineEdit>({}, &holdOut), Qt::LeftButton);
+        QTest::keyClicks(&holdOut, "25");
+        QCOMPARE(holdOut.value(), 25);
+    }
+
     void resumesAnOpenedSearch() {
         Job job = jobOf("knn");
         job.params.set("references", 200);
