@@ -86,7 +86,7 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
       m_notice(new Notice(m_stack, Qt::TopEdge)),
       m_transport(new TransportBar(live)),
       m_thumbnails(new ThumbnailStrip(live)),
-      m_reading(new ReadingBar(model, live, hardware)),
+      m_reading(new ReadingBar(model, live)),
       m_funnel(new FunnelChart),
       m_comparison(new ComparisonPanel),
       m_counts(new CountChart),
@@ -113,7 +113,13 @@ ExploreTab::ExploreTab(SetupModel& model, LiveController& live, TruthModel& trut
         model.setBackend(backend);
         model.compareWithBackend(model.algorithm().findBackend(BackendKind::Reference)->id);
     };
-    m_columns->addWidget(sidebar(m_params, new RunPanel(model, hardware, hosts)));
+    auto* run = new RunPanel(model, hardware, hosts);
+    connect(&live, &LiveController::statusChanged, run, [run, &live] {
+        if (const SourceStatus& source = live.source(); source.state != SourceState::Opening)
+            run->setReadsManyFrames(source.info.kind == SourceKind::Folder ||
+                                    source.info.kind == SourceKind::Video);
+    });
+    m_columns->addWidget(sidebar(m_params, run));
     m_columns->addWidget(makeCentre(truth, hardware, padded(m_charts)));
     QWidget* right = sidebar(makeResults(hardware), m_overlay);
     m_columns->addWidget(right);

@@ -8,6 +8,7 @@
 
 #include <QAction>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QLineEdit>
 #include <QListView>
 #include <QProgressBar>
@@ -70,6 +71,18 @@ class PlaybackSuite : public GuiSuite {
     Q_OBJECT
 
 private Q_SLOTS:
+    void theDecoderIsChosenWithoutABarUnderThePicture() {
+        Driver app;
+        auto& decoder = app.find<QComboBox>("decode");
+        QVERIFY(app.settle() && !decoder.isVisible());
+        QVERIFY(app.open(m_box->album("album", 2)));
+        app.window.model().setReading({.decoder = Decoder::Cpu});
+        EVENTUALLY(decoder.isVisible() && decoder.currentText() == "cpu");
+        QVERIFY(app.settle() && app.find<QWidget>("readingBar").isHidden());
+        app.choose("decode", "auto");
+        QVERIFY(app.job().reading.decoder == Decoder::Auto);
+    }
+
     void stepsThroughAFolderAndNamesABadFile() {
         Driver app;
         const QString folder = m_box->album("album", 4);
@@ -346,5 +359,4 @@ std::unique_ptr<QObject> makePlaybackSuite() {
 
 } // namespace framerace::test
 
-#include "gui/batch_export.h"
 #include "playback_suite.moc"

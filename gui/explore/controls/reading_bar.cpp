@@ -1,6 +1,5 @@
 #include "gui/explore/controls/reading_bar.h"
 
-#include "gui/explore/state/hardware.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/notice.h"
@@ -8,7 +7,6 @@
 
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QComboBox>
 #include <QLineEdit>
 
 namespace framerace::ui {
@@ -25,16 +23,13 @@ QWidget* labelledField(const std::string& setting, QWidget* control) {
 
 } // namespace
 
-ReadingBar::ReadingBar(SetupModel& model, const LiveController& live, const Hardware& hardware)
+ReadingBar::ReadingBar(SetupModel& model, const LiveController& live)
     : m_model(model),
       m_live(live),
-      m_hardware(hardware),
       m_notes(new StatusLabel),
       m_recursive(new QCheckBox(qs(labelOf({"recursive"}, nullptr)))),
       m_range(new QLineEdit),
-      m_decoder(comboBox("decode")),
-      m_rangeField(labelledField("range", m_range)),
-      m_decoderField(labelledField("decode", m_decoder)) {
+      m_rangeField(labelledField("range", m_range)) {
     setObjectName("readingBar");
     m_notes->setObjectName("readingNotes");
     m_notes->setFont(scaledFont(font(), 0.92));
@@ -44,12 +39,8 @@ ReadingBar::ReadingBar(SetupModel& model, const LiveController& live, const Hard
     m_range->setToolTip(wrappedTip("The values that become black and white, such as 0..4095. Leave it empty "
                                    "to have them found from the picture."));
     m_range->setFixedWidth(fontMetrics().horizontalAdvance("-32768..65535") + 20);
-    m_decoder->setToolTip(wrappedTip("What decodes the files in exports and in the whole-job race"));
-    addChoice(m_decoder, "auto", "auto", "The GPU where it gives the same pixels as the CPU.");
-    addChoice(m_decoder, "cpu", "cpu", "Always the CPU.");
-    addChoice(m_decoder, "gpu", "gpu", "The GPU also for JPEG photos, whose pixels then differ slightly.");
 
-    QBoxLayout* bar = row({m_notes, nullptr, m_recursive, m_rangeField, m_decoderField}, panelMargin);
+    QBoxLayout* bar = row({m_notes, nullptr, m_recursive, m_rangeField}, panelMargin);
     bar->setStretch(0, 100);
     bar->setStretch(1, 1);
     bar->setContentsMargins(panelMargin, 6, panelMargin, 6);
@@ -58,11 +49,6 @@ ReadingBar::ReadingBar(SetupModel& model, const LiveController& live, const Hard
     connect(m_recursive, &QCheckBox::clicked, this,
             [this](bool on) { edit([on](Reading& reading) { reading.recursive = on; }); });
     connect(m_range, &QLineEdit::editingFinished, this, &ReadingBar::applyRange);
-    connect(m_decoder, &QComboBox::activated, this, [this] {
-        edit([this](Reading& reading) {
-            reading.decoder = parseDecoder(m_decoder->currentData().toString().toStdString());
-        });
-    });
     connect(&live, &LiveController::statusChanged, this, &ReadingBar::sync);
     hide();
 }
@@ -103,11 +89,8 @@ void ReadingBar::sync() {
         return std::ranges::any_of(notes, [&](const Message& note) { return note.mentions(setting); });
     };
     const bool folder = source.info.kind == SourceKind::Folder;
-    const bool gpuCanDecode = m_hardware.state() == GpuState::Ready && !m_model.job().host &&
-                              (folder || source.info.kind == SourceKind::Video);
     const bool offersRecursive = folder && (reading.recursive || mentioned("recursive"));
     const bool offersRange = reading.range || mentioned("range");
-    const bool offersDecoder = gpuCanDecode || reading.decoder != Decoder::Auto;
 
     if (!m_range->hasFocus()) {
         m_range->setText(reading.range ? qs(toText(*reading.range)) : QString());
@@ -124,9 +107,7 @@ void ReadingBar::sync() {
     m_recursive->setChecked(reading.recursive);
     m_recursive->setVisible(offersRecursive);
     m_rangeField->setVisible(offersRange);
-    m_decoder->setCurrentIndex(m_decoder->findData(qs(toText(reading.decoder))));
-    m_decoderField->setVisible(offersDecoder);
-    setVisible(m_model.hasPicture() && (!lines.isEmpty() || offersRecursive || offersRange || offersDecoder));
+    setVisible(m_model.hasPicture() && (!lines.isEmpty() || offersRecursive || offersRange));
 }
 
 } // namespace framerace::ui

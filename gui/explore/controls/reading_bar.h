@@ -6,12 +6,10 @@
 #include <QWidget>
 
 class QCheckBox;
-class QComboBox;
 class QLineEdit;
 
 namespace framerace::ui {
 
-class Hardware;
 class LiveController;
 class SetupModel;
 class StatusLabel;
@@ -20,7 +18,7 @@ class StatusLabel;
 /// shows only where it matters, and the whole bar hides for an ordinary picture.
 class ReadingBar : public QWidget {
 public:
-    ReadingBar(SetupModel& model, const LiveController& live, const Hardware& hardware);
+    ReadingBar(SetupModel& model, const LiveController& live);
 
     /// Takes the notes of the frame on show.
     void showFrame(const Frame& frame);
@@ -32,15 +30,12 @@ private:
 
     SetupModel& m_model;
     const LiveController& m_live;
-    const Hardware& m_hardware;
     std::vector<Message> m_frameNotes;
     Message m_rangeFault; ///< Why the range that was typed is not used.
     StatusLabel* m_notes;
     QCheckBox* m_recursive;
     QLineEdit* m_range;
-    QComboBox* m_decoder;
     QWidget* m_rangeField;
-    QWidget* m_decoderField;
 };
 
 } // namespace framerace::ui

@@ -52,6 +52,7 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts
       m_race(new QCheckBox),
       m_gpuList(column({})),
       m_openClList(column({})),
+      m_decoder(comboBox("decode")),
       m_note(secondaryLabel({}, true)) {
     m_backend->setAccessibleName("Back end");
     m_backend->setToolTip("The back end that makes the picture");
@@ -72,7 +73,7 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts
     choices->setStretch(0, 1);
     QBoxLayout* head = row({heading("Run on"), new HostPicker(hosts)}, 10);
     head->setStretch(1, 1);
-    QBoxLayout* all = column({m_race, m_note}, 8);
+    QBoxLayout* all = column({m_race, makeDecoderField(), m_note}, 8);
     all->insertLayout(0, head);
     all->insertLayout(1, choices);
     all->insertLayout(2, m_gpuList);
@@ -100,6 +101,38 @@ RunPanel::RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts
         sync();
     });
     sync();
+}
+
+QWidget* RunPanel::makeDecoderField() {
+    const QString label = qs(labelOf({"decode"}, nullptr)); // By which messages refer to the setting.
+    m_decoder->setAccessibleName(label);
+    m_decoder->setToolTip(wrappedTip("What decodes the files in exports and in the whole-job race"));
+    addChoice(m_decoder, "auto", "auto", "The GPU where it gives the same pixels as the CPU.");
+    addChoice(m_decoder, "cpu", "cpu", "Always the CPU.");
+    addChoice(m_decoder, "gpu", "gpu", "The GPU also for JPEG photos, whose pixels then differ slightly.");
+    connect(m_decoder, &QComboBox::activated, this, [this] {
+        Reading reading = m_model.job().reading;
+        reading.decoder = parseDecoder(m_decoder->currentData().toString().toStdString());
+        m_model.setReading(reading);
+    });
+    m_decoder->setFixedWidth(m_threads->minimumWidth());
+    auto* field = new QWidget(this);
+    field->setLayout(row({new QLabel(label), nullptr, m_decoder}));
+    field->hide();
+    return field;
+}
+
+void RunPanel::setReadsManyFrames(bool many) {
+    if (std::exchange(m_readsManyFrames, many) != many)
+        syncDecoder();
+}
+
+void RunPanel::syncDecoder() {
+    const Job& job = m_model.job();
+    const bool gpuCanDecode = m_hardware.state() == GpuState::Ready && !job.host && m_readsManyFrames;
+    m_decoder->setCurrentIndex(m_decoder->findData(qs(toText(job.reading.decoder))));
+    m_decoder->parentWidget()->setVisible(m_model.hasPicture() &&
+                                          (gpuCanDecode || job.reading.decoder != Decoder::Auto));
 }
 
 void RunPanel::listDevices() {
@@ -231,6 +264,7 @@ void RunPanel::sync() {
     const bool onGpu = m_model.algorithm().backend(own).kind == BackendKind::Gpu;
     m_race->setText(onGpu ? "Race the CPU" : "Race the other back ends");
     m_race->setChecked(m_model.setup().race);
+    syncDecoder();
     QStringList notes{hostNote()};
     if (m_hosts.state() != HostModel::State::Connecting) // They would read as those of the host.
         notes << cudaNote() << openClNote();

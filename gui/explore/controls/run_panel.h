@@ -17,12 +17,17 @@ class Hardware;
 class HostModel;
 class SetupModel;
 
-/// Machine, back end, GPU set, OpenCL device, threads and the race; says why CUDA or OpenCL is off.
+/// Machine, back end, GPU set, OpenCL device, threads, decoder and the race; says why CUDA or OpenCL is off.
 class RunPanel : public QWidget {
 public:
     RunPanel(SetupModel& model, const Hardware& hardware, HostModel& hosts);
 
+    /// True for a folder or a video, whose files a GPU can decode.
+    void setReadsManyFrames(bool many);
+
 private:
+    QWidget* makeDecoderField();
+    void syncDecoder();
     void listDevices();
     void addGpus();
     void addOpenClDevices();
@@ -44,7 +49,9 @@ private:
     std::vector<QCheckBox*> m_gpus; ///< In the order of Hardware::devices().
     QBoxLayout* m_openClList;
     std::vector<QRadioButton*> m_openClDevices;
+    QComboBox* m_decoder;
     QLabel* m_note;
+    bool m_readsManyFrames = false;
 };
 
 } // namespace framerace::ui
