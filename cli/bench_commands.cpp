@@ -49,8 +49,10 @@ void printSummary(const Results& results, const charts::ExportOptions& options) 
     for (const Point& point : results.points)
         if (point.gpuDecoding && !point.gpuDecoding->difference.empty() && options.detail == Detail::Brief)
             report(point.gpuDecoding->difference);
-    print(toText(tableOf(results, options.detail, options.figure.panels[0].baseline)) + "\n" +
-          captionOf(results) + "\n\n" + verdictOf(results) + "\n");
+    if (std::ranges::any_of(results.points, &Point::measured))
+        print(toText(tableOf(results, options.detail, options.figure.panels[0].baseline)) + "\n" +
+              captionOf(results) + "\n\n");
+    print(verdictOf(results) + "\n");
 }
 
 class BenchCommand {

@@ -30,6 +30,15 @@ std::vector<bench::PanelSet> everyFigure(const std::vector<bench::Results>& runs
         if (!figure.panels[0].series.empty())
             figures.push_back(std::move(figure));
     }
+    if (figures.empty())
+        return figures;
+    // The machine and the method stand under the first chart, and the others keep only what they add.
+    const std::string method = std::ranges::min_element(figures, {}, [](const auto& figure) {
+                                   return figure.caption.size();
+                               })->caption;
+    for (std::size_t index = 1; index < figures.size(); ++index)
+        if (std::string& caption = figures[index].caption; caption.starts_with(method))
+            caption = bench::trimmed(caption.substr(method.size()));
     return figures;
 }
 

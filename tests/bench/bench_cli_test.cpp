@@ -130,6 +130,17 @@ private Q_SLOTS:
         QCOMPARE(read("resumed.csv"), read("asked.csv"));
     }
 
+    void aReportGivesTheMethodUnderItsFirstChartOnly() {
+        QCOMPARE(framerace("chart sweep.json -o once.html"), 0);
+        QVERIFY(read("once.html").count("<svg") >= 4);
+        QCOMPARE(read("once.html").count(">Measured "), 1);
+    }
+
+    void aSweepThatMeasuredNothingDescribesNoMethod() {
+        QCOMPARE(framerace("bench canny --backends opencv --gradient wide --quick"), 3);
+        QVERIFY2(m_out.startsWith("Nothing could be measured"), qPrintable(m_out));
+    }
+
     void chartWritesEveryFormat() {
         QCOMPARE(
             framerace("chart sweep.json -o c.png -o c.svg -o c.pdf -o c.csv -o c.html -o c.md -o c.tex -o "
