@@ -95,7 +95,8 @@ void Notice::place() {
     for (const Notice* other : window()->findChildren<Notice*>()) {
         const QRect taken(other->mapTo(window(), QPoint()), other->size());
         if (other != this && other->isVisible() && taken.intersects(geometry()))
-            move(x(), taken.top() - down - padding);
+            move(std::clamp(taken.x() + (taken.width() - across) / 2, 0, room.width() - across),
+                 taken.top() - down - padding);
     }
 }
 

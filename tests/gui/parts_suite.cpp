@@ -56,7 +56,7 @@ private Q_SLOTS:
         QWidget window;
         window.resize(600, 400);
         QWidget tab(&window);
-        tab.setGeometry(0, 10, 600, 390);
+        tab.setGeometry(100, 10, 500, 390);
         Notice general(&window, Qt::BottomEdge);
         Notice particular(&tab, Qt::BottomEdge);
         window.show();
@@ -65,6 +65,8 @@ private Q_SLOTS:
         particular.announce(Tone::Bad, "The sweep has stopped.");
         QVERIFY(alone.intersects(particular.geometry().translated(tab.pos())));
         QVERIFY(general.geometry().bottom() < particular.y() + tab.y());
+        QVERIFY(std::abs(general.geometry().center().x() - particular.geometry().center().x() - tab.x()) <=
+                1);
     }
 
     void resamplingAveragesWhatAPixelCovers() {
@@ -105,7 +107,10 @@ private Q_SLOTS:
                           .comparison = resultOn(picture, Mask{other})};
         const Rendering shown = render(scene, 0.1, {.compareMode = CompareMode::Difference});
         QCOMPARE(shown.own.pixel(150, 50) & RGB_MASK, shown.legend.at(2).colours.at(0));
-        QCOMPARE(countPixels(shown.own, 0), 200 * 100 - 1);
+        QCOMPARE(countPixels(shown.own.copy(146, 46, 9, 9), 0), 9 * 9 - 1);
+        // A circle leads the eye to it, and nothing else is drawn.
+        QVERIFY(countPixels(shown.own, shown.legend.at(2).colours.at(0)) > 20);
+        QCOMPARE(countPixels(shown.own.copy(0, 0, 135, 100), 0), 135 * 100);
     }
 
     void crowdedEdgesShowTheirDensity() {
@@ -238,6 +243,16 @@ private Q_SLOTS:
         race.add(lapOf("opencv", 7));
         QVERIFY(race.speedup()->warm);
         QCOMPARE(race.speedup()->factor, 7.0);
+    }
+
+    void aRivalWaitsForAPauseOnlyWhileTheStreamPlays() {
+        RaceModel race;
+        race.begin(toLiveSetup({.job = jobOf("canny")}, GpuState::Absent));
+        race.add({.backend = "opencv", .rival = true, .waitsForPause = true});
+        for (const bool playing : {true, false, true}) {
+            race.setPlaying(playing);
+            QCOMPARE(std::ranges::any_of(race.entries(), &BackendTimes::waitsForPause), playing);
+        }
     }
 
     void aRollingChartDrawsNoLineAcrossAGap() {

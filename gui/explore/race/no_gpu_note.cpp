@@ -11,9 +11,8 @@ namespace framerace::ui {
 
 NoGpuNote::NoGpuNote(const Hardware& hardware, QAction* showRecordedRun) {
     setObjectName("noGpu");
-    QLabel* text = secondaryLabel(
-        "To race your own, choose a server that has one under “Run on”. You can see here what one does.",
-        true);
+    QLabel* text =
+        secondaryLabel("To race a GPU in another machine, choose that machine under “Run on”.", true);
     text->setFont(scaledFont(font(), 0.92));
     auto* title = new QLabel("No usable NVIDIA GPU was found.");
     auto* button = new QPushButton(showRecordedRun->text());

@@ -36,11 +36,16 @@ void RaceModel::begin(const LiveSetup& setup) {
         entry.colour = backendColour(*setup.job.algorithm, backend);
         entry.own = next.empty();
         entry.current = entry.current && setup.job == m_job;
-        entry.waitsForPause = false;
+        entry.waitsForPause = entry.tooSlowForStream = false;
         next.push_back(std::move(entry));
     }
     m_entries = std::move(next);
     m_job = setup.job;
+}
+
+void RaceModel::setPlaying(bool playing) {
+    for (BackendTimes& entry : m_entries)
+        entry.waitsForPause = entry.tooSlowForStream && playing;
 }
 
 void RaceModel::add(const TimedRun& timed) {
@@ -51,7 +56,7 @@ void RaceModel::add(const TimedRun& timed) {
         m_linkMs.push_back(timed.link->milliseconds);
         m_linkMs.erase(m_linkMs.begin(), m_linkMs.end() - std::min(m_linkMs.size(), lapsKept));
     }
-    entry->waitsForPause = timed.waitsForPause;
+    entry->waitsForPause = entry->tooSlowForStream = timed.waitsForPause;
     if (timed.waitsForPause) {
         if (!entry->current || entry->cold)
             entry->times.reset();

@@ -14,7 +14,8 @@ struct BackendTimes {
     bool own = false;     ///< It makes the picture.
     bool current = false; ///< False while the figures are those of the previous set-up.
     bool cold = false;    ///< Its times are those of a first run.
-    bool waitsForPause = false;
+    bool tooSlowForStream = false;
+    bool waitsForPause = false;      ///< It is too slow for the stream, which is playing.
     std::optional<PhaseTimes> times; ///< The median of the latest runs.
     std::deque<PhaseTimes> timedRuns;
     Agreement agreement; ///< The latest disagreement of this set-up, if there was one.
@@ -47,6 +48,7 @@ public:
     /// The figures of the last set-up stay, marked as outdated, so that nothing flickers under a slider.
     void begin(const LiveSetup& setup);
     void add(const TimedRun& timed);
+    void setPlaying(bool playing);
 
     const std::vector<BackendTimes>& entries() const { return m_entries; }
     /// End to end: the fastest back end on the GPU, or without one the job's own back end, over the fastest

@@ -104,6 +104,7 @@ RacePanel::RacePanel(LiveController& live, RollingChart& times, RollingChart& sp
     connect(&m_refresh, &QTimer::timeout, this, [this] {
         if (m_race.entries().empty())
             return;
+        m_race.setPlaying(m_live.source().playing);
         m_bars->setStandings(m_race.entries());
         showSpeedup();
         showAgreement();

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace framerace::ui {
 namespace {
@@ -200,12 +201,39 @@ void Canvas::drawDifference(const BoxDifference& difference) {
 
 void Canvas::drawDifference(const Image& own, const Image& other, bool showShared) {
     m_painter.setOpacity(1);
-    const DifferenceLayers layers =
-        resampleDifference(showShared ? own.view() : ImageView(), above(own, other).view(),
-                           above(other, own).view(), m_placement, m_stop);
+    const Image onlyOwn = above(own, other);
+    const Image onlyOther = above(other, own);
+    const DifferenceLayers layers = resampleDifference(showShared ? own.view() : ImageView(), onlyOwn.view(),
+                                                       onlyOther.view(), m_placement, m_stop);
     drawLayer(layers.shared, coverageTable(sharedColour));
     drawLayer(layers.onlyOwn, coverageTable(onlyOwnColour));
     drawLayer(layers.onlyOther, coverageTable(onlyOtherColour));
+    circleIfFew(onlyOwn, onlyOwnColour);
+    circleIfFew(onlyOther, onlyOtherColour);
+}
+
+void Canvas::circleIfFew(const Image& mask, QRgb colour) {
+    constexpr std::size_t few = 16;
+    constexpr double smallestRadius = 9;
+    std::vector<QPointF> centres;
+    for (int y = 0; y < mask.height(); ++y) {
+        const std::uint8_t* row = mask.row(y);
+        if (std::reduce(row, row + mask.width(), std::uint8_t{0}, std::bit_or()) == 0)
+            continue;
+        for (int x = 0; x < mask.width(); ++x)
+            if (row[x] != 0)
+                centres.emplace_back(m_placement.x + (x + 0.5) * m_placement.scale,
+                                     m_placement.y + (y + 0.5) * m_placement.scale);
+        if (centres.size() > few)
+            return;
+    }
+    const double radius = smallestRadius * m_request.pixelRatio + m_placement.scale;
+    m_painter.save();
+    m_painter.setRenderHint(QPainter::Antialiasing);
+    m_painter.setPen(QPen(QColor(colour), 2 * m_request.pixelRatio));
+    for (const QPointF& centre : centres)
+        m_painter.drawEllipse(centre, radius, radius);
+    m_painter.restore();
 }
 
 void Canvas::drawLayer(Image placed, const QList<QRgb>& table) {

@@ -41,6 +41,8 @@ private:
     QRect place(const Area& area) const;
     void shade(const QRegion& area, double amount);
     void drawLayer(Image placed, const QList<QRgb>& table);
+    /// A lone pixel is hard to find, so each of a few gets a circle.
+    void circleIfFew(const Image& mask, QRgb colour);
     void drawBox(const QRect& rect, QRgb colour, Line line);
     void drawOutline(const QRect& rect, int weight, const QColor& colour);
     /// Writes the first of the texts that is no wider than `room`, if any is.
