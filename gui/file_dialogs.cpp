@@ -3,13 +3,28 @@
 #include "gui/settings.h"
 
 #include <QFileDialog>
+#include <QHeaderView>
+#include <QTreeView>
 
 namespace framerace::ui {
 namespace {
 
+/// Where the desktop has no dialog, Qt shows its own, whose columns are too narrow for a size or a date.
+void fitColumns(QFileDialog& dialog) {
+    constexpr QSize roomy(860, 520);
+    const auto* files = dialog.findChild<QTreeView*>();
+    if (!files)
+        return;
+    files->header()->setStretchLastSection(false);
+    files->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    files->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    dialog.resize(roomy);
+}
+
 QFileDialog* makeDialog(QWidget* parent, Settings& settings, const QString& title, const FileChosen& chosen) {
     auto* dialog = new QFileDialog(parent, title, settings.value("folder").toString());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
+    fitColumns(*dialog);
     QObject::connect(dialog, &QFileDialog::fileSelected, parent, [&settings, chosen](const QString& path) {
         settings.setValue("folder", QFileInfo(path).path());
         chosen(path);

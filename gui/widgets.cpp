@@ -14,6 +14,8 @@
 namespace framerace::ui {
 namespace {
 
+constexpr int longestList = 20;
+
 QBoxLayout* boxLayout(QBoxLayout::Direction direction, std::initializer_list<QWidget*> widgets, int spacing) {
     auto* layout = new QBoxLayout(direction);
     layout->setContentsMargins({});
@@ -98,6 +100,7 @@ QComboBox* comboBox(const QString& name, int characters) {
     box->setItemDelegate(new QStyledItemDelegate(box));
     box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     box->setMinimumContentsLength(characters);
+    box->setMaxVisibleItems(longestList);
     return box;
 }
 
@@ -166,8 +169,10 @@ ElidedLabel::ElidedLabel() {
 }
 
 void ElidedLabel::paintEvent(QPaintEvent*) {
-    QPainter(this).drawText(contentsRect(), static_cast<int>(alignment()),
-                            fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
+    QStringList lines = text().split('\n');
+    for (QString& line : lines)
+        line = fontMetrics().elidedText(line, Qt::ElideRight, contentsRect().width());
+    QPainter(this).drawText(contentsRect(), static_cast<int>(alignment()), lines.join('\n'));
 }
 
 } // namespace framerace::ui

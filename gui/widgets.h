@@ -59,7 +59,7 @@ QBoxLayout* column(std::initializer_list<QWidget*> widgets, int spacing = 6);
 /// A page of results: `head` on top, and below it a chart and a table whose divider can be dragged.
 QWidget* resultsPage(QLayout* head, QWidget* chart, QWidget* table);
 
-/// One line that is cut short instead of widening its layout.
+/// Each line is cut short instead of widening the layout.
 class ElidedLabel : public QLabel {
 public:
     ElidedLabel();

@@ -174,6 +174,8 @@ QFormLayout* FigureForm::makeSheetRows() {
     rows->addRow("Font", m_font);
     rows->addRow("Font size", m_points);
     rows->addRow("PNG at", m_dpi);
+    m_showsTitle->setSizePolicy(QSizePolicy::Preferred,
+                                QSizePolicy::Preferred); // Centres it beside its field.
     rows->addRow(m_showsTitle, m_title);
     rows->addRow(m_showsCaption);
     return rows;

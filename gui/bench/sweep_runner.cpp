@@ -70,8 +70,8 @@ void SweepRunner::measure(bench::Results results, const std::optional<Frame>& fr
     const auto working = [&](const std::string& step) {
         const std::string where = at.round == 0 ? bench::describeSetting(results, at.setting)
                                                 : fmt::format("round {} of {}", at.round + 1, at.rounds);
-        const QString text =
-            capitalised(qs(bench::phrase({bench::describeTimeLeft(at), where, step}, " · ")));
+        const QString text = capitalised(qs(where)) + '\n' +
+                             capitalised(qs(bench::phrase({bench::describeTimeLeft(at), step}, " · ")));
         tell(stop, [this, at, text] {
             Q_EMIT progressed(at.round * at.settings + at.index, at.rounds * at.settings, text);
         });

@@ -69,7 +69,7 @@ LiveChart::LiveChart(const QString& title) : m_plot(new QCustomPlot), m_legend(s
     setAccessibleName(title);
     m_legend->setTextFormat(Qt::RichText);
     m_legend->setFont(scaledFont(font(), 0.9));
-    m_legend->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_legend->setAlignment(Qt::AlignRight | Qt::AlignTop);
     m_legend->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_legend->setWordWrap(true);
     m_plot->setMinimumSize(100, 70);
@@ -89,7 +89,9 @@ LiveChart::LiveChart(const QString& title) : m_plot(new QCustomPlot), m_legend(s
     m_plot->yAxis->setBasePen(Qt::NoPen);
     useWholeTicks(m_plot->xAxis);
 
-    QBoxLayout* head = row({heading(title), m_legend});
+    QLabel* name = heading(title);
+    name->setAlignment(Qt::AlignTop); // The legend may take two lines.
+    QBoxLayout* head = row({name, m_legend});
     head->setStretch(1, 1);
     QBoxLayout* all = column({m_plot}, 4);
     all->insertLayout(0, head);

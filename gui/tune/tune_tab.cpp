@@ -23,13 +23,6 @@ namespace {
 
 constexpr int progressSteps = 1000;
 
-QPushButton* namedButton(const char* name, const QString& text, const QString& tip = {}) {
-    auto* button = new QPushButton(text);
-    button->setObjectName(name);
-    button->setToolTip(tip);
-    return button;
-}
-
 /// The input, and the parameters that differ from their defaults.
 QString describeWork(const Job& job) {
     std::vector<std::string> changes;
@@ -45,7 +38,7 @@ QString describeWork(const Job& job) {
 
 TuneTab::TuneTab(SetupModel& model, TruthModel& truth, TruthFiles& truthFiles, Settings& settings)
     : m_model(model), m_truth(truth), m_truthFiles(truthFiles), m_settings(settings) {
-    m_saveBest = namedButton("saveBest", {});
+    m_saveBest = pushButton("saveBest", {});
     m_view = new SearchView(makeWelcome(), m_saveBest);
     m_exporter = std::make_unique<SearchExporter>(*m_view, settings);
     QWidget* rule = divider();
@@ -68,8 +61,8 @@ QWidget* TuneTab::makeWork() {
 
     m_truthName = secondaryLabel({}, true);
     m_truthName->setObjectName("tunedTruth");
-    QPushButton* file = namedButton("chooseTruthFile", "Open file…");
-    QPushButton* folder = namedButton("chooseTruthFolder", "Open folder…");
+    QPushButton* file = pushButton("chooseTruthFile", "Open file…");
+    QPushButton* folder = pushButton("chooseTruthFolder", "Open folder…");
     connect(file, &QPushButton::clicked, this, [this] { m_truthFiles.chooseFile(); });
     connect(folder, &QPushButton::clicked, this, [this] { m_truthFiles.chooseFolder(); });
     QBoxLayout* truth = column({heading("True boxes"), m_truthName});
@@ -102,11 +95,11 @@ QWidget* TuneTab::makeSidePanel() {
     m_progress->setRange(0, progressSteps);
     m_progress->setFixedHeight(6);
     m_progress->setTextVisible(false);
-    m_start = namedButton("startSearch", "Search", "Ctrl+Return");
+    m_start = pushButton("startSearch", "Search", "Ctrl+Return");
     m_start->setFont(scaledFont(font(), 1, true));
     m_start->setDefault(true);
-    m_resume = namedButton("resumeSearch", "Resume", "Go on with the search that is shown");
-    m_cancel = namedButton("cancelSearch", "Cancel", "What is finished is kept (Esc)");
+    m_resume = pushButton("resumeSearch", "Resume", "Go on with the search that is shown");
+    m_cancel = pushButton("cancelSearch", "Cancel", "What is finished is kept (Esc)");
     m_cancel->setShortcut(Qt::Key_Escape);
     QBoxLayout* foot = column({m_problem, m_activity, m_progress});
     foot->addLayout(row({m_start, m_resume, m_cancel}));
@@ -126,7 +119,7 @@ QWidget* TuneTab::makeWelcome() {
     QLabel* text =
         secondaryLabel("A search scores a detector against true boxes, or cross-validates a classifier.\n"
                        "Click a point of the results to try its setting in Explore.");
-    QPushButton* last = namedButton("showLastSearch", "Open the last search");
+    QPushButton* last = pushButton("showLastSearch", "Open the last search");
     last->setHidden(!QFileInfo::exists(SearchRunner::autosavePath()));
     connect(last, &QPushButton::clicked, this, [this] { openResults(SearchRunner::autosavePath()); });
     for (QLabel* label : {title, text})

@@ -88,7 +88,7 @@ private Q_SLOTS:
         QTRY_COMPARE_WITH_TIMEOUT(counts(app), "1 2 1", patienceMs);
         app.choose("truthLabel", "face");
         QTRY_COMPARE_WITH_TIMEOUT(counts(app), "1 1 1", patienceMs);
-        QCOMPARE(app.text("f1"), "F1 0.500");
+        QCOMPARE(app.text("f1"), "F1 50.0 %");
         QCOMPARE(app.text("truthScope"), "Over 3 of 4 pictures");
         VERIFY_CONTAINS(app.text("truthNotes"), "elsewhere.png");
         VERIFY_CONTAINS(app.text("truthNotes"), "not scored, such as 3.png");

@@ -295,7 +295,7 @@ void TruthPanel::showScore() {
                   QString("%L1").arg(tally.falseAlarms), percentText(tally.precision()),
                   percentText(tally.recall()),           percentText(score->averagePrecision)};
     }
-    m_headline->setText("F1 " + (known ? QString::number(score->tally.f1(), 'f', 3) : "–"));
+    m_headline->setText("F1 " + (known ? percentText(score->tally.f1()) : "–"));
     for (int index = 0; index < m_figures.size(); ++index)
         m_figures[index]->setText(values[index]);
     for (QLabel* figure : m_figures + QList{m_headline})
