@@ -283,10 +283,12 @@ void CodePage::askForContender() {
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Add a contender");
     dialog->setLabelText("The name of the copy. A .cu file runs on the GPU, and a .cpp file on the CPU.");
-    dialog->setTextValue(custom::isGpuFile(from) ? "mine.cu" : "mine.cpp");
+    const QString suffix = custom::isGpuFile(from) ? ".cu" : ".cpp";
+    dialog->setTextValue("mine" + suffix);
     connect(dialog, &QInputDialog::textValueSelected, this,
-            [this, bytes = m_files.at(from).editor->contents()](const QString& typed) {
-                const std::string name = typed.trimmed().toStdString();
+            [this, suffix, bytes = m_files.at(from).editor->contents()](const QString& typed) {
+                const bool bare = !typed.contains('.') && !typed.trimmed().isEmpty();
+                const std::string name = (typed.trimmed() + (bare ? suffix : "")).toStdString();
                 if (const QString why = whyNotNamed(name); !why.isEmpty())
                     Q_EMIT m_model.failed(why);
                 else

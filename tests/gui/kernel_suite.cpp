@@ -146,7 +146,7 @@ private Q_SLOTS:
             add(name);
             VERIFY_CONTAINS(app.notice(), name);
         }
-        add("größer 2.cpp");
+        add("größer 2"); // It gets the extension of the file that it copies.
         QVERIFY(app.shows(2));
         QCOMPARE(app.workshop().files().size(), 4U);
         QCOMPARE(app.scene().result.backend, "größer 2");
