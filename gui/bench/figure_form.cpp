@@ -174,8 +174,8 @@ QFormLayout* FigureForm::makeSheetRows() {
     rows->addRow("Font", m_font);
     rows->addRow("Font size", m_points);
     rows->addRow("PNG at", m_dpi);
-    m_showsTitle->setSizePolicy(QSizePolicy::Preferred,
-                                QSizePolicy::Preferred); // Centres it beside its field.
+    // This centres it beside its field.
+    m_showsTitle->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Preferred);
     rows->addRow(m_showsTitle, m_title);
     rows->addRow(m_showsCaption);
     return rows;

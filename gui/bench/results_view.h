@@ -33,8 +33,7 @@ public:
     ResultsView(QWidget* welcome, QMenu* menu);
 
     /// Keeps the figure while the first run is of the same experiment, so that it is drawn from the newer
-    /// data. A
-    /// run that cannot share a chart with the first gets a panel of its own.
+    /// data. A run that cannot share a chart with the first gets a panel of its own.
     void setRuns(Runs runs);
     /// The same with the figure that is saved with the first run. Without one, only the size and the type
     /// stay.

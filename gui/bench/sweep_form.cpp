@@ -96,7 +96,7 @@ bench::Axis usualAxis(const Job& job) {
 /// One of the program's own samples is nobody's job.
 bool hasFramesToRead(const Job& job) {
     return job.algorithm->input != InputKind::Table && job.input != generatedInput &&
-           !job.input.starts_with("sample:");
+           !isSampleName(job.input);
 }
 
 /// What differs from the defaults, such as "Filter size: 35 · Mirrored".

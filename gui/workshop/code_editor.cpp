@@ -24,14 +24,13 @@ public:
         static const std::string language =
             std::string(QsciLexerCPP::keywords(1)) +
             " alignas alignof concept consteval constexpr constinit decltype final noexcept nullptr override "
-            "requires "
-            "static_assert thread_local __constant__ __device__ __forceinline__ __global__ __host__ "
+            "requires static_assert thread_local __constant__ __device__ __forceinline__ __global__ __host__ "
             "__launch_bounds__ __managed__ __noinline__ __restrict__ __shared__";
         constexpr const char* builtIn =
             "blockDim blockIdx gridDim threadIdx warpSize __syncthreads __syncwarp __ballot_sync __shfl_sync "
             "__shfl_down_sync __shfl_up_sync __shfl_xor_sync atomicAdd atomicCAS atomicMax atomicMin dim3 "
-            "float2 "
-            "float4 int2 int4 uchar4 uint4 int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t "
+            "float2 float4 int2 int4 uchar4 uint4 int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t "
+            "uint64_t "
             "size_t";
         return set == 1 ? language.c_str() : set == 2 ? builtIn : nullptr;
     }

@@ -76,8 +76,7 @@ void KernelFolders::ask(const Algorithm& algorithm, const QString& preset,
                                                 " compiles and runs the code in this folder:") +
                             "\n\n" + qs(algorithm.id) + '\n' + files.join(", ") +
                             "\n\nThis is not a sandbox. The code has your rights, so it can read, change or "
-                            "send any of your files. "
-                            "Run it only if you trust its author." +
+                            "send any of your files. Run it only if you trust its author." +
                             (preset.isEmpty() ? " You are asked once for each folder." : ""),
                         QMessageBox::Cancel, m_window);
     question->setObjectName("runCodeQuestion");

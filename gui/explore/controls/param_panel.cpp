@@ -69,7 +69,7 @@ QWidget* ParamPanel::makeForm() {
     form->setLayout(basic);
     std::vector<Fold>& folds = m_folds[m_model.job().algorithm];
     for (const ParamSpec& spec : m_model.algorithm().params) {
-        const bool files = spec.type() == ParamType::Files || spec.type() == ParamType::File;
+        const bool files = spec.namesFiles();
         ParamEditor* editor = files ? new FilePicker(spec, m_settings) : makeValueEditor(spec);
         connect(editor, &ParamEditor::edited, this,
                 [this, &spec, owner = m_model.job().algorithm](const ParamValue& value, bool continuing) {

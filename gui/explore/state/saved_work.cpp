@@ -18,7 +18,7 @@ const QString workKey = "explore/work";
 /// The path in full, so that it holds from any folder; empty for what cannot simply be opened again.
 std::string lastingInput(const std::string& input) {
     const QFileInfo file(qs(input));
-    if (input.starts_with("sample:") || input == generatedInput)
+    if (isSampleName(input) || input == generatedInput)
         return input;
     const bool lasts =
         (file.isFile() || file.isDir()) && !input.starts_with("/dev/") && !input.starts_with("/proc/");
