@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 namespace framerace::canny {
 
@@ -33,11 +34,13 @@ constexpr Node strongNode = 0;
 struct Forest {
     Node* parents;
 
-    /// Replaces each node by its root. Climbing several paths in step overlaps the waits for memory.
-    template <int Count>
-    FRAMERACE_HD void findRoots(Node (&nodes)[Count]) const {
+    /// Replaces each node by its root. Climbing several paths in step overlaps the waits for memory. A warp
+    /// stays together if `any(climbing)` answers for all its lanes.
+    template <int Count, typename Any = std::identity>
+    FRAMERACE_HD void findRoots(Node (&nodes)[Count], const Any& any = {}) const {
         Node children[Count] = {};
-        for (Node climbing = 1; climbing != strongNode;) {
+        Node climbing = strongNode;
+        do {
             Node above[Count];
             FRAMERACE_UNROLL
             for (int i = 0; i < Count; ++i)
@@ -52,27 +55,7 @@ struct Forest {
                 nodes[i] = above[i];
                 climbing |= moves ? above[i] : strongNode;
             }
-        }
-    }
-
-    /// Makes each node a child of its grandparent, while no thread joins any. Returns whether one moved.
-    template <int Count>
-    FRAMERACE_HD bool halvePaths(const Node (&nodes)[Count]) const {
-        Node before[Count];
-        Node after[Count];
-        FRAMERACE_UNROLL
-        for (int i = 0; i < Count; ++i)
-            before[i] = load(nodes[i]);
-        FRAMERACE_UNROLL
-        for (int i = 0; i < Count; ++i)
-            after[i] = load(before[i]);
-        bool moved = false;
-        FRAMERACE_UNROLL
-        for (int i = 0; i < Count; ++i) {
-            shortcut(nodes[i], after[i]);
-            moved |= after[i] != before[i];
-        }
-        return moved;
+        } while (any(climbing != strongNode));
     }
 
     FRAMERACE_HD Node root(Node node) const {
@@ -85,7 +68,12 @@ struct Forest {
         Node roots[] = {a, b};
         do
             findRoots(roots);
-        while (roots[0] != roots[1] && !adopt(std::min(roots[0], roots[1]), std::max(roots[0], roots[1])));
+        while (!joinRoots(roots[0], roots[1]));
+    }
+
+    /// Fails if another thread has given the larger one a parent.
+    FRAMERACE_HD bool joinRoots(Node a, Node b) const {
+        return a == b || adopt(std::min(a, b), std::max(a, b));
     }
 
 private:
@@ -94,11 +82,7 @@ private:
         return *static_cast<const volatile Node*>(parents + node);
     }
     __device__ void shortcut(Node node, Node ancestor) const {
-        // A plain store is quicker and as safe, but in shared memory compute-sanitizer would report it.
-        if (__isShared(parents))
-            atomicExch(parents + node, ancestor);
-        else
-            *static_cast<volatile Node*>(parents + node) = ancestor;
+        *static_cast<volatile Node*>(parents + node) = ancestor;
     }
     __device__ bool adopt(Node parent, Node child) const {
         return atomicCAS(parents + child, child, parent) == child;

@@ -192,10 +192,6 @@ private:
                         rows.count() * stride, stream);
     }
 
-    static void search(const Worker& worker, Rows chunk) {
-        gpu::launchPeakSearch(worker.band, chunk, worker.queue);
-    }
-
     void sendCellsToLeader(const Worker& worker) {
         const Rows rows = worker.band.rows();
         cuda::copyAsync(&m_hysteresis.cells.at(0, rows.begin), worker.cells.data(),
@@ -206,13 +202,17 @@ private:
     void enqueueAllKernels() {
         const auto enqueue = [&] {
             forEachBand(1, [&](Worker& worker) {
-                search(worker, worker.band.rows());
+                gpu::launchPeakSearch(worker.band, worker.band.rows(), worker.queue);
                 sendCellsToLeader(worker);
             });
-            search(leader(), leader().band.rows());
+            const Rows own = leader().band.rows();
+            gpu::launchEdgeSearch(leader().band, hysteresisOf(own), leader().queue);
+            if (m_bands == 1)
+                return;
             for (int i = 1; i < m_bands; ++i)
                 leader().kernels.wait(m_workers[i].searched);
-            gpu::launchHysteresis(hysteresisOf(allRows()), leader().queue);
+            gpu::launchHysteresis(hysteresisOf({own.end, m_image.height}), leader().queue);
+            gpu::launchPatch(hysteresisOf(own), m_mask.data(), leader().kernels.get());
         };
         // Recording a graph pays only if it is replayed, which it is not while a slider moves.
         if (m_graph.empty() && m_bands == 1 && ++m_runsOfLayout > 1)
@@ -224,16 +224,16 @@ private:
     }
 
     /// Each chunk costs its launches, and the last one's download overlaps nothing: a square root balances
-    /// them.
+    /// them. Overlapping at all costs about as much as one more chunk.
     int chunkCount(const Worker& worker) const {
-        constexpr double bytesPerLaunchCost = 400'000;
+        constexpr double bytesPerLaunchCost = 180'000;
         constexpr int most = 16;
         const int rows = worker.band.rows().count();
-        const auto best = static_cast<int>(std::sqrt(rows * m_image.rowBytes() / bytesPerLaunchCost));
+        const auto best = static_cast<int>(std::sqrt(rows * m_image.rowBytes() / bytesPerLaunchCost)) - 1;
         return std::clamp(best, 1, std::min(most, divUp(rows, gpu::tileRows)));
     }
 
-    void uploadAndSearch(Worker& worker, const std::stop_token& stop, const auto& afterChunk) {
+    void uploadInChunks(Worker& worker, const std::stop_token& stop, const auto& afterChunk) {
         const int chunks = chunkCount(worker);
         for (int i = 0; i < chunks; ++i) {
             throwIfStopped(stop);
@@ -241,14 +241,12 @@ private:
             copyUp(worker, chunk, worker.uploads);
             worker.uploaded.record(worker.uploads.get());
             worker.kernels.wait(worker.uploaded);
-            search(worker, chunk);
             afterChunk(chunk);
         }
     }
 
-    void followAndDownload(std::uint8_t* hostMask, Rows chunk) {
+    void downloadChunk(std::uint8_t* hostMask, Rows chunk) {
         const cuda::Stream& kernels = leader().kernels;
-        gpu::launchHysteresis(hysteresisOf(chunk), leader().queue);
         m_masked.record(kernels.get());
         m_downloads.wait(m_masked);
         if (chunk.end < m_image.height) {
@@ -263,13 +261,18 @@ private:
 
     void enqueueOverlapped(std::uint8_t* hostMask, const std::stop_token& stop) {
         forEachBand(1, [&](Worker& worker) {
-            uploadAndSearch(worker, stop, [](Rows) {});
+            uploadInChunks(worker, stop,
+                           [&](Rows chunk) { gpu::launchPeakSearch(worker.band, chunk, worker.queue); });
             sendCellsToLeader(worker);
         });
-        uploadAndSearch(leader(), stop, [&](Rows chunk) { followAndDownload(hostMask, chunk); });
+        uploadInChunks(leader(), stop, [&](Rows chunk) {
+            gpu::launchEdgeSearch(leader().band, hysteresisOf(chunk), leader().queue);
+            downloadChunk(hostMask, chunk);
+        });
         for (int i = 1; i < m_bands; ++i) {
             leader().kernels.wait(m_workers[i].searched);
-            followAndDownload(hostMask, m_workers[i].band.rows());
+            gpu::launchHysteresis(hysteresisOf(m_workers[i].band.rows()), leader().queue);
+            downloadChunk(hostMask, m_workers[i].band.rows());
         }
     }
 

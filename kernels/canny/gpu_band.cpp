@@ -33,6 +33,34 @@ Filter::Filter(const Plan& plan)
             byDistance[entry] |= plan.tap(entry - distances / 2 + byte + radius) << 8 * byte;
 }
 
+TileSmoother::TileSmoother(const Smoothing& smoothing, Rows rows)
+    : m_from(canApply(smoothing.filter) ? smoothing.from : smoothing.to),
+      m_size(smoothing.size),
+      m_radius(canApply(smoothing.filter) ? smoothing.filter.radius : 0),
+      m_lastRow(std::min(rows.end + SmoothedTile::margin, m_size.height) - 1 + m_radius),
+      m_lastAlignedLeft(m_from.pitch % sizeof(Pair) == 0 ? m_size.width - 4 * SourceTile::words : -1),
+      m_lastAlignedTop(std::min(m_lastRow + 1, m_size.height) - 4 * SourceTile::quads) {
+    const Filter& filter = smoothing.filter;
+    std::copy_n(filter.byDistance + Filter::distances / 2 - farthest, std::size(m_byDistance), m_byDistance);
+    std::copy_n(filter.downColumns, std::size(m_downColumns), m_downColumns);
+}
+
+TileSearch::TileSearch(const PeakSearch& search, const Smoothing& smoothing)
+    : smoother(smoothing, search.rows),
+      cells(search.cells),
+      rows(search.rows),
+      size(search.size),
+      m_norm(search.norm) {
+    // This rounds only thresholds that are above every gradient.
+    const float unit = m_norm == Norm::L2 ? Halves::unit * Halves::unit : Halves::unit;
+    m_low = unit * static_cast<float>(search.low);
+    m_highAboveLow = unit * static_cast<float>(search.high - search.low);
+    // No gradient is longer than |x| + |y|.
+    const auto low = static_cast<double>(search.low);
+    const int length = static_cast<int>(m_norm == Norm::L2 ? std::sqrt(low) : low);
+    m_plainLimit = {0x10001U * std::min(length, Halves::largest)};
+}
+
 BandLayout::BandLayout(const Plan& plan, Size size, int channels, Rows rows)
     : m_rows(rows),
       m_smoothedHalo(1 + plan.gradientRadius()),
@@ -48,7 +76,6 @@ BandLayout::BandLayout(const Plan& plan, Size size, int channels, Rows rows)
     m_unpackedOffset = m_unpacks ? roundUp(uploaded.planeBytes, bufferAlignment) : 0;
     m_smoothedOffset =
         roundUp(m_unpackedOffset + plan.planes * unpacked.planeBytes + smoothedMargin, bufferAlignment);
-    m_bytes = m_smoothedOffset + plan.planes * smoothed.planeBytes;
 
     m_unpacking = {uploaded, unpacked, {}, size.width, channels, plan.planes};
     m_smoothing = {unpacked, smoothed, {}, size, plan.planes, Filter(plan)};
@@ -60,6 +87,8 @@ BandLayout::BandLayout(const Plan& plan, Size size, int channels, Rows rows)
                 .norm = plan.params.norm,
                 .low = plan.low,
                 .high = plan.high};
+    m_smoothes = !searchesTiles() || !TileSmoother::canApply(m_smoothing.filter);
+    m_bytes = m_smoothedOffset + (m_smoothes ? plan.planes * smoothed.planeBytes : 0);
 }
 
 void BandLayout::place(std::uint8_t* memory, Cells cells) {
@@ -83,7 +112,7 @@ Unpacking BandLayout::unpacking(Rows chunk) const {
 
 Smoothing BandLayout::smoothing(Rows chunk) const {
     Smoothing work = m_smoothing;
-    work.rows = addedRows(chunk, m_smoothedHalo);
+    work.rows = m_smoothes ? addedRows(chunk, m_smoothedHalo) : Rows{};
     return work;
 }
 

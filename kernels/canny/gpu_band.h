@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/canny/gpu_peaks.h"
-#include "kernels/canny/gpu_smoothing.h"
+#include "kernels/canny/gpu_tile_peaks.h"
 
 namespace framerace::canny::gpu {
 
@@ -25,6 +24,9 @@ public:
     Unpacking unpacking(Rows chunk) const;
     Smoothing smoothing(Rows chunk) const;
     PeakSearch peakSearch(Rows chunk, int rowsPerThread) const;
+    /// Takes the place of peakSearch() if searchesTiles().
+    TileSearch tileSearch(Rows chunk) const { return {peakSearch(chunk, 1), m_smoothing}; }
+    bool searchesTiles() const { return TileSearch::suits(m_search); }
 
 private:
     Rows addedRows(Rows chunk, int halo) const;
@@ -33,6 +35,7 @@ private:
     int m_smoothedHalo = 0;
     int m_sourceHalo = 0;
     bool m_unpacks = false;
+    bool m_smoothes = false; ///< With a kernel of its own.
     std::size_t m_unpackedOffset = 0;
     std::size_t m_smoothedOffset = 0;
     std::size_t m_bytes = 0;

@@ -1,21 +1,21 @@
 #include "kernels/canny/gpu_kernels.h"
 
 #include "kernels/canny/gpu_tensor_smoothing.h"
+#include "kernels/canny/gpu_tile_warp.cuh"
 #include "kernels/cuda/launch.cuh"
 
 namespace framerace::canny::gpu {
 
 namespace {
 
-constexpr int warpLanes = 32;
-constexpr unsigned allLanes = ~0U;
 constexpr int blockThreads = 256;
 constexpr int peakThreads = 128;
-constexpr int tileThreads = 128;
+constexpr int tileWarps = 4;
+constexpr int tileThreads = tileWarps * warpLanes;
+constexpr int tilesPerJoin = 2;
 constexpr int stripThreads = 128;
 constexpr int maxBatchesAtOnce = 32;
 constexpr int maxSmoothingThreads = Smoothing::groups * maxBatchesAtOnce;
-static_assert(tileRows == warpLanes);
 
 /// Work items in rows of `columns`, laid out along the grid's x, which alone has room for every shape.
 struct Items {
@@ -30,14 +30,13 @@ struct Items {
     __device__ int row(unsigned item) const { return byColumns(item); }
 };
 
-// No kernel admits the next before its own blocks have ended: starting sooner slows settleTiles down.
+// No kernel admits the next before its own blocks have ended: starting sooner gains nothing.
 using cuda::awaitPreviousKernel;
 
-template <typename Work>
-void launch(void (*kernel)(Work, Items), dim3 grid, dim3 block, const Queue& queue, const Work& work,
-            Items items, std::size_t sharedBytes = 0) {
-    cuda::launchChained("launching a Canny kernel", kernel, {grid, block, sharedBytes}, queue.stream, work,
-                        items);
+template <typename... Arguments>
+void launch(void (*kernel)(Arguments...), const cuda::LaunchShape& shape, const Queue& queue,
+            const std::type_identity_t<Arguments>&... arguments) {
+    cuda::launchChained("launching a Canny kernel", kernel, shape, queue.stream, arguments...);
 }
 
 __device__ unsigned threadItem() {
@@ -116,81 +115,80 @@ __global__ void __launch_bounds__(peakThreads)
                                 work.rows.begin + items.row(item) * work.rowsPerThread);
 }
 
-/// All of `mask` that is connected to `reached`, across the rows that the lanes of a warp hold.
-__device__ std::uint32_t floodTile(std::uint32_t reached, std::uint32_t mask) {
-    // A shuffle past the first or last lane returns the lane's own bits, which does no harm.
-    const auto step = [&](std::uint32_t bits) {
-        return floodStep(__shfl_up_sync(allLanes, bits, 1), bits, __shfl_down_sync(allLanes, bits, 1), mask);
-    };
-    while (true) {
-        const std::uint32_t before = step(reached);
-        reached = step(before);
-        if (__all_sync(allLanes, reached == before))
-            return reached;
-    }
-}
+/// The tiles of some rows, in the order of the warps that work on them.
+struct Tiles {
+    Items items;
+    int firstRow;
 
-/// Makes every run of a tile a child of its root. In step, that takes 6 rounds for a path through all rows.
-__device__ void flatten(const Runs& runs, Forest forest) {
-    do
-        __syncwarp();
-    while (__any_sync(allLanes, runs.halvePaths(forest)));
-    __syncwarp();
+    Tiles(Rows rows, int columns)
+        : items(columns, divUp(rows.count(), tileRows)), firstRow(rows.begin / tileRows) {}
+    cuda::LaunchShape shape(int tilesPerWarp = 1) const {
+        return {items.blocks(tileWarps * tilesPerWarp), tileThreads};
+    }
+    __device__ Tile at(unsigned item) const { return {items.column(item), firstRow + items.row(item)}; }
+};
+
+struct Warp {
+    unsigned inBlock;
+    unsigned item;
+
+    /// The shuffle tells the compiler that all lanes agree, which keeps them together.
+    __device__ Warp()
+        : inBlock(__shfl_sync(allLanes, threadIdx.x / warpLanes, 0)),
+          item(blockIdx.x * tileWarps + inBlock) {}
+};
+
+/// With `settles`, the peaks go straight on to the first step of `hysteresis`, and otherwise to the cells.
+template <int Radius>
+__global__ void __launch_bounds__(tileThreads, 7)
+    searchTiles(const __grid_constant__ TileSearch search, const __grid_constant__ Hysteresis hysteresis,
+                bool settles, Tiles tiles) {
+    __shared__ TileMemory memories[tileWarps];
+    const Warp warp;
+    const Tile tile = tiles.at(warp.item);
+    awaitPreviousKernel();
+    if (warp.item >= tiles.items.count)
+        return;
+    TileMemory& memory = memories[warp.inBlock];
+    const Cell cell = searchTile<Radius>(search, tile, memory);
+    if (settles)
+        settleTile(hysteresis, tile, cell, memory.forest);
+    else if (const int y = tile.top() + laneIndex(); laneIndex() < tileRows && y < search.rows.end)
+        search.cells.at(tile.column, y) = cell;
 }
 
 __global__ void __launch_bounds__(tileThreads)
-    settleTiles(const __grid_constant__ Hysteresis work, Items tiles) {
+    settleTiles(const __grid_constant__ Hysteresis work, Tiles tiles) {
+    __shared__ TileForest forests[tileWarps];
+    const Warp warp;
+    const Tile tile = tiles.at(warp.item);
     awaitPreviousKernel();
-    __shared__ Node tileParents[tileThreads / warpLanes][tileNodes];
-    const unsigned tile = threadItem() / warpLanes;
-    if (tile >= tiles.count)
-        return;
-    const int row = threadIdx.x % warpLanes;
-    const int column = tiles.column(tile);
-    const int y = work.rows.begin + tiles.row(tile) * tileRows + row;
-    const Cell cell = y < work.rows.end ? work.cells.at(column, y) : Cell{0, 0};
-    if (__all_sync(allLanes, cell.weak == 0))
-        return;
+    if (warp.item < tiles.items.count)
+        settleTile(work, tile, work.loadCell(tile, laneIndex()), forests[warp.inBlock]);
+}
 
-    const std::uint32_t strong = floodTile(cell.strong, cell.strong | cell.weak);
-    const std::uint32_t weak = floodTile(cell.weak & ~strong & tileBorder(row), cell.weak & ~strong);
-    if (weak != cell.weak)
-        work.cells.at(column, y) = {strong, weak};
-
-    const Forest forest{tileParents[threadIdx.x / warpLanes]};
-    const Runs runs = work.localRuns(weak, row);
-    const std::uint32_t weakAbove = __shfl_up_sync(allLanes, weak, 1);
-    const Runs above = work.localRuns(row > 0 ? weakAbove : 0, row - 1);
-    const std::uint32_t forks = runs.plant(above, forest);
-    flatten(runs, forest);
-    if (__any_sync(allLanes, forks != 0)) {
-        runs.joinForks(forks, above, forest);
-        flatten(runs, forest);
+__global__ void __launch_bounds__(tileThreads)
+    joinTiles(const __grid_constant__ Hysteresis work, Tiles tiles) {
+    __shared__ Link lists[tileWarps][2 * tilesPerJoin * warpLanes];
+    const Warp warp;
+    awaitPreviousKernel();
+    Link links[2 * tilesPerJoin];
+    FRAMERACE_UNROLL
+    for (int i = 0; i < tilesPerJoin; ++i) { // Warps past the end repeat the last tile, which does no harm.
+        const Tile tile = tiles.at(std::min(warp.item * tilesPerJoin + i, tiles.items.count - 1));
+        links[2 * i] = work.linkAcrossLeft(tile, laneIndex());
+        links[2 * i + 1] = work.linkAcrossTop(tile, laneIndex());
     }
-    work.publish(runs, forest, column, y);
+    joinLinks({work.parents}, links, lists[warp.inBlock]);
 }
 
-__global__ void joinTiles(const __grid_constant__ Hysteresis work, Items tiles) {
+__global__ void __launch_bounds__(tileThreads)
+    finishTiles(const __grid_constant__ Hysteresis work, Tiles tiles) {
+    const Warp warp;
+    const Tile tile = tiles.at(warp.item);
     awaitPreviousKernel();
-    if (const unsigned tile = threadItem() / warpLanes; tile < tiles.count)
-        work.joinAcrossBorders(tiles.column(tile), work.rows.begin + tiles.row(tile) * tileRows,
-                               threadIdx.x % warpLanes);
-}
-
-__global__ void writeMask(const __grid_constant__ Hysteresis work, Items items) {
-    awaitPreviousKernel();
-    const unsigned item = threadItem();
-    const int part = items.column(item);
-    const int y = work.rows.begin + items.row(item);
-    const std::uint32_t edges = item < items.count ? work.edgesOf(part, y) : 0;
-    __syncwarp(); // Lanes that found their roots early would otherwise write on their own.
-    if (item < items.count)
-        work.writePart(work.mask, part, y, edges);
-}
-
-__global__ void patchMask(const __grid_constant__ Hysteresis work, Items items, std::uint8_t* copy) {
-    if (const unsigned item = threadItem(); item < items.count)
-        work.patchCopy(copy, items.column(item), work.rows.begin + items.row(item));
+    if (warp.item < tiles.items.count)
+        finishTile(work, tile);
 }
 
 void launchSmoothing(const Smoothing& work, const Queue& queue) {
@@ -198,7 +196,8 @@ void launchSmoothing(const Smoothing& work, const Queue& queue) {
         const Items strips(divUp(work.size.width, tensorStrip.width),
                            divUp(work.rows.count(), tensorStrip.height));
         launch(work.filter.radius <= maxTensorRadius / 2 ? smoothOnTensorCores<2> : smoothOnTensorCores<3>,
-               dim3(strips.blocks(stripThreads / warpLanes), work.planes), stripThreads, queue, work, strips);
+               {dim3(strips.blocks(stripThreads / warpLanes), work.planes), stripThreads}, queue, work,
+               strips);
         return;
     }
     static constexpr std::array unrolled{smooth<anyRadius>, smooth<1>, smooth<2>, smooth<3>, smooth<4>};
@@ -209,8 +208,8 @@ void launchSmoothing(const Smoothing& work, const Queue& queue) {
                       divUp(work.rows.count(), Smoothing::tileHeight));
     const int batches = work.batchesFor(Smoothing::tileHeight / 4);
     const dim3 threads(Smoothing::groups, std::min(roundUp(batches, 2), maxBatchesAtOnce));
-    launch(kernel, dim3(tiles.count, work.planes), threads, queue, work, tiles,
-           batches * Smoothing::batchSums * sizeof(Quad));
+    launch(kernel, {dim3(tiles.count, work.planes), threads, batches * Smoothing::batchSums * sizeof(Quad)},
+           queue, work, tiles);
 }
 
 /// Long walks repeat fewer rows; short ones fill the GPU.
@@ -223,6 +222,30 @@ int rowsPerThread(const PeakSearch& work, int multiprocessors) {
     return std::clamp<std::int64_t>(filling, shortestWalk, longestWalk);
 }
 
+void launchPreparation(const BandLayout& band, Rows chunk, const Queue& queue) {
+    if (const Unpacking work = band.unpacking(chunk); !work.rows.empty()) {
+        const Items items(work.groups(), work.rows.count());
+        launch(unpack, {items.blocks(blockThreads), blockThreads}, queue, work, items);
+    }
+    if (const Smoothing work = band.smoothing(chunk); !work.rows.empty())
+        launchSmoothing(work, queue);
+}
+
+/// It also settles the tiles if there is a `hysteresis`.
+void launchTileSearch(const TileSearch& search, const Hysteresis* hysteresis, const Queue& queue) {
+    static constexpr std::array kernels{searchTiles<0>, searchTiles<1>, searchTiles<2>, searchTiles<3>};
+    static_assert(kernels.size() == maxTileRadius + 1);
+    const Tiles tiles(search.rows, search.cells.columns);
+    launch(kernels[search.smoother.radius()], tiles.shape(), queue, search,
+           hysteresis ? *hysteresis : Hysteresis{}, hysteresis != nullptr, tiles);
+}
+
+void launchAfterSettling(const Hysteresis& work, const Queue& queue) {
+    const Tiles tiles(work.rows, work.cells.columns);
+    launch(joinTiles, tiles.shape(tilesPerJoin), queue, work, tiles);
+    launch(finishTiles, tiles.shape(), queue, work, tiles);
+}
+
 } // namespace
 
 Queue queueOn(cudaStream_t stream, int device) {
@@ -233,32 +256,41 @@ Queue queueOn(cudaStream_t stream, int device) {
 }
 
 void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue) {
-    if (const Unpacking work = band.unpacking(chunk); !work.rows.empty()) {
-        const Items items(work.groups(), work.rows.count());
-        launch(unpack, items.blocks(blockThreads), blockThreads, queue, work, items);
+    launchPreparation(band, chunk, queue);
+    if (band.searchesTiles()) {
+        launchTileSearch(band.tileSearch(chunk), nullptr, queue);
+        return;
     }
-    if (const Smoothing work = band.smoothing(chunk); !work.rows.empty())
-        launchSmoothing(work, queue);
     const PeakSearch work =
         band.peakSearch(chunk, rowsPerThread(band.peakSearch(chunk, 1), queue.multiprocessors));
     const Items items(work.groups(), divUp(chunk.count(), work.rowsPerThread));
     withGradientSource(work, [&](auto source) {
-        launch(findPeaks<typename decltype(source)::type>, items.blocks(peakThreads), peakThreads, queue,
+        launch(findPeaks<typename decltype(source)::type>, {items.blocks(peakThreads), peakThreads}, queue,
                work, items);
     });
 }
 
 void launchHysteresis(const Hysteresis& work, const Queue& queue) {
-    const Items tiles(work.cells.columns, divUp(work.rows.count(), tileRows));
-    const Items parts(work.parts(), work.rows.count());
-    launch(settleTiles, tiles.blocks(tileThreads / warpLanes), tileThreads, queue, work, tiles);
-    launch(joinTiles, tiles.blocks(tileThreads / warpLanes), tileThreads, queue, work, tiles);
-    launch(writeMask, parts.blocks(blockThreads), blockThreads, queue, work, parts);
+    const Tiles tiles(work.rows, work.cells.columns);
+    launch(settleTiles, tiles.shape(), queue, work, tiles);
+    launchAfterSettling(work, queue);
 }
 
-void launchPatch(const Hysteresis& work, std::uint8_t* hostMask, cudaStream_t stream) {
-    const Items parts(work.parts(), work.rows.count());
-    patchMask<<<parts.blocks(blockThreads), blockThreads, 0, stream>>>(work, parts, hostMask);
+void launchEdgeSearch(const BandLayout& band, const Hysteresis& work, const Queue& queue) {
+    if (band.searchesTiles()) {
+        launchPreparation(band, work.rows, queue);
+        launchTileSearch(band.tileSearch(work.rows), &work, queue);
+        launchAfterSettling(work, queue);
+    } else {
+        launchPeakSearch(band, work.rows, queue);
+        launchHysteresis(work, queue);
+    }
+}
+
+void launchPatch(Hysteresis work, std::uint8_t* mask, cudaStream_t stream) {
+    work.mask = mask;
+    const Tiles tiles(work.rows, work.cells.columns);
+    finishTiles<<<tiles.shape().grid, tileThreads, 0, stream>>>(work, tiles);
     cuda::checkLaunch("completing the mask");
 }
 

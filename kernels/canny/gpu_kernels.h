@@ -23,7 +23,10 @@ void launchPeakSearch(const BandLayout& band, Rows chunk, const Queue& queue);
 /// From cells to the mask, as far as the rows down to the last of `work` decide it.
 void launchHysteresis(const Hysteresis& work, const Queue& queue);
 
-/// Adds to `hostMask`, a pinned copy of the mask, what later rows have changed in the rows of `work`.
-void launchPatch(const Hysteresis& work, std::uint8_t* hostMask, cudaStream_t stream);
+/// Both of the above for the rows of `work`, in fewer kernels where it can.
+void launchEdgeSearch(const BandLayout& band, const Hysteresis& work, const Queue& queue);
+
+/// Adds what later rows have changed in the rows of `work` to `mask`, which may be a pinned copy.
+void launchPatch(Hysteresis work, std::uint8_t* mask, cudaStream_t stream);
 
 } // namespace framerace::canny::gpu

@@ -50,8 +50,19 @@ struct alignas(8) Cell {
 };
 constexpr int cellBits = 32;
 
-/// Hysteresis first works inside tiles of one cell by this many rows. Bands begin at multiples of it.
-constexpr int tileRows = 32;
+constexpr int warpLanes = 32;
+
+/// A warp works on a tile of one cell by this many rows, which leaves a lane for the row on each side. Bands
+/// and chunks begin at multiples of it.
+constexpr int tileRows = warpLanes - 2;
+
+struct Tile {
+    int column;
+    int row;
+
+    FRAMERACE_HD int left() const { return column * cellBits; }
+    FRAMERACE_HD int top() const { return row * tileRows; }
+};
 
 struct Cells {
     Cell* data = nullptr;
@@ -94,6 +105,15 @@ FRAMERACE_HD void store(void* address, const T& value) {
 #endif
 }
 
+/// For what the kernels will not read again, so that it leaves the cache first.
+FRAMERACE_HD void storePassing(void* address, const Quad& value) {
+#ifdef __CUDA_ARCH__
+    __stcs(static_cast<uint4*>(address), {value.at[0], value.at[1], value.at[2], value.at[3]});
+#else
+    store(address, value);
+#endif
+}
+
 template <typename T>
 FRAMERACE_HD T load(const void* address) {
 #ifdef __CUDA_ARCH__
@@ -102,6 +122,23 @@ FRAMERACE_HD T load(const void* address) {
     T value;
     std::memcpy(&value, address, sizeof value);
     return value;
+#endif
+}
+
+template <typename To, typename From>
+FRAMERACE_HD To bitCast(From value) {
+    static_assert(sizeof(To) == sizeof(From));
+    To result;
+    std::memcpy(&result, &value, sizeof result);
+    return result;
+}
+
+/// The nearest value from 0 to 1.
+FRAMERACE_HD float saturate(float value) {
+#ifdef __CUDA_ARCH__
+    return __saturatef(value);
+#else
+    return std::clamp(value, 0.0F, 1.0F);
 #endif
 }
 

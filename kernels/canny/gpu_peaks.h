@@ -1,6 +1,6 @@
 #pragma once
 
-// From smoothed planes to bit planes of strong and weak peaks.
+// From smoothed planes to bit planes of strong and weak peaks, for the gradients that TileSearch lacks.
 //
 // A thread walks down eight columns. It computes the gradients of those and of one more on each side, and
 // keeps three rows of magnitudes in registers, so it needs neither shared memory nor its neighbours.
@@ -74,7 +74,6 @@ struct SobelRow {
     static constexpr int count = slopeColumns / 2 + 2 * (wordsPerWindow - 1);
     std::uint32_t words[count];
 
-    SobelRow() = default;
     FRAMERACE_HD explicit SobelRow(const Quad& span) {
         FRAMERACE_UNROLL
         for (int i = 0; i < count; ++i) {
@@ -123,39 +122,6 @@ private:
 
 // A source of gradients is made for columns from x and rows from y, and next(y) is called for each row in
 // turn.
-
-/// The common case: aperture 3 on one plane. It keeps its rows in registers and loads one row ahead.
-class RollingSobel {
-public:
-    using Magnitude = int;
-
-    FRAMERACE_HD RollingSobel(const PeakSearch& search, int x, int y)
-        : m_search(search),
-          m_x(x),
-          m_above(loadSpan(search, 0, x, y - 1)),
-          m_middle(loadSpan(search, 0, x, y)),
-          m_ahead(loadSpan(search, 0, x, y + 1)) {}
-
-    FRAMERACE_HD Slopes<int> next(int y) {
-        const SobelRow<3> below(m_ahead);
-        m_ahead = loadSpan(m_search, 0, m_x, std::min(y + 2, m_search.rows.end + 1));
-        Slopes<int> slopes{};
-        m_above.addTo<0>(slopes);
-        m_middle.addTo<1>(slopes);
-        below.addTo<2>(slopes);
-        m_above = m_middle;
-        m_middle = below;
-        slopes.measure(m_search.norm);
-        return slopes;
-    }
-
-private:
-    const PeakSearch& m_search;
-    int m_x;
-    SobelRow<3> m_above;
-    SobelRow<3> m_middle;
-    Quad m_ahead;
-};
 
 /// Any aperture and planes. It reads its rows again from the cache.
 template <int Aperture>
@@ -266,8 +232,6 @@ template <typename Action>
 void withGradientSource(const PeakSearch& search, const Action& action) {
     if (search.gradient == Gradient::Wide)
         action(std::type_identity<WideGradient>());
-    else if (search.aperture == 3 && search.planes == 1)
-        action(std::type_identity<RollingSobel>());
     else if (search.aperture == 3)
         action(std::type_identity<Sobel<3>>());
     else if (search.aperture == 5)

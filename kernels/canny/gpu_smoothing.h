@@ -78,6 +78,45 @@ struct Filter {
     std::uint32_t byDistance[distances] = {};
 };
 
+/// reflect() for several positions, without a division. Mostly one round does it.
+template <int Count>
+FRAMERACE_HD void reflectAll(int (&positions)[Count], int length) {
+    const int keep = length > 1 ? ~0 : 0;
+    int signs = 0;
+    do {
+        signs = 0;
+        FRAMERACE_UNROLL
+        for (int& position : positions) {
+            position = std::abs(position) & keep;
+            position = std::min(position, 2 * length - 2 - position);
+            signs |= position;
+        }
+    } while (signs < 0);
+}
+
+/// Four neighbouring columns, however often reflected, come from two aligned words at most.
+struct MirroredWord {
+    int low;
+    int high;
+    std::uint32_t selector;
+
+    FRAMERACE_HD std::uint32_t from(const std::uint8_t* row) const {
+        return pickBytes(load<std::uint32_t>(row + low), load<std::uint32_t>(row + high), selector);
+    }
+};
+
+FRAMERACE_HD MirroredWord mirroredWord(int x, int width) {
+    int columns[4] = {x, x + 1, x + 2, x + 3};
+    reflectAll(columns, width);
+    const int first = std::min(std::min(columns[0], columns[1]), std::min(columns[2], columns[3]));
+    const int last = std::max(std::max(columns[0], columns[1]), std::max(columns[2], columns[3]));
+    MirroredWord word{first & ~3, last & ~3, 0};
+    FRAMERACE_UNROLL
+    for (int i = 0; i < 4; ++i)
+        word.selector |= (columns[i] - word.low) << 4 * i;
+    return word;
+}
+
 /// As a template argument: the radius is known only at run time.
 constexpr int anyRadius = -1;
 constexpr int maxUnrolledRadius = 4;
@@ -165,7 +204,7 @@ private:
         const auto addWord = [&](int word) {
             const int offset = 4 * (word - reach);
             const Quad taps = filter.alongRows[word];
-            const MirroredWord mirrored = Interior ? MirroredWord{} : mirroredWord(x + offset);
+            const MirroredWord mirrored = Interior ? MirroredWord{} : mirroredWord(x + offset, size.width);
             FRAMERACE_UNROLL
             for (int row = 0; row < Count; ++row) {
                 const std::uint32_t bytes =
@@ -190,45 +229,6 @@ private:
                 both.at[i] = pickBytes(totals[2 * pair].at[i], totals[2 * pair + 1].at[i], 0x5410);
             sums[pair * groups] = both;
         }
-    }
-
-    /// Four neighbouring columns, however often reflected, come from two aligned words at most.
-    struct MirroredWord {
-        int low;
-        int high;
-        std::uint32_t selector;
-
-        FRAMERACE_HD std::uint32_t from(const std::uint8_t* row) const {
-            return pickBytes(load<std::uint32_t>(row + low), load<std::uint32_t>(row + high), selector);
-        }
-    };
-
-    FRAMERACE_HD MirroredWord mirroredWord(int x) const {
-        int columns[4] = {x, x + 1, x + 2, x + 3};
-        reflectAll(columns, size.width);
-        const int first = std::min(std::min(columns[0], columns[1]), std::min(columns[2], columns[3]));
-        const int last = std::max(std::max(columns[0], columns[1]), std::max(columns[2], columns[3]));
-        MirroredWord word{first & ~3, last & ~3, 0};
-        FRAMERACE_UNROLL
-        for (int i = 0; i < 4; ++i)
-            word.selector |= (columns[i] - word.low) << 4 * i;
-        return word;
-    }
-
-    /// reflect() for several positions, without a division. Mostly one round does it.
-    template <int Count>
-    FRAMERACE_HD static void reflectAll(int (&positions)[Count], int length) {
-        const int keep = length > 1 ? ~0 : 0;
-        int signs = 0;
-        do {
-            signs = 0;
-            FRAMERACE_UNROLL
-            for (int& position : positions) {
-                position = std::abs(position) & keep;
-                position = std::min(position, 2 * length - 2 - position);
-                signs |= position;
-            }
-        } while (signs < 0);
     }
 
     template <int Count>

@@ -44,7 +44,7 @@ public:
                 std::max(firstRow + blockRows * (i / 2) + 2 * (i % 2), work.rows.begin - work.filter.radius),
                 work.rows.end - 1 + work.filter.radius);
         if (top < lead || top + tensorStrip.height + lead > work.size.height)
-            Smoothing::reflectAll(rows, work.size.height);
+            reflectAll(rows, work.size.height);
 
         const auto loadRows = [&](const auto& loadFrom) {
             FRAMERACE_UNROLL
@@ -52,8 +52,8 @@ public:
                 m_pixels[i / 2][i % 2] = loadFrom(work.from.row(plane, rows[i]));
         };
         if (x < 0 || x + 16 > work.size.width) {
-            const Smoothing::MirroredWord words[] = {work.mirroredWord(x), work.mirroredWord(x + 4),
-                                                     work.mirroredWord(x + 8), work.mirroredWord(x + 12)};
+            const auto word = [&](int index) { return mirroredWord(x + 4 * index, work.size.width); };
+            const MirroredWord words[] = {word(0), word(1), word(2), word(3)};
             loadRows([&](const std::uint8_t* row) {
                 return Quad{{words[0].from(row), words[1].from(row), words[2].from(row), words[3].from(row)}};
             });

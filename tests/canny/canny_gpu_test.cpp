@@ -77,6 +77,9 @@ private Q_SLOTS:
              {.filterSize = 255, .smoothing = Smoothing::Box, .low = 0, .high = 2}},
             {weakSpiral({132, 100}, true), spiralParams},
             {gray, {.filterSize = 3, .low = 60, .high = 330}},
+            {gray, {.high = 150}},
+            {gray, {.filterSize = 7, .high = 120, .norm = Norm::L1}},
+            {colour, {.filterSize = 3, .smoothing = Smoothing::Box, .high = 200}},
             {gray, {.filterSize = 35, .low = 1, .high = 9, .mask = MaskFormat::Bits}},
             {noisePicture({36, 40}, 3, 5), {.filterSize = 9, .aperture = 5, .low = 100, .high = 500}},
             {colour, {.color = Color::Channels}},
@@ -85,9 +88,9 @@ private Q_SLOTS:
         };
         // Just enough bytes for process() to cut into chunks, and flat but for a strip to keep the tools
         // quick.
-        Image chunked({1000, 540}, 3);
+        Image chunked({1000, 550}, 3);
         std::memset(chunked.data(), 100, chunked.bytes());
-        const Image strip = noisePicture({40, 540}, 3, 6);
+        const Image strip = noisePicture({40, 550}, 3, 6);
         for (int y = 0; y < strip.height(); ++y)
             std::memcpy(chunked.row(y), strip.row(y), strip.stride());
         cases.push_back({chunked, {.filterSize = 1, .low = 0, .high = 560}});
@@ -165,7 +168,7 @@ private Q_SLOTS:
                 return takeResult(detector);
             };
             // Each limit fails at another allocation.
-            for (const std::size_t megabytes : {1, 10, 18}) {
+            for (const std::size_t megabytes : {1, 6, 10}) {
                 cuda::setMemoryLimit(megabytes << 20);
                 VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { run(large); }), "out of memory");
                 COMPARE_MASKS(small, run(small), detect(small.image));

@@ -1,5 +1,6 @@
 #include "engine/algorithms/canny/canny_algorithm.h"
 #include "engine/support/opencv.h"
+#include "kernels/canny/gpu_tile_peaks.h"
 #include "kernels/core/error.h"
 #include "tests/canny/cases.h"
 #include "tests/canny/heap_meter.h"
@@ -118,6 +119,21 @@ private Q_SLOTS:
                               detect(c.image, c.params, serial));
             }
         }
+    }
+
+    void tileSearchComparesTheSameNeighbours() {
+        // Each direction has a bar of its own.
+        constexpr int magnitudes[3][3] = {{10, 0, 30}, {0, 0, 40}, {0, 20, 0}};
+        const auto column = [&](int i) {
+            return gpu::Magnitudes{magnitudes[0][i], magnitudes[1][i], magnitudes[2][i]};
+        };
+        constexpr int steepest = 4 * 255;
+        constexpr double unit = gpu::Halves::unit;
+        for (int x = -steepest; x <= steepest; ++x)
+            for (int y = -steepest; y <= steepest; ++y)
+                if (gpu::TileSearch::barOf(x * unit, y * unit, column(0), column(1), column(2)) !=
+                    peakBar(x, y, magnitudes[0] + 1, magnitudes[1] + 1, magnitudes[2] + 1))
+                    QFAIL(qPrintable(QString("gradient %1, %2").arg(x).arg(y)));
     }
 
     void everyFilterSizeBlursAsOpenCv() {

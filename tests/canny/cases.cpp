@@ -14,11 +14,11 @@ using namespace canny;
 namespace {
 
 /// Black and white blocks: the largest gradients that there are, and ties everywhere.
-Image chessboard(Size size, int channels, int square) {
+Image chessboard(Size size, int channels, int square, int white = 255) {
     Image picture(size, channels);
     for (int y = 0; y < size.height; ++y)
         for (int x = 0; x < size.width * channels; ++x)
-            picture.row(y)[x] = (x / channels / square + y / square + x % channels) % 2 * 255;
+            picture.row(y)[x] = (x / channels / square + y / square + x % channels) % 2 * white;
     return picture;
 }
 
@@ -61,6 +61,20 @@ std::vector<CannyCase> cornerCases() {
             {noisePicture(size, 3, width),
              {.filterSize = 11, .aperture = 7, .low = 900, .high = 6000, .color = Color::Channels}});
     }
+    // Each filter that a tile applies itself, with the image ending just around the end of a tile or its
+    // source.
+    for (int i = 0; i < 24; ++i)
+        cases.push_back({noisePicture({i < 12 ? 92 + i : 104 + i % 2 * 4, 86 + i % 13}, 1, i + 1),
+                         {.filterSize = 1 + i % 4 * 2,
+                          .sigma = i % 3 * 0.9,
+                          .low = 20,
+                          .high = i % 4 == 0 ? 800.0 : 150.0,
+                          .norm = i % 5 < 2 ? Norm::L1 : Norm::L2}});
+    // Steps of 6 have gradients of 24 at their sides, so at the higher threshold most tiles are plain.
+    for (const Norm norm : {Norm::L1, Norm::L2})
+        for (const double low : {23.9, 24.0})
+            cases.push_back(
+                {chessboard({130, 100}, 1, 45, 6), {.filterSize = 1, .low = low, .high = low, .norm = norm}});
     // Few strong pixels in webs of weak ones, from one web over the whole picture to many small ones.
     for (const double low : {0, 250, 300, 350})
         cases.push_back({noisePicture({400, 330}, 1, 4), {.filterSize = 1, .low = low, .high = 880}});
