@@ -65,4 +65,22 @@ __device__ __forceinline__ void multiplyHalves(float (&c)[4], const std::uint32_
 #endif
 }
 
+/// C (16x8, int) += A (16x32, signed bytes) times the transpose of B (8x32, signed bytes). The operands lie
+/// as for multiplyHalves(), with two bytes in the place of each half.
+__device__ __forceinline__ void multiplyBytes(int (&c)[4], const std::uint32_t (&a)[4], std::uint32_t b0,
+                                              std::uint32_t b1) {
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
+        "{%0, %1, %2, %3};"
+        : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+#pragma unroll
+    for (int part = 0; part < 4; ++part)
+        asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+            : "+r"(c[part % 2 * 2]), "+r"(c[part % 2 * 2 + 1])
+            : "r"(a[part]), "r"(part < 2 ? b0 : b1));
+#endif
+}
+
 } // namespace framerace::cuda

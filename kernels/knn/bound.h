@@ -59,10 +59,13 @@ public:
         return m_gamma > maxGamma ? 0 : static_cast<float>(-norm * (0.5 - m_gamma));
     }
 
-    /// `limit` is a squared distance as OpenCV rounds it, and may be infinite.
+    /// The most that the true distance, not squared, can be. `limit` is a squared distance as OpenCV rounds
+    /// it, and may be infinite.
+    FRAMERACE_HD double reach(float limit) const { return std::sqrt((limit + m_underflow) * m_stretch); }
+
     FRAMERACE_HD float queryTerm(double norm, float limit) const {
-        const double reach = m_scale * std::sqrt((limit + m_underflow) * m_stretch);
-        const double radius = reach + m_rounding * (2 * std::sqrt(norm) + reach) + m_flushed;
+        const double scaledReach = m_scale * reach(limit);
+        const double radius = scaledReach + m_rounding * (2 * std::sqrt(norm) + scaledReach) + m_flushed;
         const double term = radius * radius * (0.5 + m_gamma) - norm * (0.5 - m_gamma);
         return m_gamma > maxGamma || term > acceptAll ? acceptAll : static_cast<float>(term);
     }

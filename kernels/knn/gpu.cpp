@@ -151,7 +151,9 @@ private:
         const bool labelsFit = m_labels.size_bytes() <= room / 8;
         const std::size_t rest = room - (labelsFit ? m_labels.size_bytes() : 0);
         m_tileRows = chooseTileRows(largestShare(), m_references.columns, rest);
-        m_workBudget = rest - std::min(rest, tileBytes(m_tileRows, m_references.columns));
+        const std::size_t forBytes = roomForBytes(largestShare(), m_references.columns, rest);
+        m_hasBytes = forBytes > 0;
+        m_workBudget = rest - std::min(rest, tileBytes(m_tileRows, m_references.columns) + forBytes);
 
         const auto firstRow = [&](std::int64_t index) {
             return static_cast<int>(m_references.rows * index / m_active);
@@ -163,7 +165,7 @@ private:
                 const auto index = &worker - m_workers.data();
                 worker.setReferences(
                     m_references.slice(firstRow(index), firstRow(index + 1) - firstRow(index)),
-                    firstRow(index), m_tileRows, m_scaling, stop);
+                    firstRow(index), m_tileRows, m_scaling, m_hasBytes, stop);
             });
         });
         m_placed = true;
@@ -171,7 +173,7 @@ private:
 
     void plan(const Params& params) {
         m_plan = Plan({m_tileRows, m_references.columns, m_queries.rows, params, m_multiprocessors,
-                       m_active > 1, m_tileRows < largestShare()},
+                       m_active > 1, m_tileRows < largestShare(), m_hasBytes},
                       m_workBudget);
         for (int i = 0; i < m_active; ++i)
             m_workers[i].prepare(m_plan);
@@ -203,6 +205,7 @@ private:
     Scaling m_scaling;
     int m_active = 0; ///< Workers that have references.
     int m_tileRows = 0;
+    bool m_hasBytes = false;
     std::size_t m_workBudget = 0;
     bool m_placed = false;
 

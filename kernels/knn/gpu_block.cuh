@@ -13,6 +13,11 @@ struct DeviceWarp {
                                                           std::uint32_t b0, std::uint32_t b1) {
         cuda::multiplyHalves(c, a, b0, b1);
     }
+
+    static __device__ __forceinline__ void multiplyBytes(int (&c)[4], const std::uint32_t (&a)[4],
+                                                         std::uint32_t b0, std::uint32_t b1) {
+        cuda::multiplyBytes(c, a, b0, b1);
+    }
 };
 
 struct DeviceBlock {

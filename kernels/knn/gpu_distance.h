@@ -56,10 +56,11 @@ struct Measurement {
                     group);
             if (base > 0)
                 Block::barrier();
+            int left = count - firstRow; // Counting down keeps fewer registers than comparing each row.
             FRAMERACE_UNROLL
-            for (int i = 0; i < loadsPerThread; ++i)
-                if (firstRow + i * rowStep < count)
-                    to[i * rowStep * shape.sumStride()] = inside ? groupSum(ours, theirs[i]) : 0;
+            for (int i = 0; i < loadsPerThread; ++i, left -= rowStep, to += rowStep * shape.sumStride())
+                if (left > 0)
+                    *to = inside ? groupSum(ours, theirs[i]) : 0;
         } else {
             if (base > 0)
                 Block::barrier();

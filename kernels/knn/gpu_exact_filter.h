@@ -93,7 +93,7 @@ public:
                 if (place >= m_stage.end || keyOf(totals[i][j], 0) > limit ||
                     keyOf(totals[i][j], m_tile.firstRow + m_tile.order[place]) > limit)
                     continue;
-                if (const int slot = fetchAdd(&m_chunk.states[query].exactCandidates, 1);
+                if (const int slot = fetchAdd(&m_chunk.states[query].candidates[exactFilter], 1);
                     slot < m_stage.capacity)
                     m_chunk.lists[query * m_chunk.listLength + slot] = place;
             }

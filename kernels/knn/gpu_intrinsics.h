@@ -4,8 +4,10 @@
 
 #include "kernels/cuda/intrinsics.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 namespace framerace::knn::gpu {
@@ -38,6 +40,15 @@ FRAMERACE_HD int fetchAdd(int* counter, int amount) {
 #endif
 }
 
+/// Neither number is negative, so their bits sort as they do.
+FRAMERACE_HD void raiseTo(float* largest, float value) {
+#ifdef __CUDA_ARCH__
+    atomicMax(reinterpret_cast<int*>(largest), __float_as_int(value));
+#else
+    *largest = std::max(*largest, value);
+#endif
+}
+
 FRAMERACE_HD int countBits(unsigned bits) {
 #ifdef __CUDA_ARCH__
     return __popc(bits);
@@ -63,13 +74,23 @@ FRAMERACE_HD int highestBit(unsigned bits) {
 #endif
 }
 
-/// Shifts `bits` up by one, and puts the sign of `value` below them.
-FRAMERACE_HD unsigned appendSign(unsigned bits, float value) {
+/// One instruction on a GPU, which std::max of floats is not.
+template <typename T>
+FRAMERACE_HD T larger(T a, T b) {
 #ifdef __CUDA_ARCH__
-    return __funnelshift_r(__float_as_uint(value), bits, 31);
+    return max(a, b);
 #else
-    return bits << 1 | std::bit_cast<unsigned>(value) >> 31;
+    return std::max(a, b);
 #endif
+}
+
+/// The product that suits the type of the sums. `Warp` has both, as kernels/cuda/tensor.cuh describes them.
+template <typename Warp, typename Sum>
+FRAMERACE_HD void multiply(Sum (&sums)[4], const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_t b1) {
+    if constexpr (std::is_same_v<Sum, int>)
+        Warp::multiplyBytes(sums, a, b0, b1);
+    else
+        Warp::multiplyHalves(sums, a, b0, b1);
 }
 
 } // namespace framerace::knn::gpu

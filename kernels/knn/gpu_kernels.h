@@ -8,13 +8,13 @@
 
 namespace framerace::knn::gpu {
 
-/// Lets the filter use its shared memory on the current device.
+/// Lets the filters use their shared memory on the current device.
 void configureFilter();
 
-/// Fills the tile's halves and terms.
+/// Fills the tile's halves, and its bytes if it has them.
 void packReferences(const Tile& tile, cudaStream_t stream);
-/// Fills the chunk's halves and resets its states.
-void packQueries(const Tile& tile, const Chunk& chunk, cudaStream_t stream);
+/// Fills the chunk's rows for one of the tensor filters. Halves come first, since they reset its states.
+void packQueries(const Tile& tile, const Chunk& chunk, Filter precision, cudaStream_t stream);
 
 /// Lists the references of a stage that may be nearer than a query's k-th neighbour.
 void filter(const Plan& plan, const Tile& tile, const Chunk& chunk, const Stage& stage, cudaStream_t stream);
@@ -22,9 +22,10 @@ void filter(const Plan& plan, const Tile& tile, const Chunk& chunk, const Stage&
 void refine(const Plan& plan, const Tile& tile, const Chunk& chunk, const Stage& stage, const Answer& answer,
             cudaStream_t stream);
 
-/// The single path. `tickets` has a 0 for each query, before and after.
-void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, const Answer& answer,
-          cudaStream_t stream);
+/// The single path. `tickets` has a 0 for each query, before and after. If the chunk has bytes, they take the
+/// place of halves, and `*tooCoarse` is set if that was a loss.
+void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, int* tooCoarse,
+          const Answer& answer, cudaStream_t stream);
 
 /// Merges another GPU's neighbours, laid out like `chunk.best`, into it.
 void merge(const Plan& plan, const Chunk& chunk, const Key* incoming, const Answer& answer,

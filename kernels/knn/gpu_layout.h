@@ -8,13 +8,20 @@
 
 namespace framerace::knn::gpu {
 
-// Halves are stored as the tensor cores' operands: by panel, step of 16 features, fragment of 16 rows and
-// lane. Lane 4g + t holds features 4t to 4t + 3 of rows g and g + 8. So copies are linear and free of bank
+// Rounded rows are stored as the tensor cores' operands: by panel, step of 32 bytes, fragment of 16 rows and
+// lane. Lane 4g + t holds bytes 8t to 8t + 7 of rows g and g + 8. So copies are linear and free of bank
 // conflicts, and since both operands permute the features alike, the products are the same.
 constexpr int fragmentsPerPanel = panelRows / 16;
 constexpr int stepVectors = fragmentsPerPanel * 32;
-constexpr int stepsPerSlice = sliceFeatures / 16;
+constexpr int stepsPerSlice = sliceBytes / 32;
 constexpr int sliceVectors = stepsPerSlice * stepVectors;
+
+/// Rows in one precision.
+template <typename Precision>
+struct Packed {
+    uint4* rows;
+    typename Precision::Score* terms;
+};
 
 /// A stretch of the references, on the device.
 struct Tile {
@@ -22,12 +29,15 @@ struct Tile {
     int firstRow; ///< Among all references.
     int rows;
     int dimensions;
-    const int* order; ///< Rows of the tile, in the order of visiting.
-    int visits;       ///< The length of `order`.
-    uint4* halves;    ///< Scaled, in visiting order, laid out for the tensor cores.
-    float* terms;     ///< In visiting order.
+    const int* order;      ///< Rows of the tile, in the order of visiting.
+    int visits;            ///< The length of `order`.
+    Packed<Halves> halves; ///< In visiting order.
     const float* centre;
     Bound bound;
+    Packed<Bytes> bytes; ///< Null if there are none.
+    const float* byteCentre;
+    ByteBound byteBound;
+    float* worstByteError; ///< The largest ByteNorms::error.
 };
 
 /// The queries of one launch, and their working memory.
@@ -37,13 +47,14 @@ struct Chunk {
     int k;
     Key* best;  ///< The k nearest so far for each query, sorted.
     bool fresh; ///< Whether `best` holds nothing yet.
-    uint4* halves;
-    float* terms;
+    Packed<Halves> halves;
+    Packed<Bytes> bytes; ///< Null unless the plan tries them.
+    int* tooCoarse;      ///< For each panel of queries, the number of the last stage in which bytes failed.
     QueryState* states;
-    int* hard;  ///< How many queries the tensor filter has given up, then which.
+    int* hard;  ///< How many queries the tensor filters have given up, then which.
     int* lists; ///< For each query, its candidates' places in the visiting order.
     int listLength;
-    float* scores; ///< Of the single path's filter, in visiting order and without the query's term.
+    unsigned* scores; ///< The bits of the single path's, in visiting order and without the query's term.
 };
 
 /// Where the launch that completes a search writes. The others get one with no `rows`.
@@ -66,6 +77,22 @@ FRAMERACE_HD const float* rowAt(const float* values, int row, int dimensions) {
 
 FRAMERACE_HD Key* bestOf(const Chunk& chunk, int query) {
     return chunk.best + static_cast<std::size_t>(query) * chunk.k;
+}
+
+/// The query's term that keeps the references within `limit` of it, or none if that is negative.
+template <typename Precision>
+FRAMERACE_HD typename Precision::Score termFor(const Tile& tile, const QueryState& state, float limit) {
+    if (limit < 0)
+        return Precision::rejected;
+    if constexpr (Precision::filter == byteFilter)
+        return tile.byteBound.queryTerm(state.byteNorms, tile.bound.reach(limit), *tile.worstByteError);
+    else
+        return tile.bound.queryTerm(state.norm, limit);
+}
+
+/// Whether the query's candidates in this stage are those of the filter in bytes.
+FRAMERACE_HD bool bytesSuffice(const Chunk& chunk, const Stage& stage, int query) {
+    return stage.triesBytes && loadFresh(chunk.tooCoarse + query / panelRows) != stage.number;
 }
 
 } // namespace framerace::knn::gpu

@@ -1,7 +1,6 @@
 #pragma once
 
-// Rounds rows to half precision for the tensor cores. `Half` is a type that rounds a float to the nearest
-// half.
+// Rounds rows to halves or bytes for the tensor cores.
 
 #include "kernels/knn/gpu_layout.h"
 
@@ -9,44 +8,103 @@ namespace framerace::knn::gpu {
 
 constexpr int maxPackWarps = 32;
 
+template <typename Precision>
 constexpr int packWarpsFor(int dimensions) {
-    return std::min(maxPackWarps, slicesOf(dimensions) * stepsPerSlice);
+    return std::min(maxPackWarps, slicesOf<Precision>(dimensions) * stepsPerSlice);
 }
 
-template <typename Half>
-FRAMERACE_HD std::uint16_t bitsOf(const Half& half) {
-    std::uint16_t bits = 0;
-    std::memcpy(&bits, &half, sizeof bits);
-    return bits;
-}
+// A rounding gives the bits of a feature, or of 0 if it is not `real`, and adds to the row's norms. Its
+// finish functions then give each row, or one of the padding, its term.
 
-/// Features `first` to `first + 3` of a row as halves, or zeros if it is not `real`. Adds their squares to
-/// `norm`.
+/// `Half` is a type that rounds a float to the nearest half.
 template <typename Half>
-FRAMERACE_HD uint2 packFour(const Tile& tile, const float* row, bool real, int first, double& norm) {
-    unsigned bits[4];
-    FRAMERACE_UNROLL
-    for (int i = 0; i < 4; ++i) {
-        const int feature = std::min(first + i, tile.dimensions - 1); // No branch keeps the loads apart.
+struct HalfRounding {
+    using Precision = Halves;
+    using Norms = double;
+
+    static FRAMERACE_HD unsigned round(const Tile& tile, const float* row, int feature, bool real,
+                                       double& norm) {
         const float value =
             tile.bound.scaled(loadConstant(row + feature), loadConstant(tile.centre + feature));
-        const Half half(real && feature == first + i ? value : 0);
-        bits[i] = bitsOf(half);
+        const Half half(real ? value : 0);
         norm += static_cast<float>(half) * static_cast<float>(half); // 22 bits: exact.
+        std::uint16_t bits = 0;
+        std::memcpy(&bits, &half, sizeof bits);
+        return bits;
     }
-    return {bits[0] | bits[1] << 16, bits[2] | bits[3] << 16};
+
+    static FRAMERACE_HD void finishReference(const Tile& tile, int place, double norm) {
+        tile.halves.terms[place] = place < tile.visits ? tile.bound.referenceTerm(norm) : rejectAll;
+    }
+
+    /// Also starts the query's state afresh.
+    static FRAMERACE_HD void finishQuery(const Chunk& chunk, int query, double norm) {
+        chunk.halves.terms[query] = rejectAll;
+        if (query < chunk.count)
+            chunk.states[query] = {.norm = norm};
+        if (query == 0)
+            chunk.hard[0] = 0;
+    }
+};
+
+struct ByteRounding {
+    using Precision = Bytes;
+    using Norms = ByteNorms;
+
+    static FRAMERACE_HD unsigned round(const Tile& tile, const float* row, int feature, bool real,
+                                       ByteNorms& norms) {
+        const float scaled =
+            tile.byteBound.scaled(loadConstant(row + feature), loadConstant(tile.byteCentre + feature));
+        const float value = real ? scaled : 0;
+        const float nearest = std::rint(value);
+        const int byte = static_cast<int>(nearest);
+        norms += {byte * byte, (value - nearest) * (value - nearest)};
+        return byte & 0xff;
+    }
+
+    static FRAMERACE_HD void finishReference(const Tile& tile, int place, const ByteNorms& norms) {
+        tile.bytes.terms[place] = place < tile.visits ? ByteBound::referenceTerm(norms) : rejectAllBytes;
+        raiseTo(tile.worstByteError, norms.error);
+    }
+
+    /// Comes after that of the halves.
+    static FRAMERACE_HD void finishQuery(const Chunk& chunk, int query, const ByteNorms& norms) {
+        chunk.bytes.terms[query] = rejectAllBytes;
+        if (query < chunk.count)
+            chunk.states[query].byteNorms = norms;
+        if (query % panelRows == 0)
+            chunk.tooCoarse[query / panelRows] = -1;
+    }
+};
+
+/// What one lane holds of a row in one step, or zeros if the row is not `real`.
+template <typename Rounding>
+FRAMERACE_HD uint2 packLane(const Tile& tile, const float* row, bool real, int step, int lane,
+                            typename Rounding::Norms& norms) {
+    constexpr int perWord = 4 / Rounding::Precision::featureBytes;
+    const int first = (step * 4 + lane % 4) * 2 * perWord;
+    unsigned words[2] = {};
+    FRAMERACE_UNROLL
+    for (int i = 0; i < 2 * perWord; ++i) {
+        const int feature = std::min(first + i, tile.dimensions - 1); // No branch keeps the loads apart.
+        words[i / perWord] |= Rounding::round(tile, row, feature, real && feature == first + i, norms)
+                              << i % perWord * (32 / perWord);
+    }
+    return {words[0], words[1]};
 }
 
 /// A thread's share of the norms of rows lane / 4 and lane / 4 + 8 of a fragment.
+template <typename Norms>
 struct NormShares {
-    double upper = 0;
-    double lower = 0;
+    Norms upper{};
+    Norms lower{};
 };
 
 /// The warps of a block take turns at the steps of a fragment.
-template <typename Half, bool Queries>
-FRAMERACE_HD NormShares packSteps(const Tile& tile, const Chunk& chunk, unsigned fragment, int lane, int warp,
-                                  int warps) {
+template <typename Rounding, bool Queries>
+FRAMERACE_HD auto packSteps(const Tile& tile, const Chunk& chunk, unsigned fragment, int lane, int warp,
+                            int warps) {
+    using Precision = typename Rounding::Precision;
     const int count = Queries ? chunk.count : tile.visits;
     const auto source = [&](int index) {
         index = std::min(index, count - 1);
@@ -56,35 +114,19 @@ FRAMERACE_HD NormShares packSteps(const Tile& tile, const Chunk& chunk, unsigned
     const int upperIndex = fragment * 16 + lane / 4;
     const float* upperRow = source(upperIndex);
     const float* lowerRow = source(upperIndex + 8);
-    const int steps = slicesOf(tile.dimensions) * stepsPerSlice;
-    uint4* to = (Queries ? chunk.halves : tile.halves) +
+    const int steps = slicesOf<Precision>(tile.dimensions) * stepsPerSlice;
+    uint4* to = (Queries ? Precision::of(chunk) : Precision::of(tile)).rows +
                 std::size_t{fragment} / fragmentsPerPanel * steps * stepVectors +
                 fragment % fragmentsPerPanel * 32 + lane;
-    NormShares norms;
+    NormShares<typename Rounding::Norms> norms;
     for (int step = warp; step < steps; step += warps) {
-        const uint2 upper =
-            packFour<Half>(tile, upperRow, upperIndex < count, step * 16 + lane % 4 * 4, norms.upper);
+        const uint2 upper = packLane<Rounding>(tile, upperRow, upperIndex < count, step, lane, norms.upper);
         const uint2 lower =
-            packFour<Half>(tile, lowerRow, upperIndex + 8 < count, step * 16 + lane % 4 * 4, norms.lower);
+            packLane<Rounding>(tile, lowerRow, upperIndex + 8 < count, step, lane, norms.lower);
         to[static_cast<std::size_t>(step) * stepVectors] =
             Queries ? uint4{upper.x, lower.x, upper.y, lower.y} : uint4{upper.x, upper.y, lower.x, lower.y};
     }
     return norms;
-}
-
-/// Gives a packed row, or one of the padding, its term. A query's state starts afresh.
-template <bool Queries>
-FRAMERACE_HD void finishRow(const Tile& tile, const Chunk& chunk, int index, double norm) {
-    const int count = Queries ? chunk.count : tile.visits;
-    if constexpr (Queries) {
-        chunk.terms[index] = rejectAll;
-        if (index < count)
-            chunk.states[index] = {norm, 0, 0, 0};
-        if (index == 0)
-            chunk.hard[0] = 0;
-    } else {
-        tile.terms[index] = index < count ? tile.bound.referenceTerm(norm) : rejectAll;
-    }
 }
 
 } // namespace framerace::knn::gpu

@@ -13,6 +13,16 @@ constexpr int gatherCost = 16;
 /// The lists have room for one in this many of a stage's references, beyond the expected candidates.
 constexpr int listShare = 32;
 
+/// Bytes are tried once an exact filter would let through at most one reference in this many.
+constexpr int byteSelectivity = 1000;
+/// Each stage tries them on this many references first.
+constexpr int trialRows = 1024;
+
+/// What the references may take of a GPU's memory.
+std::size_t roomForTile(std::size_t budget) {
+    return budget - std::min(budget / 4, 512 * mebibyte);
+}
+
 int clampToInt(double value, int low, int high) {
     return static_cast<int>(std::max<double>(low, std::min<double>(value, high)));
 }
@@ -34,21 +44,26 @@ BlockShape blockShape(int threads, int dimensions, int k, int maxShift = 5) {
 
 } // namespace
 
-std::size_t halfBytes(int rows, int dimensions) {
-    return roundUp<std::size_t>(rows, panelRows) * slicesOf(dimensions) * sliceFeatures * 2;
-}
-
 std::size_t tileBytes(int rows, int dimensions) {
-    return (rows + std::size_t{1}) * dimensions * sizeof(float) + halfBytes(rows, dimensions) +
+    return (rows + std::size_t{1}) * dimensions * sizeof(float) + packedBytes<Halves>(rows, dimensions) +
            roundUp<std::size_t>(rows, panelRows) * (sizeof(int) + sizeof(float));
 }
 
 int chooseTileRows(int rows, int dimensions, std::size_t budget) {
-    if (tileBytes(rows, dimensions) <= budget - std::min(budget / 4, 512 * mebibyte))
+    if (tileBytes(rows, dimensions) <= roomForTile(budget))
         return rows;
     const std::size_t room = std::min(budget / 2, maxStreamedTile);
     const std::size_t panels = std::max<std::size_t>(1, room / tileBytes(panelRows, dimensions));
     return static_cast<int>(std::min<std::size_t>(rows, panels * panelRows));
+}
+
+std::size_t roomForBytes(int rows, int dimensions, std::size_t budget) {
+    const std::size_t room = packedBytes<Bytes>(rows, dimensions) +
+                             roundUp<std::size_t>(rows, panelRows) * sizeof(int) +
+                             (dimensions + 1) * sizeof(float);
+    const bool useful =
+        rows > byteSelectivity && slicesOf<Halves>(dimensions) > 1 && dimensions <= maxByteFeatures;
+    return useful && tileBytes(rows, dimensions) + room <= roomForTile(budget) ? room : 0;
 }
 
 Plan::Plan(const Problem& problem, std::size_t budget)
@@ -67,11 +82,11 @@ Plan::Plan(const Problem& problem, std::size_t budget)
 /// queries do better to share their reads of the floats in the cache.
 bool Plan::siftingPays(std::size_t budget) const {
     const double saved =
-        4.0 * tileRows * (dimensions - 3) - static_cast<double>(halfBytes(tileRows, dimensions));
+        4.0 * tileRows * (dimensions - 3) - static_cast<double>(packedBytes<Halves>(tileRows, dimensions));
     const int panels = tileRows / panelRows;
     return queries == 1 && !streams && saved > multiprocessors * (3e5 + 12.0 * params.k * dimensions) &&
            panels >= multiprocessors / 2 && std::min(panels, 8 * multiprocessors) >= 2 * params.k &&
-           tileRows * sizeof(float) + halfBytes(1, dimensions) < budget / 2;
+           tileRows * sizeof(float) + packedBytes<Halves>(1, dimensions) < budget / 2;
 }
 
 void Plan::shapeSifting() {
@@ -107,7 +122,8 @@ void Plan::shapeBatch() {
     // A stage costs its launches, and k * (growth - 1) candidates for each query.
     const double perGrowth = 1.0 * std::max(chunk, 256) * k * std::max(dimensions, 64);
     growth = clampToInt(2.5 + 2e7 / perGrowth, 2, 16);
-    const double byTime = workPerWait / chunk / std::max(dimensions, 128);
+    // Only the exact filter needs all the time that workOfStage() allows, so a stage may take two waits.
+    const double byTime = 2 * workPerWait / chunk / std::max(dimensions, 128);
     const double byMemory = 128.0 * mebibyte / sizeof(int) * listShare / chunk;
     longestStage = roundUp(clampToInt(std::min(byTime, byMemory), 1, std::min(tileRows, 1 << 20)), panelRows);
 
@@ -140,7 +156,55 @@ Stage Plan::firstStage(int rows) const {
 
 Stage Plan::stageAfter(const Stage& stage, int rows) const {
     const int length = clampToInt((growth - 1.0) * stage.end, 0, std::min(longestStage, rows - stage.end));
-    return {stage.end, stage.end + length, capacityFor(length)};
+    return {stage.end,
+            stage.end + length,
+            capacityFor(length),
+            hasBytes && bytesMayPay(stage.end, length),
+            byteShareAfter(stage.end),
+            stage.number + 1};
+}
+
+bool Plan::triesBytes() const {
+    return hasBytes && (params.path == Path::Single ? filters() : bytesMayPay(tileRows, longestStage));
+}
+
+/// A short stage does not repay the launches of its trial.
+bool Plan::bytesMayPay(int visited, int stageRows) const {
+    return visited >= byteSelectivity * params.k && stageRows >= 4 * trialRows &&
+           1.0 * roundUp(chunk, panelRows) * stageRows * dimensions >= 2e7 * multiprocessors;
+}
+
+/// Each candidate beyond those of halves must be listed, which costs as much as 512 features, and fetched. A
+/// fetched feature takes about as long as multiplying 300 bytes.
+float Plan::byteShareAfter(int visited) const {
+    const int saved = (slicesOf<Halves>(dimensions) - slicesOf<Bytes>(dimensions)) * sliceBytes;
+    return static_cast<float>(1.0 * params.k / visited + saved / (300.0 * (dimensions + 512)));
+}
+
+std::array<Stage, 2> Plan::partsForBytes(const Stage& stage) {
+    Stage trial = stage;
+    Stage rest = stage;
+    trial.end = rest.begin = std::min(stage.end, stage.begin + trialRows);
+    // A query whose list would overflow later ends the trial.
+    trial.capacity = std::min(stage.capacity, trialRows / listShare / 2);
+    return {trial, rest};
+}
+
+/// Runs are short enough to keep the references that they share in the L2 cache. More of them may fill the
+/// last wave of blocks better, but each must repay its start.
+int Plan::runsOf(const Stage& stage, int count, int slices) const {
+    constexpr int longestRun = 64;
+    constexpr int startInSlices = 8;
+    const int across = divUp(count, panelRows);
+    const int panels = divUp(stage.end - stage.begin, panelRows);
+    const int wave = 2 * multiprocessors;
+    const auto runsIn = [&](int waves) { return std::clamp(waves * wave / across, 1, panels); };
+    const auto timeOf = [&](int runs) {
+        return divUp(across * runs, wave) * (1.0 * divUp(panels, runs) * slices + startInSlices);
+    };
+    const int fewestWaves = divUp(across * panels, wave * longestRun);
+    return std::ranges::min({runsIn(fewestWaves), runsIn(fewestWaves + 1), runsIn(fewestWaves + 2)}, {},
+                            timeOf);
 }
 
 int Plan::capacityFor(int stageRows) const {
@@ -166,7 +230,7 @@ Layout Plan::layout() const {
     layout.best = take(span, params.k * sizeof(Key));
     layout.incoming = take(merges ? span : 0, params.k * sizeof(Key));
     layout.answer = take(span == queries ? answerWords(span, params.k) : 0, sizeof(int));
-    layout.halves = take(filters() ? halfBytes(chunk, dimensions) : 0, 1);
+    layout.halves = take(filters() ? packedBytes<Halves>(chunk, dimensions) : 0, 1);
     layout.terms = take(roundUp(chunk, panelRows), sizeof(float));
     layout.states = take(chunk, sizeof(QueryState));
     layout.hard = take(chunk + 1, sizeof(int));
@@ -174,6 +238,10 @@ Layout Plan::layout() const {
                                    ? listLength() * sizeof(int)
                                    : std::max(blocksPerQuery * params.k, scoringBlocks) * sizeof(Key));
     layout.scores = take(scoringBlocks > 0 ? roundUp(tileRows, panelRows) : 0, sizeof(float));
+    const int byteQueries = triesBytes() ? roundUp(chunk, panelRows) : 0;
+    layout.byteRows = take(packedBytes<Bytes>(byteQueries, dimensions), 1);
+    layout.byteTerms = take(byteQueries, sizeof(int));
+    layout.tooCoarse = take(byteQueries / panelRows, sizeof(int));
     return layout;
 }
 

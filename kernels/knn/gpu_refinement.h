@@ -6,12 +6,21 @@
 
 namespace framerace::knn::gpu {
 
-/// The query's term for the filter, given its k-th neighbour and that all rows before `seen` are measured.
-FRAMERACE_HD float termFor(const Bound& bound, double norm, Key last, int seen) {
+/// The largest distance that can still improve on a query's k-th neighbour, given that all rows before `seen`
+/// are measured. Negative if none can.
+FRAMERACE_HD float limitFor(Key last, int seen) {
     if (last == noKey || rowOf(last) >= seen)
-        return bound.queryTerm(norm, distanceOf(last));
+        return distanceOf(last);
     // Every other row loses a tie. This ends the search where all distances underflow or overflow.
-    return distanceOf(last) == 0 ? rejectAll : bound.queryTerm(norm, distanceOf(last - (Key{1} << 32)));
+    return distanceOf(last) == 0 ? -1 : distanceOf(last - (Key{1} << 32));
+}
+
+/// Makes the tensor filters keep the references within `limit` of a query, or none if it is negative.
+FRAMERACE_HD void setLimit(const Tile& tile, const Chunk& chunk, int query, float limit) {
+    const float term = termFor<Halves>(tile, chunk.states[query], limit);
+    if (chunk.bytes.rows != nullptr)
+        chunk.bytes.terms[query] = termFor<Bytes>(tile, chunk.states[query], limit);
+    chunk.halves.terms[query] = term;
 }
 
 /// One query in one stage. The first stage also measures the tile's first k rows, which win all ties.
@@ -22,15 +31,17 @@ public:
           m_chunk(chunk),
           m_stage(stage),
           m_query(query),
-          m_state(chunk.states[query]),
+          m_listed(listed()),
           m_list(chunk.lists + static_cast<std::size_t>(query) * chunk.listLength),
-          m_usesList(!isFirst() && listed() <= stage.capacity),
+          m_usesList(!isFirst() && m_listed <= stage.capacity),
           m_leading(isFirst() && stage.end == tile.visits ? 0 : std::min(chunk.k, tile.rows)),
           m_extra(isFirst() ? m_leading : 0),
-          m_candidates(m_usesList ? listed() : m_extra + stage.end - stage.begin) {}
+          m_candidates(m_usesList ? m_listed : m_extra + stage.end - stage.begin) {}
 
     /// Whether the query's neighbours and state stay as they are.
-    FRAMERACE_HD bool isIdle() const { return !isFirst() && listed() == 0 && !m_state.hard; }
+    FRAMERACE_HD bool isIdle() const {
+        return !isFirst() && m_listed == 0 && !state().hard && state().candidates[byteFilter] == 0;
+    }
     /// The neighbours so far, if there are any.
     FRAMERACE_HD const Key* known() const {
         return isFirst() && m_chunk.fresh ? nullptr : bestOf(m_chunk, m_query);
@@ -47,25 +58,33 @@ public:
     /// False where the visiting order comes to a leading row, which has been offered already.
     FRAMERACE_HD bool isNew(int i, int row) const { return row >= m_leading || i < m_extra; }
 
-    /// Empties the query's list and sets its term, from its k nearest after this stage.
+    /// Empties the query's list and sets its terms, from its k nearest after this stage.
     FRAMERACE_HD void prepareNextStage(const Key* keys) const {
         if (m_stage.end >= m_tile.visits)
             return;
-        m_chunk.states[m_query] = {m_state.norm, 0, 0, m_state.hard};
-        m_chunk.terms[m_query] = m_state.hard ? rejectAll
-                                              : termFor(m_tile.bound, m_state.norm, keys[m_chunk.k - 1],
-                                                        m_tile.firstRow + m_leading);
+        setLimit(m_tile, m_chunk, m_query,
+                 state().hard ? -1 : limitFor(keys[m_chunk.k - 1], m_tile.firstRow + m_leading));
+        for (int& count : state().candidates)
+            count = 0;
     }
 
 private:
     FRAMERACE_HD bool isFirst() const { return m_stage.begin == 0; }
-    FRAMERACE_HD int listed() const { return m_state.hard ? m_state.exactCandidates : m_state.candidates; }
+    FRAMERACE_HD QueryState& state() const { return m_chunk.states[m_query]; }
+
+    FRAMERACE_HD int listed() const {
+        const QueryState now = state();
+        const bool inBytes = bytesSuffice(m_chunk, m_stage, m_query);
+        return now.hard  ? now.candidates[exactFilter]
+               : inBytes ? now.candidates[byteFilter]
+                         : now.candidates[halfFilter];
+    }
 
     const Tile& m_tile;
     const Chunk& m_chunk;
     const Stage& m_stage;
     int m_query;
-    QueryState m_state;
+    int m_listed;
     const int* m_list;
     bool m_usesList; ///< If not, all of the stage is measured.
     int m_leading;   ///< The rows that the first stage measures out of turn,

@@ -1,6 +1,6 @@
 // The kernels that turn candidates, or other GPUs' neighbours, into each query's k nearest.
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/knn/gpu_block.cuh"
 #include "kernels/knn/gpu_kernels.h"
 #include "kernels/knn/gpu_refinement.h"
@@ -16,6 +16,8 @@ __global__ void __launch_bounds__(maxBlockThreads, 2)
                 const Answer answer) {
     const int query = blockIdx.x;
     const int thread = threadIdx.x;
+    cuda::awaitPreviousKernel();
+    cuda::admitNextKernel();
     const Refinement refinement(tile, chunk, stage, query);
     if (refinement.isIdle() && answer.rows == nullptr)
         return;
@@ -60,8 +62,9 @@ void refine(const Plan& plan, const Tile& tile, const Chunk& chunk, const Stage&
             cudaStream_t stream) {
     const BlockShape& shape = plan.block;
     const auto kernel = plan.sorts() ? refineStage<Smallest<DeviceBlock>> : refineStage<Minimum>;
-    kernel<<<chunk.count, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, stage, answer);
-    cuda::checkLaunch("measuring candidates");
+    cuda::launchChained("measuring candidates", kernel,
+                        {dim3(chunk.count), dim3(shape.threads), shape.sharedBytes()}, stream, shape, tile,
+                        chunk, stage, answer);
 }
 
 void merge(const Plan& plan, const Chunk& chunk, const Key* incoming, const Answer& answer,

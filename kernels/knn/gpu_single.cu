@@ -1,7 +1,7 @@
 // The single path: all blocks work on one query. Few references are all measured; many are first scored in
-// half precision, which is half the bytes to read.
+// bytes or halves, which are less to read.
 
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/knn/gpu_block.cuh"
 #include "kernels/knn/gpu_kernels.h"
 #include "kernels/knn/gpu_sifting.h"
@@ -60,15 +60,17 @@ __global__ void __launch_bounds__(maxBlockThreads, 2)
 
 /// Scores every reference. The last block measures the k likeliest of the blocks' favourites; the farthest of
 /// those limits the search.
+template <typename Precision>
 __global__ void __launch_bounds__(siftThreads, 4)
     scoreRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* ticket) {
     const int thread = threadIdx.x;
     const Scratch scratch = scratchFor(shape);
-    const double norm = chunk.states[0].norm;
+    cuda::awaitPreviousKernel();
+    cuda::admitNextKernel();
+    const float norm = normOf<Precision>(chunk.states[0]);
     Key least = noKey;
     for (int panel = blockIdx.y; panel * panelRows < tile.visits; panel += gridDim.y)
-        least =
-            min(least, scoreFragment<DeviceWarp>(tile, chunk, panel, threadIdx.x, static_cast<float>(norm)));
+        least = min(least, scoreFragment<DeviceWarp, Precision>(tile, chunk, panel, threadIdx.x, norm));
     Minimum favourite(shape, scratch.keys, 1);
     favourite.start(nullptr);
     favourite.offer(least);
@@ -96,13 +98,14 @@ __global__ void __launch_bounds__(siftThreads, 4)
     }
     farthest.settle();
     if (thread == 0)
-        chunk.terms[0] = tile.bound.queryTerm(norm, distanceOf(enough ? ~scratch.keys[chunk.k] : noKey));
+        Precision::of(chunk).terms[0] =
+            termFor<Precision>(tile, chunk.states[0], distanceOf(enough ? ~scratch.keys[chunk.k] : noKey));
 }
 
 /// Each block measures the references of one stretch whose scores pass.
-template <typename Selector>
+template <typename Precision, typename Selector>
 __global__ void __launch_bounds__(siftThreads, 2)
-    siftRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* ticket,
+    siftRows(const BlockShape shape, const Tile tile, const Chunk chunk, unsigned* ticket, int* tooCoarse,
              const Answer answer) {
     constexpr int scoresPerThread = 16;
     __shared__ int passed[scoresPerThread * siftThreads];
@@ -110,16 +113,17 @@ __global__ void __launch_bounds__(siftThreads, 2)
     const int thread = threadIdx.x;
     const int stretch = divUp<int>(tile.visits, gridDim.y);
     const int end = min(tile.visits, static_cast<int>(blockIdx.y + 1) * stretch);
-    const float term = chunk.terms[0];
+    cuda::awaitPreviousKernel();
+    const auto term = Precision::of(chunk).terms[0];
     const Scratch scratch = scratchFor(shape);
     Selector selector(shape, scratch.keys, chunk.k);
     selector.start(nullptr);
     for (int first = blockIdx.y * stretch; first < end; first += scoresPerThread * siftThreads) {
-        float scores[scoresPerThread];
+        unsigned scores[scoresPerThread];
 #pragma unroll
         for (int i = 0; i < scoresPerThread; ++i) {
             const int place = first + i * siftThreads + thread;
-            scores[i] = place < end ? chunk.scores[place] : rejectAll;
+            scores[i] = place < end ? chunk.scores[place] : std::bit_cast<unsigned>(Precision::rejected);
         }
         if (thread == 0)
             passedCount = 0;
@@ -130,6 +134,10 @@ __global__ void __launch_bounds__(siftThreads, 2)
                 passed[atomicAdd(&passedCount, 1)] = tile.order[first + i * siftThreads + thread];
         __syncthreads();
         const int total = passedCount;
+        // Measuring an eighth of the rows takes about as long as bytes save.
+        if (Precision::filter == byteFilter && thread == 0 &&
+            total > min(stretch, scoresPerThread * siftThreads) / 8)
+            *tooCoarse = 1;
         for (int done = 0; done < total; done += shape.rows) {
             const int count = min(shape.rows, total - done);
             const float distance =
@@ -142,18 +150,32 @@ __global__ void __launch_bounds__(siftThreads, 2)
     finishScan(selector, scratch.keys, chunk, ticket, answer);
 }
 
+template <typename Precision>
+void sift(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* ticket, int* tooCoarse,
+          const Answer& answer, cudaStream_t stream) {
+    const BlockShape& shape = plan.block;
+    const auto ofBlocks = [&](int blocks) {
+        return cuda::LaunchShape{dim3(1, blocks), siftThreads, shape.sharedBytes()};
+    };
+    packQueries(tile, chunk, Precision::filter, stream);
+    cuda::launchChained("scoring references", scoreRows<Precision>, ofBlocks(plan.scoringBlocks), stream,
+                        shape, tile, chunk, ticket);
+    const auto kernel =
+        plan.sorts() ? siftRows<Precision, Smallest<DeviceBlock>> : siftRows<Precision, Minimum>;
+    cuda::launchChained("measuring distances", kernel, ofBlocks(plan.blocksPerQuery), stream, shape, tile,
+                        chunk, ticket, tooCoarse, answer);
+}
+
 } // namespace
 
-void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, const Answer& answer,
-          cudaStream_t stream) {
+void scan(const Plan& plan, const Tile& tile, const Chunk& chunk, unsigned* tickets, int* tooCoarse,
+          const Answer& answer, cudaStream_t stream) {
+    if (chunk.bytes.rows != nullptr)
+        return sift<Bytes>(plan, tile, chunk, tickets, tooCoarse, answer, stream);
+    if (plan.filters())
+        return sift<Halves>(plan, tile, chunk, tickets, tooCoarse, answer, stream);
     const BlockShape& shape = plan.block;
-    auto kernel = plan.sorts() ? scanRows<Smallest<DeviceBlock>> : scanRows<Minimum>;
-    if (plan.filters()) {
-        packQueries(tile, chunk, stream);
-        const dim3 scorers(1, plan.scoringBlocks);
-        scoreRows<<<scorers, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, tickets);
-        kernel = plan.sorts() ? siftRows<Smallest<DeviceBlock>> : siftRows<Minimum>;
-    }
+    const auto kernel = plan.sorts() ? scanRows<Smallest<DeviceBlock>> : scanRows<Minimum>;
     const dim3 grid(chunk.count, plan.blocksPerQuery);
     kernel<<<grid, shape.threads, shape.sharedBytes(), stream>>>(shape, tile, chunk, tickets, answer);
     cuda::checkLaunch("measuring distances");

@@ -1,6 +1,7 @@
 #pragma once
 
-// The filter in half precision, which lists the references whose scores are not negative. See bound.h.
+// The filters in halves and in bytes, which list the references whose scores are not negative. See bound.h
+// and gpu_byte_bound.h.
 
 #include "kernels/knn/gpu_layout.h"
 
@@ -10,7 +11,9 @@ namespace framerace::knn::gpu {
 // references.
 constexpr int filterThreads = 128;
 constexpr int ownQueries = 8;
-using Scores = float[4][8][4];
+/// Without the query's term.
+template <typename Precision>
+using Scores = typename Precision::Score[4][8][4];
 
 /// What a thread works on, if its block takes a panel of queries through one of `runs` runs of the stage.
 struct FilterPlace {
@@ -38,30 +41,32 @@ struct FilterPlace {
 };
 
 /// The terms of a thread's queries, and of its references in one panel.
+template <typename Precision>
 struct Terms {
-    float queries[ownQueries];
-    float2 references[8];
+    using Score = typename Precision::Score;
+    Score least[ownQueries]; ///< The queries' terms negated, which the rest of a score must reach.
+    uint2 references[8];
 
     FRAMERACE_HD void loadQueries(const Chunk& chunk, const FilterPlace& place) {
         FRAMERACE_UNROLL
         for (int i = 0; i < ownQueries; ++i)
-            queries[i] = chunk.terms[place.firstQuery + i * 8];
+            least[i] = -Precision::of(chunk).terms[place.firstQuery + i * 8];
     }
 
     FRAMERACE_HD void loadReferences(const Tile& tile, const FilterPlace& place, int panel) {
+        const Score* first = Precision::of(tile).terms + place.firstPlace + panel * panelRows;
         FRAMERACE_UNROLL
         for (int j = 0; j < 8; ++j)
-            references[j] = loadConstant(
-                reinterpret_cast<const float2*>(tile.terms + place.firstPlace + panel * panelRows) + j * 4);
+            references[j] = loadConstant(reinterpret_cast<const uint2*>(first) + j * 4);
     }
 
-    FRAMERACE_HD void start(Scores& scores) const {
+    FRAMERACE_HD void start(Scores<Precision>& scores) const {
         FRAMERACE_UNROLL
         for (int i = 0; i < ownQueries; ++i) {
             FRAMERACE_UNROLL
             for (int j = 0; j < 8; ++j) {
-                scores[i / 2][j][i % 2 * 2] = queries[i] + references[j].x;
-                scores[i / 2][j][i % 2 * 2 + 1] = queries[i] + references[j].y;
+                scores[i / 2][j][i % 2 * 2] = std::bit_cast<Score>(references[j].x);
+                scores[i / 2][j][i % 2 * 2 + 1] = std::bit_cast<Score>(references[j].y);
             }
         }
     }
@@ -73,15 +78,29 @@ constexpr int maxHits = 24;
 constexpr int hitQueryShift = 16;
 constexpr int hitPanelShift = 19;
 
-FRAMERACE_HD void noteHits(const Scores& scores, int panel, unsigned* hits, int& count) {
+/// Hits are rare, so it is quicker to look at the best of a query's scores first.
+template <typename Precision>
+FRAMERACE_HD void noteHits(const Scores<Precision>& scores, const Terms<Precision>& terms, int panel,
+                           unsigned* hits, int& count) {
+    const auto scoreOf = [&](int i, int bit) { return scores[i / 2][bit / 2][i % 2 * 2 + bit % 2]; };
+    typename Precision::Score best[ownQueries];
     FRAMERACE_UNROLL
     for (int i = 0; i < ownQueries; ++i) {
-        unsigned signs = ~0U;
+        best[i] = scoreOf(i, 0);
         FRAMERACE_UNROLL
-        for (int bit = 15; bit >= 0; --bit)
-            signs = appendSign(signs, scores[i / 2][bit / 2][i % 2 * 2 + bit % 2]);
-        if (signs != ~0U)
-            hits[count++] = ~signs | i << hitQueryShift | static_cast<unsigned>(panel) << hitPanelShift;
+        for (int bit = 1; bit < 16; ++bit)
+            best[i] = larger(best[i], scoreOf(i, bit));
+    }
+    FRAMERACE_UNROLL
+    for (int i = 0; i < ownQueries; ++i) {
+        if (best[i] < terms.least[i])
+            continue;
+        unsigned hit = i << hitQueryShift | static_cast<unsigned>(panel) << hitPanelShift;
+        FRAMERACE_UNROLL
+        for (int bit = 0; bit < 16; ++bit)
+            if (scoreOf(i, bit) >= terms.least[i])
+                hit |= 1U << bit;
+        hits[count++] = hit;
     }
 }
 
@@ -90,31 +109,36 @@ FRAMERACE_HD bool couldOverflow(int hits) {
     return hits > maxHits - ownQueries;
 }
 
-FRAMERACE_HD void listHits(const Chunk& chunk, int capacity, const unsigned* hits, int count,
+/// A full list leaves the stage to the next filter: that in halves takes the whole panel of queries, and the
+/// exact one takes the query for good.
+template <typename Precision>
+FRAMERACE_HD void listHits(const Chunk& chunk, const Stage& stage, const unsigned* hits, int count,
                            const FilterPlace& from) {
     for (int i = 0; i < count; ++i) {
         const int query = from.firstQuery + (hits[i] >> hitQueryShift) % ownQueries * 8;
         const int place = from.firstPlace + (hits[i] >> hitPanelShift) * panelRows;
         unsigned bits = hits[i] & 0xffff;
-        int slot = fetchAdd(&chunk.states[query].candidates, countBits(bits));
-        if (slot + countBits(bits) <= capacity) {
+        int slot = fetchAdd(&chunk.states[query].candidates[Precision::filter], countBits(bits));
+        if (slot + countBits(bits) <= stage.capacity) {
             int* list = chunk.lists + static_cast<std::size_t>(query) * chunk.listLength;
             for (; bits != 0; bits &= bits - 1) {
                 const int bit = lowestBit(bits);
                 list[slot++] = place + bit / 2 * 8 + bit % 2;
             }
-        } else if (slot <= capacity) { // Only the first to overflow the list.
+        } else if (Precision::filter == byteFilter) {
+            chunk.tooCoarse[query / panelRows] = stage.number;
+            return;
+        } else if (slot <= stage.capacity) { // Only the first to overflow the list.
             chunk.states[query].hard = 1;
             chunk.hard[1 + fetchAdd(chunk.hard, 1)] = query;
         }
     }
 }
 
-/// `Warp` has the tensor cores' product, as cuda::multiplyHalves() describes it.
-template <typename Warp>
-FRAMERACE_HD void multiplySlice(Scores& scores, const uint4* queries, const uint4* references) {
+template <typename Warp, typename Precision, int Slices>
+FRAMERACE_HD void multiplySlices(Scores<Precision>& scores, const uint4* queries, const uint4* references) {
     FRAMERACE_UNROLL
-    for (int step = 0; step < stepsPerSlice; ++step) {
+    for (int step = 0; step < Slices * stepsPerSlice; ++step) {
         uint4 right[4];
         FRAMERACE_UNROLL
         for (int j = 0; j < 4; ++j)
@@ -125,11 +149,33 @@ FRAMERACE_HD void multiplySlice(Scores& scores, const uint4* queries, const uint
             const std::uint32_t left[4] = {loaded.x, loaded.y, loaded.z, loaded.w};
             FRAMERACE_UNROLL
             for (int j = 0; j < 4; ++j) {
-                Warp::multiplyHalves(scores[i][2 * j], left, right[j].x, right[j].y);
-                Warp::multiplyHalves(scores[i][2 * j + 1], left, right[j].z, right[j].w);
+                multiply<Warp>(scores[i][2 * j], left, right[j].x, right[j].y);
+                multiply<Warp>(scores[i][2 * j + 1], left, right[j].z, right[j].w);
             }
         }
     }
+}
+
+/// Leaves the whole stage to halves if the trial of bytes has listed too many candidates. A panel of queries
+/// that has failed already counts twice its allowance. `Block` is as in gpu_selection.h.
+template <typename Block>
+FRAMERACE_HD void judgeTrial(const Chunk& chunk, const Stage& trial) {
+    const float allowance = trial.byteShare * static_cast<float>(trial.end - trial.begin);
+    const int ofFailure = static_cast<int>(std::ceil(2 * allowance));
+    if (Block::isFirstThread())
+        Block::counter() = 0;
+    int candidates = 0;
+    FRAMERACE_UNROLL_BY_8
+    for (int query = Block::firstItem(); query < chunk.count; query += Block::itemStep()) {
+        const int listed = chunk.states[query].candidates[byteFilter];
+        candidates += bytesSuffice(chunk, trial, query) ? listed : ofFailure;
+    }
+    Block::barrier();
+    fetchAdd(&Block::counter(), candidates);
+    Block::barrier();
+    if (static_cast<float>(Block::counter()) > allowance * static_cast<float>(chunk.count))
+        for (int panel = Block::firstItem(); panel * panelRows < chunk.count; panel += Block::itemStep())
+            chunk.tooCoarse[panel] = trial.number;
 }
 
 } // namespace framerace::knn::gpu

@@ -8,6 +8,7 @@ Worker::Worker(int device) : Worker(device, cuda::DeviceGuard(device)) {}
 
 Worker::Worker(int device, const cuda::DeviceGuard&) : m_device(device) {
     configureFilter();
+    m_tooCoarseToSift.reserve(1);
     m_tickets.reserve(maxSingleQueries);
     cuda::check(cudaMemsetAsync(m_tickets.data(), 0, maxSingleQueries * sizeof(unsigned), m_stream.get()),
                 "clearing memory");
@@ -21,9 +22,10 @@ void Worker::release() {
 }
 
 void Worker::setReferences(MatrixView<float> share, int firstRow, int tileRows, const Scaling& scaling,
-                           const std::stop_token& stop) {
+                           bool withBytes, const std::stop_token& stop) {
     const cuda::DeviceGuard guard(m_device);
     m_share = share;
+    *m_tooCoarseToSift.data() = 0;
     m_firstRow = firstRow;
     m_tileRows = std::min(tileRows, share.rows);
     m_bound = Bound(halfArithmetic, share.columns, scaling.scale);
@@ -33,11 +35,21 @@ void Worker::setReferences(MatrixView<float> share, int firstRow, int tileRows, 
         m_orders.push_back(visitingOrder(share.slice(first, rows), stop));
     }
     m_tile.values.reserve(share.slice(0, m_tileRows).size());
-    m_tile.halves.reserve(halfBytes(m_tileRows, share.columns) / sizeof(uint4));
+    m_tile.halves.reserve(packedBytes<Halves>(m_tileRows, share.columns) / sizeof(uint4));
     m_tile.terms.reserve(roundUp<std::size_t>(m_tileRows, panelRows));
     m_tile.order.reserve(m_tileRows);
     m_tile.centre.reserve(share.columns);
     cuda::copyAsync(m_tile.centre.data(), scaling.centre.data(), scaling.centre.size(), m_stream);
+    Scaling tight;
+    if (withBytes) {
+        tight = chooseTightScaling(share, largestByte);
+        m_byteBound = ByteBound(share.columns, tight.scale);
+        m_tile.bytes.reserve(packedBytes<Bytes>(m_tileRows, share.columns) / sizeof(uint4));
+        m_tile.byteTerms.reserve(roundUp<std::size_t>(m_tileRows, panelRows));
+        m_tile.byteCentre.reserve(share.columns);
+        m_tile.worstByteError.reserve(1);
+        cuda::copyAsync(m_tile.byteCentre.data(), tight.centre.data(), tight.centre.size(), m_stream);
+    }
     if (!streams())
         load(0, true, stop);
     synchronize();
@@ -60,6 +72,10 @@ std::size_t Worker::streamedBytes() const {
     return bytes;
 }
 
+bool Worker::usesBytes() const {
+    return m_plan.triesBytes() && (m_plan.params.path != Path::Single || *m_tooCoarseToSift.data() == 0);
+}
+
 Tile Worker::tileAt(int index) const {
     const int first = index * m_tileRows;
     return {.values = m_tile.values.data(),
@@ -68,10 +84,13 @@ Tile Worker::tileAt(int index) const {
             .dimensions = m_share.columns,
             .order = m_tile.order.data(),
             .visits = static_cast<int>(m_orders[index].size()),
-            .halves = m_tile.halves.data(),
-            .terms = m_tile.terms.data(),
+            .halves = {m_tile.halves.data(), m_tile.terms.data()},
             .centre = m_tile.centre.data(),
-            .bound = m_bound};
+            .bound = m_bound,
+            .bytes = {m_tile.bytes.data(), m_tile.byteTerms.data()},
+            .byteCentre = m_tile.byteCentre.data(),
+            .byteBound = m_byteBound,
+            .worstByteError = m_tile.worstByteError.data()};
 }
 
 void Worker::load(int index, bool forFilter, const std::stop_token& stop) {
@@ -109,13 +128,14 @@ Chunk Worker::chunkAt(int first, int count, bool fresh) const {
             .k = m_plan.params.k,
             .best = at<Key>(m_layout.best) + static_cast<std::size_t>(first) * m_plan.params.k,
             .fresh = fresh,
-            .halves = at<uint4>(m_layout.halves),
-            .terms = at<float>(m_layout.terms),
+            .halves = {at<uint4>(m_layout.halves), at<float>(m_layout.terms)},
+            .bytes = {usesBytes() ? at<uint4>(m_layout.byteRows) : nullptr, at<int>(m_layout.byteTerms)},
+            .tooCoarse = at<int>(m_layout.tooCoarse),
             .states = at<QueryState>(m_layout.states),
             .hard = at<int>(m_layout.hard),
             .lists = at<int>(m_layout.lists),
             .listLength = m_plan.listLength(),
-            .scores = at<float>(m_layout.scores)};
+            .scores = at<unsigned>(m_layout.scores)};
 }
 
 void Worker::search(const Answer& answer, const std::stop_token& stop) {
@@ -133,7 +153,7 @@ void Worker::search(const Answer& answer, const std::stop_token& stop) {
             const Answer part = index == tiles - 1 ? answer.from(first, chunk.k) : Answer{};
             if (single) {
                 pace(m_plan.workOfScan(count, tile.rows), stop);
-                scan(m_plan, tile, chunk, m_tickets.data(), part, m_stream.get());
+                scan(m_plan, tile, chunk, m_tickets.data(), m_tooCoarseToSift.data(), part, m_stream.get());
             } else {
                 searchInStages(tile, chunk, part, stop);
             }
@@ -143,7 +163,9 @@ void Worker::search(const Answer& answer, const std::stop_token& stop) {
 
 void Worker::searchInStages(const Tile& tile, const Chunk& chunk, const Answer& answer,
                             const std::stop_token& stop) {
-    packQueries(tile, chunk, m_stream.get());
+    packQueries(tile, chunk, halfFilter, m_stream.get());
+    if (usesBytes())
+        packQueries(tile, chunk, byteFilter, m_stream.get());
     for (Stage stage = m_plan.firstStage(tile.visits); stage.begin < tile.visits;
          stage = m_plan.stageAfter(stage, tile.visits)) {
         pace(m_plan.workOfStage(chunk.count, stage), stop);

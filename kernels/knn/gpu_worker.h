@@ -14,9 +14,10 @@ public:
     int device() const { return m_device; }
     /// Frees the references and the working memory.
     void release();
-    /// Takes rows from `firstRow` on of all references. They stay on the device if they are a single tile.
+    /// Takes rows from `firstRow` on of all references. They stay on the device if they are a single tile,
+    /// and only then may they be kept as bytes too.
     void setReferences(MatrixView<float> share, int firstRow, int tileRows, const Scaling& scaling,
-                       const std::stop_token& stop);
+                       bool withBytes, const std::stop_token& stop);
     /// A copy that this worker's kernels can read, in pinned host memory unless `onDevice`.
     std::shared_ptr<std::uint8_t> keep(std::span<const int> values, bool onDevice);
     /// What one pass over the references uploads.
@@ -46,6 +47,7 @@ private:
         return reinterpret_cast<T*>(m_work.data() + offset);
     }
     bool streams() const { return m_orders.size() > 1; }
+    bool usesBytes() const;
     Tile tileAt(int index) const;
     void load(int index, bool forFilter, const std::stop_token& stop);
     Chunk chunkAt(int first, int count, bool fresh) const;
@@ -60,17 +62,21 @@ private:
     int m_firstRow = 0;
     int m_tileRows = 0;
     Bound m_bound;
+    ByteBound m_byteBound;
     std::vector<std::vector<int>> m_orders; ///< One for each tile.
     struct TileMemory {
-        cuda::DeviceBuffer<float> values, terms, centre;
-        cuda::DeviceBuffer<int> order;
-        cuda::DeviceBuffer<uint4> halves;
+        cuda::DeviceBuffer<float> values, terms, centre, byteCentre, worstByteError;
+        cuda::DeviceBuffer<int> order, byteTerms;
+        cuda::DeviceBuffer<uint4> halves, bytes;
     } m_tile;
 
     Plan m_plan;
     Layout m_layout;
     cuda::DeviceBuffer<std::uint8_t> m_work;
     cuda::DeviceBuffer<unsigned> m_tickets;
+    /// The single path learns only afterwards that bytes were too coarse. It then keeps to halves for these
+    /// references.
+    cuda::PinnedBuffer<int> m_tooCoarseToSift;
     int m_queries = 0;       ///< In the uploaded span.
     double m_queuedWork = 0; ///< Since the last wait.
 };

@@ -3,6 +3,7 @@
 #include "kernels/core/error.h"
 #include "kernels/knn/knn.h"
 
+#include <cfloat>
 #include <cmath>
 #include <random>
 #include <string_view>
@@ -11,6 +12,9 @@
 namespace framerace::knn {
 
 namespace {
+
+/// Of a scale, as the error bounds assume.
+constexpr int maxExponent = 90;
 
 /// One row at random from each of `count` equal stretches.
 std::vector<int> sampleRows(int rows, int count) {
@@ -50,7 +54,6 @@ std::unordered_map<std::string_view, int> commonRows(MatrixView<float> reference
 Scaling chooseScaling(MatrixView<float> references) {
     constexpr int sampleSize = 63;
     constexpr int typicalExponent = 5; // Leaves halves 2^10 of room above and 2^19 below.
-    constexpr int maxExponent = 90;
     const std::vector<int> sample = sampleRows(references.rows, sampleSize);
 
     Scaling scaling{std::vector<float>(references.columns)};
@@ -67,6 +70,30 @@ Scaling chooseScaling(MatrixView<float> references) {
     if (!extents.empty())
         scaling.scale = std::ldexp(
             1.0F, std::clamp(typicalExponent - std::ilogb(median(extents)), -maxExponent, maxExponent));
+    return scaling;
+}
+
+Scaling chooseTightScaling(MatrixView<float> references, float largest) {
+    constexpr int sampleSize = 1024;
+    struct Range {
+        float lowest = FLT_MAX, low = FLT_MAX, high = -FLT_MAX, highest = -FLT_MAX;
+    };
+    std::vector<Range> ranges(references.columns);
+    for (const int row : sampleRows(references.rows, sampleSize))
+        for (int feature = 0; feature < references.columns; ++feature) {
+            const float value = references.row(row)[feature];
+            Range& range = ranges[feature];
+            range = {std::min(range.lowest, value), std::min(range.low, std::max(range.lowest, value)),
+                     std::max(range.high, std::min(range.highest, value)), std::max(range.highest, value)};
+        }
+    Scaling scaling;
+    float extent = FLT_MIN;
+    for (const Range& range : ranges) {
+        scaling.centre.push_back(range.low / 2 + range.high / 2);
+        extent = std::max(extent, range.high / 2 - range.low / 2);
+    }
+    scaling.scale =
+        std::clamp(largest / extent, std::ldexp(1.0F, -maxExponent), std::ldexp(1.0F, maxExponent));
     return scaling;
 }
 

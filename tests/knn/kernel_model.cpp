@@ -55,110 +55,156 @@ public:
         return reinterpret_cast<T*>(bytes.data());
     }
 
+    template <typename T>
+    T* copy(const std::vector<T>& values) {
+        return std::ranges::copy(values, take<T>(values.size())).out - values.size();
+    }
+
+    template <typename Precision>
+    Packed<Precision> takePacked(MatrixView<float> rows) {
+        return {take<uint4>(packedBytes<Precision>(rows.rows, rows.columns) / sizeof(uint4)),
+                take<typename Precision::Score>(roundUp(rows.rows, panelRows))};
+    }
+
 private:
     std::vector<std::vector<std::uint8_t>> m_arrays;
 };
 
-template <bool Queries>
-void pack(const Tile& tile, const Chunk& chunk, int rows) {
-    const int warps = packWarpsFor(tile.dimensions);
-    for (int fragment = 0; fragment < divUp(rows, panelRows) * fragmentsPerPanel; ++fragment) {
-        double norms[16] = {};
+template <typename Rounding, bool Queries>
+void packAs(const Tile& tile, const Chunk& chunk) {
+    const int warps = packWarpsFor<typename Rounding::Precision>(tile.dimensions);
+    for (int first = 0; first < roundUp(Queries ? chunk.count : tile.visits, panelRows); first += 16) {
+        typename Rounding::Norms norms[16] = {};
         for (int thread = 0; thread < 32 * warps; ++thread) {
-            const NormShares shares =
-                packSteps<qfloat16, Queries>(tile, chunk, fragment, thread % 32, thread / 32, warps);
+            const auto shares =
+                packSteps<Rounding, Queries>(tile, chunk, first / 16, thread % 32, thread / 32, warps);
             norms[thread % 32 / 4] += shares.upper;
             norms[thread % 32 / 4 + 8] += shares.lower;
         }
         for (int row = 0; row < 16; ++row)
-            finishRow<Queries>(tile, chunk, fragment * 16 + row, norms[row]);
+            if constexpr (Queries)
+                Rounding::finishQuery(chunk, first + row, norms[row]);
+            else
+                Rounding::finishReference(tile, first + row, norms[row]);
     }
 }
 
-Tile loadTile(Memory& memory, MatrixView<float> rows, int firstRow, const Scaling& scaling) {
+template <bool Queries>
+void pack(const Tile& tile, const Chunk& chunk) {
+    packAs<HalfRounding<qfloat16>, Queries>(tile, chunk);
+    if ((Queries ? chunk.bytes : tile.bytes).rows != nullptr)
+        packAs<ByteRounding, Queries>(tile, chunk);
+}
+
+Tile loadTile(Memory& memory, MatrixView<float> rows, int firstRow, const Scaling& scaling, bool withBytes) {
     const std::vector<int> order = visitingOrder(rows, {});
-    int* kept = memory.take<int>(order.size());
-    std::copy(order.begin(), order.end(), kept);
+    const Scaling tight = chooseTightScaling(rows, largestByte);
     const Tile tile{.values = rows.data,
                     .firstRow = firstRow,
                     .rows = rows.rows,
                     .dimensions = rows.columns,
-                    .order = kept,
+                    .order = memory.copy(order),
                     .visits = static_cast<int>(order.size()),
-                    .halves = memory.take<uint4>(halfBytes(rows.rows, rows.columns) / sizeof(uint4)),
-                    .terms = memory.take<float>(roundUp(rows.rows, panelRows)),
+                    .halves = memory.takePacked<Halves>(rows),
                     .centre = scaling.centre.data(),
-                    .bound = Bound(halfArithmetic, rows.columns, scaling.scale)};
-    pack<false>(tile, {}, tile.visits);
+                    .bound = Bound(halfArithmetic, rows.columns, scaling.scale),
+                    .bytes = withBytes ? memory.takePacked<Bytes>(rows) : Packed<Bytes>{},
+                    .byteCentre = memory.copy(tight.centre),
+                    .byteBound = ByteBound(rows.columns, tight.scale),
+                    .worstByteError = memory.copy(std::vector{0.0F})};
+    pack<false>(tile, {});
     return tile;
 }
 
-Chunk loadChunk(Memory& memory, MatrixView<float> queries, int k, int listLength, int tileRows) {
+Chunk loadChunk(Memory& memory, MatrixView<float> queries, int k, int listLength, int tileRows,
+                bool withBytes) {
     return {.values = queries.data,
             .count = queries.rows,
             .k = k,
             .best = memory.take<Key>(queries.rows * k),
             .fresh = true,
-            .halves = memory.take<uint4>(halfBytes(queries.rows, queries.columns) / sizeof(uint4)),
-            .terms = memory.take<float>(roundUp(queries.rows, panelRows)),
+            .halves = memory.takePacked<Halves>(queries),
+            .bytes = withBytes ? memory.takePacked<Bytes>(queries) : Packed<Bytes>{},
+            .tooCoarse = memory.take<int>(divUp(queries.rows, panelRows)),
             .states = memory.take<QueryState>(queries.rows),
             .hard = memory.take<int>(queries.rows + 1),
             .lists = memory.take<int>(queries.rows * listLength),
             .listLength = listLength,
-            .scores = memory.take<float>(roundUp(tileRows, panelRows))};
+            .scores = memory.take<unsigned>(roundUp(tileRows, panelRows))};
 }
 
-struct FilterLane {
-    FilterPlace place;
-    Terms terms{};
-    Scores scores{};
-    int hitCount = 0;
-    std::vector<unsigned> hits = std::vector<unsigned>(maxHits);
-};
+/// A block of the tensor filters.
+template <typename Precision>
+class FilterBlock {
+public:
+    FilterBlock(const Tile& tile, const Chunk& chunk, const Stage& stage, int queryPanel, int run, int runs)
+        : m_tile(tile), m_chunk(chunk), m_stage(stage), m_queryPanel(queryPanel) {
+        for (int thread = 0; thread < filterThreads; ++thread)
+            m_lanes.push_back({FilterPlace(stage, queryPanel, run, runs, thread)});
+    }
 
-void filterWithWarp(const Tile& tile, const Chunk& chunk, const Stage& stage, int queryPanel,
-                    std::span<FilterLane> lanes) {
-    const int slices = slicesOf(tile.dimensions);
-    const FilterPlace& run = lanes[0].place;
-    for (int panel = 0; panel < run.panels; ++panel) {
-        for (FilterLane& lane : lanes) {
-            lane.terms.loadQueries(chunk, lane.place);
-            lane.terms.loadReferences(tile, lane.place, panel);
+    void run() {
+        const FilterPlace& place = m_lanes[0].place;
+        if (bytesSuffice(m_chunk, m_stage, place.firstQuery) != (Precision::filter == byteFilter))
+            return;
+        for (int panel = 0; panel < place.panels; ++panel)
+            for (int first = 0; first < filterThreads; first += 32) {
+                score(std::span(m_lanes).subspan(first, 32), panel);
+                list(std::span(m_lanes).subspan(first, 32), panel == place.panels - 1);
+            }
+    }
+
+private:
+    struct Lane {
+        FilterPlace place;
+        Terms<Precision> terms{};
+        Scores<Precision> scores{};
+        int hitCount = 0;
+        std::vector<unsigned> hits = std::vector<unsigned>(maxHits);
+    };
+
+    void score(std::span<Lane> warp, int panel) {
+        const int slices = slicesOf<Precision>(m_tile.dimensions);
+        for (Lane& lane : warp) {
+            lane.terms.loadQueries(m_chunk, lane.place);
+            lane.terms.loadReferences(m_tile, lane.place, panel);
             lane.terms.start(lane.scores);
         }
         for (int slice = 0; slice < slices; ++slice) {
-            const uint4* queries = chunk.halves + (queryPanel * slices + slice) * sliceVectors;
-            const uint4* references =
-                tile.halves + ((run.firstPanel + panel) * slices + slice) * sliceVectors;
+            const uint4* queries =
+                Precision::of(m_chunk).rows + (m_queryPanel * slices + slice) * sliceVectors;
+            const uint4* references = Precision::of(m_tile).rows +
+                                      ((warp[0].place.firstPanel + panel) * slices + slice) * sliceVectors;
             WarpModel::run(2, [&](int index) {
-                FilterLane& lane = lanes[index];
-                multiplySlice<WarpModel>(lane.scores, queries + lane.place.queryOperand,
-                                         references + lane.place.referenceOperand);
+                Lane& lane = warp[index];
+                multiplySlices<WarpModel, Precision, 1>(lane.scores, queries + lane.place.queryOperand,
+                                                        references + lane.place.referenceOperand);
             });
         }
-        bool isDue = panel == run.panels - 1;
-        for (FilterLane& lane : lanes) {
-            noteHits(lane.scores, panel, lane.hits.data(), lane.hitCount);
-            isDue = isDue || couldOverflow(lane.hitCount);
-        }
-        if (isDue)
-            for (FilterLane& lane : lanes)
-                listHits(chunk, stage.capacity, lane.hits.data(), std::exchange(lane.hitCount, 0),
-                         lane.place);
+        for (Lane& lane : warp)
+            noteHits<Precision>(lane.scores, lane.terms, panel, lane.hits.data(), lane.hitCount);
     }
-}
 
+    void list(std::span<Lane> warp, bool isLast) {
+        if (isLast || std::ranges::any_of(warp, couldOverflow, &Lane::hitCount))
+            for (Lane& lane : warp)
+                listHits<Precision>(m_chunk, m_stage, lane.hits.data(), std::exchange(lane.hitCount, 0),
+                                    lane.place);
+    }
+
+    const Tile& m_tile;
+    const Chunk& m_chunk;
+    const Stage& m_stage;
+    int m_queryPanel;
+    std::vector<Lane> m_lanes;
+};
+
+template <typename Precision>
 void filterByTensors(const Tile& tile, const Chunk& chunk, const Stage& stage) {
     const int runs = stage.end - stage.begin > 4 * panelRows ? 2 : 1;
     for (int queryPanel = 0; queryPanel < divUp(chunk.count, panelRows); ++queryPanel)
-        for (int run = 0; run < runs; ++run) {
-            std::vector<FilterLane> lanes;
-            lanes.reserve(filterThreads);
-            for (int thread = 0; thread < filterThreads; ++thread)
-                lanes.push_back({FilterPlace(stage, queryPanel, run, runs, thread)});
-            for (int first = 0; first < filterThreads; first += 32)
-                filterWithWarp(tile, chunk, stage, queryPanel, std::span(lanes).subspan(first, 32));
-        }
+        for (int run = 0; run < runs; ++run)
+            FilterBlock<Precision>(tile, chunk, stage, queryPanel, run, runs).run();
 }
 
 void filterExactly(const Tile& tile, const Chunk& chunk, const Stage& stage) {
@@ -195,12 +241,22 @@ public:
         Block::size = m_shape.threads;
     }
 
-    void searchInStages() {
-        pack<true>(m_tile, m_chunk, m_chunk.count);
+    void searchInStages(float byteShare) {
+        pack<true>(m_tile, m_chunk);
         for (Stage stage = m_plan.firstStage(m_tile.visits); stage.begin < m_tile.visits;
              stage = m_plan.stageAfter(stage, m_tile.visits)) {
+            stage.triesBytes = stage.begin > 0 && m_chunk.bytes.rows != nullptr;
+            stage.byteShare = byteShare;
+            if (stage.triesBytes) {
+                const auto [trial, rest] = Plan::partsForBytes(stage);
+                filterByTensors<Bytes>(m_tile, m_chunk, trial);
+                judgeTrial<Block>(m_chunk, trial);
+                filterByTensors<Bytes>(m_tile, m_chunk, rest);
+                for (int query = 0; query < m_chunk.count; query += panelRows)
+                    ++(bytesSuffice(m_chunk, stage, query) ? m_outcome.byteStages : m_outcome.coarseStages);
+            }
             if (stage.begin > 0) {
-                filterByTensors(m_tile, m_chunk, stage);
+                filterByTensors<Halves>(m_tile, m_chunk, stage);
                 filterExactly(m_tile, m_chunk, stage);
             }
             for (int query = 0; query < m_chunk.count; ++query)
@@ -211,15 +267,16 @@ public:
 
     void scan() {
         m_outcome.sifted = m_plan.filters();
-        const float term = m_plan.filters() ? scoreRows() : 0;
+        const std::vector<bool> passed = !m_plan.filters() ? std::vector<bool>(m_tile.rows, true)
+                                         : m_chunk.bytes.rows != nullptr ? sift<Bytes>()
+                                                                         : sift<Halves>();
         const int blocks = m_plan.blocksPerQuery;
         for (int query = 0; query < m_chunk.count; ++query) {
             std::vector<Key> lists(blocks * m_chunk.k);
             for (int block = 0; block < blocks; ++block) {
                 std::vector<int> rows;
-                for (int i = 0; i < (m_plan.filters() ? m_tile.visits : m_tile.rows); ++i)
-                    if (i / m_shape.rows % blocks == block &&
-                        (!m_plan.filters() || passes(m_chunk.scores[i], term)))
+                for (int i = 0; i < std::ssize(passed); ++i)
+                    if (i / m_shape.rows % blocks == block && passed[i])
                         rows.push_back(m_plan.filters() ? m_tile.order[i] : i);
                 m_selector.start(m_chunk.fresh || block > 0 ? nullptr : bestOf(m_chunk, query));
                 select(query, rows, [](int) { return true; });
@@ -283,27 +340,38 @@ private:
         deliver<Block>(m_chunk, query, m_keys.data(), answer);
     }
 
-    /// Returns the query's term.
+    /// Whether each reference, in visiting order, must be measured.
+    template <typename Precision>
+    std::vector<bool> sift() {
+        pack<true>(m_tile, m_chunk);
+        const auto term = termFor<Precision>(m_tile, m_chunk.states[0], scoreRows<Precision>());
+        std::vector<bool> passed(m_tile.visits);
+        for (int place = 0; place < m_tile.visits; ++place)
+            passed[place] = passes(m_chunk.scores[place], term);
+        return passed;
+    }
+
+    /// Returns the query's limit.
+    template <typename Precision>
     float scoreRows() {
-        pack<true>(m_tile, m_chunk, 1);
-        const double norm = m_chunk.states[0].norm;
+        const float norm = normOf<Precision>(m_chunk.states[0]);
         std::vector<Key> favourites(m_plan.scoringBlocks, noKey);
         for (int panel = 0; panel * panelRows < m_tile.visits; ++panel)
             for (int first = 0; first < siftThreads; first += 32) {
                 Key keys[32];
                 WarpModel::run(2, [&](int lane) {
-                    keys[lane] = scoreFragment<WarpModel>(m_tile, m_chunk, panel, first + lane,
-                                                          static_cast<float>(norm));
+                    keys[lane] =
+                        scoreFragment<WarpModel, Precision>(m_tile, m_chunk, panel, first + lane, norm);
                 });
                 Block::reduceMinimum(std::ranges::min(keys), &favourites[panel % m_plan.scoringBlocks]);
             }
         mergeBlocks<Block>(m_selector, favourites.data(), 1, m_plan.scoringBlocks);
         if (m_keys[m_chunk.k - 1] == noKey)
-            return m_tile.bound.queryTerm(norm, distanceOf(noKey));
+            return distanceOf(noKey);
         std::vector<int> rows(m_chunk.k);
         for (int rank = 0; rank < m_chunk.k; ++rank)
             rows[rank] = m_tile.order[rowOf(m_keys[rank])];
-        return m_tile.bound.queryTerm(norm, std::ranges::max(measure(0, rows)));
+        return std::ranges::max(measure(0, rows));
     }
 
     const Plan& m_plan;
@@ -342,16 +410,17 @@ Outcome search(MatrixView<float> references, std::span<const int> labels, Matrix
     std::vector<Chunk> chunks;
     for (int index = 0; index < tiles; ++index) {
         if (index % setup.tiles == 0)
-            chunks.push_back(loadChunk(memory, queries, k, plan.listLength(), tileRows));
+            chunks.push_back(loadChunk(memory, queries, k, plan.listLength(), tileRows, setup.bytes));
         const int first = references.rows * index / tiles;
-        const Tile tile = loadTile(
-            memory, references.slice(first, references.rows * (index + 1) / tiles - first), first, scaling);
+        const Tile tile =
+            loadTile(memory, references.slice(first, references.rows * (index + 1) / tiles - first), first,
+                     scaling, setup.bytes);
         Kernels kernels(plan, tile, chunks.back(), setup.gpus == 1 && index == tiles - 1 ? answer : Answer{},
                         outcome);
         if (setup.path == Path::Single)
             kernels.scan();
         else
-            kernels.searchInStages();
+            kernels.searchInStages(setup.byteShare);
         chunks.back().fresh = false;
     }
     for (int other = 1; other < setup.gpus; ++other)
@@ -361,19 +430,21 @@ Outcome search(MatrixView<float> references, std::span<const int> labels, Matrix
 }
 
 std::vector<std::vector<int>> passingRows(MatrixView<float> references, MatrixView<float> queries,
-                                          std::span<const float> limits) {
+                                          std::span<const float> limits, Filter filter) {
     Memory memory;
     const Scaling scaling = chooseScaling(references);
-    const Tile tile = loadTile(memory, references, 0, scaling);
-    const Chunk chunk = loadChunk(memory, queries, 1, tile.visits, tile.rows);
-    pack<true>(tile, chunk, chunk.count);
+    const Tile tile = loadTile(memory, references, 0, scaling, true);
+    const Chunk chunk = loadChunk(memory, queries, 1, tile.visits, tile.rows, true);
+    pack<true>(tile, chunk);
     for (int query = 0; query < chunk.count; ++query)
-        chunk.terms[query] = tile.bound.queryTerm(chunk.states[query].norm, limits[query]);
-    filterByTensors(tile, chunk, {0, tile.visits, tile.visits});
+        setLimit(tile, chunk, query, limits[query]);
+    const Stage stage{0, tile.visits, tile.visits, filter == byteFilter};
+    filterByTensors<Bytes>(tile, chunk, stage);
+    filterByTensors<Halves>(tile, chunk, stage);
 
     std::vector<std::vector<int>> rows(chunk.count);
     for (int query = 0; query < chunk.count; ++query)
-        for (int i = 0; i < chunk.states[query].candidates; ++i)
+        for (int i = 0; i < chunk.states[query].candidates[filter]; ++i)
             rows[query].push_back(tile.order[chunk.lists[query * chunk.listLength + i]]);
     return rows;
 }

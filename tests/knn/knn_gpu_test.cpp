@@ -1,4 +1,5 @@
 #include "kernels/core/error.h"
+#include "kernels/core/portable.h"
 #include "tests/knn/cases.h"
 #include "tests/support/support.h"
 
@@ -27,9 +28,12 @@ QString disagreementOnAnyPath(const cases::Case& problem, Searcher& gpu) {
     cpu.setReferences(problem.references.view(), problem.labels);
     const Neighbours expected = cpu.run(problem.queries.view(), {problem.k});
     gpu.setReferences(problem.references.view(), problem.labels);
-    for (const Path path : {Path::Batch, Path::Single, Path::Nearest}) {
-        if (path == Path::Nearest && problem.k != 1)
-            continue;
+    std::vector paths{Path::Batch, Path::Single};
+    if (problem.queries.rows() == 1) // The second time, it sifts with halves if bytes were too coarse.
+        paths.push_back(Path::Single);
+    if (problem.k == 1)
+        paths.push_back(Path::Nearest);
+    for (const Path path : paths) {
         const QString found = cases::difference(gpu.run(problem.queries.view(), {problem.k, path}), expected);
         if (!found.isEmpty())
             return QString("%1, path %2: %3").arg(problem.name).arg(static_cast<int>(path)).arg(found);
@@ -40,6 +44,13 @@ QString disagreementOnAnyPath(const cases::Case& problem, Searcher& gpu) {
 /// Enough references for the single path to filter them.
 cases::Shape siftedShape(int dimensions, int k) {
     return {cuda::device(onGpus(1).gpus[0]).multiprocessors * 400'000 / dimensions + 1, dimensions, 1, k};
+}
+
+/// Enough references for the batch path to try bytes in its last stages.
+cases::Shape byteShape(int dimensions, int queries, int k) {
+    const int multiprocessors = cuda::device(onGpus(1).gpus[0]).multiprocessors;
+    return {40'000 + multiprocessors * (20'000'000 / roundUp(queries, 128) / dimensions), dimensions, queries,
+            k};
 }
 
 auto limitMemory(std::size_t bytes) {
@@ -79,6 +90,31 @@ private Q_SLOTS:
     void siftingKernels() {
         Searcher gpu(onGpus(1));
         QCOMPARE(disagreementOnAnyPath(cases::make(Kind::Uniform, siftedShape(1030, 3), m_random), gpu), "");
+    }
+
+    /// With everyKernel, for compute-sanitizer. Bytes suffice for the first kind, and not for the second.
+    void byteKernels() {
+        Searcher gpu(onGpus(1));
+        for (const Kind kind : {Kind::Uniform, Kind::WildFeature})
+            QCOMPARE(disagreementOnAnyPath(cases::make(kind, byteShape(320, 2, 2), m_random), gpu), "");
+    }
+
+    void triesBytesOnEveryKindOfData() {
+        Searcher gpu(onGpus(1));
+        for (int kind = 0; kind < cases::kindCount; ++kind)
+            QCOMPARE(
+                disagreementOnAnyPath(
+                    cases::make(static_cast<Kind>(kind), byteShape(67, 600, 1 + kind % 3), m_random), gpu),
+                "");
+    }
+
+    /// Each share has a scale and a worst error of its own.
+    void triesBytesOnGpuSets() {
+        Searcher gpu(onGpus(2));
+        for (cases::Shape shape : {byteShape(128, 700, 4), siftedShape(128, 4)}) {
+            shape.references *= 2;
+            QCOMPARE(disagreementOnAnyPath(cases::make(Kind::Uniform, shape, m_random), gpu), "");
+        }
     }
 
     void siftsForSingleQueries() {

@@ -42,17 +42,20 @@ private Q_SLOTS:
             std::vector<float> limits(all.rows.rows);
             for (int query = 0; query < all.rows.rows; ++query)
                 limits[query] = all.distances.row(query)[query];
-            const auto passing =
-                model::passingRows(problem.references.view(), problem.queries.view(), limits);
-            for (int query = 0; query < all.rows.rows; ++query)
-                for (int rank = 0; rank < problem.k; ++rank) {
-                    const float distance = all.distances.row(query)[rank];
-                    const auto listed = std::ranges::count(passing[query], all.rows.row(query)[rank]);
-                    if (distance <= limits[query])
-                        QVERIFY2(listed == 1, qPrintable(problem.name));
-                    else if (isEven(kind) && dimensions > 1 && 0.98F * distance > limits[query])
-                        QVERIFY2(listed == 0, qPrintable(problem.name));
-                }
+            for (const auto& [filter, sharpness] :
+                 {std::pair{gpu::halfFilter, 0.98F}, {gpu::byteFilter, 0.7F}}) {
+                const auto passing =
+                    model::passingRows(problem.references.view(), problem.queries.view(), limits, filter);
+                for (int query = 0; query < all.rows.rows; ++query)
+                    for (int rank = 0; rank < problem.k; ++rank) {
+                        const float distance = all.distances.row(query)[rank];
+                        const auto listed = std::ranges::count(passing[query], all.rows.row(query)[rank]);
+                        if (distance <= limits[query])
+                            QVERIFY2(listed == 1, qPrintable(problem.name));
+                        else if (isEven(kind) && dimensions > 1 && sharpness * distance > limits[query])
+                            QVERIFY2(listed == 0, qPrintable(problem.name));
+                    }
+            }
         }
     }
 
@@ -60,23 +63,43 @@ private Q_SLOTS:
     void filterAllowsForTheWorstRounding() {
         constexpr float up = 0x1p-11F + 0x1p-20F;
         constexpr float down = 0x1p-11F - 0x1p-20F;
-        const auto filledWith = [](const std::vector<float>& values) {
-            Matrix<float> rows(static_cast<int>(values.size()), 32);
-            for (int row = 0; row < rows.rows(); ++row)
-                std::fill_n(rows.row(row), rows.columns(), values[row]);
-            return rows;
-        };
         // The references' centre is 0, and their scale a power of two.
-        const cases::Case problem{
-            filledWith({-1 - up, -1, 0, 1 + up, 1.125F + up}), filledWith({0, 1 + down}), {}, 5};
-        const Neighbours all = reference(problem);
-        for (int rank = 0; rank < problem.k; ++rank) {
-            const float limits[] = {all.distances.row(0)[rank], all.distances.row(1)[rank]};
-            const auto passing =
-                model::passingRows(problem.references.view(), problem.queries.view(), limits);
-            for (int query = 0; query < 2; ++query)
-                QCOMPARE(std::ranges::count(passing[query], all.rows.row(query)[rank]), 1);
-        }
+        QVERIFY(keepsEachAtItsDistance(gpu::halfFilter, 32, {-1 - up, -1, 0, 1 + up, 1.125F + up},
+                                       {0, 1 + down}));
+    }
+
+    /// The same for bytes, with references that scaling leaves as they are. Scores are largest at the ends.
+    void byteFilterAllowsForTheWorstRounding() {
+        for (const int dimensions : {1, 33, gpu::maxByteFeatures})
+            QVERIFY(keepsEachAtItsDistance(gpu::byteFilter, dimensions,
+                                           {-127, -127, -3.501F, 0, 1.501F, 100.501F, 127, 127},
+                                           {-2.499F, 0, 0.499F, 127, -1e30F}));
+    }
+
+    void bytesEqualSerial_data() { addEveryKind(); }
+    void bytesEqualSerial() {
+        QFETCH(const Kind, kind);
+        QCOMPARE(disagreement(kind, {1000, 70, 5, 1}, {.growth = 2, .bytes = true}), "");
+        QVERIFY(!isEven(kind) || (m_found.byteStages == 3 && m_found.measured < 5 * 150));
+    }
+
+    void halvesTakeOverWhereBytesAreTooCoarse() {
+        // Bytes cannot tell the references apart for a query far outside them. That costs its panel alone.
+        cases::Case problem = cases::make(Kind::Uniform, {300, 12, 300, 1}, m_random);
+        problem.queries.row(299)[0] = 100;
+        QCOMPARE(disagreement(problem, {.bytes = true}), "");
+        QVERIFY(m_found.coarseStages == 1 && m_found.byteStages == 2);
+        // The last stage is longer than its trial.
+        QCOMPARE(disagreement(Kind::Uniform, {4000, 12, 4, 2}, {.growth = 2, .bytes = true}), "");
+        QVERIFY(m_found.coarseStages == 0 && m_found.byteStages == 5);
+        // Only the late stages let so few references through.
+        QCOMPARE(
+            disagreement(Kind::Uniform, {4000, 12, 4, 2}, {.growth = 2, .bytes = true, .byteShare = 0.004F}),
+            "");
+        QVERIFY(m_found.coarseStages > 0 && m_found.byteStages > 0);
+        // These lists overflow with bytes, and then with halves.
+        QCOMPARE(disagreement(Kind::Clusters, {4000, 35, 4, 5}, {.bytes = true}), "");
+        QVERIFY(m_found.coarseStages > 0 && m_found.hardQueries > 0);
     }
 
     void aQueryIsGivenUpOnceWhenItsListOverflows() {
@@ -84,11 +107,12 @@ private Q_SLOTS:
         int hard[3] = {};
         int list[2] = {};
         const gpu::Chunk chunk{.states = &state, .hard = hard, .lists = list, .listLength = 2};
-        const gpu::FilterPlace place({128, 256}, 0, 0, 1, 0);
+        const gpu::Stage stage{128, 256, 2};
+        const gpu::FilterPlace place(stage, 0, 0, 1, 0);
         const unsigned hits[] = {0b110, 0b1, 0b1000};
-        gpu::listHits(chunk, 2, hits, 1, place);
+        gpu::listHits<gpu::Halves>(chunk, stage, hits, 1, place);
         QVERIFY(list[0] == 129 && list[1] == 136 && state.hard == 0 && hard[0] == 0);
-        gpu::listHits(chunk, 2, hits + 1, 2, place);
+        gpu::listHits<gpu::Halves>(chunk, stage, hits + 1, 2, place);
         QVERIFY(state.hard == 1 && hard[0] == 1);
     }
 
@@ -135,9 +159,11 @@ private Q_SLOTS:
         QFETCH(const Kind, kind);
         QCOMPARE(disagreement(kind, {1500, 23, 2, 9}, {Path::Single, 8}), "");
         QVERIFY(!m_found.sifted);
-        QCOMPARE(disagreement(kind, {2100, 90, 1, 3}, {Path::Single}), "");
-        QVERIFY(m_found.sifted);
-        QVERIFY(!isEven(kind) || m_found.measured < 50);
+        for (const bool bytes : {false, true}) {
+            QCOMPARE(disagreement(kind, {2100, 90, 1, 3}, {.path = Path::Single, .bytes = bytes}), "");
+            QVERIFY(m_found.sifted);
+            QVERIFY(!isEven(kind) || m_found.measured < 50);
+        }
     }
 
     void awkwardShapesEqualSerial() {
@@ -166,10 +192,38 @@ private:
         return m_serial.run(problem.queries.view(), {problem.k});
     }
 
+    /// All features of a row have the same value. Tries the distance of each reference as the limit.
+    bool keepsEachAtItsDistance(gpu::Filter filter, int dimensions, const std::vector<float>& references,
+                                const std::vector<float>& queries) {
+        const auto filledWith = [&](const std::vector<float>& values) {
+            Matrix<float> rows(static_cast<int>(values.size()), dimensions);
+            for (int row = 0; row < rows.rows(); ++row)
+                std::fill_n(rows.row(row), dimensions, values[row]);
+            return rows;
+        };
+        const cases::Case problem{
+            filledWith(references), filledWith(queries), {}, static_cast<int>(references.size())};
+        const Neighbours all = reference(problem);
+        std::vector<float> limits(queries.size());
+        for (int rank = 0; rank < problem.k; ++rank) {
+            for (int query = 0; query < all.rows.rows; ++query)
+                limits[query] = all.distances.row(query)[rank];
+            const auto passing =
+                model::passingRows(problem.references.view(), problem.queries.view(), limits, filter);
+            for (int query = 0; query < all.rows.rows; ++query)
+                if (std::ranges::count(passing[query], all.rows.row(query)[rank]) != 1)
+                    return false;
+        }
+        return true;
+    }
+
     QString disagreement(Kind kind, const cases::Shape& shape, const model::Setup& setup) {
-        const cases::Case problem = cases::make(kind, shape, m_random);
-        m_found =
-            model::search(problem.references.view(), problem.labels, problem.queries.view(), shape.k, setup);
+        return disagreement(cases::make(kind, shape, m_random), setup);
+    }
+
+    QString disagreement(const cases::Case& problem, const model::Setup& setup) {
+        m_found = model::search(problem.references.view(), problem.labels, problem.queries.view(), problem.k,
+                                setup);
         const QString found = cases::difference(m_found.neighbours(), reference(problem));
         return found.isEmpty() ? found : problem.name + ": " + found;
     }

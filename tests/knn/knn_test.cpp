@@ -147,10 +147,13 @@ private Q_SLOTS:
             const std::size_t budget =
                 (std::size_t{1} << test::between(0, 16, m_random)) * (dimensions + 100) * 3000;
             const int tileRows = gpu::chooseTileRows(rows, dimensions, budget);
-            const std::size_t tileBytes = gpu::tileBytes(tileRows, dimensions);
+            const std::size_t forBytes = gpu::roomForBytes(rows, dimensions, budget);
+            QVERIFY(forBytes == 0 || tileRows == rows);
+            const std::size_t tileBytes = gpu::tileBytes(tileRows, dimensions) + forBytes;
             const knn::Params params{std::min(upTo(10), rows), i % 2 == 0 ? Path::Batch : Path::Single};
-            const gpu::Plan plan({tileRows, dimensions, upTo(22), params, upTo(8), i % 3 == 0},
-                                 budget - tileBytes);
+            const gpu::Plan plan(
+                {tileRows, dimensions, upTo(22), params, upTo(8), i % 3 == 0, false, forBytes > 0},
+                budget - tileBytes);
             QVERIFY(tileBytes + plan.layout().bytes <= budget);
             QVERIFY(plan.chunk >= 1 && plan.chunk <= plan.span && plan.span <= plan.queries);
 
@@ -165,6 +168,9 @@ private Q_SLOTS:
                 stage = plan.stageAfter(stage, tileRows);
                 QVERIFY(stage.begin % gpu::panelRows == 0 && stage.end > stage.begin &&
                         stage.capacity <= plan.listLength());
+                QVERIFY(!stage.triesBytes || plan.triesBytes());
+                const int runs = plan.runsOf(stage, plan.chunk, 2);
+                QVERIFY(runs >= 1 && (runs - 1) * gpu::panelRows < stage.end - stage.begin);
             }
         }
     }

@@ -77,6 +77,22 @@ public:
         }
     }
 
+    static void multiplyBytes(int (&c)[4], const std::uint32_t (&a)[4], std::uint32_t b0, std::uint32_t b1) {
+        ByteProduct& product = next(m_byteProducts, m_nextProduct);
+        const int g = m_lane / 4;
+        const int t = m_lane % 4;
+        if (m_passesLeft == 1) {
+            for (int i = 0; i < 4; ++i)
+                std::memcpy(&product.a[g + i % 2 * 8][4 * t + i / 2 * 16], &a[i], 4);
+            std::memcpy(&product.b[g][4 * t], &b0, 4);
+            std::memcpy(&product.b[g][4 * t + 16], &b1, 4);
+        } else if (m_passesLeft == 0) {
+            for (int i = 0; i < 4; ++i)
+                for (int k = 0; k < 32; ++k)
+                    c[i] += product.a[g + i / 2 * 8][k] * product.b[2 * t + i % 2][k];
+        }
+    }
+
 private:
     struct Load {
         const char* rows[32];
@@ -84,6 +100,10 @@ private:
     struct Product {
         float a[16][16];
         float b[8][16];
+    };
+    struct ByteProduct {
+        std::int8_t a[16][32];
+        std::int8_t b[8][32];
     };
 
     template <typename Call>
@@ -114,6 +134,7 @@ private:
     static inline std::size_t m_nextProduct = 0;
     static inline std::vector<Load> m_loads;
     static inline std::vector<Product> m_products;
+    static inline std::vector<ByteProduct> m_byteProducts;
 };
 
 } // namespace framerace::test
