@@ -7,8 +7,6 @@
 #include "kernels/cascade/gpu_kernels.h"
 #include "kernels/cuda/launch.cuh"
 
-#include <cuda/atomic>
-
 namespace framerace::cascade {
 
 namespace {
@@ -16,7 +14,9 @@ namespace {
 constexpr int threads = 256;
 constexpr int reportThreads = 1024;
 constexpr int reportBlocks = 8;
-constexpr int linkBlocks = 1024;
+/// With so few threads, a large GPU runs a block for each of a photo's hits at once.
+constexpr int linkThreads = 192;
+constexpr int linkBlocks = 2048;
 
 __device__ void takeOver() {
     cuda::awaitPreviousKernel();
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(threads) placeHits(ScanWork work, ReportWork r
 }
 
 /// A block takes a hit, and its threads the hits before that one.
-__global__ void __launch_bounds__(threads) linkHits(ScanWork work, ReportWork report) {
+__global__ void __launch_bounds__(linkThreads) linkHits(ScanWork work, ReportWork report) {
     __shared__ unsigned firstLink;
     takeOver();
     const canny::Forest forest{report.parents};
@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(threads) linkHits(ScanWork work, ReportWork re
         const auto nextLink = [&](unsigned other) {
             while (other < index &&
                    !(areLinked(box, report.boxes[other]) && report.sums[other].cascade == cascade))
-                other += threads;
+                other += linkThreads;
             return other;
         };
         // With each hit under its first link, most other links find one root and have nothing to fight over.
@@ -87,19 +87,27 @@ __global__ void __launch_bounds__(threads) linkHits(ScanWork work, ReportWork re
         if (threadIdx.x == 0 && firstLink < index)
             forest.join(nodeOf(index), nodeOf(firstLink));
         __syncthreads();
-        for (; other < index; other = nextLink(other + threads))
+        for (; other < index; other = nextLink(other + linkThreads))
             forest.join(nodeOf(index), nodeOf(other));
     }
 }
 
-template <typename T>
-__device__ auto atomically(T& value) {
-    return ::cuda::atomic_ref<T, ::cuda::thread_scope_block>(value);
+__device__ void addTo(std::int64_t& sum, std::int64_t value) {
+    atomicAdd(reinterpret_cast<unsigned long long*>(&sum), value);
+}
+
+/// An atomic maximum in one step. As integers, the bits of positive doubles keep their order, and those of
+/// negative ones reverse it.
+__device__ void raiseTo(double& best, double score) {
+    const long long bits = __double_as_longlong(score);
+    if (bits >= 0)
+        atomicMax(reinterpret_cast<long long*>(&best), bits);
+    else
+        atomicMin(reinterpret_cast<unsigned long long*>(&best), bits);
 }
 
 /// The work of one block.
 __device__ void reportClusters(const ReportWork& report, unsigned hits) {
-    constexpr auto relaxed = ::cuda::memory_order_relaxed;
     __shared__ unsigned reported;
     if (threadIdx.x == 0)
         reported = 0;
@@ -109,12 +117,12 @@ __device__ void reportClusters(const ReportWork& report, unsigned hits) {
             continue;
         const Cluster own = report.sums[index];
         Cluster& sum = report.sums[root];
-        atomically(sum.x).fetch_add(own.x, relaxed);
-        atomically(sum.y).fetch_add(own.y, relaxed);
-        atomically(sum.width).fetch_add(own.width, relaxed);
-        atomically(sum.height).fetch_add(own.height, relaxed);
-        atomically(sum.count).fetch_add(1, relaxed);
-        atomically(sum.score).fetch_max(own.score, relaxed);
+        addTo(sum.x, own.x);
+        addTo(sum.y, own.y);
+        addTo(sum.width, own.width);
+        addTo(sum.height, own.height);
+        atomicAdd(&sum.count, 1);
+        raiseTo(sum.score, own.score);
     }
     __syncthreads();
     for (unsigned index = threadIdx.x; index < hits; index += reportThreads)
@@ -149,7 +157,8 @@ void launchReport(const ScanWork& work, const ReportWork& report, cudaStream_t s
     if (report.parents != nullptr) {
         cuda::launchChained("placing candidates", placeHits, {maxClusteredHits / threads, threads}, stream,
                             work, report);
-        cuda::launchChained("clustering candidates", linkHits, {linkBlocks, threads}, stream, work, report);
+        cuda::launchChained("clustering candidates", linkHits, {linkBlocks, linkThreads}, stream, work,
+                            report);
     }
     cuda::launchChained("reporting candidates", reportFindings, {reportBlocks, reportThreads}, stream, work,
                         report);
