@@ -6,7 +6,7 @@ target_sources(framerace_kernels PRIVATE
     serial.cpp serial_group.cpp serial_image.cpp
     group.cpp plan.cpp program.cpp tuned.cpp
     cpu_edges.cpp cpu_scanner.cpp cpu_stages.cpp cpu_tables.cpp
-    gpu_schedule.cpp)
+    gpu_banks.cpp gpu_packing.cpp gpu_schedule.cpp)
 if(FRAMERACE_WITH_CUDA)
     target_sources(framerace_kernels PRIVATE
         gpu_edges.cpp gpu_pyramid.cu gpu_report.cu gpu_scan.cu gpu_scanner.cpp gpu_worker.cpp)

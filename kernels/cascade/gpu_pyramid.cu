@@ -1,6 +1,6 @@
 #include "kernels/cascade/gpu_kernels.h"
 #include "kernels/cascade/gpu_threads.cuh"
-#include "kernels/cuda/runtime.h"
+#include "kernels/cuda/launch.cuh"
 
 namespace framerace::cascade {
 
@@ -13,6 +13,7 @@ constexpr int rowsPerThread = pyramidBlock.height / (threads / wordsAcross);
 
 /// Makes every level of a batch.
 __global__ void __launch_bounds__(threads) makePyramid(PyramidWork work, Launch launch) {
+    cuda::admitNextKernel();
     if (blockIdx.x == 0 && threadIdx.x == 0)
         *work.state = {};
     const int index = ownerOfBlock(work.firstBlocks, launch);

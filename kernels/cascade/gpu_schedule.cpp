@@ -1,9 +1,9 @@
 #include "kernels/cascade/gpu_schedule.h"
 
-#include <bit>
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -19,10 +19,7 @@ constexpr int lowTileRows = 16;
 constexpr int leastTileBytes = 48 << 10;
 constexpr int minTileRows = 4;
 constexpr int directTileRows = 32;
-/// Packed corners count bytes in 16 bits.
-constexpr int maxPackedReach = (1 << 16) / wordBytes;
-/// A stage of more would take too much shared memory.
-constexpr std::size_t maxPackedStumps = 512;
+constexpr int leastTilesEach = 4; ///< For a multiprocessor.
 
 Layout tileLayout(Size window, int step, int rows) {
     const int phasePitch = roundUp(gpuTileColumns + window.width / step, slotsInFlight);
@@ -35,51 +32,39 @@ bool cornersFitPacking(const Model& model, const Layout& layout) {
            maxPackedReach;
 }
 
-/// The Words that a tile keeps for the model's PackedStages, or 0 if it is not packed.
-int packedWords(const Model& model) {
-    if (!cornersFitPacking(model, tileLayout(model.window, 2, lowTileRows)))
-        return 0;
-    std::size_t most = 0;
-    std::size_t stillRunning = 0; // A short stage runs while the next is fetched.
-    for (const Stage& stage : model.stages) {
-        if (stage.trees.size() > maxPackedStumps ||
-            std::ranges::any_of(stage.trees, [](const Tree& tree) { return tree.nodes.size() > 1; }))
-            return 0;
-        most = std::max(most, stillRunning + stage.trees.size());
-        stillRunning = stage.trees.size() <= shortStage ? stage.trees.size() : 0;
-    }
-    return static_cast<int>(most) * PackedStage::wordsPerStump(model.type == FeatureType::Lbp);
+bool isPackedOnChip(const Model& model) {
+    return cornersFitPacking(model, tileLayout(model.window, 2, lowTileRows)) && mayBePacked(model);
 }
 
-/// Adds the queues, their sums and room for a packed stage at `free`.
-TileShape withQueues(TileShape shape, int free, int packed) {
-    constexpr int perWords = sizeof(Words) / wordBytes;
-    const int windows = shape.rows * gpuTileColumns;
-    shape.sums = roundUp(free, perWords);
-    shape.queues = shape.sums + windows;
-    shape.stumps = shape.queues + 2 * windows / wordBytes;
-    shape.stumpsEnd = shape.stumps + packed * perWords;
-    shape.words = std::max(shape.words, shape.stumpsEnd);
+/// Adds two sets of queues, with a byte for each window, and the copy of the NearPart at `free`.
+TileShape withQueues(TileShape shape, int free, NearPart near) {
+    shape.queues = roundUp(free, int{alignof(PackedSplit)} / wordBytes);
+    shape.stages = shape.queues + 2 * shape.rows * gpuTileColumns / wordBytes;
+    shape.splits = shape.stages + near.codes * int{sizeof(GpuStage)} / wordBytes;
+    shape.words = std::max(shape.words, shape.splits + near.splits * PackedSplit::size);
     return shape;
 }
 
-TileShape onChipShape(const Model& model, int step, int rows) {
+TileShape onChipShape(const Model& model, int step, int rows, NearPart near) {
     const Layout layout = tileLayout(model.window, step, rows);
     const int table = layout.tilted;
-    TileShape shape{.rows = rows, .layout = layout, .tables = rows * gpuTileColumns};
+    const int contrastRows = model.type == FeatureType::Haar ? rows : 0;
+    TileShape shape{.rows = rows, .layout = layout, .tables = contrastRows * gpuTileColumns};
     shape.squares = table;
-    shape.words = shape.tables + table + (model.type == FeatureType::Haar ? rows * layout.pitch : 0);
-    return withQueues(shape, shape.tables + table * (hasTiltedFeatures(model) ? 2 : 1), packedWords(model));
+    shape.words = shape.tables + table + contrastRows * layout.pitch;
+    return withQueues(shape, shape.tables + table * (hasTiltedFeatures(model) ? 2 : 1), near);
 }
 
 /// The highest tile that leaves room for the other blocks; failing that, one that fits at all.
 std::optional<TileShape> fittingShape(const Model& model, int step, int sharedBytes) {
     const int tiles = std::clamp(sharedBytes / leastTileBytes, 1, maxTilesAtOnce);
+    const bool packed = isPackedOnChip(model);
+    const NearPart near = nearPartOf(model, packed);
     for (int rows = maxTileRows; rows >= minTileRows; rows -= minTileRows) {
         const int blocks = rows > lowTileRows ? tiles : 1;
-        const TileShape shape = onChipShape(model, step, rows);
+        const TileShape shape = onChipShape(model, step, rows, near);
         if (shape.words * wordBytes + fixedSharedBytes <= sharedBytes / blocks &&
-            (shape.stumps == shape.stumpsEnd || cornersFitPacking(model, shape.layout)))
+            (!packed || cornersFitPacking(model, shape.layout)))
             return shape;
     }
     return std::nullopt;
@@ -88,37 +73,7 @@ std::optional<TileShape> fittingShape(const Model& model, int step, int sharedBy
 TileShape directShape(Size image) {
     const auto pitch = static_cast<int>(primitives::integralPitch(image.width));
     const Layout layout{pitch, 1, pitch, static_cast<int>(primitives::integralEntries(image))};
-    return withQueues({.rows = directTileRows, .layout = layout}, directTileRows * gpuTileColumns, 0);
-}
-
-std::vector<Words> pack(const Program& program) {
-    const auto bits = [](auto number) { return std::bit_cast<std::uint32_t>(number); };
-    const auto pair = [&](const Split& stump, int first) {
-        return bits(stump.at[first] * wordBytes) | bits(stump.at[first + 1] * wordBytes) << 16;
-    };
-    std::vector<Words> packed;
-    for (const StageCode& stage : program.stages) {
-        const auto stumps = std::span(program.splits).subspan(stage.firstSplit, stage.trees);
-        for (const Split& stump : stumps)
-            packed.push_back({{pair(stump, 0), pair(stump, 2), pair(stump, 4), pair(stump, 6)}});
-        for (const Split& stump : stumps)
-            packed.push_back(
-                {{bits(stump.weight[0]), bits(stump.weight[1]), bits(stump.threshold), bits(stump.gain[0])}});
-        if (program.traits.lbp) {
-            for (int word = stage.firstSplit * subsetWords; word < stage.splitEnd * subsetWords; word += 4)
-                std::copy_n(&program.subsets[word], 4, packed.emplace_back().at);
-        } else {
-            for (const Split& stump : stumps)
-                packed.push_back({{pair(stump, 8), pair(stump, 10), bits(stump.weight[2])}});
-        }
-    }
-    return packed;
-}
-
-Evaluator evaluatorFor(const GpuProgram& program) {
-    if (program.packed.empty())
-        return program.program.traits.lbp ? Evaluator::LbpTrees : Evaluator::HaarTrees;
-    return program.program.traits.lbp ? Evaluator::LbpStumps : Evaluator::HaarStumps;
+    return withQueues({.rows = directTileRows, .layout = layout}, directTileRows * gpuTileColumns, {});
 }
 
 bool sharesCascade(const Plan& plan, const std::vector<int>& owners, int worker) {
@@ -131,7 +86,8 @@ bool sharesCascade(const Plan& plan, const std::vector<int>& owners, int worker)
 
 class Scheduler {
 public:
-    Scheduler(const Plan& plan, int sharedBytes) : m_plan(plan), m_sharedBytes(sharedBytes) {}
+    Scheduler(const Plan& plan, GpuSize gpu, std::vector<GpuProgram> earlier)
+        : m_plan(plan), m_gpu(gpu), m_earlier(std::move(earlier)) {}
 
     void addBatch(const std::vector<int>& sweeps) {
         GpuBatch& batch = m_schedule.batches.emplace_back();
@@ -140,17 +96,19 @@ public:
         m_atlasBytes = 0;
         m_markWords = 0;
         for (int cascade = 0; cascade < std::ssize(m_plan.cascades); ++cascade) {
-            const bool onChip =
-                !m_plan.scalesFeatures() && fittingShape(m_plan.cascades[cascade].model(), 2, m_sharedBytes);
+            const bool onChip = !m_plan.scalesFeatures() &&
+                                fittingShape(m_plan.cascades[cascade].model(), 2, m_gpu.sharedBytes);
             // A level's own tables exist only during its launch.
             const bool launchEach = !onChip && !m_plan.scalesFeatures();
-            bool isFirst = true;
-            for (const int sweep : sweeps) {
-                if (m_plan.sweeps[sweep].cascade != cascade)
-                    continue;
-                if (std::exchange(isFirst, false) || launchEach)
+            std::vector<int> own;
+            std::ranges::copy_if(sweeps, std::back_inserter(own),
+                                 [&](int sweep) { return m_plan.sweeps[sweep].cascade == cascade; });
+            const int rows = rowsThatFillTheGpu(own);
+            for (const int& sweep : own) {
+                if (sweep == own.front() || launchEach)
                     batch.scans.push_back({{static_cast<int>(m_schedule.sweeps.size())}, {}, onChip});
-                addSweep(sweep, batch);
+                // The GPU falls idle while the last tiles end, so these should be quick.
+                addSweep(sweep, sweep == own.back() ? rowsThatFillTheGpu({&sweep, 1}) : rows, batch);
             }
         }
         m_schedule.atlasBytes = std::max(m_schedule.atlasBytes, m_atlasBytes);
@@ -160,24 +118,37 @@ public:
     GpuSchedule finish() && { return std::move(m_schedule); }
 
 private:
-    void addSweep(int index, GpuBatch& batch) {
+    /// Few windows get lower tiles, so that every multiprocessor has several.
+    int rowsThatFillTheGpu(std::span<const int> sweeps) const {
+        std::int64_t rows = 0;
+        for (const int sweep : sweeps) {
+            const Size grid = m_plan.sweeps[sweep].placement.grid;
+            rows += std::int64_t{divUp(grid.width, gpuTileColumns)} * grid.height;
+        }
+        const std::int64_t each = rows / m_gpu.multiprocessors / leastTilesEach;
+        return roundUp(static_cast<int>(std::clamp<std::int64_t>(each, lowTileRows, maxTileRows)),
+                       minTileRows);
+    }
+
+    void addSweep(int index, int mostRows, GpuBatch& batch) {
         const Sweep& sweep = m_plan.sweeps[index];
         ScanLaunch& launch = batch.scans.back();
         const int program = programFor(sweep, launch.onChip);
         const GpuCode code = m_schedule.programs[program].code();
         const Size grid = sweep.placement.grid;
         const int tilesAcross = divUp(grid.width, gpuTileColumns);
+        const int tileRows = std::min(mostRows, code.shape.rows);
         m_schedule.sweeps.push_back(
             {code, sweep.placement,
              m_plan.scalesFeatures() ? GpuLevel{} : levelFor(sweep.level, batch.pyramid), m_markWords,
-             tilesAcross, sweep.cascade, index, static_cast<int>(m_schedule.sweeps.size())});
+             tilesAcross, tileRows, sweep.cascade, index, static_cast<int>(m_schedule.sweeps.size())});
         m_schedule.firstBlockOfSweep.push_back(launch.blocks);
         m_schedule.programOfSweep.push_back(program);
         m_markWords += static_cast<std::size_t>(tilesAcross) * grid.height;
 
         ++launch.count;
-        launch.blocks += tilesAcross * divUp(grid.height, code.shape.rows);
-        launch.evaluator = evaluatorFor(m_schedule.programs[program]);
+        launch.blocks += tilesAcross * divUp(grid.height, tileRows);
+        launch.evaluator = m_schedule.programs[program].packing.evaluator;
         launch.sharedBytes = std::max(launch.sharedBytes, code.shape.words * wordBytes);
         if (!launch.onChip) {
             m_schedule.needsSums = true;
@@ -206,20 +177,30 @@ private:
         const float scale = m_plan.scalesFeatures() ? sweep.scale : 1;
         const auto [known, isNew] = m_programs.try_emplace({sweep.cascade, phases, scale},
                                                            static_cast<int>(m_schedule.programs.size()));
-        if (isNew) {
-            const Model& model = m_plan.cascades[sweep.cascade].model();
-            const TileShape shape =
-                onChip ? *fittingShape(model, phases, m_sharedBytes) : directShape(m_plan.image);
-            GpuProgram& added = m_schedule.programs.emplace_back(
-                GpuProgram{compile(model, shape.layout, m_plan.params.followStageTree, scale), shape});
-            if (onChip && packedWords(model) > 0)
-                added.packed = pack(added.program);
-        }
+        if (isNew)
+            m_schedule.programs.push_back(programFrom(
+                {m_plan.cascades[sweep.cascade], phases, scale, onChip, m_plan.params.followStageTree}));
         return known->second;
     }
 
+    GpuProgram programFrom(const GpuProgram::Source& source) {
+        if (const auto earlier = std::ranges::find(m_earlier, source, &GpuProgram::source);
+            source.onChip && earlier != m_earlier.end()) {
+            GpuProgram program = std::move(*earlier);
+            m_earlier.erase(earlier);
+            return program;
+        }
+        const Model& model = source.cascade.model();
+        const TileShape shape = source.onChip ? *fittingShape(model, source.phases, m_gpu.sharedBytes)
+                                              : directShape(m_plan.image);
+        Program program = compile(model, shape.layout, source.followStageTree, source.scale);
+        Packing packing = pack(model, program, source.onChip && isPackedOnChip(model));
+        return {source, std::move(program), shape, std::move(packing)};
+    }
+
     const Plan& m_plan;
-    int m_sharedBytes;
+    GpuSize m_gpu;
+    std::vector<GpuProgram> m_earlier;
     GpuSchedule m_schedule;
     std::map<std::tuple<int, int, float>, int> m_programs; ///< By cascade, phases and scale of the features.
 
@@ -232,11 +213,14 @@ private:
 } // namespace
 
 GpuCode GpuProgram::code() const {
-    return {program.view(), packed.data(), shape};
+    return {
+        {program.view(), packing.stages.data(), packing.splits.data(), packing.rounds.data(), packing.near},
+        shape};
 }
 
-GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, int sharedBytes) {
-    Scheduler scheduler(plan, sharedBytes);
+GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, GpuSize gpu,
+                         std::vector<GpuProgram> earlier) {
+    Scheduler scheduler(plan, gpu, std::move(earlier));
     for (const Batch& batch : plan.batches) {
         std::vector<int> sweeps;
         for (int sweep = batch.first; sweep < batch.end; ++sweep)

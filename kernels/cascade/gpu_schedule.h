@@ -2,6 +2,7 @@
 
 // The kernel launches of one GPU for a plan, and where everything lies in its memory. Needs no CUDA.
 
+#include "kernels/cascade/gpu_packing.h"
 #include "kernels/cascade/gpu_tile.h"
 #include "kernels/cascade/plan.h"
 
@@ -23,6 +24,7 @@ struct alignas(16) GpuSweep {
     GpuLevel pixels;
     std::size_t marks = 0; ///< Where its marks start: one word per row of each tile.
     int tilesAcross = 0;
+    int tileRows = 0; ///< At most those of its TileShape.
     int cascade = 0;
     int index = 0; ///< In the plan.
     int own = 0;   ///< Its index in the schedule.
@@ -30,9 +32,9 @@ struct alignas(16) GpuSweep {
     /// The columns and rows of windows that a tile covers.
     FRAMERACE_HD Box windowsOfTile(int tile) const {
         const int x = tile % tilesAcross * gpuTileColumns;
-        const int y = tile / tilesAcross * code.shape.rows;
+        const int y = tile / tilesAcross * tileRows;
         return {x, y, std::min(+gpuTileColumns, placement.grid.width - x),
-                std::min(code.shape.rows, placement.grid.height - y)};
+                std::min(tileRows, placement.grid.height - y)};
     }
 };
 
@@ -44,7 +46,7 @@ struct Launch {
 };
 
 struct ScanLaunch : Launch {
-    Evaluator evaluator = Evaluator::HaarTrees;
+    Evaluator evaluator = Evaluator::AnyHaar;
     /// False if the tiles read tables of the whole image or level: for scaled features, and for a window that
     /// is too large for shared memory.
     bool onChip = true;
@@ -57,9 +59,21 @@ struct GpuBatch {
 };
 
 struct GpuProgram {
+    /// What it was made from.
+    struct Source {
+        Cascade cascade;
+        int phases = 1;
+        float scale = 1;
+        bool onChip = true;
+        bool followStageTree = false;
+
+        bool operator==(const Source&) const = default;
+    };
+
+    Source source;
     Program program;
     TileShape shape;
-    std::vector<Words> packed; ///< Empty unless the evaluator reads packed stages.
+    Packing packing;
 
     GpuCode code() const; ///< In host memory.
 };
@@ -92,7 +106,14 @@ constexpr int fixedSharedBytes = 2048;
 constexpr int maxTileRows = 104;
 constexpr int maxTilesAtOnce = 3; ///< On one multiprocessor.
 
-/// For the sweeps whose entry in `owners` is `worker`, on a GPU that gives a block up to `sharedBytes`.
-GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, int sharedBytes);
+struct GpuSize {
+    int sharedBytes = 0; ///< The most that a block can have.
+    int multiprocessors = 1;
+};
+
+/// For the sweeps whose entry in `owners` is `worker`. It takes over those programs of an `earlier` schedule
+/// for the same GPU that it needs again, as packing them takes milliseconds.
+GpuSchedule makeSchedule(const Plan& plan, const std::vector<int>& owners, int worker, GpuSize gpu,
+                         std::vector<GpuProgram> earlier = {});
 
 } // namespace framerace::cascade

@@ -6,7 +6,6 @@
 
 namespace framerace::cascade {
 
-constexpr int lanes = gpuTileColumns;
 constexpr unsigned allLanes = ~0U;
 
 __device__ inline int sumOfLanes(int value) {
@@ -29,10 +28,44 @@ __device__ inline int maxOfLanes(int value) {
 #endif
 }
 
+__device__ inline int ownLane() {
+    return threadIdx.x % lanes;
+}
+
+/// A word from each lane, any of which the whole warp can read by a vote. That is quicker than a shuffle, and
+/// leaves shared memory's pipeline free.
+class LaneWords {
+public:
+    /// Transposes the 32 by 32 bits, by swapping ever smaller squares.
+    __device__ explicit LaneWords(unsigned own) : m_bits(own) {
+        unsigned low = 0xFFFF;
+#pragma unroll
+        for (int side = lanes / 2; side > 0; side /= 2, low ^= low << side) {
+            const unsigned other = __shfl_xor_sync(allLanes, m_bits, side);
+            m_bits = (ownLane() & side) == 0 ? (m_bits & low) | (other & low) << side
+                                             : (m_bits & ~low) | (other & ~low) >> side;
+        }
+    }
+
+    /// Of the lane whose bit is given.
+    __device__ unsigned of(unsigned laneBit) const {
+        return __ballot_sync(allLanes, (m_bits & laneBit) != 0);
+    }
+
+private:
+    unsigned m_bits; ///< Lane i holds bit i of every word.
+};
+
+__device__ inline unsigned takeLowestBit(unsigned& bits) {
+    const unsigned lowest = bits & -bits;
+    bits ^= lowest;
+    return lowest;
+}
+
 /// exactSum(), with the leaves found by all lanes.
 template <bool Lbp>
 __device__ double exactSumByWarp(const ProgramView& program, const StageCode& stage, Window window) {
-    const int lane = threadIdx.x % lanes;
+    const int lane = ownLane();
     double sum = 0;
 #pragma unroll 1
     for (int first = 0; first < stage.trees; first += lanes) {

@@ -1,80 +1,37 @@
 #pragma once
 
-// What single threads of the GPU detector do. gpu_scan.cu explains how they work together.
+// A tile's shared memory, and what single threads do to fill its tables. gpu_scan.cu explains how they work
+// together.
 
+#include "kernels/cascade/gpu_splits.h"
 #include "kernels/cascade/normaliser.h"
-#include "kernels/cascade/program.h"
-#include "kernels/cuda/intrinsics.h"
 #include "kernels/primitives/integral.h"
-
-#include <cstring>
-#include <type_traits>
 
 namespace framerace::cascade {
 
 /// A row of a tile is one warp wide.
-constexpr int gpuTileColumns = 32;
+constexpr int gpuTileColumns = lanes;
 
-/// A stage of so few trees is not worth sharing among warps.
-constexpr int shortStage = 12;
-
-/// A block's shared memory, as offsets in words. Its normalisers come first.
+/// A block's shared memory, as offsets in words. For Haar, a word for each window comes first: its sum of
+/// squares, and later its normaliser.
 struct TileShape {
     int rows = 0; ///< Of windows.
     Layout layout;
     int tables = 0;
     int squares = 0; ///< From `tables`: a row per row of windows. Once used, they make way for what follows.
-    int sums = 0;
     int queues = 0;
-    int stumps = 0; ///< Copies of PackedStages: an even one from here, an odd one up to `stumpsEnd`.
-    int stumpsEnd = 0;
+    int stages = 0; ///< The NearPart's codes.
+    int splits = 0; ///< Its splits.
     int words = 0;
 };
 
-/// What one load instruction fetches.
-struct alignas(16) Words {
-    std::uint32_t at[4];
-};
-
-/// The stumps of one stage in the least space, in arrays that the lanes of a warp can read side by side.
-struct PackedStage {
-    /// Per stump, over all three arrays.
-    FRAMERACE_HD static constexpr int wordsPerStump(bool lbp) { return lbp ? 4 : 3; }
-
-    FRAMERACE_HD PackedStage(const Words* first, int stumps)
-        : corners(first), numbers(first + stumps), extras(first + 2 * stumps) {}
-
-    const Words* corners; ///< The first eight entries of Split::at, as bytes in 16 bits each.
-    const Words* numbers; ///< Two weights, the threshold and the gain.
-    const Words* extras;  ///< Haar: four more corners and their weight. LBP: the subset, in two entries.
-};
-
-/// How a kernel evaluates trees.
-enum class Evaluator { HaarStumps, LbpStumps, HaarTrees, LbpTrees };
-
-FRAMERACE_HD constexpr bool isLbp(Evaluator kind) {
-    return kind == Evaluator::LbpStumps || kind == Evaluator::LbpTrees;
-}
-
-/// The others read the program's own splits, which may also be stumps.
-FRAMERACE_HD constexpr bool isPacked(Evaluator kind) {
-    return kind == Evaluator::HaarStumps || kind == Evaluator::LbpStumps;
-}
-
-struct GpuCode {
-    ProgramView program;
-    const Words* packed = nullptr; ///< Stage after stage.
+struct GpuCode : SplitCode {
     TileShape shape;
-
-    FRAMERACE_HD const Words* packedStage(const StageCode& stage) const {
-        return packed + stage.firstSplit * PackedStage::wordsPerStump(program.lbp);
-    }
 };
 
-FRAMERACE_HD float floatFromBits(std::uint32_t bits) {
-    float value = 0;
-    memcpy(&value, &bits, sizeof(value));
-    return value;
+/// Within its row, a window is known by its column or by the bank of shared memory that holds its origin.
+FRAMERACE_HD int bankOf(const Layout& layout, int column, int row) {
+    return (column + row * layout.phases * layout.pitch) & (lanes - 1);
 }
 
 /// The part of a level under a tile.
@@ -89,13 +46,16 @@ struct TilePixels {
 // A tile's tables are made in two passes: down the columns, then along the rows. A *slot* is a position in a
 // row.
 
+FRAMERACE_HD int slotsOf(const Layout& layout) {
+    return layout.phases * layout.phasePitch;
+}
+
 /// Calls `use(load())` `count` times, with several loads under way at once.
-template <typename Load, typename Use>
+template <int InFlight = 10, typename Load, typename Use>
 FRAMERACE_HD void inBatches(int count, Load load, Use use) {
-    constexpr int inFlight = 10;
     FRAMERACE_NO_UNROLL
-    for (; count >= inFlight; count -= inFlight) {
-        std::uint32_t values[inFlight];
+    for (; count >= InFlight; count -= InFlight) {
+        std::uint32_t values[InFlight];
         FRAMERACE_UNROLL
         for (std::uint32_t& value : values)
             value = load();
@@ -115,19 +75,34 @@ FRAMERACE_HD const std::uint8_t* columnOfSlot(const TilePixels& pixels, const La
     return pixels.corner + std::max(0, std::min(x, pixels.width) - 1);
 }
 
-FRAMERACE_HD void sumColumn(const TilePixels& pixels, const Layout& layout, int slot, std::uint32_t* table) {
-    const std::uint8_t* pixel = columnOfSlot(pixels, layout, slot);
-    std::uint32_t* entry = table + slot;
-    std::uint32_t sum = *entry = 0;
-    const auto add = [&](std::uint32_t value) { *(entry += layout.pitch) = sum += value; };
-    const auto next = [&] { return loadConstant((pixel += pixels.pitch) - pixels.pitch); };
-    inBatches(pixels.rows, next, add);
+/// A term that depends only on the column cancels out of every rectangle. So the sums may start from zero in
+/// the middle, which lets one thread work downwards and another upwards.
+FRAMERACE_HD void sumHalfColumn(const TilePixels& pixels, const Layout& layout, int slot, bool upper,
+                                std::uint32_t* table) {
+    const int middle = pixels.rows / 2;
+    const int direction = upper ? -1 : 1;
+    const int pixelStep = direction * pixels.pitch;
+    const int entryStep = direction * layout.pitch;
+    const std::uint8_t* pixel =
+        columnOfSlot(pixels, layout, slot) + (upper ? middle : middle - 1) * pixels.pitch;
+    std::uint32_t* entry = table + middle * layout.pitch + slot;
+    if (!upper)
+        *entry = 0;
+    std::uint32_t sum = 0;
+    inBatches(
+        upper ? middle : pixels.rows - middle, [&] { return loadConstant(pixel += pixelStep); },
+        [&](std::uint32_t value) { *(entry += entryStep) = sum += direction * value; });
 }
 
 /// Squares are needed only over each window's inner rectangle, so a sliding sum per row of windows will do.
-FRAMERACE_HD void sumSquaresOfColumn(const TilePixels& pixels, const Layout& layout, const Box& inner,
-                                     int slot, std::uint32_t* squares) {
-    const std::uint8_t* leaving = columnOfSlot(pixels, layout, slot) + inner.y * pixels.pitch;
+FRAMERACE_HD void sumSquaresOfHalfColumn(const TilePixels& pixels, const Layout& layout, const Box& inner,
+                                         int slot, bool upper, std::uint32_t* squares) {
+    const int first = upper ? 0 : pixels.windowRows / 2;
+    const int end = upper ? pixels.windowRows / 2 : pixels.windowRows;
+    if (first == end)
+        return;
+    const std::uint8_t* leaving =
+        columnOfSlot(pixels, layout, slot) + (first * layout.phases + inner.y) * pixels.pitch;
     const std::uint8_t* entering = leaving;
     const auto nextSquare = [&](const std::uint8_t*& pixel) {
         const std::uint32_t value = loadConstant(pixel);
@@ -137,13 +112,15 @@ FRAMERACE_HD void sumSquaresOfColumn(const TilePixels& pixels, const Layout& lay
     std::uint32_t sum = 0;
     inBatches(
         inner.height, [&] { return nextSquare(entering); }, [&](std::uint32_t square) { sum += square; });
-    squares[slot] = sum;
-    // With a step of 2, the sum between two rows of windows is stored too, and overwritten at once.
-    const int phaseBits = layout.phases - 1;
-    int y = phaseBits;
-    inBatches(
-        (pixels.windowRows - 1) * layout.phases, [&] { return nextSquare(entering) - nextSquare(leaving); },
-        [&](std::uint32_t change) { squares[(++y >> phaseBits) * layout.pitch + slot] = sum += change; });
+    std::uint32_t* entry = squares + first * layout.pitch + slot;
+    *entry = sum;
+    const auto change = [&] { return nextSquare(entering) - nextSquare(leaving); };
+    const auto store = [&](std::uint32_t value) { *(entry += layout.pitch) = sum += value; };
+    if (layout.phases == 2)
+        inBatches<4>(
+            end - first - 1, [&] { return change() + change(); }, store);
+    else
+        inBatches<8>(end - first - 1, change, store);
 }
 
 /// `phasePitch` is a multiple of this.
@@ -164,37 +141,23 @@ FRAMERACE_HD void sumAlongRow(int phasePitch, std::uint32_t* row) {
     }
 }
 
-/// Task `task` of the first pass. There are as many as slots, and twice that for Haar.
+/// Each half of a column is a task of the first pass, and for Haar so is each half of its squares.
+FRAMERACE_HD int columnTasks(const GpuCode& code) {
+    return (code.program.lbp ? 2 : 4) * roundUp(slotsOf(code.shape.layout), lanes);
+}
+
 FRAMERACE_HD void fillColumn(const GpuCode& code, const TilePixels& pixels, int task, std::uint32_t* tables) {
     const Layout layout = code.shape.layout;
-    const int slots = layout.phases * layout.phasePitch;
-    const int firstSquare = roundUp(slots, gpuTileColumns); // A warp does one kind of work.
-    if (task < slots)
-        sumColumn(pixels, layout, task, tables);
-    else if (task >= firstSquare)
-        sumSquaresOfColumn(pixels, layout, code.program.inner, task - firstSquare,
-                           tables + code.shape.squares);
-}
-
-FRAMERACE_HD int columnTasks(const GpuCode& code) {
-    const int slots = code.shape.layout.phases * code.shape.layout.phasePitch;
-    return code.program.lbp ? slots : roundUp(slots, gpuTileColumns) + slots;
-}
-
-/// Task `task` of the second pass.
-FRAMERACE_HD void fillRow(const GpuCode& code, const TilePixels& pixels, int task, std::uint32_t* tables) {
-    const Layout& layout = code.shape.layout;
-    std::uint32_t* row =
-        tables + (task < pixels.rows ? (task + 1) * layout.pitch
-                                     : code.shape.squares + (task - pixels.rows) * layout.pitch);
-    if (layout.phases == 2)
-        sumAlongRow<2>(layout.phasePitch, row);
+    const int perKind = roundUp(slotsOf(layout), lanes); // A warp does one kind of work.
+    const bool squares = task >= 2 * perKind;
+    const bool upper = task - (squares ? 2 * perKind : 0) >= perKind;
+    const int slot = task - (squares ? 2 * perKind : 0) - (upper ? perKind : 0);
+    if (slot >= slotsOf(layout))
+        return;
+    if (squares)
+        sumSquaresOfHalfColumn(pixels, layout, code.program.inner, slot, upper, tables + code.shape.squares);
     else
-        sumAlongRow<1>(layout.phasePitch, row);
-}
-
-FRAMERACE_HD int rowTasks(const GpuCode& code, const TilePixels& pixels) {
-    return pixels.rows + (code.program.lbp ? 0 : pixels.windowRows);
+        sumHalfColumn(pixels, layout, slot, upper, tables);
 }
 
 /// Layout::at(x, 0) without a division, as a tile has one or two phases.
@@ -207,20 +170,72 @@ struct SlotOf {
     FRAMERACE_HD int operator()(int x) const { return (x & phaseBits) * phasePitch + (x >> phaseBits); }
 };
 
-FRAMERACE_HD float normaliserInTile(const GpuCode& code, const std::uint32_t* tables, int column, int row) {
-    const Layout& layout = code.shape.layout;
-    const Box& inner = code.program.inner;
+/// Slides along one row of the squares' columns, and gives each window of that row its sum.
+template <int Step>
+FRAMERACE_HD void sumSquaresOfRow(const GpuCode& code, int row, std::uint32_t* shared) {
+    const Layout layout = code.shape.layout;
+    const Box inner = code.program.inner;
     const SlotOf slotOf(layout);
-    const auto across = [&](const std::uint32_t* line) {
-        return line[column + slotOf(inner.x + inner.width)] - line[column + slotOf(inner.x)];
-    };
-    const std::uint32_t* top = tables + (row * layout.phases + inner.y) * layout.pitch;
-    return quickNormaliserOf(inner, across(top + inner.height * layout.pitch) - across(top),
-                             across(tables + code.shape.squares + row * layout.pitch));
+    const std::uint32_t* line = shared + code.shape.tables + code.shape.squares + row * layout.pitch;
+    std::uint32_t sum = 0;
+    FRAMERACE_UNROLL_BY_8
+    for (int x = 1; x <= inner.width; ++x)
+        sum += line[slotOf(inner.x + x)];
+    FRAMERACE_NO_UNROLL
+    for (int first = 0; first < gpuTileColumns; first += slotsInFlight, line += slotsInFlight) {
+        std::uint32_t changes[slotsInFlight] = {};
+        FRAMERACE_UNROLL
+        for (int x = 0; x < slotsInFlight * Step; ++x) {
+            const int leaving = inner.x + 1 + x % Step;
+            changes[x / Step] +=
+                line[slotOf(leaving + inner.width) + x / Step] - line[slotOf(leaving) + x / Step];
+        }
+        FRAMERACE_UNROLL
+        for (int column = 0; column < slotsInFlight; sum += changes[column++])
+            shared[row * lanes + bankOf(layout, first + column, row)] = sum;
+    }
 }
 
+template <int Step>
+FRAMERACE_HD void fillRow(const GpuCode& code, const TilePixels& pixels, int task, std::uint32_t* shared) {
+    const Layout& layout = code.shape.layout;
+    if (task <= pixels.rows)
+        sumAlongRow<Step>(layout.phasePitch, shared + code.shape.tables + task * layout.pitch);
+    else if (const int row = task - roundUp(pixels.rows + 1, lanes); row >= 0)
+        sumSquaresOfRow<Step>(code, row, shared);
+}
+
+/// Task `task` of the second pass.
+FRAMERACE_HD void fillRow(const GpuCode& code, const TilePixels& pixels, int task, std::uint32_t* shared) {
+    if (code.shape.layout.phases == 2)
+        fillRow<2>(code, pixels, task, shared);
+    else
+        fillRow<1>(code, pixels, task, shared);
+}
+
+FRAMERACE_HD int rowTasks(const GpuCode& code, const TilePixels& pixels) {
+    return code.program.lbp ? pixels.rows + 1 : roundUp(pixels.rows + 1, lanes) + pixels.windowRows;
+}
+
+/// Where the corners of a window's inner rectangle lie from its origin.
+struct InnerCorners {
+    int topLeft = 0;
+    int right = 0;
+    int down = 0;
+
+    FRAMERACE_HD InnerCorners(const Layout& layout, const Box& inner)
+        : topLeft(inner.y * layout.pitch + SlotOf(layout)(inner.x)),
+          right(SlotOf(layout)(inner.x + inner.width) - SlotOf(layout)(inner.x)),
+          down(inner.height * layout.pitch) {}
+
+    FRAMERACE_HD std::uint32_t sum(const std::uint32_t* origin) const {
+        return origin[topLeft] - origin[topLeft + right] - origin[topLeft + down] +
+               origin[topLeft + down + right];
+    }
+};
+
 FRAMERACE_HD int diagonalTasks(const GpuCode& code) {
-    return code.shape.layout.phases * code.shape.layout.phasePitch;
+    return slotsOf(code.shape.layout);
 }
 
 /// Task `task` of one of the two passes that make the tilted table.
@@ -233,130 +248,6 @@ FRAMERACE_HD void fillDiagonal(const GpuCode& code, const TilePixels& pixels, bo
     else
         primitives::subtractLeftSides(tables, tables + layout.tilted, layout.pitch, size, task,
                                       SlotOf(layout));
-}
-
-/// The compiler merges a shift into the address of each window. For several it is better done once.
-template <int Windows>
-FRAMERACE_HD std::uint32_t upperHalf(std::uint32_t pair) {
-#ifdef __CUDA_ARCH__
-    if constexpr (Windows > 1)
-        return __byte_perm(pair, 0, 0x4432);
-#endif
-    return pair >> 16;
-}
-
-/// In one instruction, where the compiler would take two.
-FRAMERACE_HD void addIf(bool condition, int gain, int& sum) {
-#ifdef __CUDA_ARCH__
-    asm("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p add.s32 %0, %0, %1; }"
-        : "+r"(sum)
-        : "r"(gain), "r"(int{condition}));
-#else
-    sum += condition ? gain : 0;
-#endif
-}
-
-template <int Corners, int Count>
-FRAMERACE_HD void addStump(const PackedStage& packed, int index, const Window (&windows)[Count],
-                           int (&sums)[Count]) {
-    const Words corners = packed.corners[index];
-    const Words numbers = packed.numbers[index];
-    const Words third = Corners == 12 ? packed.extras[index] : Words{};
-    int at[12];
-    FRAMERACE_UNROLL
-    for (int corner = 0; corner < 12; ++corner) {
-        const std::uint32_t pair = corner < 8 ? corners.at[corner / 2] : third.at[corner / 2 - 4];
-        at[corner] = static_cast<int>(corner % 2 == 0 ? pair & 0xFFFF : upperHalf<Count>(pair));
-    }
-    const float weight[3] = {floatFromBits(numbers.at[0]), floatFromBits(numbers.at[1]),
-                             floatFromBits(third.at[2])};
-    FRAMERACE_UNROLL
-    for (int window = 0; window < Count; ++window) {
-        bool left = false;
-        if constexpr (Corners == lbpCorners)
-            left = lbpGoesLeft<Unit::Bytes>(
-                at, reinterpret_cast<const std::uint32_t*>(packed.extras + 2 * index), windows[window]);
-        else
-            left =
-                haarGoesLeft<Corners, Unit::Bytes>(at, weight, floatFromBits(numbers.at[2]), windows[window]);
-        addIf(left, static_cast<int>(numbers.at[3]), sums[window]);
-    }
-}
-
-/// Visits every split of a tree, so that lanes never part ways; each window counts only those on its own
-/// path.
-template <bool Lbp, int Count>
-FRAMERACE_HD void addTree(const ProgramView& program, int tree, const Window (&windows)[Count],
-                          int (&sums)[Count]) {
-    int places[Count];
-    int index = program.roots[tree];
-    FRAMERACE_UNROLL
-    for (int& place : places)
-        place = index;
-    for (int last = index; index <= last; ++index) {
-        const Split split = program.splits[index];
-        last = std::max(last, std::max(split.next[0], split.next[1]));
-        const auto visit = [&](auto corners) {
-            FRAMERACE_UNROLL
-            for (int window = 0; window < Count; ++window) {
-                const bool left = goesLeft<decltype(corners)::value>(program, split, index, windows[window]);
-                if (places[window] == index) {
-                    sums[window] += left ? split.gain[0] : split.gain[1];
-                    places[window] = left ? split.next[0] : split.next[1];
-                }
-            }
-        };
-        if (Lbp || split.corners == 12)
-            visit(std::integral_constant < int, Lbp ? lbpCorners : 12 > ());
-        else
-            visit(std::integral_constant<int, 8>());
-    }
-}
-
-/// Adds the gains of a stage's trees [first, end), in whatever order they are stored, for several windows.
-/// `stumps` is the packed stage, or a copy of it.
-template <Evaluator Kind, int Count>
-FRAMERACE_HD void addGains(const ProgramView& program, const StageCode& stage, const Words* stumps, int first,
-                           int end, const Window (&windows)[Count], int (&sums)[Count]) {
-    const PackedStage packed(stumps, isPacked(Kind) ? stage.trees : 0);
-    int index = first;
-    if constexpr (Kind == Evaluator::HaarStumps) {
-        FRAMERACE_NO_UNROLL
-        for (const int last = std::min(end, stage.sixEnd - stage.firstSplit); index < last; ++index)
-            addStump<6>(packed, index, windows, sums);
-        FRAMERACE_NO_UNROLL
-        for (const int last = std::min(end, stage.eightEnd - stage.firstSplit); index < last; ++index)
-            addStump<8>(packed, index, windows, sums);
-    }
-    FRAMERACE_NO_UNROLL
-    for (; index < end; ++index) {
-        if constexpr (isPacked(Kind))
-            addStump<isLbp(Kind) ? lbpCorners : 12>(packed, index, windows, sums);
-        else
-            addTree<isLbp(Kind)>(program, stage.firstTree + index, windows, sums);
-    }
-}
-
-/// The gains of every 32nd tree of a stage, starting with `lane`.
-template <Evaluator Kind>
-FRAMERACE_HD int gainsOfLane(const GpuCode& code, const StageCode& stage, int lane, Window window) {
-    const Window windows[1] = {window};
-    int sums[1] = {};
-    FRAMERACE_NO_UNROLL
-    for (int first = 0; first + lane < stage.trees; first += gpuTileColumns) {
-        if constexpr (isPacked(Kind)) {
-            // Lanes with different numbers of corners would take turns, so each round goes by its last stump.
-            const PackedStage packed(code.packedStage(stage), stage.trees);
-            if (isLbp(Kind) ||
-                stage.firstSplit + std::min(first + gpuTileColumns, stage.trees) > stage.eightEnd)
-                addStump<isLbp(Kind) ? lbpCorners : 12>(packed, first + lane, windows, sums);
-            else
-                addStump<8>(packed, first + lane, windows, sums);
-        } else {
-            sums[0] += leafOf<isLbp(Kind)>(code.program, stage.firstTree + first + lane, window).gain;
-        }
-    }
-    return sums[0];
 }
 
 } // namespace framerace::cascade

@@ -6,14 +6,14 @@ namespace {
 
 constexpr std::size_t initialHits = 1 << 13;
 
-int sharedBytesOf(int device) {
-    return static_cast<int>(cuda::device(device).sharedBytesPerBlock);
+GpuSize sizeOf(int device) {
+    return {static_cast<int>(cuda::device(device).sharedBytesPerBlock), cuda::device(device).multiprocessors};
 }
 
 } // namespace
 
 GpuWorker::GpuWorker(int device) : m_device(device) {
-    allowSharedMemory(sharedBytesOf(device));
+    allowSharedMemory(sizeOf(device).sharedBytes);
 }
 
 template <typename T>
@@ -22,14 +22,15 @@ void GpuWorker::upload(cuda::DeviceBuffer<T>& buffer, const std::vector<T>& valu
     cuda::copyAsync(buffer.data(), values.data(), values.size(), m_stream);
 }
 
-GpuCode GpuWorker::upload(cuda::DeviceBuffer<Words>& buffer, const GpuProgram& source) {
+GpuCode GpuWorker::upload(cuda::DeviceBuffer<uint4>& buffer, const GpuProgram& source) {
     const Program& program = source.program;
     const auto wordsOf = [](const auto& values) {
-        return divUp(std::span(values).size_bytes(), sizeof(Words));
+        return divUp(std::span(values).size_bytes(), sizeof(uint4));
     };
-    buffer.reserve(wordsOf(program.stages) + wordsOf(program.splits) + wordsOf(program.roots) +
-                   wordsOf(program.subsets) + wordsOf(source.packed));
-    Words* free = buffer.data();
+    buffer.reserve(wordsOf(source.packing.stages) + wordsOf(program.splits) + wordsOf(program.roots) +
+                   wordsOf(program.subsets) + wordsOf(source.packing.splits) +
+                   wordsOf(source.packing.rounds));
+    uint4* free = buffer.data();
     const auto append = [&]<typename T>(const std::vector<T>& values) {
         T* copy = reinterpret_cast<T*>(free);
         cuda::copyAsync(copy, values.data(), values.size(), m_stream);
@@ -37,17 +38,20 @@ GpuCode GpuWorker::upload(cuda::DeviceBuffer<Words>& buffer, const GpuProgram& s
         return copy;
     };
     GpuCode code = source.code();
-    code.program.stages = append(program.stages);
+    code.rounds =
+        append(source.packing.rounds); // First, so that each of their rows is one line of the cache.
+    code.stages = append(source.packing.stages);
+    code.program.stages = nullptr;
     code.program.splits = append(program.splits);
     code.program.roots = append(program.roots);
     code.program.subsets = append(program.subsets);
-    code.packed = append(source.packed);
+    code.splits = append(source.packing.splits);
     return code;
 }
 
 void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int worker) {
     m_plan = &plan;
-    m_schedule = makeSchedule(plan, owners, worker, sharedBytesOf(m_device));
+    m_schedule = makeSchedule(plan, owners, worker, sizeOf(m_device), std::move(m_schedule.programs));
     if (!hasWork())
         return;
 
@@ -87,7 +91,8 @@ void GpuWorker::setPlan(const Plan& plan, const std::vector<int>& owners, int wo
     m_one.reserve(1);
     *m_one.data() = 1;
     wait();
-    m_schedule.programs.clear();
+    // The next plan may need the others again.
+    std::erase_if(m_schedule.programs, [](const GpuProgram& program) { return !program.source.onChip; });
 }
 
 void GpuWorker::setImage(const ImageView& image) {

@@ -38,7 +38,7 @@ public:
 private:
     template <typename T>
     void upload(cuda::DeviceBuffer<T>& buffer, const std::vector<T>& values);
-    GpuCode upload(cuda::DeviceBuffer<Words>& buffer, const GpuProgram& source);
+    GpuCode upload(cuda::DeviceBuffer<uint4>& buffer, const GpuProgram& source);
     void reserveHits(std::size_t count);
     void makeWholeTables(const ImageView& gray);
 
@@ -48,7 +48,7 @@ private:
 
     const Plan* m_plan = nullptr;
     GpuSchedule m_schedule;
-    std::vector<cuda::DeviceBuffer<Words>> m_programs;
+    std::vector<cuda::DeviceBuffer<uint4>> m_programs;
     cuda::DeviceBuffer<Tap> m_taps;
     cuda::DeviceBuffer<GpuLevel> m_levels;
     cuda::DeviceBuffer<int> m_firstBlockOfLevel;

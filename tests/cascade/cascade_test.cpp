@@ -76,6 +76,13 @@ class CascadeTest : public QObject {
     Image m_portrait = portrait();
     Cascade m_faces = stockCascade("haarcascade_frontalface_default");
 
+    static cascade::Packing packingOf(const cascade::Model& model) {
+        return cascade::pack(
+            model,
+            cascade::compile(model, {.pitch = 89, .phases = 2, .phasePitch = 44, .tilted = 8000}, false),
+            cascade::mayBePacked(model));
+    }
+
 private Q_SLOTS:
     void stockCascadesEqualOpenCv() {
         QVERIFY(stockFiles().size() >= 22);
@@ -89,7 +96,7 @@ private Q_SLOTS:
 
     void permissiveCascades() { check(permissiveCases(80), 15000); }
     void thresholdsOnTheValue() { check(borderlineCases(), 100); }
-    void params() { check(optionCases(48), 20000); }
+    void params() { check(optionCases(72), 20000); }
     void extremes() { check(extremeCases(), 20000); }
 
     void kernelLogicEqualsReference() {
@@ -141,7 +148,7 @@ private Q_SLOTS:
         for (std::size_t sweep = 0; sweep < apart.size(); ++sweep)
             QCOMPARE(apart[sweep] == apart[0], two.sweeps[sweep].cascade == two.sweeps[0].cascade);
         const cascade::GpuSchedule together =
-            cascade::makeSchedule(two, cascade::assignSweeps(two, 1), 0, 64 << 10);
+            cascade::makeSchedule(two, cascade::assignSweeps(two, 1), 0, {64 << 10});
         QCOMPARE(together.levels.size(), two.levels.size());
         QVERIFY(together.levels.size() < together.sweeps.size() * 6 / 10);
     }
@@ -150,7 +157,8 @@ private Q_SLOTS:
         const auto findsClusters = [](const std::vector<Cascade>& cascades, const cascade::Params& params,
                                       int gpus) {
             const cascade::Plan plan = cascade::makePlan({200, 200}, cascades, params, 2);
-            return cascade::makeSchedule(plan, cascade::assignSweeps(plan, gpus), 0, 64 << 10).findsClusters;
+            return cascade::makeSchedule(plan, cascade::assignSweeps(plan, gpus), 0, {64 << 10})
+                .findsClusters;
         };
         QVERIFY(findsClusters({m_faces}, {}, 1));
         QVERIFY(findsClusters({m_faces, m_faces}, {}, 2));
@@ -167,12 +175,76 @@ private Q_SLOTS:
                 cascade::makePlan({300, 300}, {Cascade::load(path)}, {.scaleFactor = 2}, 2);
             for (const int bytes : {64 << 10, 99 << 10}) {
                 const cascade::GpuSchedule schedule =
-                    cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, bytes);
+                    cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, {bytes});
                 const cascade::ScanLaunch& launch = schedule.batches.at(0).scans.at(0);
                 QVERIFY2(launch.onChip && launch.sharedBytes + cascade::fixedSharedBytes <= bytes,
                          path.c_str());
             }
         }
+    }
+
+    void stockCascadesArePacked() {
+        for (const std::string& path : stockFiles())
+            QVERIFY2(isPacked(packingOf(Cascade::load(path).model()).evaluator), path.c_str());
+    }
+
+    void whatTermsCannotExpressIsNotPacked() {
+        std::mt19937 random(4);
+        const cascade::Model usual = randomModel({.maxNodes = 3, .trainedShapes = true}, random);
+        QVERIFY(isPacked(packingOf(usual).evaluator));
+        const auto isPackedAfter = [&](const auto& change) {
+            cascade::Model model = usual;
+            change(model);
+            return isPacked(packingOf(model).evaluator);
+        };
+        for (const float weight : {1.5F, 120.0F}) // Float would round a product with the second.
+            QVERIFY(
+                !isPackedAfter([&](cascade::Model& model) { model.features[0].rects[0].weight = weight; }));
+        QVERIFY(!isPackedAfter([](cascade::Model& model) {
+            model.features[0].rects = {
+                {{{0, 0, 9, 9}, -1}, {{1, 1, 3, 3}, 4}, {{5, 5, 3, 3}, 5}}}; // 12 corners.
+        }));
+        QVERIFY(!isPackedAfter([](cascade::Model& model) {
+            model.stages[0].trees[0] = {{{0, {1, 1}}, {1, {0, -1}}}, {-1, 1}}; // Both sides lead to one node.
+        }));
+    }
+
+    /// In the file's order, the terms of a round take about 25 passes.
+    void roundsAvoidBankConflicts() {
+        const std::vector<cascade::Round> rounds = packingOf(m_faces.model()).rounds;
+        int passes = 0;
+        for (const cascade::Round& round : rounds)
+            passes += passesThroughSharedMemory(round);
+        QVERIFY(rounds.size() > 90);
+        QVERIFY(passes < 11 * std::ssize(rounds));
+    }
+
+    void aNewScheduleTakesOverPrograms() {
+        const auto schedule = [&](Size image, bool followStageTree,
+                                  std::vector<cascade::GpuProgram> earlier) {
+            const cascade::Plan plan =
+                cascade::makePlan(image, {m_faces}, {.followStageTree = followStageTree}, 2);
+            return cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, {64 << 10},
+                                         std::move(earlier))
+                .programs;
+        };
+        std::vector<cascade::GpuProgram> programs = schedule({300, 300}, false, {});
+        programs.at(0).packing.rounds.clear(); // By this it is recognised.
+        QVERIFY(schedule({400, 200}, false, programs).at(0).packing.rounds.empty());
+        QVERIFY(!schedule({300, 300}, true, programs).at(0).packing.rounds.empty());
+    }
+
+    void aSmallPictureFillsALargeGpu() {
+        const cascade::Plan plan = cascade::makePlan({640, 480}, {m_faces}, {}, 2);
+        const auto blocks = [&](int multiprocessors) {
+            return cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0,
+                                         {227 << 10, multiprocessors})
+                .batches.at(0)
+                .scans.at(0)
+                .blocks;
+        };
+        QVERIFY(blocks(132) > 132 * cascade::maxTilesAtOnce);
+        QVERIFY(blocks(8) < blocks(132));
     }
 
     void onlySumsThatNeverRoundAreAddedInAnyOrder() {
@@ -188,7 +260,7 @@ private Q_SLOTS:
     void pyramidMemoryIsBounded() {
         const cascade::Plan plan = cascade::makePlan({640, 480}, {m_faces}, {.scaleFactor = 1.001}, 2);
         const cascade::GpuSchedule schedule =
-            cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, 64 << 10);
+            cascade::makeSchedule(plan, cascade::assignSweeps(plan, 1), 0, {64 << 10});
         QVERIFY(std::cmp_less(schedule.atlasBytes + plan.taps.size() * sizeof(cascade::Tap),
                               40 * plan.image.area()));
     }

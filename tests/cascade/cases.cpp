@@ -35,7 +35,8 @@ ModelRecipe randomRecipe(std::mt19937& random) {
             .maxTrees = oneIn(4, random) ? 45 : 6,
             .maxNodes = oneIn(2, random) ? 1 : 4,
             .tilted = oneIn(2, random),
-            .fractionalWeights = !oneIn(3, random)};
+            .fractionalWeights = !oneIn(3, random),
+            .trainedShapes = oneIn(2, random)};
 }
 
 Model cutDown(int choice, int stages) {
@@ -106,8 +107,9 @@ Image noise(Size size, std::mt19937& random) {
 }
 
 /// The window passes only if every value is right to the last bit.
-CascadeCase nodesOnTheirValues(std::mt19937& random) {
-    Model model = randomModel({.stages = 3, .maxTrees = 60, .fractionalWeights = true}, random);
+CascadeCase nodesOnTheirValues(bool trainedShapes, std::mt19937& random) {
+    Model model = randomModel(
+        {.stages = 3, .maxTrees = 60, .fractionalWeights = true, .trainedShapes = trainedShapes}, random);
     const Image picture = noise(model.window, random);
     for (Stage& stage : model.stages) {
         stage.threshold = static_cast<float>(stage.trees.size()) - 0.5F;
@@ -164,8 +166,8 @@ std::vector<CascadeCase> permissiveCases(int count) {
 
 std::vector<CascadeCase> borderlineCases() {
     std::mt19937 random(2);
-    std::vector<CascadeCase> cases{nodesOnTheirValues(random), nodesOnTheirValues(random),
-                                   nodesOnTheirValues(random)};
+    std::vector<CascadeCase> cases{nodesOnTheirValues(false, random), nodesOnTheirValues(false, random),
+                                   nodesOnTheirValues(true, random)};
     // At 1024, OpenCV's allowance is lost in the rounding.
     const std::vector<std::pair<std::vector<float>, bool>> sums{{{1000, 24}, true},
                                                                 {{1024, -1e-12F}, false},
@@ -182,6 +184,13 @@ std::vector<CascadeCase> borderlineCases() {
                                    picture, {.minNeighbors = 0}));
             cases.back().expected = passes ? 40 : 0;
         }
+    }
+    for (const float threshold : {-1024.0F, 1024.0F}) { // So far from any sum that gains cannot express it.
+        Model model = acceptingModel(FeatureType::Haar, {24, 24});
+        model.stages.push_back(stageOf({1}, threshold));
+        cases.push_back(caseOf(fmt::format("a last threshold of {}", threshold), toXml(model), picture,
+                               {.minNeighbors = 0}));
+        cases.back().expected = threshold < 0 ? 40 : 0;
     }
     return cases;
 }
@@ -267,9 +276,11 @@ std::vector<CascadeCase> smallCases() {
         cases.push_back(caseOf(name, toXml(randomModel(recipe, random)), picture, params));
     };
     constexpr FeatureType lbp = FeatureType::Lbp;
-    add("Haar stumps", {.stages = 7, .maxTrees = 20, .tilted = true}, 3, {.equalize = true});
+    add("Haar stumps", {.stages = 9, .maxTrees = 70, .tilted = true, .trainedShapes = true}, 3,
+        {.equalize = true});
     add("LBP stumps", {.type = lbp, .stages = 7, .maxTrees = 16}, 1, {.cannyPruning = true});
-    add("Haar trees", {.stages = 6, .maxNodes = 3}, 4, {});
+    add("Haar trees", {.stages = 6, .maxTrees = 20, .maxNodes = 3, .trainedShapes = true}, 4, {});
+    add("fractional weights", {.stages = 6, .maxNodes = 3, .fractionalWeights = true}, 1, {});
     add("LBP trees", {.type = lbp, .stages = 6, .maxNodes = 3}, 1, {});
     add("enlarged features", {.stages = 6, .tilted = true}, 1, {.scaling = cascade::Scaling::Features});
     add("too large for shared memory", {.type = lbp, .window = {330, 200}, .stages = 6}, 1, {});

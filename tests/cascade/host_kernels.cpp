@@ -6,6 +6,7 @@
 #include "kernels/primitives/gray.h"
 
 #include <bit>
+#include <set>
 
 namespace framerace::test {
 
@@ -15,21 +16,33 @@ namespace {
 
 constexpr std::uint32_t rubbish = 0xDEADBEEF;
 
+template <Evaluator Kind>
+int sumInRounds(const GpuCode& code, const GpuStage& stage, const Window (&windows)[1]) {
+    int sum = 0;
+    for (int round = 0; round < stage.rounds; ++round) {
+        std::uint32_t votes = 0; // A lane needs none from the lanes after it.
+        for (int lane = 0; lane < lanes; ++lane) {
+            const LaneWork<Kind> work(code.program, stage, code.splits, code.rounds + stage.firstRound, round,
+                                      lane);
+            int outcomes[1] = {};
+            work.findOutcomes(windows, outcomes);
+            votes |= (outcomes[0] != 0 ? 1U : 0U) << lane;
+            sum += work.gain(outcomes[0], votes);
+        }
+    }
+    return sum;
+}
+
 /// Both ways in which a kernel adds up a stage must give one sum.
 template <Evaluator Kind>
-bool passes(const GpuCode& code, const StageCode& stage, Window window) {
+bool passes(const GpuCode& code, const GpuStage& stage, Window window) {
     const Window windows[1] = {window};
     int sums[1] = {};
-    const Words* stumps = isPacked(Kind) ? code.packedStage(stage) : nullptr;
-    addGains<Kind>(code.program, stage, stumps, 0, stage.trees / 2, windows, sums);
-    addGains<Kind>(code.program, stage, stumps, stage.trees / 2, stage.trees, windows, sums);
-    int byLanes = 0;
-    for (int lane = 0; lane < gpuTileColumns; ++lane)
-        byLanes += gainsOfLane<Kind>(code, stage, lane, window);
-    if (byLanes != sums[0])
+    addGains<Kind>(code.program, stage, code.splits, windows, sums);
+    if (sumInRounds<Kind>(code, stage, windows) != sums[0])
         throw Error("the lanes' gains differ from the thread's");
-    return byLanes >= stage.passFrom ||
-           (byLanes >= stage.failBelow && exactSum(code.program, stage, window) >= stage.threshold);
+    return sums[0] >= stage.passFrom ||
+           (sums[0] >= stage.failBelow && exactSum(code.program, stage, window) >= stage.threshold);
 }
 
 class SweepRun {
@@ -42,7 +55,7 @@ public:
           m_marks(static_cast<std::size_t>(sweep.tilesAcross) * sweep.placement.grid.height) {}
 
     void run(Found& found) {
-        const int tiles = m_sweep.tilesAcross * divUp(m_sweep.placement.grid.height, m_code.shape.rows);
+        const int tiles = m_sweep.tilesAcross * divUp(m_sweep.placement.grid.height, m_sweep.tileRows);
         for (int tile = 0; tile < tiles; ++tile)
             runTile(m_sweep.windowsOfTile(tile));
         for (const Hit& hit : m_hits)
@@ -62,24 +75,33 @@ private:
         for (int task = 0; task < columnTasks(m_code); ++task)
             fillColumn(m_code, pixels, task, tables);
         for (int task = 0; task < rowTasks(m_code, pixels); ++task)
-            fillRow(m_code, pixels, task, tables);
+            fillRow(m_code, pixels, task, shared.data());
         std::vector<Window> windows;
-        for (int row = 0; row < tile.height; ++row)
-            for (int column = 0; column < tile.width; ++column)
-                windows.push_back({tables + m_code.shape.layout.at(column * step, row * step),
-                                   m_code.program.lbp ? 1 : normaliserInTile(m_code, tables, column, row)});
+        const Layout& layout = m_code.shape.layout;
+        const Box& inner = m_code.program.inner;
+        for (int row = 0; row < tile.height; ++row) {
+            for (int column = 0; column < tile.width; ++column) {
+                const std::uint32_t* origin = tables + layout.at(column * step, row * step);
+                windows.push_back(
+                    {origin, m_code.program.lbp
+                                 ? 1
+                                 : quickNormaliserOf(inner, InnerCorners(layout, inner).sum(origin),
+                                                     shared[row * lanes + bankOf(layout, column, row)])});
+            }
+        }
         for (int pass = 0; pass < 2 && m_code.program.tilted; ++pass)
             for (int task = 0; task < diagonalTasks(m_code); ++task)
                 fillDiagonal(m_code, pixels, pass == 0, task, tables);
-        std::fill(shared.begin() + m_code.shape.sums, shared.end(), rubbish); // The queues' place.
+        std::fill(shared.begin() + m_code.shape.queues, shared.end(), rubbish);
         for (int row = 0; row < tile.height; ++row)
             runRow(&windows[row * tile.width], {tile.x, tile.y + row, tile.width, 1});
     }
 
     bool passesStage(int stage, Window window) const {
-        constexpr std::array evaluators{passes<Evaluator::HaarStumps>, passes<Evaluator::LbpStumps>,
-                                        passes<Evaluator::HaarTrees>, passes<Evaluator::LbpTrees>};
-        return evaluators[static_cast<int>(m_launch.evaluator)](m_code, m_code.program.stages[stage], window);
+        constexpr std::array evaluators{passes<Evaluator::HaarStumps>, passes<Evaluator::HaarTrees>,
+                                        passes<Evaluator::LbpStumps>, passes<Evaluator::AnyHaar>,
+                                        passes<Evaluator::AnyLbp>};
+        return evaluators[static_cast<int>(m_launch.evaluator)](m_code, m_code.stages[stage], window);
     }
 
     void runRow(const Window* windows, const Box& row) {
@@ -91,8 +113,8 @@ private:
         m_marks[row.y * m_sweep.tilesAcross + row.x / gpuTileColumns] = marks;
         for (passed &= ~surelySkipped(marks); passed != 0; passed &= passed - 1) {
             const int lane = std::countr_zero(passed);
-            for (int stage = 0; passesStage(stage, windows[lane]); ++stage) {
-                if (const StageCode& code = m_code.program.stages[stage]; code.onPass == accepted) {
+            for (int stage = 0; passesStage(stage, windows[lane]); stage = m_code.stages[stage].onPass) {
+                if (const StageCode& code = m_code.stages[stage]; code.onPass == accepted) {
                     m_hits.push_back({0, row.x + lane, row.y, exactSum(m_code.program, code, windows[lane])});
                     break;
                 }
@@ -131,7 +153,8 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes) {
     const Plan plan = makePlan(gray.size(), test.cascades, test.params, 2);
     Found found;
     for (int worker = 0; worker < workers; ++worker) {
-        const GpuSchedule schedule = makeSchedule(plan, assignSweeps(plan, workers), worker, sharedBytes);
+        const GpuSchedule schedule =
+            makeSchedule(plan, assignSweeps(plan, workers), worker, {sharedBytes, workers});
         for (const GpuBatch& batch : schedule.batches) {
             const std::vector<std::uint8_t> atlas = makeAtlas(plan, schedule, batch.pyramid, gray);
             for (const ScanLaunch& launch : batch.scans) {
@@ -148,6 +171,20 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes) {
     }
     std::ranges::sort(found, {}, [](const Detection& item) { return std::pair(item.box, item.score); });
     return found;
+}
+
+int passesThroughSharedMemory(const Round& round) {
+    std::size_t passes = 0;
+    for (int term = 0; term < HaarSplit::terms; ++term) {
+        std::array<std::set<int>, lanes> banks;
+        for (int lane = 0; lane < lanes; ++lane) {
+            const int entry =
+                loadSplit<Evaluator::HaarStumps>(round, lane).offset(term) / int{sizeof(std::uint32_t)};
+            banks[entry % lanes].insert(entry);
+        }
+        passes += std::ranges::max(banks, {}, &std::set<int>::size).size();
+    }
+    return static_cast<int>(passes);
 }
 
 std::vector<Cluster> clustersByPairs(const Found& candidates) {

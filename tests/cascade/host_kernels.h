@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/cascade/gpu_splits.h"
 #include "kernels/cascade/group.h"
 #include "tests/cascade/cases.h"
 
@@ -11,5 +12,8 @@ Found runKernelLogic(const CascadeCase& test, int workers, int sharedBytes);
 
 /// The cluster of each candidate, from the test that a GPU applies to every pair.
 std::vector<cascade::Cluster> clustersByPairs(const Found& candidates);
+
+/// For one window. The least is one for each term.
+int passesThroughSharedMemory(const cascade::Round& round);
 
 } // namespace framerace::test

@@ -70,6 +70,26 @@ private:
         return feature;
     }
 
+    /// One of two or three stripes, or two opposite quarters, against the whole.
+    Feature trainedFeature() {
+        const bool tilted = m_recipe.tilted && between(0, 1) == 0;
+        const int parts = between(2, 3);
+        Box box;
+        while (box.height < parts)
+            box = tilted ? tiltedBox() : within(m_recipe.window);
+        const int stripe = box.height / parts;
+        box.height = stripe * parts;
+        Feature feature{{{{box, -1}}}, tilted};
+        if (const int half = box.width / 2; !tilted && parts == 2 && box.width % 2 == 0) {
+            feature.rects[1] = {{box.x, box.y, half, stripe}, 2};
+            feature.rects[2] = {{box.x + half, box.y + stripe, half, stripe}, 2};
+        } else {
+            feature.rects[1] = {{box.x - (tilted ? stripe : 0), box.y + stripe, box.width, stripe},
+                                static_cast<float>(parts)};
+        }
+        return feature;
+    }
+
     Tree tree(std::vector<Feature>& features) {
         Tree result;
         result.nodes.resize(between(1, m_recipe.maxNodes));
@@ -79,7 +99,9 @@ private:
         float sign = between(0, 1) == 0 ? 1 : -1;
         for (Node& node : result.nodes) {
             node.feature = static_cast<int>(features.size());
-            features.push_back(m_recipe.type == FeatureType::Lbp ? lbpFeature() : haarFeature());
+            features.push_back(m_recipe.type == FeatureType::Lbp ? lbpFeature()
+                               : m_recipe.trainedShapes          ? trainedFeature()
+                                                                 : haarFeature());
             node.threshold = real(-0.01F, 0.01F);
             for (std::uint32_t& word : node.subset)
                 word = m_random();

@@ -16,6 +16,8 @@ struct ModelRecipe {
     int maxNodes = 1;
     bool tilted = false;
     bool fractionalWeights = false;
+    /// Haar features have the shapes and whole weights that training gives, so a GPU can pack them.
+    bool trainedShapes = false;
 };
 
 /// Each stage passes about half of all windows.
