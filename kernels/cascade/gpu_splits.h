@@ -328,10 +328,17 @@ public:
 private:
     FRAMERACE_HD int gainOfTree(Window window) const {
         constexpr int corners = isLbp(Kind) ? lbpCorners : 12;
-        const bool left = goesLeft<corners>(m_program, m_root, m_index, window);
-        if (const int next = left ? m_root.next[0] : m_root.next[1]; next != 0)
-            return leafBelow<isLbp(Kind)>(m_program, next, window).gain;
-        return left ? m_root.gain[0] : m_root.gain[1];
+        int index = m_index;
+        int gain = 0;
+        const auto descend = [&](const Split& split) {
+            const bool left = goesLeft<corners>(m_program, split, index, window);
+            gain = left ? split.gain[0] : split.gain[1];
+            index = left ? split.next[0] : split.next[1];
+        };
+        descend(m_root);
+        while (index != 0) // NOLINT(bugprone-infinite-loop): descend() changes it.
+            descend(m_program.splits[index]);
+        return gain;
     }
 
     const ProgramView& m_program;

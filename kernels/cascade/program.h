@@ -159,11 +159,10 @@ struct Leaf {
     float value = 0;
 };
 
-/// Where the window ends up from the split `index`.
 template <bool Lbp>
-FRAMERACE_HD Leaf leafBelow(const ProgramView& program, int index, Window window) {
-    for (;;) {
-        const Split& split = program.splits[index];
+FRAMERACE_HD Leaf leafOf(const ProgramView& program, int tree, Window window) {
+    for (int index = program.roots[tree];;) {
+        const Split split = program.splits[index];
         const bool left = Lbp || split.corners == 12
                               ? goesLeft < Lbp ? lbpCorners : 12 > (program, split, index, window)
                               : goesLeft<8>(program, split, index, window);
@@ -171,11 +170,6 @@ FRAMERACE_HD Leaf leafBelow(const ProgramView& program, int index, Window window
         if (index == 0)
             return {left ? split.gain[0] : split.gain[1], left ? split.leaf[0] : split.leaf[1]};
     }
-}
-
-template <bool Lbp>
-FRAMERACE_HD Leaf leafOf(const ProgramView& program, int tree, Window window) {
-    return leafBelow<Lbp>(program, program.roots[tree], window);
 }
 
 /// A stage's sum as OpenCV computes it.
