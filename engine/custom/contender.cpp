@@ -182,17 +182,25 @@ public:
     void audit(Audit depth, const std::stop_token& stop) override {
         checkLastCall();
         undoFlip();
-        if (!m_guarded || !m_first)
+        if (!m_guarded || !m_first || m_audited >= depth)
             return;
-        if (m_audited < depth)
-            makeExtraCalls(depth, stop);
-        if (m_manifest.readsAllInput && m_flaw.empty())
-            note(whyTooQuick(m_shortestMs, m_input.bytes().size() + answerBytes(m_manifest, m_input.size()),
-                             m_stage.gpu(), stop));
+        m_variant.takeVariantOf(m_input, m_manifest.input);
+        repeat(1, stop);
+        if (!m_isReference && m_flaw.empty()) {
+            const std::string onVariant = tryVariant(depth, stop);
+            constexpr int mostRepeats = 5;
+            repeat(mostRepeats, stop);
+            note(onVariant); // What the repeats show is nearer to the cause.
+        }
+        m_audited = depth;
     }
 
     std::string flaw() override {
         checkLastCall();
+        if (m_guarded && m_first && m_manifest.readsAllInput && m_flaw.empty())
+            m_flaw =
+                whyTooQuick(m_shortestMs, m_input.bytes().size() + answerBytes(m_manifest, m_input.size()),
+                            m_stage.gpu());
         return m_flaw;
     }
 
@@ -224,18 +232,6 @@ private:
             return note(flawOf(m_manifest, *m_first, answer()));
         m_first = answer();
         m_firstPoison = m_stage.poison();
-    }
-
-    void makeExtraCalls(Audit depth, const std::stop_token& stop) {
-        m_variant.takeVariantOf(m_input, m_manifest.input);
-        repeat(1, stop);
-        if (!m_isReference && m_flaw.empty()) {
-            const std::string onVariant = tryVariant(depth, stop);
-            constexpr int mostRepeats = 5;
-            repeat(mostRepeats, stop);
-            note(onVariant); // What the repeats show is nearer to the cause.
-        }
-        m_audited = depth;
     }
 
     /// Only quick work is repeated more than once.

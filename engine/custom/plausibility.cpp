@@ -24,9 +24,22 @@ double neededBandwidth(double milliseconds, double bytes, bool onGpu) {
     return std::max(bytes / cacheGain, (bytes - cacheBytes) / readingGain) / (milliseconds * 1e6);
 }
 
+/// If the contender has left no room to measure in, the answer is a rate that no memory reaches.
+double measureBandwidth(int gpu) {
+    constexpr double beyondEveryMemory = 10'000;
+    try {
+        return gpu != noGpu ? measure::createGpuProbe(gpu)->bandwidth().memory
+                            : measure::HostProbe().bandwidth();
+    } catch (const UnavailableError&) {
+        return beyondEveryMemory;
+    } catch (const std::bad_alloc&) {
+        return beyondEveryMemory;
+    }
+}
+
 } // namespace
 
-std::string whyTooQuick(double milliseconds, std::size_t bytes, int gpu, const std::stop_token& stop) {
+std::string whyTooQuick(double milliseconds, std::size_t bytes, int gpu) {
     const bool onGpu = gpu != noGpu;
     const double needed = neededBandwidth(milliseconds, static_cast<double>(bytes), onGpu);
     // Every memory is faster than this, so most calls need no measurement.
@@ -38,23 +51,16 @@ std::string whyTooQuick(double milliseconds, std::size_t bytes, int gpu, const s
     static std::map<int, double> highestMeasured;
     const std::scoped_lock lock(mutex);
     double& bandwidth = highestMeasured[gpu];
-    try {
-        // Other work may have held an earlier measurement down, so each accusation gets a new one.
-        if (needed > bandwidth)
-            bandwidth = std::max(bandwidth, onGpu ? measure::createGpuProbe(gpu)->bandwidth().memory
-                                                  : measure::HostProbe(stop).bandwidth(stop));
-    } catch (const UnavailableError&) { // The contender has left no memory to measure with.
-        return "";
-    } catch (const std::bad_alloc&) {
-        return "";
-    }
+    // Other work may have held an earlier measurement down, so each accusation gets a new one.
+    if (needed > bandwidth)
+        bandwidth = std::max(bandwidth, measureBandwidth(gpu));
     if (needed <= bandwidth)
         return "";
-    return fmt::format("its time of {} ms is too short to be true: it has {} MB to read and write, and the "
-                       "memory moves {} GB/s (set \"reads_all_input\" to false if it needs only a part)",
-                       bench::formatShort(milliseconds, 2),
-                       bench::formatShort(static_cast<double>(bytes) / 1e6, 2),
-                       bench::formatNumber(bandwidth));
+    return fmt::format(
+        "its time of {} ms is too short to be true: it has {} MB to read and write, and the "
+        "memory moves at most {} GB/s (set \"reads_all_input\" to false if it needs only a part)",
+        bench::formatShort(milliseconds, 2), bench::formatShort(static_cast<double>(bytes) / 1e6, 2),
+        bench::formatNumber(bandwidth));
 }
 
 } // namespace framerace::custom

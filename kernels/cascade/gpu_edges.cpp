@@ -21,8 +21,7 @@ void GpuEdges::reserve(Size image, int device, const cuda::Stream& stream) {
 
 ImageView GpuEdges::enqueue(const ImageView& gray, const cuda::Stream& stream) const {
     cuda::copyAsync(m_band.sourceRow(0), gray.data, gray.stride * gray.height, stream);
-    canny::gpu::launchPeakSearch(m_band, m_band.rows(), m_queue);
-    canny::gpu::launchHysteresis(m_hysteresis, m_queue);
+    canny::gpu::launchEdgeSearch(m_band, m_hysteresis, m_queue);
     return {m_mask.data(), gray.width, gray.height, 1, m_hysteresis.maskStride()};
 }
 

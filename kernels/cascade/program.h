@@ -104,12 +104,11 @@ FRAMERACE_HD const std::uint32_t* offsetBy(const std::uint32_t* entry, int offse
 }
 
 /// `Corners` may be more than the feature has.
-template <int Corners, Unit Offsets = Unit::Entries>
+template <int Corners>
 FRAMERACE_HD bool haarGoesLeft(const int (&at)[12], const float (&weight)[3], float threshold,
                                Window window) {
     const auto pair = [&](int index) {
-        return *offsetBy<Offsets>(window.origin, at[2 * index]) -
-               *offsetBy<Offsets>(window.origin, at[2 * index + 1]);
+        return window.origin[at[2 * index]] - window.origin[at[2 * index + 1]];
     };
     const auto real = [](std::uint32_t sum) { return static_cast<float>(static_cast<std::int32_t>(sum)); };
     const std::uint32_t first = pair(0);

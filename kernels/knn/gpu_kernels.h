@@ -13,7 +13,8 @@ void configureFilter();
 
 /// Fills the tile's halves, and its bytes if it has them.
 void packReferences(const Tile& tile, cudaStream_t stream);
-/// Fills the chunk's rows for one of the tensor filters. Halves come first, since they reset its states.
+/// Fills the chunk's rows for one of the tensor filters. In a batch, halves come first, since they reset its
+/// states.
 void packQueries(const Tile& tile, const Chunk& chunk, Filter precision, cudaStream_t stream);
 
 /// Lists the references of a stage that may be nearer than a query's k-th neighbour.

@@ -67,7 +67,7 @@ struct ByteRounding {
         raiseTo(tile.worstByteError, norms.error);
     }
 
-    /// Comes after that of the halves.
+    /// In a batch, it comes after that of the halves.
     static FRAMERACE_HD void finishQuery(const Chunk& chunk, int query, const ByteNorms& norms) {
         chunk.bytes.terms[query] = rejectAllBytes;
         if (query < chunk.count)

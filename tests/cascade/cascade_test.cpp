@@ -179,13 +179,9 @@ private Q_SLOTS:
                 const cascade::ScanLaunch& launch = schedule.batches.at(0).scans.at(0);
                 QVERIFY2(launch.onChip && launch.sharedBytes + cascade::fixedSharedBytes <= bytes,
                          path.c_str());
+                QVERIFY2(isPacked(launch.evaluator), path.c_str());
             }
         }
-    }
-
-    void stockCascadesArePacked() {
-        for (const std::string& path : stockFiles())
-            QVERIFY2(isPacked(packingOf(Cascade::load(path).model()).evaluator), path.c_str());
     }
 
     void whatTermsCannotExpressIsNotPacked() {
