@@ -70,13 +70,16 @@ def main(library: str, device: str = "cpu") -> None:
         framerace.save_svm(svc, model.name)
         compare("SVM, one digit", baseline.timeSvm, [model.name.encode(), X, 64], partial(svc.predict, X[:1]))
 
-    if device == "cuda":  # Here C++ still goes from host to host.
+    if device == "cuda":
         import cupy
         import torch
 
-        for name, held in ("PyTorch", torch.from_numpy(image).cuda()), ("CuPy", cupy.asarray(image)):
+        pixels = torch.from_numpy(image).cuda()
+        mask = torch.empty_like(pixels)
+        arguments = [ctypes.c_void_p(pixels.data_ptr()), ctypes.c_void_p(mask.data_ptr()), 64, 64]
+        for name, held in ("PyTorch", pixels), ("CuPy", cupy.asarray(image)):
             call = partial(framerace.canny, held, device=device)
-            compare(f"canny, 64x64, {name}", baseline.timeCanny, [image, 64, 64], call)
+            compare(f"canny, 64x64, {name}", baseline.timeCannyOnGpu, arguments, call)
 
 
 if __name__ == "__main__":

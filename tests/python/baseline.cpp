@@ -34,6 +34,18 @@ double timeCanny(const std::uint8_t* pixels, int width, int height) {
     return microsecondsOf([&] { detector.run({pixels, width, height, 1, std::size_t(width)}); });
 }
 
+/// The pixels and the mask are on GPU 0.
+double timeCannyOnGpu(const std::uint8_t* pixels, std::uint8_t* mask, int width, int height) {
+    static auto& detector = *new canny::Detector(execution);
+    const ImageView image{.data = pixels,
+                          .width = width,
+                          .height = height,
+                          .channels = 1,
+                          .stride = std::size_t(width),
+                          .gpu = 0};
+    return microsecondsOf([&] { detector.runInto(mask, image, {}); });
+}
+
 double timeCascade(const char* path, const std::uint8_t* pixels, int width, int height) {
     static const std::vector cascades{Cascade::load(path)};
     static auto& detector = *new cascade::Detector(execution);
