@@ -4,8 +4,6 @@
 #include "kernels/cascade/scanner.h"
 #include "kernels/core/error.h"
 
-#include <thread>
-
 namespace framerace::cascade {
 
 namespace {
@@ -87,10 +85,9 @@ private:
     static void wait(const GpuWorker& worker, const std::stop_token& stop) {
         if (!stop.stop_possible())
             return worker.wait();
-        while (!worker.isIdle()) {
+        // This spins, as CUDA's own waiting does. On a busy CPU, yielding would cost milliseconds.
+        while (!worker.isIdle())
             throwIfStopped(stop);
-            std::this_thread::yield();
-        }
     }
 
     std::vector<GpuWorker> m_workers;
