@@ -14,7 +14,9 @@ endif()
 # Makes the screenshots in docs/images. The linter needs the file that moc writes for it, so only sanitizer builds
 # leave it out.
 add_executable(manual_pictures manual_pictures.cpp driver.cpp kernel_driver.cpp)
-set_target_properties(manual_pictures PROPERTIES EXCLUDE_FROM_ALL $<BOOL:${FRAMERACE_SANITIZE}>)
+if(FRAMERACE_SANITIZE)
+    set_target_properties(manual_pictures PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 target_link_libraries(manual_pictures PRIVATE
     framerace_test_support framerace_gui framerace_test_catalog QScintilla::QScintilla)
 target_precompile_headers(manual_pictures REUSE_FROM framerace_test_headers_Widgets)
