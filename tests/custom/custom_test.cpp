@@ -509,6 +509,24 @@ private Q_SLOTS:
         session.configure({.job = job});
         QVERIFY(QTest::qWaitFor([&] { return session.take().scene != nullptr; }, 120'000));
     }
+
+    void anEarlierCallsCrashIsNotBlamedOnTheNext() {
+        std::atomic<bool> begun = false;
+        const PrintListener listener([&](const std::string&) { begun = true; });
+        // The next call waits for this one, which ends the process without a word.
+        const std::string fatal =
+            R"(if (call.integer("gain") == 1) { std::puts("begun"); ::sleep(1); ::_exit(1); })";
+        Job job = jobOf({{"mine.cpp", "#include <unistd.h>\n" + loop("out[i] = in[i]", fatal)}});
+        job.backend = "mine";
+        LiveSession session([] {});
+        session.configure({.job = job});
+        QTRY_VERIFY_WITH_TIMEOUT(begun, 120'000);
+        job.params.set("gain", 0);
+        session.configure({.job = job});
+        LiveUpdate update;
+        QVERIFY(QTest::qWaitFor([&] { return !(update = session.take()).busy; }, 120'000));
+        QVERIFY2(update.scene, withLabels(update.error, nullptr).c_str());
+    }
 };
 
 QTEST_GUILESS_MAIN(CustomTest)

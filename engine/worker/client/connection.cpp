@@ -28,6 +28,8 @@ std::string Connection::receiveAll(const std::stop_token& stop) {
         while (auto arrival = m_link.receive(patience, stop)) {
             const auto id = unpack<std::uint64_t>(arrival->packet, "id");
             const std::scoped_lock lock(m_mutex);
+            if (!arrival->packet.contains("event"))
+                m_unanswered.erase(id);
             if (const auto inbox = m_inboxes.find(id); inbox != m_inboxes.end())
                 inbox->second.push_back(std::move(*arrival));
             m_changed.notify_all();
@@ -55,6 +57,9 @@ void Connection::read(const std::stop_token& stop) {
         m_fault = m_sameMachine && fault.empty() ? m_child->fault() : std::nullopt;
         if (m_fault && m_fault->what.empty())
             m_fault->what = "was the last code to run before its process ended: " + split(cause, '\n').back();
+        // A cancelled call may have run the same file in another version, or with other parameters.
+        if (m_fault && std::ranges::any_of(m_unanswered, [this](auto id) { return !m_inboxes.contains(id); }))
+            m_fault->file.clear();
     }
     if (m_lost)
         m_lost(why);
@@ -75,6 +80,7 @@ Connection::Call::Call(Connection& connection, const std::string& kind, Json bod
             connection.throwLost();
         m_id = ++connection.m_lastId;
         connection.m_inboxes[m_id];
+        connection.m_unanswered.insert(m_id);
     }
     Json packet{{"id", m_id}, {"ask", kind}};
     packet["body"] = std::move(body);

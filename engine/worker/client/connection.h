@@ -5,6 +5,7 @@
 #include "engine/worker/link/values.h"
 
 #include <map>
+#include <set>
 
 namespace framerace::worker {
 
@@ -54,6 +55,7 @@ private:
     std::condition_variable_any m_changed;
     std::uint64_t m_lastId = 0;
     std::map<std::uint64_t, std::deque<Link::Arrival>> m_inboxes;
+    std::set<std::uint64_t> m_unanswered; ///< Cancelled requests too, until the worker has given them up.
     std::string m_whyLost;
     std::optional<Fault> m_fault;
     std::jthread m_reader;

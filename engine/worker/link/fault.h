@@ -12,7 +12,7 @@ namespace framerace::worker {
 inline constexpr char noticeMark = '\x1e';
 
 struct Fault {
-    std::string file; ///< Empty if it was a call that nobody was waiting for any more.
+    std::string file; ///< Empty if it may have been a call that nobody was waiting for any more.
     std::string what; ///< Follows the file's name, such as "crashed: it divided by zero".
 };
 
