@@ -1,6 +1,7 @@
 # Names everything that the Python package lacks in one message, because pip's users see little else of CMake.
 
-find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module
+             OPTIONAL_COMPONENTS Development.SABIModule NumPy)
 set(missing)
 if(NOT Python_FOUND)
     list(APPEND missing python3-dev)
@@ -26,6 +27,9 @@ if(missing)
                         "Elsewhere, install their equivalents. CMAKE_PREFIX_PATH can name the folder that holds them.")
 endif()
 
+if(NOT Python_NumPy_FOUND)
+    message(FATAL_ERROR "The Python package is built with NumPy's headers, and ${Python_EXECUTABLE} has no NumPy.")
+endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind CONFIG REQUIRED)

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._checks import real, whole
 from ._devices import execution
-from ._gpu_arrays import SupportsDLPack, on_gpu
-from ._images import gpu_pixels, host_pixels
+from ._gpu_arrays import SupportsDLPack, gpu_pixels, on_gpu
 
 
 @functools.lru_cache(maxsize=64, typed=True)
@@ -112,11 +111,11 @@ def canny(
     """
     params = _params(low, high, filter_size, smoothing, sigma, gradient, aperture, norm, color, mask)
     if type(image) is np.ndarray or not (held := on_gpu(image)):
-        return _native.canny(host_pixels(image), params, execution(device, threads))
+        return _native.canny(image, params, execution(device, threads))
     pixels = gpu_pixels(held)
     height, width = image.shape[:2]
     edges = held.new_like((height, (width + 7) // 8 if mask == "bits" else width))
     _native.canny_into(
-        held.capsule(edges), pixels, params, execution(device, threads, held.gpu), held.stream()
+        held.address(edges), pixels, params, execution(device, threads, held.gpu), held.stream()
     )
     return edges

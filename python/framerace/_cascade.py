@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native, data
 from ._checks import real, shown, whole
 from ._devices import execution
-from ._gpu_arrays import SupportsDLPack, on_gpu
-from ._images import gpu_pixels, host_pixels
+from ._gpu_arrays import SupportsDLPack, gpu_pixels, on_gpu
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -160,8 +159,8 @@ class CascadeClassifier:
             scaleFactor, minNeighbors, _size("minSize", minSize), _size("maxSize", maxSize), **options
         )
         if type(image) is np.ndarray or not (held := on_gpu(image)):
-            return self._loaded().detect(host_pixels(image), params, execution(device, threads), 0)
-        return self._loaded().detect(
+            return self._loaded().detect(image, params, execution(device, threads))
+        return self._loaded().detect_lent(
             gpu_pixels(held), params, execution(device, threads, held.gpu), held.stream()
         )
 

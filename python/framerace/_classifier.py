@@ -98,7 +98,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         held.pack(self._dtype.type.__name__)
         if not held.is_finite():
             raise ValueError(f"X contains NaN, infinity or a value too large for {self._dtype}")
-        return held.capsule(held.array)
+        return held.capsule()
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose label is predicted correctly."""

@@ -10,6 +10,8 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from . import _native
+
 _DLPACK_CUDA = 2
 
 
@@ -24,7 +26,8 @@ class TorchArray:
         self.gpu: int = tensor.get_device()
 
     def dtype(self) -> str:
-        return str(self.array.dtype).removeprefix("torch.")
+        dtype = self.array.dtype
+        return "uint8" if dtype is self.torch.uint8 else str(dtype).removeprefix("torch.")  # str() is slow.
 
     def byte_strides(self) -> tuple[int, ...]:
         """Only for 8-bit pixels."""
@@ -43,8 +46,13 @@ class TorchArray:
     def new_like(self, shape: tuple[int, int]) -> Any:
         return self.array.new_empty(shape)
 
-    def capsule(self, array: Any) -> object:
-        return self.torch.utils.dlpack.to_dlpack(array)
+    @staticmethod
+    def address(array: Any) -> int:
+        address: int = array.data_ptr()
+        return address
+
+    def capsule(self) -> object:
+        return self.torch.utils.dlpack.to_dlpack(self.array)
 
     def is_finite(self) -> bool:
         return bool(self.array.isfinite().all())
@@ -81,8 +89,13 @@ class CupyArray:
         with self.array.device:
             return self.cupy.empty(shape, self.array.dtype)
 
-    def capsule(self, array: Any) -> object:
-        return array.__dlpack__(stream=-1)  # -1 asks for no synchronisation.
+    @staticmethod
+    def address(array: Any) -> int:
+        address: int = array.data.ptr
+        return address
+
+    def capsule(self) -> object:
+        return self.array.__dlpack__(stream=-1)  # -1 asks for no synchronisation.
 
     def is_finite(self) -> bool:
         with self.array.device:
@@ -108,3 +121,12 @@ def on_gpu(array: Any) -> GpuArray | None:
             "torch.from_dlpack() and cupy.from_dlpack() convert it without a copy"
         )
     return None
+
+
+def gpu_pixels(image: GpuArray) -> object:
+    """A DLPack capsule. If the pixels of each row must be packed first, that happens on the GPU."""
+    if image.dtype() != "uint8":
+        raise TypeError(f"the image must hold uint8 pixels from 0 to 255, not {image.dtype()}")
+    if not _native.has_packed_rows(image.array.shape, image.byte_strides()):
+        image.pack("uint8")
+    return image.capsule()

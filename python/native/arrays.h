@@ -3,7 +3,7 @@
 // Between Python's arrays and the kernels' views.
 
 #include "kernels/core/matrix.h"
-#include "python/native/call.h"
+#include "python/native/numpy_api.h"
 
 #include <nanobind/ndarray.h>
 
@@ -20,9 +20,6 @@ using HostArray = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::d
 /// Rows with no gaps, in the memory of the host or of a GPU.
 template <typename T>
 using Table = nb::ndarray<const T, nb::ndim<2>, nb::c_contig>;
-
-template <typename T>
-using Result = nb::ndarray<nb::numpy, T>;
 
 /// The handle of the CUDA stream on which the caller's library has queued its work.
 using StreamHandle = std::uintptr_t;
@@ -59,16 +56,15 @@ std::span<const T> spanOf(const nb::ndarray<const T, Constraints...>& array) {
 
 /// A NumPy array that takes over the values.
 template <typename T>
-Result<T> resultOf(std::vector<T> values, std::initializer_list<std::size_t> shape) {
+nb::object resultOf(std::vector<T> values, std::initializer_list<std::size_t> shape) {
     values.reserve(1); // Even an empty array needs an address.
     auto held = std::make_unique<std::vector<T>>(std::move(values));
-    const nb::capsule owner(held.get(),
-                            [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
-    return Result<T>(held.release()->data(), shape, owner);
+    nb::capsule owner(held.get(), [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
+    return arrayOver(held.release()->data(), shape, std::move(owner));
 }
 
 template <typename T>
-Result<T> resultOf(std::vector<T> values) {
+nb::object resultOf(std::vector<T> values) {
     const std::size_t size = values.size();
     return resultOf(std::move(values), {size});
 }

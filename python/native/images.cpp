@@ -2,33 +2,19 @@
 
 #include "kernels/canny/canny.h"
 #include "kernels/cascade/cascade.h"
-#include "python/native/arrays.h"
 #include "python/native/bindings.h"
 #include "python/native/masks.h"
+#include "python/native/pixels.h"
 
 #include <fmt/format.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 namespace framerace::python {
 
 namespace {
-
-using Pixels = nb::ndarray<const std::uint8_t>;
-using DeviceMask = nb::ndarray<std::uint8_t, nb::ndim<2>, nb::c_contig>;
-
-/// The Python side has checked the shape, and packed the pixels of each row.
-ImageView viewOf(const Pixels& pixels, const Execution& execution) {
-    ImageView view{.data = pixels.data(),
-                   .width = sideOf(pixels.shape(1)),
-                   .height = sideOf(pixels.shape(0)),
-                   .channels = pixels.ndim() == 3 ? sideOf(pixels.shape(2)) : 1,
-                   .gpu = gpuOf(pixels, execution)};
-    view.stride = view.height > 1 ? pixels.stride(0) : view.rowBytes();
-    validate(view, execution.target);
-    return view;
-}
 
 /// The value of an enumeration that has two, by its name.
 template <typename Enum>
@@ -67,19 +53,24 @@ void bindCanny(nb::module_& module) {
                               .mask = choice<MaskFormat>("mask", mask, "bytes", "bits")};
             validate(*self);
         });
-    module.def("canny", [](const Pixels& pixels, const Params& params, const Execution& execution) {
-        const ImageView image = viewOf(pixels, execution);
-        auto mask = newMask(image.height, maskRowBytes(image.width, params.mask),
-                            execution.target == Target::Cuda ? HostMemory::Pinned : HostMemory::Pageable);
-        findEdges(mask.data(), image, params, execution, 0);
-        return mask;
-    });
-    module.def("canny_into", [](const DeviceMask& mask, const Pixels& pixels, const Params& params,
+    module.def(
+        "canny",
+        [](nb::handle given, const Params& params, const Execution& execution) {
+            const HostPixels pixels(given, execution);
+            const ImageView& image = pixels.view();
+            const Mask mask =
+                newMask(image.height, maskRowBytes(image.width, params.mask),
+                        execution.target == Target::Cuda ? HostMemory::Pinned : HostMemory::Pageable);
+            findEdges(mask.data, image, params, execution, 0);
+            return mask.array;
+        },
+        nb::arg().none(), nb::arg(), nb::arg());
+    // The Python side has just made the mask, so its address is all that is needed of it.
+    module.def("canny_into", [](std::uintptr_t mask, const LentPixels& pixels, const Params& params,
                                 const Execution& execution, StreamHandle stream) {
-        const ImageView image = viewOf(pixels, execution);
-        if (mask.size() != image.height * maskRowBytes(image.width, params.mask))
-            throw InputError("the mask does not have the size of the image");
-        findEdges(mask.data(), image, params, execution, stream);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        findEdges(reinterpret_cast<std::uint8_t*>(mask), viewOf(pixels, execution), params, execution,
+                  stream);
     });
     module.def("free_buffers", [] {
         cannyDetectors.clear();
@@ -97,9 +88,8 @@ public:
     const Cascade& cascade() const { return m_cascades.front(); }
 
     /// The boxes, and the number of candidates in each.
-    std::pair<Result<int>, Result<int>> detect(const Pixels& pixels, const cascade::Params& params,
-                                               const Execution& execution, StreamHandle stream) {
-        const ImageView image = viewOf(pixels, execution);
+    std::pair<nb::object, nb::object> detect(const ImageView& image, const cascade::Params& params,
+                                             const Execution& execution, StreamHandle stream) {
         std::vector<int> boxes;
         std::vector<int> neighbours;
         m_detectors.run(execution, [&](cascade::Detector& detector, const std::stop_token& stop) {
@@ -143,12 +133,24 @@ void bindCascade(nb::module_& module) {
              [](const CascadeFinder& self) {
                  return Sides(self.cascade().window().width, self.cascade().window().height);
              })
-        .def("detect", &CascadeFinder::detect);
+        .def(
+            "detect",
+            [](CascadeFinder& self, nb::handle image, const Params& params, const Execution& execution) {
+                return self.detect(HostPixels(image, execution).view(), params, execution, 0);
+            },
+            nb::arg().none(), nb::arg(), nb::arg())
+        .def("detect_lent", [](CascadeFinder& self, const LentPixels& pixels, const Params& params,
+                               const Execution& execution, StreamHandle stream) {
+            return self.detect(viewOf(pixels, execution), params, execution, stream);
+        });
 }
 
 } // namespace
 
 void bindImages(nb::module_& module) {
+    using Numbers = std::vector<std::int64_t>;
+    module.def("has_packed_rows",
+               [](const Numbers& shape, const Numbers& strides) { return hasPackedRows(shape, strides); });
     bindCanny(module);
     bindCascade(module);
 }

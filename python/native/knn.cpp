@@ -22,7 +22,7 @@ public:
         withSearcher(execution, [](knn::Searcher&, const std::stop_token&) {});
     }
 
-    Result<int> vote(const Table<float>& queries, int k, const Execution& execution, StreamHandle stream) {
+    nb::object vote(const Table<float>& queries, int k, const Execution& execution, StreamHandle stream) {
         std::vector<int> labels;
         search(queries, k, execution, stream, [&](const knn::Neighbours& found) {
             labels.assign(found.labels.begin(), found.labels.end());
@@ -31,8 +31,8 @@ public:
     }
 
     /// The distances, which are not squared, and the row numbers.
-    std::pair<Result<double>, Result<std::int64_t>>
-    neighbours(const Table<float>& queries, int k, const Execution& execution, StreamHandle stream) {
+    std::pair<nb::object, nb::object> neighbours(const Table<float>& queries, int k,
+                                                 const Execution& execution, StreamHandle stream) {
         std::vector<double> distances;
         std::vector<std::int64_t> rows;
         std::size_t columns = 0;

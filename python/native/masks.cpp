@@ -41,16 +41,17 @@ std::unique_ptr<MaskMemory> obtain(std::size_t bytes, HostMemory kind) {
 
 } // namespace
 
-Result<std::uint8_t> newMask(std::size_t rows, std::size_t rowBytes, HostMemory wanted) {
+Mask newMask(std::size_t rows, std::size_t rowBytes, HostMemory wanted) {
     // Only a size that was seen before is pinned: a folder of mixed pictures would pin anew for each.
     const std::size_t bytes = rows * rowBytes;
     const bool repeats =
         std::ranges::any_of(spareMasks, [&](const auto& spare) { return spare->bytes == bytes; });
     const bool pins = wanted == HostMemory::Pinned && repeats && livePinnedMasks < mostPinnedMasks;
     std::unique_ptr<MaskMemory> memory = obtain(bytes, pins ? HostMemory::Pinned : HostMemory::Pageable);
-    const nb::capsule owner(memory.get(), recycle);
+    nb::capsule owner(memory.get(), recycle);
     livePinnedMasks += pins ? 1 : 0;
-    return {memory.release()->data.get(), {rows, rowBytes}, owner};
+    std::uint8_t* data = memory.release()->data.get();
+    return {arrayOver(data, {rows, rowBytes}, std::move(owner)), data};
 }
 
 void freeSpareMasks() {

@@ -8,8 +8,13 @@
 
 namespace framerace::python {
 
+struct Mask {
+    nb::object array;
+    std::uint8_t* data = nullptr;
+};
+
 /// An uninitialised array that owns its memory. It is pageable if too many pinned ones are alive already.
-Result<std::uint8_t> newMask(std::size_t rows, std::size_t rowBytes, HostMemory wanted);
+Mask newMask(std::size_t rows, std::size_t rowBytes, HostMemory wanted);
 
 /// Frees the memory that waits for reuse.
 void freeSpareMasks();

@@ -65,6 +65,7 @@ NB_MODULE(_native, module) { // NOLINT(performance-unnecessary-value-param)
     using namespace framerace::python;
     nb::set_leak_warnings(false); // Daemon threads and caches rightly hold objects when the program exits.
     module.attr("version") = FRAMERACE_VERSION;
+    importNumpy();
     bindErrors(module);
     bindDevices(module);
     bindImages(module);

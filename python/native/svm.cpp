@@ -33,8 +33,8 @@ SparseView rowsOf(const Rows& rows) {
 }
 
 nb::object objectOf(const MatrixView<double>& matrix) {
-    return nb::cast(resultOf(std::vector(matrix.values().begin(), matrix.values().end()),
-                             {std::size_t(matrix.rows), std::size_t(matrix.columns)}));
+    return resultOf(std::vector(matrix.values().begin(), matrix.values().end()),
+                    {std::size_t(matrix.rows), std::size_t(matrix.columns)});
 }
 
 nb::object objectOf(const SparseView& rows) {
@@ -141,7 +141,7 @@ public:
     }
 
     /// Queries on a GPU must be finite.
-    Result<int> predict(const Rows& given, const Execution& execution, StreamHandle stream) {
+    nb::object predict(const Rows& given, const Execution& execution, StreamHandle stream) {
         const auto* table = std::get_if<Table<double>>(&given);
         const int gpu = table != nullptr ? gpuOf(*table, execution) : noGpu;
         const SparseView queries = rowsOf(given);
@@ -162,7 +162,7 @@ public:
     }
 
     /// LIBSVM's value for each query and pair of classes. The queries are in the host's memory.
-    Result<double> decide(const Rows& given, int threads) const {
+    nb::object decide(const Rows& given, int threads) const {
         const SparseView queries = rowsOf(given);
         const std::size_t pairs = m_model.rho.size();
         std::vector<double> values(queries.rows * pairs);

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import framerace
+from framerace import _canny, _devices, _native
 
 
 def opencv(gray: Any, low: float = 30, high: float = 90, size: int = 5) -> Any:
@@ -22,6 +23,18 @@ def test_defaults_equal_opencv(photo: Any, gray: Any, device: str) -> None:
         edges = framerace.canny(image, device=device)
         assert edges.dtype == np.uint8 and edges.flags.c_contiguous and edges.flags.writeable
         assert_array_equal(edges, opencv(gray))
+
+
+def test_the_steps_for_an_array_on_a_gpu(photo: Any, gray: Any) -> None:
+    """NumPy lends its arrays through DLPack too, so these steps can be tested without a GPU."""
+    params = _canny._params(30, 90, 5, "gaussian", 0, "sobel", 3, "l2", "gray", "bytes")
+    cpu = _devices.execution("cpu", 0)
+    for image in photo[3:400, 5:402].copy(), gray.copy()[3:400, 5:402]:
+        assert _native.has_packed_rows(image.shape, image.strides)
+        assert not _native.has_packed_rows(image[:, ::2].shape, image[:, ::2].strides)
+        edges = np.empty(image.shape[:2], np.uint8)
+        _native.canny_into(edges.ctypes.data, image.__dlpack__(), params, cpu, 0)
+        assert_array_equal(edges, opencv(gray[3:400, 5:402]))
 
 
 def test_parameters_equal_opencv(photo: Any, gray: Any, device: str) -> None:
