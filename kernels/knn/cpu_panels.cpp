@@ -5,6 +5,7 @@
 #include "kernels/core/error.h"
 
 #include <bit>
+#include <cfloat>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/knn/cpu_panels.cpp"
@@ -84,7 +85,9 @@ HWY_INLINE float limitFrom(Floats minima, int k) {
     for (const float value : values)
         within = hn::Add(within, hn::IfThenElseZero(hn::Le(hn::Set(f32, value), minima), hn::Set(f32, 1)));
     const auto enough = hn::Ge(within, hn::Set(f32, static_cast<float>(k)));
-    return hn::GetLane(hn::MinOfLanes(f32, hn::IfThenElse(enough, minima, hn::Set(f32, INFINITY))));
+    const float limit =
+        hn::GetLane(hn::MinOfLanes(f32, hn::IfThenElse(enough, minima, hn::Set(f32, INFINITY))));
+    return limit < FLT_MAX ? limit : INFINITY; // Highway's portable MinOfLanes gives FLT_MAX for infinity.
 }
 
 /// For few queries or few features, where a filter would cost more than it saves.

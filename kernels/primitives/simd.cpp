@@ -67,7 +67,10 @@ double sum(const float* input, std::size_t count) {
 
 float min(const float* input, std::size_t count) {
     const std::size_t whole = count - count % (4 * hn::Lanes(f32));
-    float least = hn::GetLane(hn::MinOfLanes(f32, fold(input, whole, input[0], Least())));
+    // Highway's portable MinOfLanes would turn infinity into the largest finite number.
+    float lanes[hn::MaxLanes(f32)];
+    hn::StoreU(fold(input, whole, input[0], Least()), f32, lanes);
+    float least = *std::min_element(lanes, lanes + hn::Lanes(f32));
     for (std::size_t at = whole; at < count; ++at)
         least = std::min(least, input[at]);
     return least;

@@ -49,12 +49,18 @@ void enqueueTree(const Slice& slice, Reduction reduction) {
     } while (count > 1);
 }
 
+/// CUB's own Min begins at the largest finite number, which would then be the least of infinities.
+struct Lesser {
+    __device__ float operator()(float a, float b) const { return fminf(a, b); }
+};
+
 std::size_t reduceWithCub(Slice slice, Reduction reduction) {
     auto& [input, output, count, scratch, bytes, before, stream] = slice;
-    cuda::check(reduction == Reduction::Sum
-                    ? cub::DeviceReduce::Sum(scratch, bytes, input, output, count, stream)
-                    : cub::DeviceReduce::Min(scratch, bytes, input, output, count, stream),
-                "reducing an array");
+    cuda::check(
+        reduction == Reduction::Sum
+            ? cub::DeviceReduce::Sum(scratch, bytes, input, output, count, stream)
+            : cub::DeviceReduce::Reduce(scratch, bytes, input, output, count, Lesser(), INFINITY, stream),
+        "reducing an array");
     return bytes;
 }
 

@@ -1,1 +1,3 @@
-framerace_test(primitives_test LIBRARIES OpenCV::imgproc OpenCV::core LABELS gpu)
+find_package(hwy REQUIRED)
+
+framerace_test(primitives_test LIBRARIES OpenCV::imgproc OpenCV::core hwy::hwy LABELS gpu)

@@ -4,6 +4,7 @@
 #include "kernels/primitives/primitives.h"
 #include "tests/support/support.h"
 
+#include <hwy/targets.h>
 #include <opencv2/imgproc.hpp>
 
 using namespace framerace;
@@ -126,6 +127,16 @@ private Q_SLOTS:
         std::vector<float> input(1 << 21, 0.1F);
         input[0] = 1 << 22;
         QCOMPARE(checkArrays(execution, input), "");
+    }
+
+    void theLeastOfInfinitiesIsInfinite() {
+        FETCH_EXECUTION();
+        const auto restore = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });
+        const std::vector<float> input(256, INFINITY);
+        for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+            hwy::SetSupportedTargetsForTest(target);
+            QCOMPARE(Reduce(execution).run(input, {Reduction::Min})[0], INFINITY);
+        }
     }
 
     void integralsOfEveryWidthTo300() {
