@@ -100,6 +100,12 @@ check_prefix() {
     quietly cmake --install "$build" --prefix first
     mv first moved
     try_program "$work/moved"
+    local page link
+    for page in moved/share/doc/framerace/{.,docs}/*.md; do
+        while read -r link; do
+            [[ -e $(dirname "$page")/$link ]] || fail "$page has a dead link to $link"
+        done < <(grep -oP '\]\(\K[^):#]+(?=[)#])' "$page")
+    done
     configure_consumer outside cmake -D CMAKE_PREFIX_PATH="$work/moved"
     run_consumer
 }

@@ -3,7 +3,8 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
-#ifndef FRAMERACE_WHY_NO_CUDA // CMake gives the reason, but not to a linter that reads a build with CUDA.
+#ifndef FRAMERACE_WHY_NO_CUDA                                                                                \
+    "; " FRAMERACE_REMEDY // CMake gives the reason, but not to a linter that reads a build with CUDA.
 #define FRAMERACE_WHY_NO_CUDA "nvcc was not found"
 #endif
 
@@ -16,8 +17,7 @@ namespace {
 } // namespace
 
 const Platform& platform() {
-    static const Platform none{.whyOff = "this build has no CUDA code, because " FRAMERACE_WHY_NO_CUDA
-                                         "; ./run.sh cuda fetches a compiler and builds again"};
+    static const Platform none{.whyOff = "this build has no CUDA code, because " FRAMERACE_WHY_NO_CUDA};
     return none;
 }
 
