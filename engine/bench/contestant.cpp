@@ -25,7 +25,7 @@ std::optional<Obstacle> obstacleOnRig(const BackendSpec& spec, const Point& poin
     for (const Crash& crash : results.crashes)
         if (crash.backend == spec.id && crash.setting == point.setting)
             return Obstacle{SkipCause::Failed, crash.reason};
-    if (const std::string why = spec.whyUnsupported ? spec.whyUnsupported(job.params) : ""; !why.empty())
+    if (const std::string why = spec.objectionTo(job.params); !why.empty())
         return Obstacle{SkipCause::Unsupported, why};
     if (const std::string why = rig.whyUnavailable(spec, job.params, job.resources); !why.empty())
         return Obstacle{SkipCause::Unavailable, why};

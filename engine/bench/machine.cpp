@@ -80,7 +80,7 @@ std::string Machine::hardware() const {
 
 Machine describeMachine(const std::vector<int>& gpus, std::stop_token stop) {
     Machine machine{
-        .cpu = shortCpuName(),
+        .cpu = withoutTrademarks(cpuName()),
         .threads = availableThreads(),
         .memoryBytes = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE),
         .memoryBandwidth = measure::HostProbe(stop).bandwidth(stop),

@@ -84,7 +84,7 @@ std::string whyUnavailable(const BackendSpec& backend, const Params& params, con
     } catch (const UnavailableError& error) {
         return error.what();
     }
-    return backend.whyUnsupported ? backend.whyUnsupported(params) : "";
+    return backend.objectionTo(params);
 }
 
 } // namespace framerace

@@ -85,6 +85,9 @@ struct BackendSpec {
     /// unset.
     std::function<bool(const Operand&)> isSlowOn;
 
+    std::string objectionTo(const Params& params) const {
+        return whyUnsupported ? whyUnsupported(params) : "";
+    }
     std::string refusalOf(const Operand& operand) const { return whyRefused ? whyRefused(operand) : ""; }
 };
 

@@ -59,7 +59,7 @@ std::vector<std::string> PythonScript::device(const std::string& threads) const 
 
 void PythonScript::requireSupportBy(const std::string& backend) const {
     const BackendSpec& spec = m_job.algorithm->backend(backend);
-    if (const std::string why = spec.whyUnsupported ? spec.whyUnsupported(params()) : ""; !why.empty())
+    if (const std::string why = spec.objectionTo(params()); !why.empty())
         throw InputError(why);
 }
 

@@ -51,7 +51,7 @@ std::string whyUnavailable(const BackendSpec& spec, const Job& job) {
     if (remote == nullptr)
         return whyUnavailable(spec, job.params, job.resources);
     const std::string why = hasPhases(spec.kind) ? remote->whyAbsent(spec.kind, job.resources) : "";
-    return why.empty() && spec.whyUnsupported ? spec.whyUnsupported(job.params) : why;
+    return why.empty() ? spec.objectionTo(job.params) : why;
 }
 
 HostMemory fastestMemoryFor(const Job& job) {

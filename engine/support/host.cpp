@@ -25,8 +25,8 @@ std::string cpuName() {
     return "unknown CPU";
 }
 
-std::string shortCpuName() {
-    return QString::fromStdString(cpuName()).remove("(R)").remove("(TM)").simplified().toStdString();
+std::string withoutTrademarks(const std::string& name) {
+    return QString::fromStdString(name).remove("(R)").remove("(TM)").simplified().toStdString();
 }
 
 namespace {

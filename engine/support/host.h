@@ -6,8 +6,8 @@ namespace framerace {
 
 /// The processor's model name.
 std::string cpuName();
-/// The same without "(R)", "(TM)" and repeated spaces.
-std::string shortCpuName();
+/// A device's name without "(R)", "(TM)" and repeated spaces.
+std::string withoutTrademarks(const std::string& name);
 
 /// Takes the settings that come from the environment and the installation. Call it first in main(), before
 /// any thread exists. Throws InputError.

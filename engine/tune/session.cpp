@@ -22,7 +22,7 @@ namespace {
 
 std::string hardwareOf(const BackendSpec& spec, const Resources& resources) {
     bench::Machine machine{
-        .cpu = shortCpuName(),
+        .cpu = withoutTrademarks(cpuName()),
         .threads = std::min(resources.threads > 0 ? resources.threads : maxThreads, availableThreads())};
     if (spec.kind == BackendKind::OpenCl)
         machine.openCl = bench::describeOpenCl(resources.openClDevice);

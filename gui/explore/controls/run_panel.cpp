@@ -1,6 +1,7 @@
 #include "gui/explore/controls/run_panel.h"
 
 #include "engine/run/gpu_caveat.h"
+#include "engine/support/host.h"
 #include "engine/support/text.h"
 #include "gui/explore/controls/host_picker.h"
 #include "gui/explore/state/hardware.h"
@@ -169,7 +170,7 @@ void RunPanel::addOpenClDevices() {
     for (const opencl::DeviceInfo& device : m_hardware.openCl().devices) {
         const QString name = device.type == opencl::DeviceType::Cpu
                                  ? "the CPU"
-                                 : qs(device.name).remove("NVIDIA ").remove("(R)").remove("(TM)");
+                                 : qs(withoutTrademarks(device.name)).remove("NVIDIA ");
         auto* button = new QRadioButton(QString("OpenCL %1: ").arg(device.index) + literal(name));
         button->setObjectName(QString("opencl%1").arg(device.index));
         button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -222,7 +223,7 @@ QString RunPanel::openClNote() const {
 QString RunPanel::hostNote() const {
     if (const QString status = m_hosts.status(); !status.isEmpty() || !m_model.job().host)
         return status;
-    return "Its CPU: " + qs(m_hardware.serverCpu()).remove("(R)").remove("(TM)").simplified() + ", " +
+    return "Its CPU: " + qs(withoutTrademarks(m_hardware.serverCpu())) + ", " +
            qs(counted(m_hardware.threads(), "thread", "threads")).replace(' ', QChar::Nbsp) + '.';
 }
 
