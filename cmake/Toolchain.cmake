@@ -56,13 +56,17 @@ add_compile_options(
     "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr>"
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<BOOL:${FRAMERACE_RELEASE}>>>:-lineinfo>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # Times in precompiled headers would defeat ccache. Clang reports a deprecated call inside GCC 12's stable_sort.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp -Wno-deprecated-declarations>")
+endif()
 if(FRAMERACE_WERROR)
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
 endif()
 if(FRAMERACE_SANITIZE)
     # Optimising instrumented code doubles the time to compile it, so only the folders with heavy arithmetic ask
-    # for that. GCC's flow analysis gives false alarms on such code.
+    # for that.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${FRAMERACE_SANITIZE};-fno-sanitize-recover=all>"
-                        "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1;-fno-omit-frame-pointer;-Wno-maybe-uninitialized>")
+                        "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1;-fno-omit-frame-pointer>")
     add_link_options(-fsanitize=${FRAMERACE_SANITIZE})
 endif()

@@ -12,12 +12,12 @@
 namespace framerace::ui {
 namespace {
 
-constexpr double grid = 16;
+constexpr double iconSide = 16;
 
 /// Paints an icon afresh for each size, so it is sharp at any scale and needs no image plug-in.
 class PaintedIcon : public QIconEngine {
 public:
-    /// Draws into a square of side `grid`.
+    /// Draws into a square of side `iconSide`.
     using Draw = std::function<void(QPainter&, const QColor&)>;
 
     PaintedIcon(QString name, const QColor& colour, Draw draw)
@@ -42,7 +42,7 @@ public:
         picture.fill(Qt::transparent);
         QPainter painter(&picture);
         painter.setRenderHint(QPainter::Antialiasing);
-        painter.scale(size.width() / grid, size.height() / grid);
+        painter.scale(size.width() / iconSide, size.height() / iconSide);
         m_draw(painter, colour);
         painter.end();
         QPixmapCache::insert(key, picture);
@@ -75,7 +75,7 @@ QIcon symbol(const QString& id, const QColor& colour) {
     return QIcon(new PaintedIcon(id, colour, [id](QPainter& painter, const QColor& ink) {
         symbolSheet().render(&painter, id, symbolSheet().boundsOnElement(id));
         painter.setCompositionMode(QPainter::CompositionMode_SourceIn);
-        painter.fillRect(QRectF(0, 0, grid, grid), ink);
+        painter.fillRect(QRectF(0, 0, iconSide, iconSide), ink);
     }));
 }
 
@@ -83,13 +83,13 @@ QIcon swatch(const QColor& colour) {
     return QIcon(new PaintedIcon("swatch", colour, [](QPainter& painter, const QColor& ink) {
         painter.setPen(QPen(QColor(0, 0, 0, 70), 1));
         painter.setBrush(ink);
-        painter.drawEllipse(QRectF(1.5, 1.5, grid - 3, grid - 3));
+        painter.drawEllipse(QRectF(1.5, 1.5, iconSide - 3, iconSide - 3));
     }));
 }
 
 QIcon applicationIcon() {
     return QIcon(new PaintedIcon("application", Qt::black, [](QPainter& painter, const QColor&) {
-        QSvgRenderer(QString(":/icons/framerace.svg")).render(&painter, QRectF(0, 0, grid, grid));
+        QSvgRenderer(QString(":/icons/framerace.svg")).render(&painter, QRectF(0, 0, iconSide, iconSide));
     }));
 }
 

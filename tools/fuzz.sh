@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # fuzz.sh [SECONDS [READER...]]
 # Runs libFuzzer, with AddressSanitizer and UBSan, on each of our readers for five minutes or as long as given.
-# Needs Debian's clang-22 and libclang-rt-22-dev. Inputs that fail are left in build-fuzz/.
+# Inputs that fail are left in build-fuzz/.
 # The first build is slow: clang takes minutes over the instrumented SIMD code of the cascades alone.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -9,6 +9,7 @@ seconds=${1:-300}
 readers=("${@:2}")
 ((${#readers[@]})) || readers=(binary cascade data model packet picture preset results search sparse truth)
 
+tools/install-packages.sh sanitize
 cmake -B build-fuzz -G Ninja --log-level WARNING -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS=-w \
     -DFRAMERACE_CUDA=OFF -DFRAMERACE_VIDEO=OFF -DFRAMERACE_SANITIZE=address,undefined,fuzzer-no-link
 cmake --build build-fuzz --target fuzzer --parallel "${JOBS:-$(nproc)}"

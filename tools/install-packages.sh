@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, cuda, deb, test or lint.
+# Installs the Debian or Ubuntu packages that are missing for one purpose: app, bundle, cuda, deb, test, lint or sanitize.
 # CUDA itself is not among them: fetch-cuda.sh gets it, and `cuda` is what that script needs.
 set -euo pipefail
 
@@ -20,8 +20,9 @@ cuda) packages=(python3-venv ca-certificates) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
 test) packages+=(openssh-server ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck) ;;
+sanitize) packages+=(clang-22 libclang-rt-22-dev lld-22) ;;
 *)
-    echo "usage: $0 app|bundle|cuda|deb|test|lint" >&2
+    echo "usage: $0 app|bundle|cuda|deb|test|lint|sanitize" >&2
     exit 2
     ;;
 esac

@@ -66,14 +66,16 @@ matching '\.py$' | { grep -Ev "$package" || true; } | xargs -r "${mypy[@]}" --ca
 matching "$package.*\.pyi?$" | MYPYPATH=python xargs -r "${mypy[@]}" --cache-dir "$passed/mypy-package" \
     --python-executable .test-venv/bin/python || status=1
 
-units=()
+units=() with_using=()
 for source in $(matching '\.cpp$'); do
     units+=("$(unit_of "$source")")
     # This one check sees only the file that it is given, so it passes over joined sources.
     if [[ ${units[-1]} != "$PWD/$source" ]] && grep -qE '^ *using [a-z_]+::' "$source"; then
-        run_tidy --checks='-*,misc-unused-using-decls' "$source" || status=1
+        with_using+=("$source")
     fi
 done
-# shellcheck disable=SC2016 # $1 belongs to the inner shell.
-printf '%s\n' "${units[@]}" | sort -u | xargs -r -n1 -P"${JOBS:-$(nproc)}" bash -c 'tidy "$1"' _ || status=1
+# in_parallel COMMAND FILE...
+in_parallel() { printf '%s\n' "${@:2}" | sort -u | xargs -r -n1 -P"${JOBS:-$(nproc)}" bash -c "$1 \"\$1\"" _; }
+in_parallel "run_tidy --checks='-*,misc-unused-using-decls'" "${with_using[@]}" || status=1
+in_parallel tidy "${units[@]}" || status=1
 exit $status

@@ -5,6 +5,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+tools/install-packages.sh sanitize
+
 # These builds have no OpenCL: PoCL's compiler leaks.
 unset FRAMERACE_REQUIRE_OPENCL
 # The usual status of a finding is 1, which some suites expect of the program.
@@ -15,7 +17,7 @@ for kind in ${1:-asan tsan}; do
     if [[ $kind == tsan ]]; then target=tests_tsan label=(-L tsan); else target=all label=(-E '^templates_test$'); fi
     cmake --preset "$kind" --log-level WARNING
     cmake --build "build-$kind" --target "$target" --parallel "$(nproc)"
-    # GCC's sanitizers cannot cope with the address randomisation of recent kernels.
+    # The sanitizers cannot cope with the address randomisation of some kernels.
     setarch -R ctest --test-dir "build-$kind" "${label[@]}" --parallel "$(nproc)" --output-on-failure \
         --no-tests=error "${@:2}"
 done

@@ -31,7 +31,7 @@ struct Switch {
 };
 
 constexpr Switch call{"call", "steady", "first"};
-constexpr Switch memory{"memory", "pinned", "pageable"};
+constexpr Switch pinning{"memory", "pinned", "pageable"};
 constexpr Switch cache{"cache", "warm", "flushed"};
 constexpr Switch average{"statistic", "median", "mean"};
 
@@ -90,7 +90,7 @@ Json toJson(const Plan& plan) {
     if (!plan.backends.empty())
         json["backends"] = plan.backends;
     call.write(json, plan.firstCall);
-    memory.write(json, plan.pageable);
+    pinning.write(json, plan.pageable);
     cache.write(json, plan.flushCache);
     average.write(json, plan.statistic == Statistic::Mean);
     json["quick"] = plan.quick;
@@ -115,14 +115,14 @@ Json toJson(const Plan& plan) {
 
 Plan planFromJson(const Json& json, const Algorithm& algorithm) {
     requireKnownKeys(json,
-                     {"title", "sweep", "backends", call.key, memory.key, cache.key, average.key, "quick",
+                     {"title", "sweep", "backends", call.key, pinning.key, cache.key, average.key, "quick",
                       "samples", "time_cap_s", "published", "chart", "baseline", "whole_job", "frames",
                       "frame"},
                      "bench");
     Plan plan{.title = field<std::string>(json, "title", ""),
               .backends = field<std::vector<std::string>>(json, "backends", {}),
               .firstCall = call.read(json),
-              .pageable = memory.read(json),
+              .pageable = pinning.read(json),
               .flushCache = cache.read(json),
               .quick = field(json, "quick", false),
               .samples = field(json, "samples", 0),

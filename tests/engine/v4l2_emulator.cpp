@@ -284,8 +284,9 @@ int ioctl(int descriptor, unsigned long request, ...) noexcept {
     return real<int(int, unsigned long, ...)>("ioctl")(descriptor, request, argument);
 }
 
-// glibc declares the array write-only, so GCC takes reading it for a mistake.
+#ifndef __clang__ // glibc declares the array write-only, so GCC takes reading it for a mistake.
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 int poll(pollfd* requests, nfds_t count, int milliseconds) {
     if (const auto device = count == 1 ? deviceOf(requests->fd) : nullptr) {
         requests->revents = awaitFrame(*device, milliseconds * 1ms);

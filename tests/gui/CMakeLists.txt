@@ -22,3 +22,6 @@ target_link_libraries(manual_pictures PRIVATE
 target_precompile_headers(manual_pictures REUSE_FROM framerace_test_headers_Widgets)
 set_target_properties(manual_pictures PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(manual_pictures framerace)
+
+set_target_properties(gui_test manual_pictures PROPERTIES UNITY_BUILD ${FRAMERACE_UNITY} UNITY_BUILD_BATCH_SIZE 0
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")

@@ -20,7 +20,9 @@ add_library(framerace_video MODULE
     yuv.cpp)
 target_include_directories(framerace_video PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(framerace_video PRIVATE OpenCV::imgproc OpenCV::core PkgConfig::LIBAV fmt::fmt Threads::Threads)
-target_link_options(framerace_video PRIVATE LINKER:--no-undefined)
+if(NOT FRAMERACE_SANITIZE) # Clang links its sanitizers into the program alone.
+    target_link_options(framerace_video PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(framerace_video PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/framerace)
 set_target_properties(framerace_video PROPERTIES UNITY_BUILD ${FRAMERACE_UNITY} UNITY_BUILD_BATCH_SIZE 0
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")

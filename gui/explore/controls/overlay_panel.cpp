@@ -13,13 +13,13 @@
 namespace framerace::ui {
 namespace {
 
-constexpr int percent = 100;
+constexpr int percentPerOne = 100;
 
 QSlider* addPercentRow(QGridLayout* grid, const QString& name, const QString& label) {
     auto* slider = new QSlider(Qt::Horizontal);
     slider->setObjectName(name);
     slider->setAccessibleName(label);
-    slider->setRange(0, percent);
+    slider->setRange(0, percentPerOne);
     QLabel* figure = secondaryLabel("0%");
     figure->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     figure->setFixedWidth(figure->fontMetrics().horizontalAdvance("100%") + 2);
@@ -43,11 +43,14 @@ OverlayPanel::OverlayPanel(SetupModel& model) : m_model(model) {
     m_dimming = addPercentRow(grid, "dimming", "Dim picture");
     // Not valueChanged: that would round a preset's value to whole percents.
     connect(m_opacity, &QSlider::actionTriggered, this, [this] {
-        edit([this](Look& look) { look.overlay.opacity = m_opacity->sliderPosition() / double{percent}; });
+        edit([this](Look& look) {
+            look.overlay.opacity = m_opacity->sliderPosition() / double{percentPerOne};
+        });
     });
     connect(m_dimming, &QSlider::actionTriggered, this, [this] {
         edit([this](Look& look) {
-            (m_showsBoxes ? look.boxDimming : look.dimming) = m_dimming->sliderPosition() / double{percent};
+            (m_showsBoxes ? look.boxDimming : look.dimming) =
+                m_dimming->sliderPosition() / double{percentPerOne};
         });
     });
     connect(&model, &SetupModel::lookChanged, this, &OverlayPanel::sync);
@@ -109,8 +112,8 @@ void OverlayPanel::sync() {
     }
     m_custom->setChecked(custom);
     m_custom->setIcon(custom ? swatch(QColor(look.overlay.colour)) : symbol("plus"));
-    m_opacity->setValue(qRound(look.overlay.opacity * percent));
-    m_dimming->setValue(qRound((m_showsBoxes ? look.boxDimming : look.dimming) * percent));
+    m_opacity->setValue(qRound(look.overlay.opacity * percentPerOne));
+    m_dimming->setValue(qRound((m_showsBoxes ? look.boxDimming : look.dimming) * percentPerOne));
 }
 
 } // namespace framerace::ui

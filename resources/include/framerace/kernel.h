@@ -63,7 +63,7 @@ public:
 #ifdef __CUDACC__
     /// The stream to launch on.
     cudaStream_t stream() const {
-        return static_cast<cudaStream_t>(m_stream);
+        return static_cast<cudaStream_t>(streamHandle());
     }
 #endif
 
@@ -85,6 +85,10 @@ public:
         : m_services(&services), m_input(input), m_output(output), m_stream(stream) {}
 
 private:
+    void* streamHandle() const {
+        return m_stream;
+    } // Without it, Clang warns in .cpp files of an unused field.
+
     Services* m_services;
     const void* m_input;
     void* m_output;
