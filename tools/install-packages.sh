@@ -20,7 +20,7 @@ cuda) packages=(python3-venv ca-certificates) ;;
 deb) packages+=(dpkg-dev file desktop-file-utils) ;;
 test) packages+=(openssh-server ffmpeg libopencv-videoio-dev ocl-icd-libopencl1 pocl-opencl-icd libsvm-tools) ;;
 lint) packages+=(git clang-format clang-tidy-22 shellcheck) ;;
-sanitize) packages+=(clang-22 libclang-rt-22-dev lld-22) ;;
+sanitize) packages+=(clang-22 libclang-rt-22-dev lld-22 llvm-22) ;;
 *)
     echo "usage: $0 app|bundle|cuda|deb|test|lint|sanitize" >&2
     exit 2

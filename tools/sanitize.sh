@@ -15,7 +15,10 @@ export LSAN_OPTIONS=suppressions=$PWD/tests/support/lsan-suppressions.txt:print_
 export TSAN_OPTIONS=suppressions=$PWD/tests/support/tsan-suppressions.txt
 for kind in ${1:-asan tsan}; do
     if [[ $kind == tsan ]]; then target=tests_tsan label=(-L tsan); else target=all label=(-E '^templates_test$'); fi
-    cmake --preset "$kind" --log-level WARNING
+    # When its compiler changes, CMake forgets all other settings, and would build without the sanitizers.
+    fresh=()
+    grep -qs '^CMAKE_CXX_COMPILER:.*clang++-22$' "build-$kind/CMakeCache.txt" || fresh=(--fresh)
+    cmake --preset "$kind" "${fresh[@]}" --log-level WARNING
     cmake --build "build-$kind" --target "$target" --parallel "$(nproc)"
     # The sanitizers cannot cope with the address randomisation of some kernels.
     setarch -R ctest --test-dir "build-$kind" "${label[@]}" --parallel "$(nproc)" --output-on-failure \

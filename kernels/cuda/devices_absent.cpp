@@ -3,8 +3,8 @@
 #include "kernels/core/error.h"
 #include "kernels/cuda/devices.h"
 
-#ifndef FRAMERACE_WHY_NO_CUDA                                                                                \
-    "; " FRAMERACE_REMEDY // CMake gives the reason, but not to a linter that reads a build with CUDA.
+// CMake gives the reason and a remedy, but not to a linter that reads a build with CUDA.
+#ifndef FRAMERACE_WHY_NO_CUDA
 #define FRAMERACE_WHY_NO_CUDA "nvcc was not found"
 #endif
 

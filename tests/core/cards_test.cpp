@@ -76,6 +76,12 @@ private Q_SLOTS:
         VERIFY_CONTAINS(thrownBy<UnavailableError>([&] { usableDevice(found, 2); }), "has GPUs 0 to 1");
     }
 
+    void aBuildWithoutCudaSaysHowToGetIt() {
+        if (FRAMERACE_WITH_CUDA)
+            QSKIP("needs a build without CUDA");
+        VERIFY_CONTAINS(QString::fromStdString(platform().whyOff), "./run.sh cuda");
+    }
+
     void someTuringCardsLackTensorCores() {
         for (const char* name :
              {"NVIDIA GeForce GTX 1660 SUPER", "NVIDIA GeForce MX450", "Quadro T2000", "NVIDIA T400 4GB"})

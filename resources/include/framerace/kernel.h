@@ -85,9 +85,10 @@ public:
         : m_services(&services), m_input(input), m_output(output), m_stream(stream) {}
 
 private:
+    // Without this function, Clang would warn of an unused field in .cpp files.
     void* streamHandle() const {
         return m_stream;
-    } // Without it, Clang warns in .cpp files of an unused field.
+    }
 
     Services* m_services;
     const void* m_input;
