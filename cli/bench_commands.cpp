@@ -1,4 +1,4 @@
-// `bench`, `chart` and `compare`.
+// `bench`, `chart`, `pool` and `compare`.
 
 #include "cli/command.h"
 #include "cli/figure_flags.h"
@@ -122,10 +122,7 @@ public:
             throw InputError("--resume needs the result file, as -o FILE");
         if (!m_output.empty()) {
             checkOutputPath(m_output, kept);
-            const auto place = [](const std::string& path) {
-                return std::filesystem::absolute(path).lexically_normal();
-            };
-            if (std::ranges::count(m_charts, place(m_output), place) > 0)
+            if (std::ranges::count(m_charts, canonicalPath(m_output), canonicalPath) > 0)
                 throw InputError(m_output + " cannot be both the result file and a chart");
             kept.push_back(m_output);
         }

@@ -20,7 +20,7 @@ enum ExitStatus { Fine = 0, Differs = 1, BadInput = 2, Unavailable = 3, Interrup
 struct PipeClosed : std::exception {};
 
 /// What a parsed subcommand does; returns an ExitStatus. The token is triggered by Ctrl-C or SIGTERM.
-/// main() turns exceptions into a message and the exit status.
+/// runCommandLine() turns exceptions into a message and the exit status.
 using Action = std::function<int(std::stop_token)>;
 
 /// The flags that make a Job: every algorithm's parameters, and the common ones.

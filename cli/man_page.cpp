@@ -40,6 +40,9 @@ A back end, device, camera, display or the video module is unavailable, memory r
 .TP
 .B 130
 Interrupted.
+.TP
+.B 141
+The reader of standard output has gone.
 .SH ENVIRONMENT
 .TP
 .B FRAMERACE_GPU_MEMORY_MB

@@ -12,8 +12,6 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <filesystem>
-
 namespace framerace::cli {
 
 namespace {
@@ -49,8 +47,7 @@ int train(const TrainRequest& request, const Catalog& catalog, const std::stop_t
     checkOutputPath(request.output, filesOf(job));
     if (!request.rangeFile.empty()) {
         checkOutputPath(request.rangeFile, filesOf(job));
-        if (std::filesystem::weakly_canonical(std::filesystem::absolute(request.rangeFile)) ==
-            std::filesystem::weakly_canonical(std::filesystem::absolute(request.output)))
+        if (canonicalPath(request.rangeFile) == canonicalPath(request.output))
             throw InputError(request.output + ": is named both for the model and for the range file");
     }
     chooseBackend(job);

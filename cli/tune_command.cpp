@@ -164,13 +164,10 @@ private:
         std::erase(outputs, "");
         if (!reopened || m_output != m_algorithm)
             inputs.push_back(m_algorithm);
-        const auto place = [](const std::string& path) {
-            return std::filesystem::absolute(path).lexically_normal();
-        };
         for (const std::string& output : outputs) {
             checkOutput(results, output);
             checkOutputPath(output, inputs);
-            if (std::ranges::count(outputs, place(output), place) > 1)
+            if (std::ranges::count(outputs, canonicalPath(output), canonicalPath) > 1)
                 throw InputError(output + ": is named for two outputs");
         }
     }

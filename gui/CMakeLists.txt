@@ -14,6 +14,7 @@ framerace_layer(gui USES live bench tune custom SOURCES
     opener.cpp
     settings.cpp
     shortcuts.cpp
+    tab_parts.cpp
     task.h
     theme.cpp
     widgets.cpp
@@ -31,6 +32,7 @@ framerace_layer(gui USES live bench tune custom SOURCES
     charts/axis_scale.cpp
     charts/chart_view.cpp
     charts/count_chart.cpp
+    charts/drawings.cpp
     charts/export.cpp
     charts/figure_drawing.cpp
     charts/live_charts.cpp

@@ -1,6 +1,6 @@
 #include "gui/background.h"
 
-#include "engine/model/message.h"
+#include "gui/widgets.h"
 
 #include <QThreadPool>
 
@@ -32,9 +32,7 @@ void Background::start(const std::function<Answer(std::stop_token)>& task, const
         } catch (const Cancelled&) {
             return;
         } catch (const std::exception& error) {
-            answer = [failed, message = QString::fromStdString(withLabels(explain(error), nullptr))] {
-                failed(message);
-            };
+            answer = [failed, message = explained(error)] { failed(message); };
         }
         QMetaObject::invokeMethod(this, std::move(answer), Qt::QueuedConnection);
     });

@@ -183,14 +183,13 @@ void MainWindow::connectParts() {
 
 BenchTab& MainWindow::benchTab() {
     if (!m_bench) {
-        m_bench = new BenchTab(m_model.catalog());
+        m_bench = new BenchTab(m_model.catalog(), m_settings);
         m_bench->setJob(m_model.job());
         m_tabs->addWidget(m_bench);
         connect(&m_model, &SetupModel::changed, m_bench, [this] { m_bench->followHost(m_model.job()); });
         connect(&m_live, &LiveController::frameReady, m_bench, [this](const DisplayFramePtr& display) {
             if (m_live.source().info.kind == SourceKind::Camera)
-                m_bench->setCameraFrame(m_live.sent().job.input, display->scene->result.input.frame,
-                                        m_live.source().info.fps);
+                m_bench->setCameraFrame(m_live.sent().job.input, display->frame, m_live.source().info.fps);
         });
         connect(m_tabs, &QStackedWidget::currentChanged, m_bench, [this] { pauseHiddenLiveView(); });
         connect(&m_workshop, &WorkshopModel::revised, m_bench,

@@ -1,12 +1,12 @@
 #include "gui/opener.h"
 
+#include "engine/bench/results.h"
 #include "engine/data/truth.h"
 #include "engine/media/camera_address.h"
 #include "engine/model/preset.h"
 #include "engine/run/open_input.h"
 #include "engine/support/files.h"
 #include "engine/tune/results.h"
-#include "gui/bench/bench_tab.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
 #include "gui/file_dialogs.h"
@@ -115,7 +115,7 @@ Opener::Sorted Opener::sort(const QStringList& names, const Catalog& catalog, co
                                  : QString::fromStdString(admitAddress(given.toStdString()));
         if (const std::string kernel = KernelFolders::idFor(name); !kernel.empty())
             return {.kernel = kernel, .kernelName = given};
-        if (BenchTab::isResultsFile(name)) {
+        if (bench::looksLikeResults(name.toStdString())) {
             sorted.results += name;
         } else if (tune::looksLikeResults(name.toStdString())) {
             sorted.search = name;
@@ -217,7 +217,7 @@ void Opener::applyPreset(const Preset& preset, const QString& name) {
     try {
         applyViewJson(preset.view, setup, look);
     } catch (const InputError& error) {
-        Q_EMIT failed(name + ": " + qs(withLabels(explain(error), preset.job.algorithm.get())));
+        Q_EMIT failed(name + ": " + explained(error, preset.job.algorithm.get()));
         return;
     }
     remember(name);

@@ -1,12 +1,14 @@
 #include "gui/widgets.h"
 
+#include "engine/model/message.h"
+
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QMenu>
 #include <QPainter>
 #include <QPushButton>
-#include <QSplitter>
+#include <QScrollArea>
 #include <QStandardItemModel>
 #include <QStyledItemDelegate>
 #include <QToolButton>
@@ -33,6 +35,10 @@ QBoxLayout* boxLayout(QBoxLayout::Direction direction, std::initializer_list<QWi
 
 QString literal(QString text) {
     return text.replace('&', "&&");
+}
+
+QString explained(const std::exception& error, const Algorithm* algorithm) {
+    return qs(withLabels(explain(error), algorithm));
 }
 
 QString capitalised(const QString& text) {
@@ -139,27 +145,21 @@ QWidget* divider() {
     return line;
 }
 
+QScrollArea* scrolling(QWidget* contents) {
+    auto* area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    area->setWidgetResizable(true);
+    area->setWidget(contents);
+    return area;
+}
+
 QBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing) {
     return boxLayout(QBoxLayout::LeftToRight, widgets, spacing);
 }
 
 QBoxLayout* column(std::initializer_list<QWidget*> widgets, int spacing) {
     return boxLayout(QBoxLayout::TopToBottom, widgets, spacing);
-}
-
-QWidget* resultsPage(QLayout* head, QWidget* chart, QWidget* table) {
-    auto* splitter = new QSplitter(Qt::Vertical);
-    splitter->addWidget(chart);
-    splitter->addWidget(table);
-    splitter->setCollapsible(0, false);
-    splitter->setStretchFactor(0, 1);
-    splitter->setSizes({1000, 170});
-    QBoxLayout* body = column({divider()}, 0);
-    body->insertLayout(0, head);
-    body->addWidget(splitter, 1);
-    auto* page = new QWidget;
-    page->setLayout(body);
-    return page;
 }
 
 ElidedLabel::ElidedLabel() {

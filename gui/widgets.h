@@ -10,7 +10,12 @@ class QBoxLayout;
 class QComboBox;
 class QMenu;
 class QPushButton;
+class QScrollArea;
 class QToolButton;
+
+namespace framerace {
+struct Algorithm;
+}
 
 namespace framerace::ui {
 
@@ -22,6 +27,9 @@ inline QString qs(const std::string& text) {
 
 /// Text for a menu or button, where "&" would mark a mnemonic.
 QString literal(QString text);
+
+/// An error's message, in which the algorithm's parameters have their labels.
+QString explained(const std::exception& error, const Algorithm* algorithm = nullptr);
 
 QString capitalised(const QString& text);
 
@@ -51,13 +59,12 @@ QLabel* heading(const QString& text);
 /// Plain text in the secondary colour.
 QLabel* secondaryLabel(const QString& text = {}, bool wrap = false);
 QWidget* divider();
+/// Scrolls up and down only.
+QScrollArea* scrolling(QWidget* contents);
 
 /// A layout without margins. A null entry is a stretch.
 QBoxLayout* row(std::initializer_list<QWidget*> widgets, int spacing = 6);
 QBoxLayout* column(std::initializer_list<QWidget*> widgets, int spacing = 6);
-
-/// A page of results: `head` on top, and below it a chart and a table whose divider can be dragged.
-QWidget* resultsPage(QLayout* head, QWidget* chart, QWidget* table);
 
 /// Each line is cut short instead of widening the layout.
 class ElidedLabel : public QLabel {

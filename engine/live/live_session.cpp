@@ -314,7 +314,6 @@ private:
             m_update.bareFrame.reset();
             m_update.scene = scene;
             addTimedRun({.backend = scene->result.backend,
-                         .finished = Clock::now(),
                          .times = scene->result.times,
                          .problem = problemOf(scene->result, task),
                          .onGpu = scene->result.onGpu,

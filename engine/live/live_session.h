@@ -41,7 +41,6 @@ struct Scene {
 struct TimedRun {
     std::string backend;
     bool rival = false; ///< False for a run that made a scene.
-    Clock::time_point finished;
     PhaseTimes times;
     Agreement agreement; ///< Of a rival with the job's own back end on that frame.
     std::string problem; ///< Why a rival could not run; then the times mean nothing.
@@ -76,7 +75,7 @@ struct LiveUpdate {
     std::shared_ptr<const Scene> scene; ///< Null unless there is a new one.
     std::vector<TimedRun> timedRuns;    ///< Those since the last update.
     Message error;                      ///< Why the set-up cannot run; stays until it can.
-    std::optional<Frame> bareFrame;     ///< A new frame that has no scene because of `error`.
+    std::optional<Frame> bareFrame;     ///< A new frame that has no scene, after an error or cancel().
     bool busy = false;                  ///< The current set-up has given neither a scene nor an error yet.
     std::optional<int> percentDone;     ///< While busy, if the back end tells.
     bool cancelled = false;             ///< By cancel(), until the next set-up.

@@ -20,7 +20,6 @@ TimedRun attempt(const std::string& backend, const FrameTask& task, const auto& 
     } catch (const std::exception& error) {
         timed.problem = withLabels(explain(error), job.algorithm.get());
     }
-    timed.finished = Clock::now();
     return timed;
 }
 

@@ -35,14 +35,18 @@ const ParamSpec& Algorithm::param(const std::string& paramId) const {
 }
 
 const BackendSpec& Algorithm::backend(const std::string& backendId) const {
-    const auto found = std::ranges::find(backends, backendId, &BackendSpec::id);
-    if (found == backends.end())
+    const BackendSpec* found = findBackend(backendId);
+    if (found == nullptr)
         throw InputError(fmt::format("{} has no back end '{}'; it has {}", id, backendId, joinIds(backends)));
     return *found;
 }
 
 const ParamSpec* Algorithm::findParam(const std::string& paramId) const {
     return findBy(params, paramId, &ParamSpec::id);
+}
+
+const BackendSpec* Algorithm::findBackend(const std::string& backendId) const {
+    return findBy(backends, backendId, &BackendSpec::id);
 }
 
 const BackendSpec* Algorithm::findBackend(BackendKind kind) const {

@@ -123,6 +123,7 @@ struct Algorithm {
     const BackendSpec& backend(const std::string& backendId) const;
     /// These give null if there is none.
     const ParamSpec* findParam(const std::string& paramId) const;
+    const BackendSpec* findBackend(const std::string& backendId) const;
     const BackendSpec* findBackend(BackendKind kind) const;
     const ParamSpec* workersParam() const;
 

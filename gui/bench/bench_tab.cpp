@@ -11,6 +11,7 @@
 #include "gui/bench/sweep_form.h"
 
 #include "gui/notice.h"
+#include "gui/tab_parts.h"
 #include "gui/widgets.h"
 #include "kernels/core/error.h"
 
@@ -20,54 +21,24 @@
 #include <QGuiApplication>
 #include <QProgressBar>
 #include <QPushButton>
-#include <QScrollArea>
 #include <QStackedWidget>
 
 namespace framerace {
 
 using namespace ui;
 
-namespace {
-
-constexpr int sidePanelWidth = 300;
-
-QScrollArea* scrolling(QWidget* form) {
-    auto* scroller = new QScrollArea;
-    scroller->setWidget(form);
-    scroller->setWidgetResizable(true);
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    return scroller;
-}
-
-QWidget* sidePanel(QWidget* form, QBoxLayout* foot) {
-    foot->setContentsMargins(panelMargin, 10, panelMargin, 10);
-    QBoxLayout* layout = column({scrolling(form), divider()}, 0);
-    layout->addLayout(foot);
-    auto* panel = new QWidget;
-    panel->setLayout(layout);
-    return panel;
-}
-
-} // namespace
-
-BenchTab::BenchTab(const Catalog& catalog)
-    : m_catalog(catalog), m_form(new SweepForm(defaultJob(catalog.all().at(0)))) {
+BenchTab::BenchTab(const Catalog& catalog, Settings& settings)
+    : m_settings(settings), m_form(new SweepForm(defaultJob(catalog.all().at(0)))) {
     m_runsMenu = new RunsMenu(this, catalog, m_settings,
                               [this] { return bench::Results{.job = job(), .plan = m_plan}; });
     m_view = new ResultsView(makeWelcome(), m_runsMenu);
     m_runsMenu->attach(*m_view);
     m_copyCommand = makeAction(this, "copyBenchCommand", "Copy the set-up as command line");
     m_sidePanels = new QStackedWidget;
-    m_sidePanels->setFixedWidth(sidePanelWidth);
     m_sidePanels->addWidget(makeSidePanel());
     m_exporter = std::make_unique<BenchExporter>(*m_view, m_settings);
 
-    auto* rule = new QWidget;
-    rule->setFixedWidth(1);
-    rule->setBackgroundRole(QPalette::Mid);
-    rule->setAutoFillBackground(true);
-    setLayout(row({m_sidePanels, rule, m_view}, 0));
+    setLayout(sideBySide(m_sidePanels, m_view));
     m_notice = new Notice(m_view, Qt::BottomEdge);
     m_notice->setObjectName("benchNotice");
     connectParts();
@@ -111,27 +82,16 @@ QWidget* BenchTab::makeFigurePanel() {
 }
 
 QWidget* BenchTab::makeWelcome() {
-    auto* title = new QLabel("Does the GPU pay off?");
-    title->setFont(scaledFont(font(), 1.6, true));
-    QLabel* text = secondaryLabel("Choose what to sweep and run the benchmark, or pick one under Presets.\n"
-                                  "Each back end's answer is checked before it is timed.");
     QPushButton* recorded = pushButton("showRecorded", "See a run recorded on a GPU server");
     connect(recorded, &QPushButton::clicked, this, &BenchTab::openRecorded);
     QPushButton* last = pushButton("showLast", "Open the last run");
     last->setHidden(!QFileInfo::exists(SweepRunner::autosavePath()));
     connect(last, &QPushButton::clicked, this,
             [this] { openResults({latestRuns(1).value(0, {SweepRunner::autosavePath()}).path}); });
-    title->setAlignment(Qt::AlignCenter);
-    text->setAlignment(Qt::AlignCenter);
-
-    QBoxLayout* layout = column({nullptr, title, text}, 14);
-    layout->addLayout(row({nullptr, recorded, last, nullptr}));
-    layout->addStretch(1);
-    auto* welcome = new QWidget;
-    welcome->setLayout(layout);
-    welcome->setBackgroundRole(QPalette::Base);
-    welcome->setAutoFillBackground(true);
-    return welcome;
+    return welcomePage("Does the GPU pay off?",
+                       "Choose what to sweep and run the benchmark, or pick one under Presets.\n"
+                       "Each back end's answer is checked before it is timed.",
+                       {recorded, last});
 }
 
 void BenchTab::connectParts() {
@@ -217,7 +177,7 @@ void BenchTab::openPreset(const Preset& preset) {
     try {
         m_form->setSweep(onOurHost(preset.job), bench::planOf(preset));
     } catch (const InputError& error) {
-        complain(qs(withLabels(explain(error), preset.job.algorithm.get())));
+        complain(explained(error, preset.job.algorithm.get()));
         return;
     }
     start();
@@ -239,10 +199,6 @@ void BenchTab::openRecorded() {
     m_runsMenu->openRecorded();
 }
 
-bool BenchTab::isResultsFile(const QString& path) {
-    return bench::looksLikeResults(path.toStdString());
-}
-
 QList<QAction*> BenchTab::exportActions() {
     return m_exporter->actions() + QList{m_copyCommand};
 }
@@ -252,7 +208,7 @@ void BenchTab::checkForm() {
         m_plan = m_form->plan();
         m_formProblem.clear();
     } catch (const InputError& error) {
-        m_formProblem = capitalised(qs(withLabels(explain(error), job().algorithm.get())));
+        m_formProblem = capitalised(explained(error, job().algorithm.get()));
     }
     refreshControls();
 }
@@ -290,7 +246,7 @@ void BenchTab::start() {
         if (m_view->runs().empty() || m_view->runs().front().points.empty())
             showRun(planned);
     } catch (const InputError& error) {
-        complain(qs(withLabels(explain(error), job().algorithm.get())));
+        complain(explained(error, job().algorithm.get()));
     }
 }
 

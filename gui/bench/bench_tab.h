@@ -7,7 +7,6 @@
 #include <QWidget>
 
 class QLabel;
-
 class QProgressBar;
 class QPushButton;
 class QStackedWidget;
@@ -27,7 +26,7 @@ class SweepForm;
 class BenchTab : public QWidget {
     Q_OBJECT
 public:
-    explicit BenchTab(const Catalog& catalog);
+    BenchTab(const Catalog& catalog, ui::Settings& settings);
     ~BenchTab() override;
 
     /// The work that the next sweep measures. A sweep that is running keeps its own, and a preset's stays
@@ -36,16 +35,16 @@ public:
     /// Has the next run use this version of a user's algorithm, if the form holds another.
     void revise(const AlgorithmPtr& version);
     /// The latest picture of the camera that Explore holds open, which a sweep could not open again.
-    void setCameraFrame(const std::string& input, const Frame& frame, double frameRate = 0);
+    void setCameraFrame(const std::string& input, const Frame& frame, double frameRate);
     /// The frame of a video or folder that Explore shows.
     void setShownFrame(const std::string& input, std::int64_t frame);
     /// Sets up and starts a preset whose `bench` is not null. A problem shows in the tab.
     void openPreset(const Preset& preset);
 
-    /// The set-up, for a Preset's `job` and `bench`. While the form has a mistake, the last sweep that had
-    /// none.
     /// Moves the set-up to the machine that `job` runs on, if that is another.
     void followHost(const Job& job);
+    /// The set-up, for a Preset's `job` and `bench`. While the form has a mistake, the last sweep that had
+    /// none.
     Job job() const;
     Json sweepToJson() const;
 
@@ -53,7 +52,6 @@ public:
     void openResults(const QStringList& paths);
     /// Shows the recorded GPU run that fits the job best.
     void openRecorded();
-    static bool isResultsFile(const QString& path);
 
     QList<QAction*> exportActions();
 
@@ -77,8 +75,7 @@ private:
     void refreshControls();
     void complain(const QString& message);
 
-    const Catalog& m_catalog;
-    ui::Settings m_settings;
+    ui::Settings& m_settings;
     std::optional<Job> m_exploreJob;
     std::string m_cameraInput;
     Frame m_cameraFrame;

@@ -7,6 +7,7 @@
 #include "gui/charts/chart_view.h"
 #include "gui/icons.h"
 #include "gui/notice.h"
+#include "gui/tab_parts.h"
 #include "gui/widgets.h"
 #include "kernels/core/error.h"
 
@@ -80,8 +81,8 @@ struct ResultsView::Presentation {
 ResultsView::ResultsView(QWidget* welcome, QMenu* menu)
     : m_pages(new QStackedWidget),
       m_title(new ElidedLabel),
-      m_verdict(new QLabel),
-      m_advice(new QLabel),
+      m_verdict(verdictLabel()),
+      m_advice(paragraphLabel()),
       m_notes(new StatusLabel),
       m_chart(new charts::ChartView),
       m_preview(new FigurePreview),
@@ -91,13 +92,6 @@ ResultsView::ResultsView(QWidget* welcome, QMenu* menu)
     m_title->setObjectName("runTitle");
     m_verdict->setObjectName("verdict");
     m_advice->setObjectName("advice");
-    for (QLabel* label : {m_verdict, m_advice}) {
-        label->setTextFormat(Qt::PlainText);
-        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-        label->setWordWrap(true);
-        label->setMinimumWidth(1);
-    }
-    m_verdict->setFont(scaledFont(font(), 1.2, true));
     m_notes->hide();
     m_chart->setObjectName("chart");
 
@@ -171,20 +165,9 @@ QLayout* ResultsView::makeControls(QMenu* menu) {
 }
 
 QWidget* ResultsView::makeDetails() {
-    m_table = new QTableView;
+    m_table = resultsTable();
     m_table->setObjectName("points");
     m_table->setModel(&m_model);
-    m_table->setFrameShape(QFrame::NoFrame);
-    m_table->setShowGrid(false);
-    m_table->setWordWrap(false);
-    m_table->setAlternatingRowColors(true);
-    m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
-    m_table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-    m_table->setTabKeyNavigation(false);
-    m_table->horizontalHeader()->setHighlightSections(false);
-    m_table->horizontalHeader()->setStretchLastSection(true);
-    m_table->verticalHeader()->hide();
-    m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
 
     m_facts = new QPlainTextEdit;
     m_facts->setObjectName("facts");

@@ -4,18 +4,17 @@
 #include "engine/bench/wording.h"
 #include "engine/model/colours.h"
 #include "gui/icons.h"
+#include "gui/tab_parts.h"
 #include "gui/widgets.h"
 #include "kernels/core/error.h"
 #include "kernels/core/thread_pool.h"
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QFileInfo>
 #include <QFormLayout>
 #include <QPlainTextEdit>
 #include <QSpinBox>
 #include <QtMath>
-#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -97,25 +96,6 @@ bench::Axis usualAxis(const Job& job) {
 bool hasFramesToRead(const Job& job) {
     return job.algorithm->input != InputKind::Table && job.input != generatedInput &&
            !isSampleName(job.input);
-}
-
-/// What differs from the defaults, such as "Filter size: 35 · Mirrored".
-std::string describeChanges(const Job& job) {
-    std::vector<std::string> parts;
-    for (const ParamSpec& spec : job.algorithm->params)
-        if (const ParamValue& value = job.params.at(spec.id); value != spec.defaultValue)
-            parts.push_back(labelOf({spec.id, value}, job.algorithm.get()));
-    const auto add = [&](bool wanted, const std::string& part) { parts.push_back(wanted ? part : ""); };
-    const Framing& framing = job.framing;
-    const Resources& resources = job.resources;
-    add(framing.mirror, "Mirrored");
-    add(framing.size.has_value(), "Size: " + toText(framing.size.value_or(Size())));
-    add(framing.maxSide > 0 && !framing.size, fmt::format("Longest side: {}", framing.maxSide));
-    add(framing.region.has_value(), "Region: " + toText(framing.region.value_or(Box()).size()));
-    add(resources.gpus != Resources().gpus, fmt::format("GPUs: {}", fmt::join(resources.gpus, ", ")));
-    add(resources.openClDevice != 0, fmt::format("OpenCL device: {}", resources.openClDevice));
-    add(resources.threads != 0, fmt::format("Threads: {}", resources.threads));
-    return bench::phrase(parts, " · ");
 }
 
 /// A field that wraps a list of values.
@@ -360,10 +340,7 @@ void SweepForm::refresh() {
         m_method->setRowVisible(ofTheCall, !racesWholeJob());
 
     m_algorithm->setText(qs(m_job.algorithm->title));
-    m_work->setText(
-        qs(bench::phrase({QFileInfo(qs(m_job.input)).fileName().toStdString(), describeChanges(m_job),
-                          m_job.host ? "Runs on " + m_job.host->name() : ""},
-                         "\n")));
+    m_work->setText(describeWork(m_job));
     Q_EMIT changed();
 }
 

@@ -5,7 +5,7 @@
 
 namespace framerace::charts {
 
-ChartView::ChartView(QWidget* parent) : QWidget(parent), m_plot(new QCustomPlot(this)) {
+ChartView::ChartView() : m_plot(new QCustomPlot(this)) {
     m_plot->setFocusPolicy(Qt::NoFocus);
     // Cached labels are blurred at fractional scales.
     m_plot->setPlottingHint(QCP::phCacheLabels, false);
@@ -83,17 +83,6 @@ const HotSpot* ChartView::spotAt(const QPointF& position) const {
         }
     }
     return found;
-}
-
-void paintFigure(QPaintDevice& device, const bench::Figure& figure, const ChartLook& look, QSize size,
-                 double scale) {
-    QCustomPlot plot;
-    drawFigure(plot, figure, look, size);
-    QCPPainter painter(&device);
-    painter.setMode(QCPPainter::pmVectorized);
-    painter.setMode(QCPPainter::pmNonCosmetic);
-    painter.scale(scale, scale);
-    plot.toPainter(&painter, size.width(), size.height());
 }
 
 } // namespace framerace::charts

@@ -11,7 +11,7 @@ namespace framerace::charts {
 /// Shows a figure in the widget's palette, with the values of a point while the pointer is near it.
 class ChartView : public QWidget {
 public:
-    explicit ChartView(QWidget* parent = nullptr);
+    ChartView();
 
     void setFigure(bench::Figure figure);
     const bench::Figure& figure() const { return m_figure; }
@@ -39,9 +39,5 @@ private:
     bench::Figure m_figure;
     std::vector<HotSpot> m_spots;
 };
-
-/// Paints a figure of `size` on a picture, page or SVG document, magnified by `scale`.
-void paintFigure(QPaintDevice& device, const bench::Figure& figure, const ChartLook& look, QSize size,
-                 double scale = 1);
 
 } // namespace framerace::charts

@@ -3,10 +3,8 @@
 #include "engine/bench/documents.h"
 #include "engine/bench/wording.h"
 #include "engine/support/files.h"
-#include "gui/charts/sheet.h"
 #include "kernels/core/error.h"
 
-#include <QBuffer>
 #include <fmt/format.h>
 
 namespace framerace::charts {
@@ -71,41 +69,25 @@ Export::Export(std::vector<bench::Results> runs, std::string path, ExportOptions
             if (panel.series.empty())
                 throw InputError(fmt::format("{}: there is nothing to plot. {}", m_path, panel.whyEmpty));
     }
-}
-
-bool Export::drawNext() {
-    if (!needsDrawing(m_path) || m_drawn == m_figures.size())
-        return false;
     // A report fits its charts to the page, so a size for a paper does not apply to it.
     const bench::FigureSpec& spec = m_options.figure;
-    const Sheet sheet(m_figures[m_drawn++],
-                      m_format == "html" && spec.widthCm ? bench::FigureSpec{.font = spec.font} : spec);
-    for (const std::string& note : sheet.notes())
-        bench::addOnce(m_notes, note);
-    if (m_format == "png")
-        m_picture = sheet.picture();
-    else
-        m_documents.push_back(m_format == "pdf" ? sheet.pdf() : sheet.svg());
-    return m_drawn < m_figures.size();
+    if (needsDrawing(m_path))
+        m_drawings = {m_figures,
+                      m_format == "html" && spec.widthCm ? bench::FigureSpec{.font = spec.font} : spec,
+                      m_path};
 }
 
 std::string Export::contents() const {
     const std::string& baseline = m_options.figure.panels.front().baseline;
-    if (m_format == "png") {
-        QBuffer buffer;
-        if (!m_picture.save(&buffer, "PNG"))
-            throw InputError(m_path + ": the picture could not be encoded");
-        return buffer.data().toStdString();
-    }
     if (m_format == "html")
-        return bench::toHtml(m_runs, m_documents, baseline);
+        return bench::toHtml(m_runs, m_drawings.documents(), baseline);
     if (m_format == "csv")
         return bench::toCsv(m_figures.at(0).panels);
     if (m_format == "md")
         return bench::toMarkdown(m_runs, m_options.detail, baseline);
     if (m_format == "tex")
         return bench::toLatex(m_runs, m_options.detail, baseline);
-    return m_format == "json" ? bench::toGoogleBenchmark(m_runs) : m_documents.at(0);
+    return m_format == "json" ? bench::toGoogleBenchmark(m_runs) : m_drawings.encoded();
 }
 
 void Export::write() const {

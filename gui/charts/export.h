@@ -2,8 +2,7 @@
 
 #include "engine/bench/panels.h"
 #include "engine/bench/table.h"
-
-#include <QImage>
+#include "gui/charts/drawings.h"
 
 namespace framerace::charts {
 
@@ -26,11 +25,11 @@ public:
     Export(std::vector<bench::Results> runs, std::string path, ExportOptions options);
 
     /// Draws one chart, on the application's thread. Returns false once there is none left.
-    bool drawNext();
+    bool drawNext() { return m_drawings.drawNext(); }
     /// Encodes and writes atomically, on any thread, after the drawing.
     void write() const;
     /// What the user has to know about the file, after the drawing.
-    const std::vector<std::string>& notes() const { return m_notes; }
+    const std::vector<std::string>& notes() const { return m_drawings.notes(); }
 
 private:
     std::string contents() const;
@@ -40,10 +39,7 @@ private:
     std::string m_format;
     ExportOptions m_options;
     std::vector<bench::PanelSet> m_figures;
-    std::vector<std::string> m_documents; ///< SVG or PDF.
-    std::vector<std::string> m_notes;
-    QImage m_picture;
-    std::size_t m_drawn = 0;
+    Drawings m_drawings;
 };
 
 } // namespace framerace::charts

@@ -1,5 +1,6 @@
 #include "gui/charts/live_charts.h"
 
+#include "engine/support/text.h"
 #include "gui/charts/custom_plot.h"
 #include "gui/theme.h"
 #include "gui/widgets.h"
@@ -263,7 +264,8 @@ bool FunnelChart::event(QEvent* event) {
         return LiveChart::event(event);
     const QPoint pointer = static_cast<QHelpEvent*>(event)->globalPos();
     const int stage = std::max(qRound(plot().xAxis->pixelToCoord(plot().mapFromGlobal(pointer).x())), 0);
-    QString text = stage == 0 ? "Windows tried" : QString("Windows left after %1 stage(s)").arg(stage);
+    QString text =
+        stage == 0 ? "Windows tried" : ui::qs("Windows left after " + counted(stage, "stage", "stages"));
     for (const Funnel& funnel : m_funnels) {
         if (stage < std::ssize(funnel.survivors))
             text += '\n' + qs(funnel.label) + QString(": %L1").arg(funnel.survivors[stage]);

@@ -9,7 +9,6 @@ class QCPAxisRect;
 class QCPColorGradient;
 class QCPItemText;
 class QCPLayoutGrid;
-class QCPLegend;
 
 namespace framerace::charts {
 

@@ -57,11 +57,7 @@ QWidget* padded(QLayout* layout) {
 
 /// A side panel whose upper part scrolls and whose lower part stays in sight.
 QWidget* sidebar(QWidget* upper, QWidget* lower) {
-    auto* scroll = new QScrollArea;
-    scroll->setFrameShape(QFrame::NoFrame);
-    scroll->setWidgetResizable(true);
-    scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    scroll->setWidget(padded(column({upper, nullptr})));
+    QScrollArea* scroll = scrolling(padded(column({upper, nullptr})));
     QWidget* foot = holding(column({divider(), padded(column({lower}))}, 0));
     foot->setObjectName("foot");
     QBoxLayout* parts = column({scroll, foot}, 0);

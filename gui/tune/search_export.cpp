@@ -4,9 +4,6 @@
 #include "engine/tune/run.h"
 #include "engine/tune/summary.h"
 #include "gui/charts/export.h"
-#include "gui/charts/sheet.h"
-
-#include <QBuffer>
 
 namespace framerace::ui {
 
@@ -18,43 +15,27 @@ void SearchExport::check(const tune::Results& results, const std::string& path) 
 }
 
 SearchExport::SearchExport(const tune::Results& results, std::string path,
-                           const std::vector<tune::Chart>& charts, bench::FigureSpec sheet)
-    : m_results(results), m_path(std::move(path)), m_format(extensionOf(m_path)), m_sheet(std::move(sheet)) {
+                           const std::vector<tune::Chart>& charts, const bench::FigureSpec& sheet)
+    : m_results(results), m_path(std::move(path)), m_format(extensionOf(m_path)) {
     check(results, m_path);
     if (results.points.empty())
         throw InputError(m_path + ": no setting has been scored yet");
     if (m_format == "html") {
-        m_sheet = {.font = m_sheet.font};
+        std::vector<bench::PanelSet> figures;
         for (const tune::Chart chart : chartsOf(results))
-            m_waiting.push_back({.panels = {figureOf(results, chart)}});
+            figures.push_back({.panels = {figureOf(results, chart)}});
+        m_drawings = {std::move(figures), {.font = sheet.font}, m_path};
     } else if (charts::needsDrawing(m_path)) {
-        m_waiting = {panelsOf(results, charts)};
+        m_drawings = {{panelsOf(results, charts)}, sheet, m_path};
     }
 }
 
-bool SearchExport::drawNext() {
-    if (m_waiting.empty())
-        return false;
-    const charts::Sheet sheet(m_waiting.front(), m_sheet);
-    m_waiting.erase(m_waiting.begin());
-    m_notes.insert(m_notes.end(), sheet.notes().begin(), sheet.notes().end());
-    if (m_format == "png")
-        m_picture = sheet.picture();
-    else
-        m_drawn.push_back(m_format == "pdf" ? sheet.pdf() : sheet.svg());
-    return !m_waiting.empty();
-}
-
 void SearchExport::write() const {
-    QBuffer png;
-    if (m_format == "png" && !m_picture.save(&png, "PNG"))
-        throw InputError(m_path + ": the picture could not be encoded");
-    writeFileAtomically(m_path, m_format == "png"    ? png.data().toStdString()
-                                : m_format == "csv"  ? toCsv(m_results)
+    writeFileAtomically(m_path, m_format == "csv"    ? toCsv(m_results)
                                 : m_format == "md"   ? toMarkdown(documentOf(m_results))
                                 : m_format == "tex"  ? toLatex(paperOf(m_results))
-                                : m_format == "html" ? toHtml(documentOf(m_results), m_drawn)
-                                                     : m_drawn.at(0));
+                                : m_format == "html" ? toHtml(documentOf(m_results), m_drawings.documents())
+                                                     : m_drawings.encoded());
 }
 
 } // namespace framerace::ui

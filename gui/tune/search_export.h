@@ -1,8 +1,7 @@
 #pragma once
 
 #include "engine/tune/figures.h"
-
-#include <QImage>
+#include "gui/charts/drawings.h"
 
 namespace framerace::ui {
 
@@ -13,26 +12,22 @@ public:
     /// A figure has the `charts` side by side, and a report has every chart. Only the sizes, the font and
     /// what is shown count of `sheet`.
     SearchExport(const tune::Results& results, std::string path, const std::vector<tune::Chart>& charts,
-                 bench::FigureSpec sheet);
+                 const bench::FigureSpec& sheet);
 
     /// Finds what would fail without looking at any points.
     static void check(const tune::Results& results, const std::string& path);
 
     /// Draws one figure, on the application's thread. Returns false once there is none left.
-    bool drawNext();
+    bool drawNext() { return m_drawings.drawNext(); }
     /// Encodes and writes atomically, on any thread, after the drawing.
     void write() const;
-    const std::vector<std::string>& notes() const { return m_notes; }
+    const std::vector<std::string>& notes() const { return m_drawings.notes(); }
 
 private:
     tune::Results m_results;
     std::string m_path;
     std::string m_format;
-    bench::FigureSpec m_sheet;
-    std::vector<bench::PanelSet> m_waiting;
-    std::vector<std::string> m_drawn; ///< SVG or PDF.
-    QImage m_picture;
-    std::vector<std::string> m_notes;
+    charts::Drawings m_drawings;
 };
 
 } // namespace framerace::ui

@@ -62,7 +62,7 @@ void SearchRunner::start(const QString& activity, const AlgorithmPtr& algorithm,
         } catch (const Cancelled&) {
             // The user asked for it.
         } catch (const std::exception& error) {
-            return qs(withLabels(explain(error), algorithm.get()));
+            return explained(error, algorithm.get());
         }
         return QString();
     };

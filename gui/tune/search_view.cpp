@@ -4,6 +4,7 @@
 #include "engine/tune/summary.h"
 #include "gui/charts/chart_view.h"
 #include "gui/notice.h"
+#include "gui/tab_parts.h"
 #include "gui/widgets.h"
 
 #include <QBoxLayout>
@@ -48,16 +49,11 @@ struct SearchView::Presentation {
 SearchView::SearchView(QWidget* welcome, QWidget* action)
     : m_pages(new QStackedWidget),
       m_title(new ElidedLabel),
-      m_verdict(new QLabel),
+      m_verdict(verdictLabel()),
       m_warnings(secondaryLabel({}, true)),
       m_notes(new StatusLabel),
-      m_table(new QTableView) {
+      m_table(resultsTable()) {
     m_verdict->setObjectName("searchVerdict");
-    m_verdict->setTextFormat(Qt::PlainText);
-    m_verdict->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_verdict->setWordWrap(true);
-    m_verdict->setMinimumWidth(1);
-    m_verdict->setFont(scaledFont(font(), 1.2, true));
     m_warnings->setObjectName("searchWarnings");
     m_notes->setObjectName("searchNotes");
     QBoxLayout* head = row({}, panelMargin);
@@ -69,17 +65,7 @@ SearchView::SearchView(QWidget* welcome, QWidget* action)
     m_table->setObjectName("settings");
     m_table->setModel(&m_model);
     m_table->setSelectionMode(QAbstractItemView::SingleSelection);
-    m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
     m_table->horizontalHeader()->setResizeContentsPrecision(rowsMeasured);
-    m_table->horizontalHeader()->setStretchLastSection(true);
-    m_table->horizontalHeader()->setHighlightSections(false);
-    m_table->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 6);
-    m_table->verticalHeader()->hide();
-    m_table->setAlternatingRowColors(true);
-    m_table->setTabKeyNavigation(false);
-    m_table->setShowGrid(false);
-    m_table->setWordWrap(false);
-    m_table->setFrameShape(QFrame::NoFrame);
     for (const auto signal : {&QTableView::clicked, &QTableView::activated})
         connect(m_table, signal, this,
                 [this](const QModelIndex& index) { choose(*m_shown->rows[index.row()]); });

@@ -6,6 +6,7 @@
 #include "gui/explore/truth/truth_model.h"
 #include "gui/file_dialogs.h"
 #include "gui/notice.h"
+#include "gui/tab_parts.h"
 #include "gui/tune/search_exporter.h"
 #include "gui/tune/search_form.h"
 #include "gui/tune/search_view.h"
@@ -16,23 +17,11 @@
 #include <QFileInfo>
 #include <QProgressBar>
 #include <QPushButton>
-#include <QScrollArea>
 
 namespace framerace::ui {
 namespace {
 
 constexpr int progressSteps = 1000;
-
-/// The input, and the parameters that differ from their defaults.
-QString describeWork(const Job& job) {
-    std::vector<std::string> changes;
-    for (const ParamSpec& spec : job.algorithm->params)
-        if (job.params.at(spec.id) != spec.defaultValue)
-            changes.push_back(labelOf({spec.id, job.params.at(spec.id)}, job.algorithm.get()));
-    return qs(bench::phrase({QFileInfo(qs(job.input)).fileName().toStdString(), join(changes, " · "),
-                             job.host ? "Runs on " + job.host->name() : ""},
-                            "\n"));
-}
 
 } // namespace
 
@@ -41,10 +30,7 @@ TuneTab::TuneTab(SetupModel& model, TruthModel& truth, TruthFiles& truthFiles, S
     m_saveBest = pushButton("saveBest", {});
     m_view = new SearchView(makeWelcome(), m_saveBest);
     m_exporter = std::make_unique<SearchExporter>(*m_view, settings);
-    QWidget* rule = divider();
-    rule->setFixedWidth(1);
-    rule->setMaximumHeight(QWIDGETSIZE_MAX);
-    setLayout(row({makeSidePanel(), rule, m_view}, 0));
+    setLayout(sideBySide(makeSidePanel(), m_view));
     m_notice = new Notice(m_view, Qt::BottomEdge);
     m_notice->setObjectName("tuneNotice");
     connectParts();
@@ -80,13 +66,6 @@ QWidget* TuneTab::makeWork() {
 }
 
 QWidget* TuneTab::makeSidePanel() {
-    constexpr int panelWidth = 300;
-    auto* scroller = new QScrollArea;
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    scroller->setWidgetResizable(true);
-    scroller->setWidget(makeWork());
-
     m_problem = new StatusLabel;
     m_problem->setObjectName("searchProblem");
     m_activity = new ElidedLabel;
@@ -103,35 +82,17 @@ QWidget* TuneTab::makeSidePanel() {
     m_cancel->setShortcut(Qt::Key_Escape);
     QBoxLayout* foot = column({m_problem, m_activity, m_progress});
     foot->addLayout(row({m_start, m_resume, m_cancel}));
-    foot->setContentsMargins(panelMargin, 10, panelMargin, 10);
-
-    auto* panel = new QWidget;
-    panel->setFixedWidth(panelWidth);
-    QBoxLayout* layout = column({scroller, divider()}, 0);
-    layout->addLayout(foot);
-    panel->setLayout(layout);
-    return panel;
+    return sidePanel(makeWork(), foot);
 }
 
 QWidget* TuneTab::makeWelcome() {
-    auto* title = new QLabel("Which setting makes the fewest mistakes?");
-    title->setFont(scaledFont(font(), 1.6, true));
-    QLabel* text =
-        secondaryLabel("A search scores a detector against true boxes, or cross-validates a classifier.\n"
-                       "Click a point of the results to try its setting in Explore.");
     QPushButton* last = pushButton("showLastSearch", "Open the last search");
     last->setHidden(!QFileInfo::exists(SearchRunner::autosavePath()));
     connect(last, &QPushButton::clicked, this, [this] { openResults(SearchRunner::autosavePath()); });
-    for (QLabel* label : {title, text})
-        label->setAlignment(Qt::AlignCenter);
-
-    auto* welcome = new QWidget;
-    welcome->setBackgroundRole(QPalette::Base);
-    welcome->setAutoFillBackground(true);
-    QBoxLayout* layout = column({nullptr, title, text, nullptr}, 14);
-    layout->insertWidget(3, last, 0, Qt::AlignHCenter);
-    welcome->setLayout(layout);
-    return welcome;
+    return welcomePage("Which setting makes the fewest mistakes?",
+                       "A search scores a detector against true boxes, or cross-validates a classifier.\n"
+                       "Click a point of the results to try its setting in Explore.",
+                       {last});
 }
 
 void TuneTab::connectParts() {
@@ -208,7 +169,7 @@ void TuneTab::refreshControls() {
                                : "Search");
     } catch (const InputError& error) {
         m_start->setText("Search");
-        problem = capitalised(qs(withLabels(explain(error), m_job->algorithm.get())));
+        problem = capitalised(explained(error, m_job->algorithm.get()));
     }
     const bool running = m_runner.running();
     const SearchView::ResultsPtr& results = m_view->results();

@@ -1,5 +1,6 @@
 #include "gui/workshop/slowness_page.h"
 
+#include "engine/custom/project.h"
 #include "engine/custom/workshop/slowness.h"
 #include "gui/explore/state/live_controller.h"
 #include "gui/explore/state/setup_model.h"
@@ -45,7 +46,7 @@ std::optional<PhaseTimes> timesIn(const RaceModel& race, const std::string& back
 std::optional<double> shareOf(const WorkshopModel& model, const custom::FileBuild& file,
                               custom::MemorySpeeds speeds) {
     const std::optional<PhaseTimes> times = timesIn(model.race(), file.backend);
-    const double speed = file.file.ends_with(".cu") ? speeds.gpu : speeds.cpu;
+    const double speed = custom::isGpuFile(file.file) ? speeds.gpu : speeds.cpu;
     if (!times || !model.scene() || speed <= 0 || times->compute <= 0)
         return {};
     return custom::bandwidthShare(custom::leastBytes(model.scene()->result), times->compute, speed);
@@ -53,8 +54,8 @@ std::optional<double> shareOf(const WorkshopModel& model, const custom::FileBuil
 
 /// The chosen back end if it is one of the running version's on a GPU; else null.
 const BackendSpec* gpuBackend(const Algorithm& algorithm, const std::string& id) {
-    const auto found = std::ranges::find(algorithm.backends, id, &BackendSpec::id);
-    return found != algorithm.backends.end() && found->kind == BackendKind::Gpu ? &*found : nullptr;
+    const BackendSpec* found = algorithm.findBackend(id);
+    return found != nullptr && found->kind == BackendKind::Gpu ? found : nullptr;
 }
 
 } // namespace
@@ -171,7 +172,7 @@ void SlownessPage::refresh() {
     askTheMachine();
     std::vector<custom::FileBuild> files = m_model.builds();
     std::ranges::stable_partition(files,
-                                  [](const custom::FileBuild& file) { return file.file.ends_with(".cu"); });
+                                  [](const custom::FileBuild& file) { return custom::isGpuFile(file.file); });
     if (std::ranges::count(files, m_backend, &custom::FileBuild::backend) == 0 && !files.empty())
         m_backend =
             std::ranges::count(files, m_model.live().sent().job.backend, &custom::FileBuild::backend) > 0

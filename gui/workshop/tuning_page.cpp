@@ -165,7 +165,7 @@ void TuningPage::plan() {
             throw InputError("There is only the reference. Add a contender to tune.");
         m_search = custom::planSearch(chosenJob());
     } catch (const InputError& error) {
-        m_problem = qs(withLabels(explain(error), &m_model.setup().algorithm()));
+        m_problem = explained(error, &m_model.setup().algorithm());
     }
     layOut();
 }
@@ -279,8 +279,8 @@ QString TuningPage::describe(const Combination& combination) const {
 
 void TuningPage::sync() {
     const Job job = chosenJob();
-    const auto backend = std::ranges::find(job.algorithm->backends, job.backend, &BackendSpec::id);
-    const bool runs = backend != job.algorithm->backends.end() && m_model.canRun(*backend);
+    const BackendSpec* backend = job.algorithm->findBackend(job.backend);
+    const bool runs = backend != nullptr && m_model.canRun(*backend);
     const Combination* chosen = selected();
     const bool timed = chosen && chosen->trial.outcome == Outcome::Timed;
     m_contender->setEnabled(!m_task.running() && m_contender->count() > 0);

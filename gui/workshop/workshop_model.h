@@ -38,8 +38,6 @@ public:
     const std::vector<custom::FileBuild>& builds() const { return m_builds; }
     /// Those of the builds without repeats, and the manifest's mistake if there is one. Errors come first.
     std::vector<custom::Diagnostic> diagnostics() const;
-    /// Why the folder cannot be read or makes no algorithm; mostly empty.
-    const QString& problem() const { return m_problem; }
 
     const custom::History& history() const { return m_history; }
     int savedVersion() const { return m_saved; }
@@ -100,7 +98,7 @@ private:
     const Hardware& m_hardware;
     std::string m_folder;
     custom::Sources m_files;
-    QString m_problem;
+    QString m_problem; ///< Why the folder cannot be read or makes no algorithm; mostly empty.
     bool m_unreadable = false;
     std::vector<custom::FileBuild> m_builds;
     std::vector<std::string> m_broken; ///< The files of the running version that do not compile.

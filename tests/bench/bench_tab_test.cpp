@@ -48,6 +48,7 @@ int pixelsOf(const QImage& picture, QRgb colour) {
 class BenchTabTest : public QObject {
     Q_OBJECT
     QTemporaryDir m_folder;
+    std::optional<ui::Settings> m_settings;
     std::unique_ptr<BenchTab> m_tab;
 
     template <typename T>
@@ -103,7 +104,7 @@ private Q_SLOTS:
     }
 
     void init() {
-        m_tab = std::make_unique<BenchTab>(test::catalog());
+        m_tab = std::make_unique<BenchTab>(test::catalog(), m_settings.emplace());
         m_tab->resize(1366, 690);
         m_tab->show();
         new QAbstractItemModelTester(the<QTableView>("points").model(), m_tab.get());
@@ -134,7 +135,10 @@ private Q_SLOTS:
                 const bench::Figure shown = bench::figureOf({results}, {info.kind, "", true, true});
                 QImage picture(480, 320, QImage::Format_RGB32);
                 picture.fill(Qt::red);
-                charts::paintFigure(picture, shown, {}, picture.size());
+                charts::ChartView view;
+                view.resize(picture.size());
+                view.setFigure(shown);
+                view.render(&picture);
                 QCOMPARE(pixelsOf(picture, 0xFF0000), 0);
                 QVERIFY(shown.series.empty() != shown.whyEmpty.empty());
                 if (!shown.series.empty() && shown.hasCurves())
@@ -196,8 +200,8 @@ private Q_SLOTS:
         }
         QCOMPARE(QImage(m_folder.filePath("x.png")).size(), QSize(1800, 1200));
         VERIFY_CONTAINS(q(readFile(m_folder.filePath("x.csv").toStdString())), ",ms\r\n");
-        QVERIFY(BenchTab::isResultsFile(m_folder.filePath("x.json")));
-        QVERIFY(!BenchTab::isResultsFile(m_folder.filePath("g.json")));
+        QVERIFY(bench::looksLikeResults(m_folder.filePath("x.json").toStdString()));
+        QVERIFY(!bench::looksLikeResults(m_folder.filePath("g.json").toStdString()));
     }
 
     void exportsSpareEveryFileOfTheJob() {

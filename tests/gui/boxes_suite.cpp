@@ -340,6 +340,21 @@ private Q_SLOTS:
         QVERIFY(app.job().input == "sample:astronaut" && app.job().params.real("scale-factor") == 1.04);
     }
 
+    void aWebcamsJobMayFailAfterTheBenchmarkTabWasOpen() {
+#ifndef EMULATES_CAMERAS
+        QSKIP("needs the video module");
+#endif
+        const EmulatedCameras cameras;
+        cameras.set(0, "camera");
+        Driver app;
+        QVERIFY(app.open("camera:0"));
+        app.trigger("benchmark");
+        app.trigger("explore");
+        app.window.model().setResources({.gpus = {99}});
+        app.window.model().setBackend("cuda");
+        EVENTUALLY(app.viewer().shown() && !app.viewer().shown()->scene);
+    }
+
     void theWorkingSizeTakesTheRegionAlong() {
         Driver app;
         QVERIFY(app.open(m_box->picture("large.png", {1280, 600})) && app.settle());

@@ -90,7 +90,7 @@ Job withVersion(Job job, AlgorithmPtr version) {
         } catch (const InputError&) { // The new default takes its place.
         }
     }
-    if (std::ranges::count(version->backends, job.backend, &BackendSpec::id) == 0)
+    if (version->findBackend(job.backend) == nullptr)
         job.backend = "auto";
     job.algorithm = std::move(version);
     job.params = std::move(params);

@@ -149,8 +149,7 @@ Result Worker::runOnce(const Job& job, Input input, Timing timing, const Control
                   .host = name(),
                   .link = request.errand.cost(),
                   .flaw = unpack<std::string>(answer, "flaw")};
-    expect(std::ranges::count(job.algorithm->backends, result.backend, &BackendSpec::id) > 0,
-           "a back end is unknown");
+    expect(job.algorithm->findBackend(result.backend) != nullptr, "a back end is unknown");
     requireAnswerTo(input, *job.algorithm, result.output);
     if (auto* found = std::get_if<Detections>(&result.output))
         for (std::string& label : found->labels)

@@ -1,5 +1,6 @@
 #include "gui/explore/race/time_bars.h"
 
+#include "engine/support/text.h"
 #include "gui/theme.h"
 #include "gui/widgets.h"
 
@@ -83,8 +84,9 @@ void TimeBars::setStandings(const std::vector<BackendTimes>& entries) {
     for (const BackendTimes& entry : m_entries) {
         total += heightOf(entry);
         tip += '\n' + qs(entry.backend) + ": " +
-               (entry.problem.empty() ? QString("%1 run(s)").arg(entry.current ? entry.timedRuns.size() : 0)
-                                      : qs(entry.problem));
+               (entry.problem.empty()
+                    ? qs(counted(entry.current ? std::ssize(entry.timedRuns) : 0, "run", "runs"))
+                    : qs(entry.problem));
     }
     setFixedHeight(std::max(total - rowGap, 0));
     setToolTip(wrappedTip(tip));

@@ -112,7 +112,7 @@ QString restoreWork(const Settings& settings, SetupModel& model, TruthModel& tru
                        std::clamp(field(boxes, "overlap", defaultOverlap), 0.01, 1.0));
         return {};
     } catch (const InputError& error) {
-        return "The last set-up could not be restored: " + qs(withLabels(explain(error), nullptr));
+        return "The last set-up could not be restored: " + explained(error);
     }
 }
 

@@ -125,7 +125,7 @@ void SetupModel::revise(const AlgorithmPtr& version) {
     edit([&](Setup& setup) {
         if (setup.pinned)
             setup.pinned = custom::withVersion({setup.job.algorithm, *setup.pinned}, version).params;
-        if (std::ranges::count(version->backends, setup.comparedBackend, &BackendSpec::id) == 0)
+        if (version->findBackend(setup.comparedBackend) == nullptr)
             setup.comparedBackend.clear();
         if (setup.comparedVersion && !custom::areComparable(*setup.comparedVersion, *version))
             setup.comparedVersion.reset();
@@ -209,8 +209,7 @@ void SetupModel::setHost(const std::shared_ptr<Host>& host, const std::string& b
                          const Resources& resources) {
     edit([&](Setup& setup) {
         setup.job.host = host;
-        setup.job.backend =
-            std::ranges::count(algorithm().backends, backend, &BackendSpec::id) > 0 ? backend : "auto";
+        setup.job.backend = algorithm().findBackend(backend) != nullptr ? backend : "auto";
         setup.job.resources = resources;
         // The other machine may lack the device.
         if (!setup.comparedBackend.empty() && hasPhases(algorithm().backend(setup.comparedBackend).kind))
@@ -270,9 +269,9 @@ void SetupModel::apply(const AlgorithmPtr& algorithm, const Params& params) {
             const Algorithm& next = *algorithm;
             m_lastParams[setup.job.algorithm] = setup.job.params;
             fitInput(setup, algorithm);
-            if (std::ranges::count(next.backends, setup.job.backend, &BackendSpec::id) == 0)
+            if (next.findBackend(setup.job.backend) == nullptr)
                 setup.job.backend = "auto";
-            if (std::ranges::count(next.backends, setup.comparedBackend, &BackendSpec::id) == 0)
+            if (next.findBackend(setup.comparedBackend) == nullptr)
                 setup.comparedBackend.clear();
             setup.job.steadying = {};
             setup.view.clear();

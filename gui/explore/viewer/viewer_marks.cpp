@@ -2,6 +2,7 @@
 
 #include "engine/run/maps.h"
 #include "engine/support/match.h"
+#include "engine/support/text.h"
 #include "gui/widgets.h"
 
 #include <QPainter>
@@ -68,11 +69,12 @@ QString describeBox(const Detections& found, const QPoint& at) {
         return {};
     const QString score =
         qIsNaN(smallest->score) ? QString() : QString(", score %1").arg(smallest->score, 0, 'f', 2);
-    return qs(found.labels.at(smallest->label)) + QString(" %1×%2, %3 neighbours%4")
-                                                      .arg(smallest->box.width)
-                                                      .arg(smallest->box.height)
-                                                      .arg(smallest->neighbours)
-                                                      .arg(score);
+    return qs(found.labels.at(smallest->label)) +
+           QString(" %1×%2, %3%4")
+               .arg(smallest->box.width)
+               .arg(smallest->box.height)
+               .arg(qs(counted(smallest->neighbours, "neighbour", "neighbours")))
+               .arg(score);
 }
 
 /// Such as "200", or for colour "RGB 200 10 0".
