@@ -224,7 +224,7 @@ private:
             report("measuring " + step);
         };
         try {
-            runSweep(results, {{}, save, working, progressed}, stop);
+            runSweep(results, {save, working, progressed}, stop);
         } catch (const Error& error) {
             if (!m_output.empty() && !results.points.empty() &&
                 dynamic_cast<const InputError*>(&error) == nullptr)

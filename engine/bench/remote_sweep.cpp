@@ -117,8 +117,6 @@ private:
             adopt(event["grown"]);
             if (m_observer.grown)
                 m_observer.grown(m_results);
-        } else if (event.contains("starting") && m_observer.starting) {
-            m_observer.starting(ownSetting(unpack<Setting>(event, "starting")));
         } else if (event.contains("working") && m_observer.working) {
             m_observer.working(unpack<std::string>(event, "working"));
         } else if (event.contains("progressed")) {
@@ -228,10 +226,7 @@ Json serveSweep(const worker::Request& request) {
         else
             frame.content = readImage(path).content;
     }
-    const SweepObserver observer{[&](const Setting& setting) {
-                                     request.tell({{"starting", pack(setting)}});
-                                 },
-                                 [&](const Results& grown) {
+    const SweepObserver observer{[&](const Results& grown) {
                                      request.tell({{"grown", toJson(grown)}});
                                  },
                                  [&](const std::string& step) {

@@ -133,8 +133,6 @@ private:
                 std::ranges::none_of(known, [&](const Point& point) { return point.roundsLeft >= left; }))
                 continue;
             throwIfStopped(m_stop);
-            if (m_observer.starting && known.empty())
-                m_observer.starting(setting);
             if (m_observer.progressed)
                 m_observer.progressed({setting, static_cast<int>(index), static_cast<int>(m_settings.size()),
                                        round, m_schedule.rounds, secondsLeft(round)});

@@ -27,7 +27,6 @@ std::string describeTimeLeft(const SweepProgress& progress);
 
 /// All are called on the measuring thread, and may be unset.
 struct SweepObserver {
-    std::function<void(const Setting&)> starting;    ///< Before the first round of a setting.
     std::function<void(const Results&)> grown;       ///< After each new setting, and then every second or so.
     std::function<void(const std::string&)> working; ///< In a whole-job race, such as "cpu, pass 2".
     std::function<void(const SweepProgress&)> progressed;

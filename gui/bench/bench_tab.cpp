@@ -28,15 +28,15 @@ namespace framerace {
 using namespace ui;
 
 BenchTab::BenchTab(const Catalog& catalog, Settings& settings)
-    : m_settings(settings), m_form(new SweepForm(defaultJob(catalog.all().at(0)))) {
-    m_runsMenu = new RunsMenu(this, catalog, m_settings,
+    : m_form(new SweepForm(defaultJob(catalog.all().at(0)))) {
+    m_runsMenu = new RunsMenu(this, catalog, settings,
                               [this] { return bench::Results{.job = job(), .plan = m_plan}; });
     m_view = new ResultsView(makeWelcome(), m_runsMenu);
     m_runsMenu->attach(*m_view);
     m_copyCommand = makeAction(this, "copyBenchCommand", "Copy the set-up as command line");
     m_sidePanels = new QStackedWidget;
     m_sidePanels->addWidget(makeSidePanel());
-    m_exporter = std::make_unique<BenchExporter>(*m_view, m_settings);
+    m_exporter = std::make_unique<BenchExporter>(*m_view, settings);
 
     setLayout(sideBySide(m_sidePanels, m_view));
     m_notice = new Notice(m_view, Qt::BottomEdge);

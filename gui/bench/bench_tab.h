@@ -2,7 +2,6 @@
 
 #include "engine/bench/results.h"
 #include "gui/bench/sweep_runner.h"
-#include "gui/settings.h"
 
 #include <QWidget>
 
@@ -18,6 +17,7 @@ class BenchExporter;
 class Notice;
 class ResultsView;
 class RunsMenu;
+class Settings;
 class StatusLabel;
 class SweepForm;
 } // namespace ui
@@ -75,7 +75,6 @@ private:
     void refreshControls();
     void complain(const QString& message);
 
-    ui::Settings& m_settings;
     std::optional<Job> m_exploreJob;
     std::string m_cameraInput;
     Frame m_cameraFrame;

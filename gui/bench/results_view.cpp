@@ -15,7 +15,6 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
-#include <QHeaderView>
 #include <QPlainTextEdit>
 #include <QStackedWidget>
 #include <QTableView>

@@ -96,7 +96,7 @@ void SweepRunner::measure(bench::Results results, const std::optional<Frame>& fr
             });
         }
     };
-    bench::runSweep(results, {{}, keep, working, advance}, stop,
+    bench::runSweep(results, {keep, working, advance}, stop,
                     frame ? std::vector{*frame} : std::vector<Frame>());
 }
 

@@ -17,7 +17,7 @@ from ._gpu_arrays import SupportsDLPack, gpu_pixels, on_gpu
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# The reader refuses far smaller files. This only keeps a film that was named by mistake out of the memory.
+# The reader has a lower limit. This one only keeps a film that was named by mistake out of the memory.
 _MOST_BYTES = 64 << 20
 
 

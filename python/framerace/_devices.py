@@ -13,7 +13,7 @@ def devices() -> dict[str, str]:
     To learn why there is no GPU, make a call with `device="cuda"`: its error gives the reason.
     """
     found = {"cpu": "SIMD on every core", "serial": "the plain reference, on one thread"}
-    return found | {f"cuda:{index}": name for index, name in enumerate(_native.gpus()[0])}
+    return found | {f"cuda:{index}": name for index, name in enumerate(_native.gpus())}
 
 
 @functools.lru_cache(maxsize=64, typed=True)

@@ -89,7 +89,7 @@ class SVC(Classifier):
 
         # The solver numbers the classes as they first appear, and scikit-learn sorts them.
         order = np.argsort(labels, kind="stable").astype(np.int32)
-        fields, support, _, unconverged = _native.train_svm(
+        fields, support, unconverged = _native.train_svm(
             native_rows(X[order]),
             labels[order],
             kernel,

@@ -5,7 +5,6 @@
 #include "kernels/cuda/runtime.h"
 #endif
 
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -53,7 +52,7 @@ void bindDevices(nb::module_& module) {
         std::vector<std::string> names;
         for (const cuda::DeviceInfo& device : cuda::platform().devices)
             names.push_back(device.name);
-        return std::pair(names, cuda::platform().whyOff);
+        return names;
     });
 }
 

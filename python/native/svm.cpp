@@ -111,8 +111,7 @@ nb::tuple trainSvm(const Rows& given, const HostArray<int, 1>& labels, const Ker
         training = trainer.run(rows, spanOf(labels), params, stop);
         support = findSupport(training.model, rows, spanOf(labels));
     });
-    return nb::make_tuple(fieldsOf(training.model), resultOf(std::move(support)), training.iterations,
-                          training.unconverged);
+    return nb::make_tuple(fieldsOf(training.model), resultOf(std::move(support)), training.unconverged);
 }
 
 nb::tuple parseSvm(const nb::bytes& contents, const std::string& name) {

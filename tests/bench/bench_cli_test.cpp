@@ -1,5 +1,6 @@
-// `bench`, `chart` and `compare`, on the real program and without a display.
+// `bench`, `chart`, `pool` and `compare`, on the real program and without a display.
 
+#include "tests/support/program.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -26,16 +27,13 @@ class BenchCliTest : public QObject {
     int framerace(const QString& arguments) {
         QProcess process;
         start(process, arguments);
-        const bool exited = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
+        const int status = test::statusOf(process);
         m_out = process.readAllStandardOutput();
         m_err = process.readAllStandardError();
-        return exited ? process.exitCode() : -1;
+        return status;
     }
 
-    QByteArray read(const QString& name) const {
-        QFile file(m_folder.filePath(name));
-        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-    }
+    QByteArray read(const QString& name) const { return test::bytesOfFile(m_folder.filePath(name)); }
 
     QJsonValue json(const QString& name) const { return QJsonDocument::fromJson(read(name)).object(); }
 

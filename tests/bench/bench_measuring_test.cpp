@@ -273,7 +273,11 @@ private Q_SLOTS:
         rig.cpu = "Another CPU";
         VERIFY_CONTAINS(thrownBy<InputError>([&] { rig.run(results); }), "cannot resume");
         Strings started;
-        FakeRig().run(results, {.starting = [&](const Setting& setting) { started.push_back(setting[0]); }});
+        const auto noteNew = [&](const SweepProgress& progress) {
+            if (results.at(progress.setting).empty())
+                started.push_back(progress.setting[0]);
+        };
+        FakeRig().run(results, {.progressed = noteNew});
         QCOMPARE(started, (Strings{"500x500", "1000x1000"}));
         QVERIFY(results.complete());
         QCOMPARE(results.points[0].endToEnd.rounds(), 12);

@@ -1,6 +1,7 @@
 // The command line's contract, on the real program and without a display.
 
 #include "tests/engine/emulated_cameras.h"
+#include "tests/support/program.h"
 
 #include <QDir>
 #include <QJsonArray>
@@ -29,9 +30,8 @@ struct Outcome {
 };
 
 Outcome finish(QProcess& process) {
-    const bool exited = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
-    return {exited ? process.exitCode() : -1, process.readAllStandardOutput(),
-            process.readAllStandardError()};
+    const int status = test::statusOf(process);
+    return {status, process.readAllStandardOutput(), process.readAllStandardError()};
 }
 
 } // namespace
@@ -59,10 +59,7 @@ class CliTest : public QObject {
         }
     }
 
-    QByteArray contentsOf(const QString& name) const {
-        QFile file(m_folder.filePath(name));
-        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-    }
+    QByteArray contentsOf(const QString& name) const { return test::bytesOfFile(m_folder.filePath(name)); }
 
 private Q_SLOTS:
     void initTestCase() {

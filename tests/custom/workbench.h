@@ -2,6 +2,7 @@
 
 // A temporary folder in which the real program works on users' algorithms.
 
+#include "tests/support/program.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -42,19 +43,15 @@ public:
         file.write(contents);
     }
 
-    QByteArray read(const QString& name) const {
-        QFile file(path(name));
-        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-    }
+    QByteArray read(const QString& name) const { return bytesOfFile(path(name)); }
 
     Outcome framerace(const QString& arguments) const {
         QProcess process;
         process.setWorkingDirectory(m_folder.path());
         process.start(QCoreApplication::applicationDirPath() + "/../bin/framerace",
                       QProcess::splitCommand(arguments));
-        const bool exited = process.waitForFinished(400'000) && process.exitStatus() == QProcess::NormalExit;
-        return {exited ? process.exitCode() : -1, process.readAllStandardOutput(),
-                process.readAllStandardError()};
+        const int status = statusOf(process, 400'000);
+        return {status, process.readAllStandardOutput(), process.readAllStandardError()};
     }
 
     /// The points of one back end in a result file.

@@ -2,7 +2,6 @@
 
 #include "tests/support/support.h"
 
-#include <QFile>
 #include <QImage>
 #include <QSaveFile>
 #include <QTemporaryDir>
@@ -24,8 +23,6 @@ public:
         QSaveFile file(node(index));
         QVERIFY(file.open(QIODevice::WriteOnly) && file.write(state) == state.size() && file.commit());
     }
-
-    void unplug(int index) const { QFile::remove(node(index)); }
 
 private:
     QString node(int index) const { return m_folder.filePath("video" + QString::number(index)); }

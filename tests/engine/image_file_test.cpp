@@ -462,7 +462,7 @@ private Q_SLOTS:
                         "name their folder: " + m_folder.path());
     }
 
-    /// Files of the kinds that users have reported, with Canny's edge pixels for each frame.
+    /// Files that are easily misread, with Canny's edge pixels for each frame.
     void reportedFilesGiveTheirEdges_data() {
         QTest::addColumn<QList<int>>("edges");
         QTest::addColumn<double>("tolerance");

@@ -1,5 +1,6 @@
 // `train svm` and `run svm` on the real program, beside LIBSVM's own tools.
 
+#include "tests/support/program.h"
 #include "tests/support/support.h"
 
 #include <QDir>
@@ -28,11 +29,10 @@ class SvmCliTest : public QObject {
     }
 
     int finish() {
-        const bool exited =
-            m_process.waitForFinished(120'000) && m_process.exitStatus() == QProcess::NormalExit;
+        const int status = test::statusOf(m_process);
         m_out = m_process.readAllStandardOutput();
         m_err = m_process.readAllStandardError();
-        return exited ? m_process.exitCode() : -1;
+        return status;
     }
 
     int run(const QString& line) {
@@ -40,10 +40,7 @@ class SvmCliTest : public QObject {
         return finish();
     }
 
-    QByteArray read(const QString& name) const {
-        QFile file(m_folder.filePath(name));
-        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-    }
+    QByteArray read(const QString& name) const { return test::bytesOfFile(m_folder.filePath(name)); }
 
     void write(const QString& name, const QByteArray& contents) const {
         QFile file(m_folder.filePath(name));
@@ -197,7 +194,7 @@ private Q_SLOTS:
             QVERIFY2(!m_out.contains(other), other);
     }
 
-    /// The files of users' reports, which lie beside the real test data.
+    /// Awkward data files, which lie beside the real test data.
     void reportedFiles() {
         REQUIRE_DATA("../cases/skew.svm");
         QVERIFY(QFile::link(test::dataFile("../cases").c_str(), m_folder.filePath("c")));

@@ -1,6 +1,7 @@
 // `framerace tune` on the real program.
 
 #include "engine/support/json.h"
+#include "tests/support/program.h"
 #include "tests/tune/searches.h"
 
 #include <QProcess>
@@ -22,10 +23,10 @@ class TuneCliTest : public QObject {
     }
 
     int finish() {
-        m_process.waitForFinished(-1);
+        const int status = test::statusOf(m_process);
         m_out = m_process.readAllStandardOutput();
         m_err = m_process.readAllStandardError();
-        return m_process.exitStatus() == QProcess::NormalExit ? m_process.exitCode() : -1;
+        return status;
     }
 
     int run(const QString& line) {

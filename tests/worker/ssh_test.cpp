@@ -2,6 +2,7 @@
 
 #include "engine/support/json.h"
 #include "engine/worker/client/worker.h"
+#include "tests/support/program.h"
 #include "tests/support/support.h"
 #include "tests/worker/server.h"
 
@@ -64,8 +65,8 @@ class SshTest : public QObject {
     Outcome framerace(const QString& arguments) const {
         QProcess process;
         start(process, arguments);
-        process.waitForFinished(patienceMs);
-        return {process.exitCode(), process.readAllStandardOutput(), process.readAllStandardError()};
+        const int status = test::statusOf(process, patienceMs);
+        return {status, process.readAllStandardOutput(), process.readAllStandardError()};
     }
 
     fs::path installation() const {
