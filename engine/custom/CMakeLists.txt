@@ -30,3 +30,6 @@ target_link_libraries(framerace_custom PRIVATE OpenCV::imgproc ${CMAKE_DL_LIBS})
 target_compile_definitions(framerace_custom PRIVATE
     FRAMERACE_BUILD_NVCC="$<$<BOOL:${FRAMERACE_WITH_CUDA}>:${CMAKE_CUDA_COMPILER}>"
     FRAMERACE_BUILD_NVCC_HOST="${CMAKE_CUDA_HOST_COMPILER}")
+
+# Only a .cu file reads the stream in kernel.h, so Clang takes that field for unused.
+target_compile_options(framerace_custom PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-unused-private-field>)

@@ -63,7 +63,7 @@ public:
 #ifdef __CUDACC__
     /// The stream to launch on.
     cudaStream_t stream() const {
-        return static_cast<cudaStream_t>(streamHandle());
+        return static_cast<cudaStream_t>(m_stream);
     }
 #endif
 
@@ -85,11 +85,6 @@ public:
         : m_services(&services), m_input(input), m_output(output), m_stream(stream) {}
 
 private:
-    // Without this function, Clang would warn of an unused field in .cpp files.
-    void* streamHandle() const {
-        return m_stream;
-    }
-
     Services* m_services;
     const void* m_input;
     void* m_output;
