@@ -114,8 +114,14 @@ def canny(
         return _native.canny(image, params, execution(device, threads))
     pixels = gpu_pixels(held)
     height, width = image.shape[:2]
-    edges = held.new_like((height, (width + 7) // 8 if mask == "bits" else width))
+    row_bytes = (width + 7) // 8 if mask == "bits" else width
+    edges = held.new_like((height, row_bytes))
     _native.canny_into(
-        held.address(edges), pixels, params, execution(device, threads, held.gpu), held.stream()
+        held.address(edges),
+        height * row_bytes,
+        pixels,
+        params,
+        execution(device, threads, held.gpu),
+        held.stream(),
     )
     return edges

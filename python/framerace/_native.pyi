@@ -44,7 +44,13 @@ class CannyParams:
 def has_packed_rows(shape: tuple[int, ...], strides: tuple[int, ...], /) -> bool: ...
 def canny(image: object, params: CannyParams, execution: Execution, /) -> NDArray[np.uint8]: ...
 def canny_into(
-    mask_address: int, pixels: object, params: CannyParams, execution: Execution, stream: int, /
+    mask_address: int,
+    mask_bytes: int,
+    pixels: object,
+    params: CannyParams,
+    execution: Execution,
+    stream: int,
+    /,
 ) -> None: ...
 def free_buffers() -> None: ...
 

@@ -65,12 +65,14 @@ void bindCanny(nb::module_& module) {
             return mask.array;
         },
         nb::arg().none(), nb::arg(), nb::arg());
-    // The Python side has just made the mask, so its address is all that is needed of it.
-    module.def("canny_into", [](std::uintptr_t mask, const LentPixels& pixels, const Params& params,
-                                const Execution& execution, StreamHandle stream) {
+    // The Python side has just made the mask, so its address and size are all that is needed of it.
+    module.def("canny_into", [](std::uintptr_t mask, std::size_t maskBytes, const LentPixels& pixels,
+                                const Params& params, const Execution& execution, StreamHandle stream) {
+        const ImageView image = viewOf(pixels, execution);
+        if (maskBytes != image.height * maskRowBytes(image.width, params.mask))
+            throw InputError("the mask does not have the size of the image");
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        findEdges(reinterpret_cast<std::uint8_t*>(mask), viewOf(pixels, execution), params, execution,
-                  stream);
+        findEdges(reinterpret_cast<std::uint8_t*>(mask), image, params, execution, stream);
     });
     module.def("free_buffers", [] {
         cannyDetectors.clear();

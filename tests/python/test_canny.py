@@ -33,8 +33,10 @@ def test_the_steps_for_an_array_on_a_gpu(photo: Any, gray: Any) -> None:
         assert _native.has_packed_rows(image.shape, image.strides)
         assert not _native.has_packed_rows(image[:, ::2].shape, image[:, ::2].strides)
         edges = np.empty(image.shape[:2], np.uint8)
-        _native.canny_into(edges.ctypes.data, image.__dlpack__(), params, cpu, 0)
+        _native.canny_into(edges.ctypes.data, edges.size, image.__dlpack__(), params, cpu, 0)
         assert_array_equal(edges, opencv(gray[3:400, 5:402]))
+        with pytest.raises(ValueError, match="size of the image"):
+            _native.canny_into(edges.ctypes.data, edges.size - 1, image.__dlpack__(), params, cpu, 0)
 
 
 def test_parameters_equal_opencv(photo: Any, gray: Any, device: str) -> None:
