@@ -72,7 +72,7 @@ Export::Export(std::vector<bench::Results> runs, std::string path, ExportOptions
     // A report fits its charts to the page, so a size for a paper does not apply to it.
     const bench::FigureSpec& spec = m_options.figure;
     if (needsDrawing(m_path))
-        m_drawings = {m_figures,
+        m_drawings = {std::exchange(m_figures, {}),
                       m_format == "html" && spec.widthCm ? bench::FigureSpec{.font = spec.font} : spec,
                       m_path};
 }

@@ -38,7 +38,7 @@ private:
     std::string m_path;
     std::string m_format;
     ExportOptions m_options;
-    std::vector<bench::PanelSet> m_figures;
+    std::vector<bench::PanelSet> m_figures; ///< For CSV. Those that are drawn move to `m_drawings`.
     Drawings m_drawings;
 };
 
