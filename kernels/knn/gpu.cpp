@@ -51,7 +51,7 @@ public:
     void upload() override {
         if (!oneSpan())
             return;
-        finish([&] { forEachWorker([&](Worker& worker) { worker.upload(m_queries); }); });
+        finish([&] { forEachWorker([&](Worker& worker) { worker.upload(m_queries, {}); }); });
         m_uploaded = true;
     }
 
@@ -185,7 +185,7 @@ private:
             const Answer answer = answerIn(answerMemory).from(first, m_plan.params.k);
             forEachWorker([&](Worker& worker) {
                 if (!m_uploaded)
-                    worker.upload(m_queries.slice(first, count));
+                    worker.upload(m_queries.slice(first, count), stop);
                 worker.search(m_active == 1 ? answer : Answer{}, stop);
             });
             for (int i = 1; i < m_active; ++i)

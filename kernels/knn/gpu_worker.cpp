@@ -93,16 +93,20 @@ Tile Worker::tileAt(int index) const {
             .worstByteError = m_tile.worstByteError.data()};
 }
 
-void Worker::load(int index, bool forFilter, const std::stop_token& stop) {
+void Worker::copyInPieces(float* target, MatrixView<float> rows, const std::stop_token& stop) {
     constexpr std::size_t piece = 1 << 24; // Floats copied between two looks at the stop token.
-    const Tile tile = tileAt(index);
-    const MatrixView<float> rows = m_share.slice(index * m_tileRows, tile.rows);
     for (std::size_t done = 0; done < rows.size(); done += piece) {
-        synchronize();
+        if (done > 0)
+            synchronize();
         throwIfStopped(stop);
-        cuda::copyAsync(m_tile.values.data() + done, rows.data + done, std::min(piece, rows.size() - done),
-                        m_stream);
+        cuda::copyAsync(target + done, rows.data + done, std::min(piece, rows.size() - done), m_stream);
     }
+}
+
+void Worker::load(int index, bool forFilter, const std::stop_token& stop) {
+    const Tile tile = tileAt(index);
+    synchronize();
+    copyInPieces(m_tile.values.data(), m_share.slice(index * m_tileRows, tile.rows), stop);
     if (forFilter) {
         cuda::copyAsync(m_tile.order.data(), m_orders[index].data(), m_orders[index].size(), m_stream);
         packReferences(tile, m_stream.get());
@@ -116,10 +120,10 @@ void Worker::prepare(const Plan& plan) {
     m_work.reserve(m_layout.bytes);
 }
 
-void Worker::upload(MatrixView<float> span) {
+void Worker::upload(MatrixView<float> span, const std::stop_token& stop) {
     const cuda::DeviceGuard guard(m_device);
     m_queries = span.rows;
-    cuda::copyAsync(at<float>(m_layout.queries), span.data, span.size(), m_stream);
+    copyInPieces(at<float>(m_layout.queries), span, stop);
 }
 
 Chunk Worker::chunkAt(int first, int count, bool fresh) const {

@@ -28,7 +28,7 @@ public:
     int* answerMemory() const { return at<int>(m_layout.answer); }
 
     // These only enqueue their work, or its last part.
-    void upload(MatrixView<float> span);
+    void upload(MatrixView<float> span, const std::stop_token& stop);
     /// Searches for the uploaded queries.
     void search(const Answer& answer, const std::stop_token& stop);
     /// Merges the neighbours that `other` has finished finding into this worker's.
@@ -49,6 +49,7 @@ private:
     bool streams() const { return m_orders.size() > 1; }
     bool usesBytes() const;
     Tile tileAt(int index) const;
+    void copyInPieces(float* target, MatrixView<float> rows, const std::stop_token& stop);
     void load(int index, bool forFilter, const std::stop_token& stop);
     Chunk chunkAt(int first, int count, bool fresh) const;
     void searchInStages(const Tile& tile, const Chunk& chunk, const Answer& answer,

@@ -30,7 +30,7 @@ std::unique_ptr<Implementation> makeImplementation(const Execution& execution) {
 #endif
 }
 
-void requireFinite(const char* name, MatrixView<float> matrix, const std::stop_token& stop = {}) {
+void requireFinite(const char* name, MatrixView<float> matrix, const std::stop_token& stop) {
     const auto values = matrix.values();
     constexpr std::size_t stretch = 256; // A loop of fixed length and with no exit is vectorised.
     std::size_t good = 0;
@@ -113,16 +113,20 @@ void Searcher::setReferences(MatrixView<float> references, std::span<const int> 
     m_references = references;
 }
 
-void Searcher::prepare(MatrixView<float> queries, const Params& params) {
-    prepare(queries, params, true);
+void Searcher::prepare(MatrixView<float> queries, const Params& params, const std::stop_token& stop) {
+    setPrepared(false);
+    validateQueries(queries, params);
+    requireFinite("query", queries, stop);
+    prepareValid(queries, params);
 }
 
 void Searcher::prepareOnGpu(MatrixView<float> queries, const Params& params) {
-    prepare(queries, params, false);
+    setPrepared(false);
+    validateQueries(queries, params);
+    prepareValid(queries, params);
 }
 
-void Searcher::prepare(MatrixView<float> queries, const Params& params, bool onHost) {
-    setPrepared(false);
+void Searcher::validateQueries(MatrixView<float> queries, const Params& params) const {
     validate(params);
     if (m_references.rows == 0)
         throw InputError("the k-NN searcher has no references: call setReferences() first");
@@ -131,8 +135,9 @@ void Searcher::prepare(MatrixView<float> queries, const Params& params, bool onH
     if (queries.columns != m_references.columns)
         throw InputError(fmt::format("the queries have {} features and the references {}", queries.columns,
                                      m_references.columns));
-    if (onHost)
-        requireFinite("query", queries);
+}
+
+void Searcher::prepareValid(MatrixView<float> queries, const Params& params) {
     m_path = choosePath(params, m_references.rows, queries.columns, queries.rows);
     implementation()->prepare(queries, {std::min(params.k, m_references.rows), m_path});
     setPrepared(true);
@@ -143,7 +148,7 @@ Neighbours Searcher::result() const {
 }
 
 Neighbours Searcher::run(MatrixView<float> queries, const Params& params, std::stop_token stop) {
-    prepare(queries, params);
+    prepare(queries, params, stop);
     process(std::move(stop));
     return result();
 }

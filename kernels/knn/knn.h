@@ -58,7 +58,7 @@ public:
                        std::stop_token stop = {});
 
     /// `queries` are pageable or pinned, and must stay valid until the next prepare() or setReferences().
-    void prepare(MatrixView<float> queries, const Params& params = {});
+    void prepare(MatrixView<float> queries, const Params& params = {}, const std::stop_token& stop = {});
 
     /// The same for queries in the memory of a GPU, which only Target::Cuda may be given. They must be
     /// complete and finite, which is not checked.
@@ -79,7 +79,8 @@ public:
     }
 
 private:
-    void prepare(MatrixView<float> queries, const Params& params, bool onHost);
+    void validateQueries(MatrixView<float> queries, const Params& params) const;
+    void prepareValid(MatrixView<float> queries, const Params& params);
 
     MatrixView<float> m_references;
     Path m_path = Path::Auto;

@@ -69,7 +69,7 @@ class CupyArray:
     def __init__(self, array: Any) -> None:
         self.cupy: Any = sys.modules["cupy"]
         self.array = array
-        self.gpu: int = array.device.id
+        self.gpu: int = array.data.device_id
 
     def dtype(self) -> str:
         return "uint8" if self.array.dtype.char == "B" else str(self.array.dtype)  # str() is slow.
@@ -86,8 +86,10 @@ class CupyArray:
             self.array = self.cupy.ascontiguousarray(self.array, dtype)
 
     def new_like(self, shape: tuple[int, int]) -> Any:
+        if self.cupy.cuda.runtime.getDevice() == self.gpu:  # Switching takes as long as allocating.
+            return self.cupy.ndarray(shape, self.array.dtype)
         with self.array.device:
-            return self.cupy.empty(shape, self.array.dtype)
+            return self.cupy.ndarray(shape, self.array.dtype)
 
     @staticmethod
     def address(array: Any) -> int:

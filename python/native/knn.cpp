@@ -24,8 +24,9 @@ public:
 
     nb::object vote(const Table<float>& queries, int k, const Execution& execution, StreamHandle stream) {
         std::vector<int> labels;
-        search(queries, k, execution, stream, [&](const knn::Neighbours& found) {
-            labels.assign(found.labels.begin(), found.labels.end());
+        search(queries, k, execution, stream, [&](int first, const knn::Neighbours& found) {
+            labels.resize(first + found.labels.size());
+            std::ranges::copy(found.labels, labels.begin() + first);
         });
         return resultOf(std::move(labels));
     }
@@ -36,11 +37,15 @@ public:
         std::vector<double> distances;
         std::vector<std::int64_t> rows;
         std::size_t columns = 0;
-        search(queries, k, execution, stream, [&](const knn::Neighbours& found) {
+        search(queries, k, execution, stream, [&](int first, const knn::Neighbours& found) {
             columns = found.rows.columns;
-            rows.assign(found.rows.values().begin(), found.rows.values().end());
+            rows.reserve(queries.shape(0) * columns);
+            distances.reserve(queries.shape(0) * columns);
+            const std::size_t start = first * columns;
+            rows.resize(start + found.rows.size());
             distances.resize(rows.size());
-            std::ranges::transform(found.distances.values(), distances.begin(),
+            std::ranges::copy(found.rows.values(), rows.data() + start);
+            std::ranges::transform(found.distances.values(), distances.data() + start,
                                    [](double squared) { return std::sqrt(squared); });
         });
         return {resultOf(std::move(distances), {queries.shape(0), columns}),
@@ -57,17 +62,25 @@ private:
         m_searchers.run(execution, make, work);
     }
 
+    /// Calls `keep(first, neighbours)` for each batch of queries, in order. Batches bound the memory for the
+    /// answer, which a GPU pins in one step that Ctrl-C cannot interrupt.
     void search(const Table<float>& queries, int k, const Execution& execution, StreamHandle stream,
                 const auto& keep) {
+        constexpr int neighboursInBatch = 1 << 22;
+        knn::validate({.k = k});
+        const MatrixView<float> all = matrixOf(queries);
         const int gpu = gpuOf(queries, execution);
         withSearcher(execution, [&](knn::Searcher& searcher, const std::stop_token& stop) {
             awaitStream(gpu, stream);
-            if (gpu == noGpu)
-                searcher.prepare(matrixOf(queries), {.k = k});
-            else
-                searcher.prepareOnGpu(matrixOf(queries), {.k = k});
-            searcher.process(stop);
-            keep(searcher.result());
+            for (int first = 0, count = 0; first < all.rows; first += count) {
+                count = std::min(neighboursInBatch / k, all.rows - first);
+                if (gpu == noGpu)
+                    searcher.prepare(all.slice(first, count), {.k = k}, stop);
+                else
+                    searcher.prepareOnGpu(all.slice(first, count), {.k = k});
+                searcher.process(stop);
+                keep(first, searcher.result());
+            }
         });
     }
 

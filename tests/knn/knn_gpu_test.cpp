@@ -211,6 +211,7 @@ private Q_SLOTS:
         Searcher cpu;
         gpu.setReferences(problem.references.view(), problem.labels);
         cpu.setReferences(problem.references.view(), problem.labels);
+        gpu.prepare(problem.queries.view(), {5});
         std::stop_source source;
         const std::jthread canceller([&] {
             QTest::qSleep(20);
@@ -218,11 +219,18 @@ private Q_SLOTS:
         });
         const auto searchForEver = [&] {
             while (true)
-                gpu.run(problem.queries.view(), {5}, source.get_token());
+                gpu.process(source.get_token());
         };
         QCOMPARE(test::thrownBy<Cancelled>(searchForEver), "cancelled");
         gpu.process();
         QCOMPARE(cases::difference(gpu.result(), cpu.run(problem.queries.view(), {5})), "");
+    }
+
+    void uploadsManyQueriesInPieces() {
+        const auto problem = cases::make(Kind::Uniform, {40, 512, 33000, 3}, m_random);
+        Searcher gpu(onGpus(1));
+        Searcher cpu;
+        QCOMPARE(cases::disagreement(problem, gpu, cpu), "");
     }
 
 private:

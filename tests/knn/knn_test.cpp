@@ -254,6 +254,8 @@ private Q_SLOTS:
         QCOMPARE(cases::disagreement(problem, cpu, reference), "");
         for (Searcher* searcher : {&cpu, &reference})
             QCOMPARE(thrownBy<Cancelled>([&] { searcher->process(stop.get_token()); }), "cancelled");
+        QCOMPARE(thrownBy<Cancelled>([&] { cpu.prepare(problem.references.view(), {}, stop.get_token()); }),
+                 "cancelled");
         QCOMPARE(cases::disagreement(problem, cpu, reference), "");
     }
 

@@ -44,6 +44,21 @@ def test_ties_are_broken_as_by_opencv(digits: Any, device: str) -> None:
     assert_array_equal(distances, np.sqrt(squared.astype(float)))
 
 
+def test_queries_beyond_one_batch(device: str) -> None:
+    random = np.random.default_rng(2)
+    X, queries = random.random((1100, 3)), random.random((4200, 3))  # A batch holds 4,096 of these.
+    knn = framerace.KNeighborsClassifier(1024, device=device).fit(X, X[:, 0] > np.median(X[:, 0]))
+    halves = queries[:2100], queries[2100:]
+    labels = knn.predict(queries)
+    assert set(labels[4096:]) == {False, True}
+    assert_array_equal(labels, np.concatenate([knn.predict(half) for half in halves]))
+    for whole, *parts in zip(knn.kneighbors(queries), *map(knn.kneighbors, halves), strict=True):
+        assert_array_equal(whole, np.concatenate(parts))
+    queries[-1, 0] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        knn.predict(queries)
+
+
 def test_a_row_is_not_its_own_neighbour_among_copies() -> None:
     knn = framerace.KNeighborsClassifier(2).fit(np.zeros((4, 1)), [0, 1, 0, 1])
     assert knn.kneighbors(return_distance=False).tolist() == [[1, 2], [0, 2], [0, 1], [0, 1]]

@@ -35,7 +35,7 @@ public:
             m_indexed = std::move(training); // Moving leaves the labels where the searcher has them.
         }
         m_data = operand.data;
-        m_searcher.prepare(problem.queries.floats.view(), toKnnParams(params));
+        m_searcher.prepare(problem.queries.floats.view(), toKnnParams(params), control.stop);
         delegateTo(&m_searcher);
     }
 
