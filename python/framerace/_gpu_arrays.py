@@ -44,7 +44,7 @@ class TorchArray:
         self.array = self.array.to(getattr(self.torch, dtype)).contiguous()
 
     def new_like(self, shape: tuple[int, int]) -> Any:
-        return self.array.new_empty(shape)
+        return self.array.new_empty(*shape)  # PyTorch parses two numbers faster than a tuple.
 
     @staticmethod
     def address(array: Any) -> int:
