@@ -1,5 +1,6 @@
 #include "kernels/knn/knn.h"
 
+#include "kernels/core/memory.h"
 #include "python/native/arrays.h"
 #include "python/native/bindings.h"
 
@@ -36,11 +37,13 @@ public:
                                                  const Execution& execution, StreamHandle stream) {
         std::vector<double> distances;
         std::vector<std::int64_t> rows;
-        std::size_t columns = 0;
+        const std::size_t columns = std::min<std::size_t>(k, m_references.shape(0));
+        const std::size_t count = queries.shape(0) * columns;
+        withMemory(count * (sizeof(double) + sizeof(std::int64_t)), "the neighbours", [&] {
+            distances.reserve(count);
+            rows.reserve(count);
+        });
         search(queries, k, execution, stream, [&](int first, const knn::Neighbours& found) {
-            columns = found.rows.columns;
-            rows.reserve(queries.shape(0) * columns);
-            distances.reserve(queries.shape(0) * columns);
             const std::size_t start = first * columns;
             rows.resize(start + found.rows.size());
             distances.resize(rows.size());
@@ -74,10 +77,17 @@ private:
             awaitStream(gpu, stream);
             for (int first = 0, count = 0; first < all.rows; first += count) {
                 count = std::min(neighboursInBatch / k, all.rows - first);
-                if (gpu == noGpu)
-                    searcher.prepare(all.slice(first, count), {.k = k}, stop);
-                else
-                    searcher.prepareOnGpu(all.slice(first, count), {.k = k});
+                try {
+                    if (gpu == noGpu)
+                        searcher.prepare(all.slice(first, count), {.k = k}, stop);
+                    else
+                        searcher.prepareOnGpu(all.slice(first, count), {.k = k});
+                } catch (const InputError& error) { // Its message counts from the start of the batch.
+                    if (first == 0)
+                        throw;
+                    throw InputError("after the first " + std::to_string(first) + " queries, " +
+                                     error.what());
+                }
                 searcher.process(stop);
                 keep(first, searcher.result());
             }

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import neighbors
+from sklearn import config_context, neighbors
 
 import framerace
 
@@ -57,6 +57,14 @@ def test_queries_beyond_one_batch(device: str) -> None:
     queries[-1, 0] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         knn.predict(queries)
+    with config_context(assume_finite=True), pytest.raises(ValueError, match="first 4096 .* query 104 is"):
+        knn.predict(queries)
+
+
+def test_neighbours_beyond_the_memory_are_refused_before_the_search() -> None:
+    knn = framerace.KNeighborsClassifier(1024).fit(np.zeros((1024, 1)), np.arange(1024) % 2)
+    with pytest.raises(MemoryError, match="the neighbours"):
+        knn.kneighbors(np.zeros((500_000_000, 1), np.float32))  # These pages are never touched.
 
 
 def test_a_row_is_not_its_own_neighbour_among_copies() -> None:
