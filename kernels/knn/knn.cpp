@@ -148,7 +148,7 @@ Neighbours Searcher::result() const {
 }
 
 Neighbours Searcher::run(MatrixView<float> queries, const Params& params, std::stop_token stop) {
-    prepare(queries, params, stop);
+    prepare(queries, params); // It runs to its end, so that process() can repeat a cancelled search.
     process(std::move(stop));
     return result();
 }

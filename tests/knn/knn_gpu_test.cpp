@@ -211,7 +211,6 @@ private Q_SLOTS:
         Searcher cpu;
         gpu.setReferences(problem.references.view(), problem.labels);
         cpu.setReferences(problem.references.view(), problem.labels);
-        gpu.prepare(problem.queries.view(), {5});
         std::stop_source source;
         const std::jthread canceller([&] {
             QTest::qSleep(20);
@@ -219,7 +218,7 @@ private Q_SLOTS:
         });
         const auto searchForEver = [&] {
             while (true)
-                gpu.process(source.get_token());
+                gpu.run(problem.queries.view(), {5}, source.get_token());
         };
         QCOMPARE(test::thrownBy<Cancelled>(searchForEver), "cancelled");
         gpu.process();

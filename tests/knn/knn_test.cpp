@@ -257,6 +257,11 @@ private Q_SLOTS:
         QCOMPARE(thrownBy<Cancelled>([&] { cpu.prepare(problem.references.view(), {}, stop.get_token()); }),
                  "cancelled");
         QCOMPARE(cases::disagreement(problem, cpu, reference), "");
+
+        const auto many = problem.references.view();
+        QCOMPARE(thrownBy<Cancelled>([&] { cpu.run(many, {3}, stop.get_token()); }), "cancelled");
+        cpu.process();
+        QCOMPARE(cases::difference(cpu.result(), reference.run(many, {3})), "");
     }
 
 private:
